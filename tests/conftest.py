@@ -1,0 +1,69 @@
+import os
+from contextlib import closing
+
+import pytest
+from hypothesis import HealthCheck
+from hypothesis import settings as hypothesis_settings
+
+from tests.support.postgres import new_database
+from toolhost.db.database import Database
+from toolhost.db.schema import migrate
+from toolhost.services.container import Services
+from toolhost.settings import Settings
+
+hypothesis_settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+hypothesis_settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def migrated_sqlite(tmp_path_factory):
+    """Copying a migrated file is much quicker than migrating for each test."""
+    home = tmp_path_factory.mktemp("template")
+    with closing(Database(Settings.load(home=home, database_url=f"sqlite:///{home}/toolhost.db"))) as database:
+        migrate(database)
+    return (home / "toolhost.db").read_bytes()
+
+
+@pytest.fixture
+def home(tmp_path, monkeypatch, migrated_sqlite):
+    """An empty data folder, set in the environment so that commands started by the test share it."""
+    for name in [name for name in os.environ if name.startswith("TOOLHOST_")]:
+        monkeypatch.delenv(name)
+    folder = tmp_path / "home"
+    folder.mkdir()
+    monkeypatch.setenv("TOOLHOST_HOME", str(folder))
+    # The servers that tests start are on loopback.
+    monkeypatch.setenv("TOOLHOST_PRIVATE_HOSTS", "127.0.0.1")
+    if server_url := os.environ.get("TEST_POSTGRES_URL"):
+        with new_database(server_url) as url:
+            monkeypatch.setenv("TOOLHOST_DATABASE_URL", url)
+            yield folder
+    else:
+        (folder / "toolhost.db").write_bytes(migrated_sqlite)
+        yield folder
+
+
+@pytest.fixture
+def services(home):
+    settings = Settings.load()
+    with closing(Database(settings)) as database, closing(Services(settings, database)) as services:
+        migrate(database)
+        yield services
+
+
+@pytest.fixture
+def host(home):
+    from toolhost import Toolhost
+
+    with Toolhost() as host:
+        yield host
+
+
+@pytest.fixture
+def web_server():
+    from tests.support.web_server import WebServer
+
+    with WebServer() as server:
+        yield server

@@ -1,0 +1,3 @@
+from toolhost.cli import main
+
+main()

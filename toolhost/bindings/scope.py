@@ -1,0 +1,100 @@
+"""What a host function knows of the run that called it."""
+
+from __future__ import annotations
+
+import time
+from collections import Counter
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from threading import Lock
+from typing import TYPE_CHECKING, Any, Literal, TypeVar
+
+from toolhost.context import Context
+from toolhost.errors import DeadlineError, DeniedError, LimitError
+from toolhost.limits import Limits
+from toolhost.services.container import Services
+from toolhost.services.masking import Masker
+
+if TYPE_CHECKING:
+    from toolhost.bindings.agents import Agents
+
+Grant = Literal["forum_admin", "edit_personas"]
+LogLevel = Literal["log", "debug", "info", "warn", "error"]
+State = TypeVar("State")
+
+
+@dataclass(frozen=True)
+class ToolAccess:
+    """What the running tool may reach."""
+
+    id: int | None
+    """None for a tool that is not stored: a file, or a draft that was never saved."""
+    tool_name: str
+    script: str
+    grants: frozenset[Grant]
+    allowed_hosts: tuple[str, ...]
+    private_hosts: tuple[str, ...]
+    secret_aliases: tuple[str, ...]
+    secret_bindings: Mapping[str, str] | None
+    """Alias to secret name, where a draft overrides the stored bindings."""
+
+
+@dataclass(frozen=True)
+class Caller:
+    """The persona on whose behalf a tool runs, if any."""
+
+    model: str | None = None
+    depth: int = 0
+    """How many `respondTo` calls led here."""
+    on_custom_raw: Callable[[str], None] | None = None
+
+
+@dataclass
+class RunScope:
+    """Shared by the threads of one run, as `fetch` calls overlap."""
+
+    services: Services
+    agents: Callable[[], Agents]
+    run_id: str
+    tool: ToolAccess
+    context: Context
+    caller: Caller
+    limits: Limits
+    deadline: float
+    """On the clock of `time.monotonic`."""
+    masker: Masker
+    log: Callable[[LogLevel, str], None]
+    custom_raw: str | None = None
+    spent: Counter[str] = field(default_factory=Counter)
+    """`http_requests`, `input_tokens` and `output_tokens` go into the run's usage."""
+    _states: dict[type, Any] = field(default_factory=dict)
+    _lock: Lock = field(default_factory=Lock)
+
+    def seconds_left(self) -> float:
+        """The longest that a host function may wait."""
+        left = self.deadline - time.monotonic()
+        if left <= 0:
+            raise DeadlineError(f"The run took longer than {self.limits.wall_seconds:g} s.")
+        return left
+
+    def spend(self, what: str, amount: int = 1) -> None:
+        with self._lock:
+            self.spent[what] += amount
+
+    def spend_one(self, what: str, limit: int, refusal: LimitError) -> None:
+        with self._lock:
+            if self.spent[what] >= limit:
+                raise refusal
+            self.spent[what] += 1
+
+    def require_grant(self, grant: Grant, action: str) -> None:
+        if grant not in self.tool.grants:
+            raise DeniedError(f"Permission denied: {action} needs the {grant} grant, which an admin can give.")
+
+    def state(self, kind: type[State]) -> State:
+        """A binding's own notes on this run, made with `kind()` on first use."""
+        with self._lock:
+            if kind not in self._states:
+                self._states[kind] = kind()
+            state: State = self._states[kind]
+            return state

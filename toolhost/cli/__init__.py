@@ -1,0 +1,11 @@
+"""The `toolhost` command."""
+
+import gc
+
+
+def main() -> None:
+    # Imports make many objects and no garbage; collecting meanwhile takes a fifth of a short command's time.
+    gc.set_threshold(200_000)
+    from toolhost.cli.root import root
+
+    root()

@@ -1,0 +1,60 @@
+"""The command group. A command's module is imported only when it is asked for."""
+
+from importlib import import_module
+
+import click
+
+from toolhost.errors import ToolhostError
+
+# Command name to the module of this package that defines it as `<name>_command`.
+COMMANDS = {
+    "admin": "admin",
+    "backup": "backup",
+    "chat": "chat",
+    "delete": "tools",
+    "disable": "tools",
+    "docs": "docs",
+    "doctor": "doctor",
+    "enable": "tools",
+    "export": "exchange",
+    "forum": "forum",
+    "import": "exchange",
+    "key": "key",
+    "list": "tools",
+    "mcp": "mcp",
+    "model": "model",
+    "persona": "persona",
+    "restore": "backup",
+    "run": "run",
+    "secret": "secret",
+    "serve": "serve",
+    "set": "tools",
+    "test": "test",
+}
+
+
+class LazyGroup(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        module = import_module(f"toolhost.cli.{COMMANDS[cmd_name]}")
+        command: click.Command = getattr(module, f"{cmd_name}_command")
+        return command
+
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            return super().invoke(ctx)
+        except ToolhostError as error:
+            from toolhost.cli.output import report_failure
+
+            report_failure(ctx, error)
+            ctx.exit(1)
+
+
+@click.group("toolhost", cls=LazyGroup)
+@click.version_option(package_name="toolhost")
+def root() -> None:
+    """Write JavaScript tools for language models and run them in a V8 sandbox."""

@@ -1,0 +1,56 @@
+from typing import Annotated
+
+from pydantic import BaseModel, ConfigDict, Field, JsonValue
+
+RecordId = Annotated[int, Field(ge=-(2**31), lt=2**31)]
+
+
+class Context(BaseModel):
+    """Who asks, and where: the script's `context`. The keys are Discourse's; others pass through."""
+
+    model_config = ConfigDict(frozen=True, extra="allow")
+
+    username: str | None = None
+    user_id: RecordId | None = None
+    participants: str | list[str] | None = None
+    post_id: RecordId | None = None
+    topic_id: RecordId | None = None
+    private_message: bool | None = None
+    message_id: RecordId | None = None
+    channel_id: RecordId | None = None
+    context_post_ids: list[RecordId] | None = None
+    conversation_id: str | None = None
+
+    messages: list[dict[str, JsonValue]] = []
+    site_url: str | None = None
+    site_title: str | None = None
+    site_description: str | None = None
+    feature_name: str = "bot"
+    feature_context: dict[str, JsonValue] = {}
+    custom_instructions: str | None = None
+    chosen_tools: list[str] | None = None
+    skip_show_thinking: bool | None = None
+    skip_tool_details: bool | None = None
+    resource_url: str | None = None
+    inferred_concepts: list[str] = []
+    user_language: str | None = None
+    temporal_context: str | None = None
+    top_categories: JsonValue = None
+    bypass_response_format: bool = False
+
+    def identifying_keys(self) -> list[str]:
+        """The keys set here that name a user or a place, and so decide what a tool may read."""
+        return [key for key in _IDENTIFYING_KEYS if getattr(self, key) is not None]
+
+
+_IDENTIFYING_KEYS = (
+    "username",
+    "user_id",
+    "participants",
+    "post_id",
+    "topic_id",
+    "message_id",
+    "channel_id",
+    "context_post_ids",
+    "conversation_id",
+)

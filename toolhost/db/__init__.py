@@ -1,0 +1,1 @@
+"""Tables, one module per subject, and the sessions that reach them."""

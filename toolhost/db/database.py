@@ -1,0 +1,88 @@
+from collections.abc import Iterator
+from contextlib import contextmanager
+from sqlite3 import Connection as SqliteConnection
+
+from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url
+from sqlalchemy.exc import ArgumentError, IntegrityError, OperationalError
+from sqlalchemy.exc import TimeoutError as PoolTimeoutError
+from sqlalchemy.orm import Session
+
+from toolhost.errors import ConflictError, InvalidError, UnavailableError
+from toolhost.settings import Settings
+
+LOCK_WAIT_SECONDS = 30
+
+
+class Database:
+    """SQLite or PostgreSQL. Keep a transaction short: never hold one across a run or a request out."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.url = _url(settings)
+        self.is_sqlite = self.url.get_backend_name() == "sqlite"
+        self.engine = _sqlite_engine(self.url) if self.is_sqlite else _postgresql_engine(self.url)
+
+    @contextmanager
+    def read(self) -> Iterator[Session]:
+        with _translated_errors(), Session(self.engine) as session:
+            yield session
+
+    @contextmanager
+    def write(self) -> Iterator[Session]:
+        """One transaction, committed when the block ends."""
+        with _translated_errors(), Session(self.engine, expire_on_commit=False) as session, session.begin():
+            if self.is_sqlite:
+                # Taken later, the write lock fails at once if another writer came between.
+                session.connection().exec_driver_sql("BEGIN IMMEDIATE")
+            yield session
+
+    @contextmanager
+    def connect(self) -> Iterator[Connection]:
+        """SQLAlchemy Core without a session, for the paths that every run takes."""
+        with _translated_errors(), self.engine.connect() as connection:
+            yield connection
+
+    def close(self) -> None:
+        self.engine.dispose()
+
+
+@contextmanager
+def _translated_errors() -> Iterator[None]:
+    try:
+        yield
+    except IntegrityError as error:
+        raise ConflictError("That change clashes with another one. Reload and try again.") from error
+    except OperationalError as error:
+        raise UnavailableError(f"The database cannot be used: {error.orig}") from error
+    except PoolTimeoutError as error:
+        raise UnavailableError("The database is too busy to answer.") from error
+
+
+def _url(settings: Settings) -> URL:
+    if settings.database_url is None:
+        return URL.create("sqlite", database=str(settings.home / "toolhost.db"))
+    try:
+        url = make_url(settings.database_url.get_secret_value())
+    except ArgumentError:
+        raise InvalidError("TOOLHOST_DATABASE_URL is not a URL such as postgresql://user@host/name.") from None
+    if url.get_backend_name() in ("postgres", "postgresql"):
+        return url.set(drivername="postgresql+psycopg")
+    if url.get_backend_name() != "sqlite":
+        raise InvalidError("TOOLHOST_DATABASE_URL must name a SQLite or PostgreSQL database.")
+    return url
+
+
+def _sqlite_engine(url: URL) -> Engine:
+    engine = create_engine(
+        url, connect_args={"timeout": LOCK_WAIT_SECONDS}, pool_size=8, max_overflow=24, hide_parameters=True
+    )
+
+    @event.listens_for(engine, "connect")
+    def configure(connection: SqliteConnection, _record: object) -> None:
+        connection.execute("PRAGMA foreign_keys = ON")
+        connection.execute("PRAGMA synchronous = NORMAL")
+
+    return engine
+
+
+def _postgresql_engine(url: URL) -> Engine:
+    return create_engine(url, pool_size=10, max_overflow=20, pool_pre_ping=True, hide_parameters=True)

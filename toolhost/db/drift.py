@@ -1,0 +1,23 @@
+"""How Alembic compares the models with a database and writes down the difference."""
+
+from typing import Any, Literal
+
+from toolhost.db.base import StorableText, UtcDateTime
+
+
+def _is_modelled(_item: object, name: str | None, _kind: str, reflected: bool, model: object) -> bool:
+    """Full-text and vector structures differ by database, so only their migrations know them."""
+    return not (reflected and model is None and "_search" in (name or ""))
+
+
+def _plain_type(kind: str, item: object, _context: object) -> str | Literal[False]:
+    """A migration must not depend on code that may change after it."""
+    plain: dict[type, str] = {StorableText: "sa.Text()", UtcDateTime: "sa.DateTime()"}
+    return plain.get(type(item), False) if kind == "type" else False
+
+
+AUTOGENERATE_OPTIONS: dict[str, Any] = {
+    "include_object": _is_modelled,
+    "render_item": _plain_type,
+    "render_as_batch": True,
+}

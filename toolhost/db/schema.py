@@ -1,0 +1,75 @@
+"""Brings a database to the current schema, once, however many processes start together."""
+
+import pkgutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib import import_module
+from pathlib import Path
+
+from sqlalchemy import Connection, MetaData, inspect, text
+
+from toolhost.db.base import Base
+from toolhost.db.database import LOCK_WAIT_SECONDS, Database
+from toolhost.errors import UnavailableError
+from toolhost.resources import BUNDLED
+
+MIGRATIONS = BUNDLED / "migrations"
+_ADVISORY_LOCK = int.from_bytes(b"toolhost")
+
+
+def all_tables() -> MetaData:
+    for module in pkgutil.iter_modules([str(Path(__file__).parent)]):
+        import_module(f"toolhost.db.{module.name}")
+    return Base.metadata
+
+
+def newest_revision() -> str:
+    """Files are named <revision>_<subject>.py, so the usual start needs no import of Alembic."""
+    return max(file.name for file in (MIGRATIONS / "versions").glob("[0-9]*.py")).partition("_")[0]
+
+
+def migrate(database: Database) -> None:
+    with database.connect() as connection:
+        if _revision(connection) == newest_revision():
+            return
+        connection.rollback()
+        with _exclusive_transaction(database, connection):
+            _upgrade(connection)
+
+
+def _revision(connection: Connection) -> str | None:
+    if not inspect(connection).has_table("alembic_version"):
+        return None
+    return connection.scalar(text("SELECT version_num FROM alembic_version"))  # type: ignore[no-any-return]
+
+
+@contextmanager
+def _exclusive_transaction(database: Database, connection: Connection) -> Iterator[None]:
+    if not database.is_sqlite:
+        with connection.begin():
+            connection.execute(text("SELECT pg_advisory_xact_lock(:key)"), {"key": _ADVISORY_LOCK})
+            yield
+        return
+
+    from filelock import FileLock
+
+    # SQLite does not wait for its own lock when it changes the journal mode.
+    with FileLock(f"{database.url.database}.lock", timeout=10 * LOCK_WAIT_SECONDS), connection.begin():
+        connection.exec_driver_sql("PRAGMA journal_mode = WAL")
+        # Altering a table copies it and drops the old one, which would cascade into its children.
+        connection.exec_driver_sql("PRAGMA foreign_keys = OFF")
+        connection.exec_driver_sql("BEGIN IMMEDIATE")
+        yield
+    connection.invalidate()
+
+
+def _upgrade(connection: Connection) -> None:
+    from alembic import command
+    from alembic.config import Config
+
+    found = _revision(connection)
+    if found is not None and found > newest_revision():
+        raise UnavailableError(f"A newer toolhost wrote this database (format {found}). Upgrade toolhost.")
+    config = Config(attributes={"connection": connection})
+    config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
+    command.upgrade(config, "head")

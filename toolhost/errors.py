@@ -1,0 +1,94 @@
+"""The one error tree. A message names the cause and, where there is one, the fix.
+
+`code` is stable. A script sees it on the Error that a host call throws, and REST clients in `error.code`.
+"""
+
+
+class ToolhostError(Exception):
+    code = "internal"
+
+
+class InvalidError(ToolhostError):
+    """Input that breaks a rule."""
+
+    code = "invalid"
+
+
+class ArgumentsError(InvalidError):
+    """A tool's arguments do not fit its parameters."""
+
+    code = "arguments"
+
+
+class ResultError(InvalidError):
+    """A tool's result is not JSON, or not of its declared type."""
+
+    code = "result"
+
+
+class ScriptSyntaxError(InvalidError):
+    code = "syntax"
+
+    def __init__(self, message: str, line: int | None = None, column: int | None = None) -> None:
+        super().__init__(f"{message} (line {line}, column {column})" if line else message)
+        self.reason, self.line, self.column = message, line, column
+
+
+class NotFoundError(ToolhostError):
+    code = "not_found"
+
+
+class ConflictError(ToolhostError):
+    """A name is taken, a record is in use, or someone else saved first."""
+
+    code = "conflict"
+
+
+class DeniedError(ToolhostError):
+    code = "permission"
+
+
+class LimitError(ToolhostError):
+    code = "limit"
+
+
+class HttpLimitError(LimitError):
+    code = "http_limit"
+
+
+class DeadlineError(ToolhostError):
+    """The run's wall time is over. A script cannot catch this."""
+
+    code = "deadline"
+
+
+class BlockedError(ToolhostError):
+    """An outbound request that the address rules refuse."""
+
+    code = "blocked"
+
+
+class HttpError(ToolhostError):
+    code = "http"
+
+
+class SecretError(ToolhostError):
+    code = "secret"
+
+
+class ModelError(ToolhostError):
+    code = "model"
+
+
+class ForumError(ToolhostError):
+    code = "forum"
+
+
+class BusyError(ToolhostError):
+    code = "busy"
+
+
+class UnavailableError(ToolhostError):
+    """The database or the file store cannot be used right now."""
+
+    code = "unavailable"

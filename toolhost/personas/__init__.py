@@ -1,0 +1,1 @@
+"""Personas: the agent loop and its conversations."""

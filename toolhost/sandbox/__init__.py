@@ -1,0 +1,1 @@
+"""Runs a script in a worker process and relays its host calls."""

@@ -1,0 +1,1 @@
+"""What bindings and personas are built on."""

@@ -1,0 +1,50 @@
+from pathlib import Path
+from typing import Annotated, Literal, Self
+
+from platformdirs import user_data_path
+from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveFloat, PositiveInt, SecretStr
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+from toolhost.limits import Limits
+from toolhost.validation import invalid_input
+
+
+def _split_on_commas(value: object) -> object:
+    return [part.strip() for part in value.split(",") if part.strip()] if isinstance(value, str) else value
+
+
+CommaSeparated = Annotated[tuple[str, ...], NoDecode, BeforeValidator(_split_on_commas)]
+
+
+class Settings(BaseSettings):
+    """Each field is read from TOOLHOST_<NAME>, and each limit from TOOLHOST_LIMITS_<NAME>."""
+
+    model_config = SettingsConfigDict(
+        env_prefix="TOOLHOST_", env_nested_delimiter="_", env_nested_max_split=1, env_ignore_empty=True
+    )
+
+    home: Path = Field(default_factory=lambda: user_data_path("toolhost"))
+    database_url: SecretStr | None = None
+    secret_key: SecretStr | None = None
+    uploads_url: str | None = None
+    public_url: str = "http://127.0.0.1:8000"
+
+    private_hosts: CommaSeparated = ()
+    ca_bundle: Path | None = None
+    proxy: SecretStr | None = None
+
+    limits: Limits = Limits()
+    max_workers: PositiveInt = 256
+    busy_seconds: PositiveFloat = 5
+    worker_idle_seconds: PositiveFloat = 30
+
+    trusted_proxies: NonNegativeInt = 0
+    retention_days: PositiveInt = 30
+    log_format: Literal["text", "json"] = "text"
+
+    @classmethod
+    def load(cls, **overrides: object) -> Self:
+        with invalid_input("Settings (TOOLHOST_*)"):
+            settings = cls(**{name: value for name, value in overrides.items() if value is not None})  # type: ignore[arg-type]
+        settings.home = settings.home.expanduser().absolute()
+        return settings

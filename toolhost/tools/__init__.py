@@ -1,0 +1,1 @@
+"""Tools: their types, store, runner and run records."""

@@ -1,0 +1,130 @@
+"""What goes into a run, and what comes out of it on every interface."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Literal
+
+from pydantic import BaseModel, Field, JsonValue
+
+from toolhost.bindings.function import HostFunction
+from toolhost.bindings.scope import Caller, LogLevel, RunScope
+from toolhost.context import Context
+
+EntryPoint = Literal["invoke", "customSystemMessage", "customContext"]
+Source = Literal["python", "cli", "rest", "mcp", "openapi", "persona", "automation", "bench", "test", "replay"]
+ErrorKind = Literal[
+    "syntax",
+    "script",
+    "arguments",
+    "result",
+    "timeout",
+    "memory",
+    "deadline",
+    "limit",
+    "http_limit",
+    "http",
+    "blocked",
+    "secret",
+    "permission",
+    "model",
+    "forum",
+    "busy",
+    "internal",
+]
+
+
+class RunError(BaseModel):
+    kind: ErrorKind
+    message: str
+    line: int | None = None
+    column: int | None = None
+
+
+class LogLine(BaseModel):
+    level: LogLevel
+    message: str
+
+
+class Call(BaseModel):
+    name: str
+    ms: float
+    start_ms: float = Field(description="Since the run began.")
+    error: str | None = Field(default=None, description="The code of the error that the call threw.")
+
+
+class Usage(BaseModel):
+    cpu_ms: float = 0
+    wall_ms: float = 0
+    http_requests: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    heap_bytes: int | None = Field(default=None, description="Measured in test runs only.")
+
+
+class RecordedCall(BaseModel):
+    """A host call with what went in and out, masked. Bytes are written as {"$bytes": base64}."""
+
+    position: int
+    """Its place in `Run.calls`."""
+    name: str
+    args: list[JsonValue]
+    result: JsonValue = None
+    error_code: str | None = None
+    error_message: str | None = None
+    complete: bool = True
+    """False where the values were too large to keep."""
+
+
+class Recording(BaseModel):
+    """All that a run got from outside: enough to show its trace and to run it again offline."""
+
+    entry: EntryPoint = "invoke"
+    params: JsonValue = None
+    context: dict[str, JsonValue] = {}
+    seed: int
+    clock: list[tuple[int, int]] | None = None
+    """In test runs, what `Date` read: pairs of a time in ms and how often in a row."""
+    calls: list[RecordedCall] = []
+
+
+class Run(BaseModel):
+    id: str
+    tool_name: str
+    version: int | None = Field(description="Null for a draft, a file or a Python tool.")
+    source: Source
+    started_at: datetime
+    status: Literal["ok", "error"]
+    output: JsonValue = None
+    details: str = Field(default="", description="Sanitised HTML.")
+    custom_raw: str | None = None
+    error: RunError | None = None
+    logs: list[LogLine] = []
+    calls: list[Call] = []
+    usage: Usage
+
+    # Excluded, because a caller who may run a tool may not see all that the tool read.
+    recording: Recording | None = Field(default=None, exclude=True, repr=False)
+
+
+@dataclass(frozen=True)
+class Replay:
+    """Stands in for the world: the clock, the random seed and every host call that is not LOCAL."""
+
+    seed: int
+    started_at: datetime
+    clock: Sequence[tuple[int, int]] | None
+    answer: Callable[[RunScope, HostFunction, Sequence[object]], object]
+
+
+@dataclass(frozen=True)
+class RunOptions:
+    source: Source = "python"
+    entry: EntryPoint = "invoke"
+    context: Context = field(default_factory=Context)
+    caller: Caller = field(default_factory=Caller)
+    test: bool = False
+    """Also measure the heap and record the clock."""
+    simulate_writes: bool = False
+    secret_bindings: Mapping[str, str] | None = None
+    replay: Replay | None = None
