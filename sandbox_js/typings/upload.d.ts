@@ -1,0 +1,29 @@
+/** A stored file. Put `short_url` in Markdown: `![chart](${file.short_url})`. */
+interface Upload {
+  id: number;
+  url: string;
+  short_url: string;
+  error?: undefined;
+}
+
+/**
+ * Stores files, and reads images back.
+ * @example const file = upload.create("hello.txt", btoa("Hello"));
+ */
+declare const upload: {
+  /**
+   * Stores a file from base64, a data: URL or bytes. A failure is returned as `{error}`, not thrown.
+   * @example const file = upload.create("report.csv", new TextEncoder().encode("a,b\n1,2"));
+   */
+  create(filename: string, content: string | Uint8Array): Upload | { error: string };
+  /**
+   * The absolute URL behind a short URL, or null if there is no such upload.
+   * @example const url = upload.getUrl("upload://oolAVzPEUkgQrnm5NhVtGVilPFX.txt");
+   */
+  getUrl(shortUrl: string): string | null;
+  /**
+   * An image as base64 of a PNG or JPEG, shrunk to `maxPixels` (default 10,000,000). Null if it is unknown, another user's, or no image.
+   * @example const base64 = upload.getBase64(params.image, 1_000_000);
+   */
+  getBase64(idOrShortUrl: number | string, maxPixels?: number): string | null;
+};

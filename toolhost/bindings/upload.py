@@ -1,0 +1,103 @@
+"""`upload`: files that a tool makes, and images that it reads back."""
+
+import base64
+from dataclasses import dataclass, field
+
+from toolhost.bindings.function import Effect, host_function
+from toolhost.bindings.scope import RunScope
+from toolhost.errors import DeadlineError, LimitError, ToolhostError
+from toolhost.limits import MB
+from toolhost.services.uploads import Image, NewFile, Upload
+from toolhost.services.uploads.images import DEFAULT_MAX_PIXELS, image_within
+from toolhost.services.uploads.short_url import sha1_of
+
+MAX_UPLOADS = 100
+# The script and its other values need the rest of the heap.
+HEAP_SHARE = 0.8
+
+
+@dataclass
+class SimulatedUploads:
+    """What this run would have uploaded, for its own later reads."""
+
+    files: list[tuple[Upload, bytes]] = field(default_factory=list)
+
+    def find(self, reference: int | str) -> tuple[Upload, bytes] | None:
+        sha1 = sha1_of(reference) if isinstance(reference, str) else None
+        for upload, data in self.files:
+            if upload.id == reference or sha1_of(upload.short_url) == sha1:
+                return upload, data
+        return None
+
+
+def readable_image(
+    scope: RunScope, reference: int | str, max_pixels: int = DEFAULT_MAX_PIXELS
+) -> Image | None:
+    """The image behind an upload's id or short URL, if this run may read it."""
+    # An id that passed through a model or a string parameter arrives as text.
+    if isinstance(reference, str) and reference.isdecimal() and len(reference) < 20:
+        reference = int(reference)
+    if simulated := scope.state(SimulatedUploads).find(reference):
+        return image_within(simulated[1], max_pixels)
+    data = scope.services.uploads.read(reference, scope.context, scope.seconds_left())
+    return None if data is None else image_within(data, max_pixels)
+
+
+def _simulate_create(scope: RunScope, filename: str, content: str | bytes) -> Upload | dict[str, str]:
+    return _create(scope, filename, content, simulated=True)
+
+
+@host_function("upload.create", Effect.WRITE, simulation=_simulate_create)
+def create(scope: RunScope, filename: str = "", content: str | bytes = "") -> Upload | dict[str, str]:
+    return _create(scope, filename, content, simulated=False)
+
+
+@host_function("upload.getUrl", Effect.READ)
+def get_url(scope: RunScope, short_url: object) -> str | None:
+    if not isinstance(short_url, str):
+        return None
+    if simulated := scope.state(SimulatedUploads).find(short_url):
+        return simulated[0].url
+    return scope.services.uploads.url(short_url, scope.context, scope.seconds_left())
+
+
+@host_function("upload.getBase64", Effect.READ)
+def get_base64(scope: RunScope, upload: int | str = "", max_pixels: float = 0) -> str | None:
+    image = readable_image(scope, upload, int(max_pixels) if max_pixels >= 1 else DEFAULT_MAX_PIXELS)
+    if image is None:
+        return None
+    encoded = base64.b64encode(image.data).decode()
+    if len(encoded) > scope.limits.heap_mb * MB * HEAP_SHARE:
+        raise LimitError(
+            f"The image takes {len(encoded) / MB:.1f} MB as base64, too much for a heap of "
+            f"{scope.limits.heap_mb} MB. Pass a smaller maxPixels."
+        )
+    return encoded
+
+
+def _create(
+    scope: RunScope, filename: str, content: str | bytes, *, simulated: bool
+) -> Upload | dict[str, str]:
+    """As in Discourse, a file that cannot be stored is an answer, not a throw."""
+    scope.spend_one("uploads", MAX_UPLOADS, LimitError(f"A run may upload at most {MAX_UPLOADS} files."))
+    uploads = scope.services.uploads
+    try:
+        file = _masked(scope, NewFile.checked(filename, content, scope.limits.upload_bytes))
+        if not simulated:
+            return uploads.create(file, scope.context, scope.seconds_left())
+    except DeadlineError:
+        raise
+    except ToolhostError as error:
+        return {"error": str(error)}
+    upload = uploads.preview(file)
+    scope.state(SimulatedUploads).files.append((upload, file.data))
+    return upload
+
+
+def _masked(scope: RunScope, file: NewFile) -> NewFile:
+    """Anyone with the link can read an upload, so a text file is masked like any other output."""
+    try:
+        data = scope.masker.mask_text(file.data.decode()).encode()
+    except UnicodeDecodeError:
+        data = file.data
+    return NewFile(scope.masker.mask_text(file.filename), data)

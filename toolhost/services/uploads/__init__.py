@@ -1,0 +1,7 @@
+"""Files that tools make: stored by content, named by Discourse's short URLs."""
+
+from toolhost.services.uploads.images import Image
+from toolhost.services.uploads.new_file import NewFile
+from toolhost.services.uploads.service import StoredFile, Upload, Uploads
+
+__all__ = ["Image", "NewFile", "StoredFile", "Upload", "Uploads"]

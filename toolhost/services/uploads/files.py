@@ -1,0 +1,76 @@
+"""The bytes of uploads, each under its SHA-1, in a folder or an object store."""
+
+import hashlib
+import os
+import re
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import fsspec
+from fsspec.implementations.local import LocalFileSystem
+
+from toolhost.errors import InvalidError, UnavailableError
+from toolhost.settings import Settings
+
+WAIT_SECONDS = 60.0
+
+_SHA1 = re.compile("[0-9a-f]{40}")
+
+
+class FileStore:
+    def __init__(self, settings: Settings) -> None:
+        url = settings.uploads_url or str(settings.home / "uploads")
+        try:
+            # Other nodes write here too, so a remembered listing would be wrong.
+            self._system, self._root = fsspec.url_to_fs(url, use_listings_cache=False)
+        except (ImportError, ValueError) as error:
+            raise InvalidError(f"TOOLHOST_UPLOADS_URL cannot be used: {error}") from error
+
+    def put(self, data: bytes, seconds: float = WAIT_SECONDS) -> None:
+        """A reader finds the whole file or none, whenever this process dies."""
+        path = self._path(hashlib.sha1(data).hexdigest())
+        with _translated_errors("store the file"):
+            if isinstance(self._system, LocalFileSystem):
+                _write_atomically(Path(path), data)
+            else:
+                self._system.pipe_file(path, data, timeout=seconds)
+
+    def get(self, sha1: str, seconds: float = WAIT_SECONDS) -> bytes:
+        with _translated_errors("read the file"):
+            data: bytes = self._system.cat_file(self._path(sha1), timeout=seconds)
+            return data
+
+    def walk(self) -> Iterator[tuple[str, bytes]]:
+        """Every file with its SHA-1, one at a time. `put` brings one back."""
+        with _translated_errors("list its files"):
+            names = [path.rpartition("/")[2] for path in self._system.find(self._root)]
+        return ((name, self.get(name)) for name in names if _SHA1.fullmatch(name))
+
+    def _path(self, sha1: str) -> str:
+        return f"{self._root.rstrip('/')}/{sha1[:2]}/{sha1}"
+
+
+def _write_atomically(path: Path, data: bytes) -> None:
+    """fsspec's own transactions neither sync nor keep their temporary file on the same disk."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f"{uuid.uuid4().hex}.partial")
+    try:
+        with partial.open("wb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+@contextmanager
+def _translated_errors(action: str) -> Iterator[None]:
+    try:
+        yield
+    # Each of fsspec's backends lets its own client's errors through.
+    except Exception as error:
+        reason = getattr(error, "strerror", None) or str(error) or type(error).__name__
+        raise UnavailableError(f"The upload store could not {action}: {reason}") from error
