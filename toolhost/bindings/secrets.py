@@ -1,0 +1,72 @@
+"""`secrets`: the values behind a tool's aliases."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Annotated
+
+from pydantic import Field
+
+from toolhost.bindings.function import Effect, host_function
+from toolhost.bindings.scope import RunScope
+from toolhost.errors import LimitError, SecretError
+
+if TYPE_CHECKING:
+    from toolhost.services.vault import OpenSecret
+
+MAX_MASK_CALLS = 200
+
+
+@dataclass
+class _Held:
+    secrets: Mapping[str, OpenSecret | None] | None = None
+
+
+def bound_secrets(scope: RunScope) -> Mapping[str, OpenSecret | None]:
+    """By alias, read once a run; None where a draft names a secret that does not exist.
+
+    All are masked from then on, asked for or not: a value may also come back from storage or a server.
+    """
+    held = scope.state(_Held)
+    if held.secrets is None:
+        names = _secret_names(scope)
+        opened = scope.services.vault.open_all(list(names.values())) if names else {}
+        for secret in opened.values():
+            scope.masker.add(secret.value)
+        held.secrets = {alias: opened.get(name) for alias, name in names.items()}
+    return held.secrets
+
+
+def _secret_names(scope: RunScope) -> dict[str, str]:
+    tool = scope.tool
+    bindings = tool.secret_bindings
+    if bindings is None:
+        bindings = scope.services.vault.bindings(tool.id) if tool.id and tool.secret_aliases else {}
+    return {alias: bindings[alias] for alias in tool.secret_aliases if bindings.get(alias)}
+
+
+def require_bound(scope: RunScope) -> None:
+    """Called before `invoke`, except in a replay, which needs no secret."""
+    if missing := [alias for alias in scope.tool.secret_aliases if alias not in bound_secrets(scope)]:
+        raise SecretError(f"Missing required credential bindings for aliases: {', '.join(missing)}.")
+
+
+@host_function("secrets.get", Effect.READ)
+def get(scope: RunScope, alias: str) -> str:
+    if alias not in scope.tool.secret_aliases:
+        raise SecretError(f"Credential alias `{alias}` is not declared for this tool.")
+    bound = bound_secrets(scope)
+    if alias not in bound:
+        raise SecretError(f"Credential alias `{alias}` is required but not bound.")
+    if (secret := bound[alias]) is None:
+        raise SecretError(f"Credential alias `{alias}` is bound to a missing credential.")
+    return secret.value
+
+
+@host_function("secrets.mask", Effect.LOCAL)
+def mask(scope: RunScope, value: Annotated[str, Field(max_length=10_000)] | int) -> str | int:
+    refusal = LimitError(f"A run can call secrets.mask at most {MAX_MASK_CALLS} times.")
+    scope.spend_one("masked_values", MAX_MASK_CALLS, refusal)
+    scope.masker.add(str(value))
+    return value

@@ -1,0 +1,117 @@
+"""Keeps a run's secrets out of everything that is stored, shown or sent to a model."""
+
+import re
+from collections.abc import Callable
+from functools import partial
+from threading import Lock
+from typing import Any, TypeVar
+
+from toolhost.services.credentials import credentials_in
+from toolhost.services.secret_forms import MASK, forms_of, parts_of
+
+__all__ = ["MASK", "Masker"]
+
+Value = TypeVar("Value")
+
+# Each value costs a few passes over all that the run recorded, and a server chooses how many it sends.
+MAX_LEARNED = 500
+MAX_LEARNED_LENGTH = 10_000
+
+# JSON escapes are matched first, so that the "n" of "\n" does not count as base64.
+_BASE64_RUN = re.compile(r"\\u[0-9a-fA-F]{4}|\\.|[A-Za-z0-9+/_-]{6,}={0,2}")
+
+
+class Masker:
+    """Knows the secrets of one run. Its threads may share it."""
+
+    def __init__(self) -> None:
+        self._known: set[str] = set()
+        self._learned = 0
+        self._replacements: dict[str, str] = {}
+        self._base64: set[str] = set()
+        self._lock = Lock()
+
+    def add(self, value: str) -> None:
+        with self._lock:
+            if value in self._known:
+                return
+            self._known.add(value)
+            parts = parts_of(value)
+            for forms in map(forms_of, parts.values):
+                self._replacements = dict.fromkeys(forms.literal, MASK) | self._replacements
+                self._base64 |= forms.base64
+            if parts.values:
+                self._replacements[value] = parts.stand_in
+
+    def learn(self, value: object) -> None:
+        """Adds the tokens and session cookies in a host call's arguments or reply."""
+        for token in credentials_in(value):
+            if self._learned >= MAX_LEARNED:
+                return
+            if token not in self._known and len(token) <= MAX_LEARNED_LENGTH:
+                self._learned += 1
+                self.add(token)
+
+    def mask_text(self, text: str) -> str:
+        return self.mask(text)
+
+    def mask(self, value: Value) -> Value:
+        """Masks the strings, bytes, keys and numbers of a JSON value. A clean one is returned itself."""
+        if not self._replacements:
+            return value
+        # One search of everything leaves few forms, mostly none, to look for in each string.
+        everything = "\0".join(_texts_in(value))
+        with self._lock:
+            replacements = [pair for pair in self._replacements.items() if pair[0] in everything]
+            cores = [core for core in self._base64 if core in everything]
+        if not replacements and not cores:
+            return value
+        replacements.sort(key=lambda pair: (-len(pair[0]), pair[0]))
+        masked: Value = _rewritten(value, partial(_replace, replacements, cores))
+        return masked
+
+
+def _replace(replacements: list[tuple[str, str]], cores: list[str], text: str) -> str:
+    def holds_a_core(candidate: str) -> bool:
+        return any(core in candidate for core in cores)
+
+    # The whole run goes: the characters beside a core hold bits of the secret too.
+    if cores and holds_a_core(text):
+        text = _BASE64_RUN.sub(lambda run: MASK if holds_a_core(run[0]) else run[0], text)
+    for form, replacement in replacements:
+        text = text.replace(form, replacement)
+    for core in cores:
+        text = text.replace(core, MASK)
+    return text
+
+
+def _texts_in(value: object) -> list[str]:
+    texts, pending = [], [value]
+    while pending:
+        item = pending.pop()
+        if isinstance(item, str):
+            texts.append(item)
+        elif isinstance(item, dict):
+            pending += item
+            pending += item.values()
+        elif isinstance(item, list | tuple):
+            pending += item
+        elif isinstance(item, bytes):
+            texts.append(item.decode(errors="surrogateescape"))
+        elif type(item) in (int, float):
+            texts.append(str(item))
+    return texts
+
+
+def _rewritten(value: Any, rewrite: Callable[[str], str]) -> Any:
+    if isinstance(value, str):
+        return rewrite(value)
+    if isinstance(value, dict):
+        return {_rewritten(key, rewrite): _rewritten(item, rewrite) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_rewritten(item, rewrite) for item in value]
+    if isinstance(value, bytes):
+        return rewrite(value.decode(errors="surrogateescape")).encode(errors="surrogateescape")
+    if type(value) in (int, float) and rewrite(str(value)) != str(value):
+        return MASK
+    return value
