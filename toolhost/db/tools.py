@@ -14,6 +14,10 @@ class ToolRow(Base):
     id: Mapped[Id]
     tool_name: Mapped[str] = mapped_column(unique=True)
     name: Mapped[str] = mapped_column(unique=True)
+    # Copied from the current version, so that a list loads no scripts.
+    summary: Mapped[str] = mapped_column(default="")
+    keywords: Mapped[str] = mapped_column(default="")
+    """Names, summary and description, case-folded here because SQLite folds only ASCII."""
     enabled: Mapped[bool] = mapped_column(default=True)
     version: Mapped[int]
     created_at: Mapped[CreatedAt]

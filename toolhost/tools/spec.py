@@ -1,0 +1,74 @@
+"""A script tool: all that one version of it holds."""
+
+from dataclasses import dataclass
+from typing import Annotated, ClassVar, Self
+
+from pydantic import AfterValidator, Field, model_validator
+
+from toolhost.bindings.scope import Grant
+from toolhost.limits import Limits
+from toolhost.tools.signature import ToolSignature
+from toolhost.tools.types.model import NOT_BLANK, Declaration, Identifier, refuse_repeats
+
+MAX_SCRIPT_CHARACTERS = 100_000
+
+# Sorted, so that the order in which an admin lists them makes no new version.
+_AS_SET = AfterValidator(lambda values: tuple(sorted(set(values))))
+Hosts = Annotated[
+    tuple[Annotated[str, Field(max_length=255), NOT_BLANK], ...], Field(max_length=200), _AS_SET
+]
+
+
+class SecretContract(Declaration):
+    alias: Identifier
+
+
+class ToolLimits(Declaration):
+    """Null leaves the site's limit in force."""
+
+    cpu_ms: Annotated[int, Field(ge=1, le=300_000)] | None = None
+    heap_mb: Annotated[int, Field(ge=4, le=1024)] | None = None
+    http_requests: Annotated[int, Field(ge=1, le=10_000)] | None = None
+
+    def applied_to(self, limits: Limits) -> Limits:
+        overrides = {name: value for name, value in vars(self).items() if value is not None}
+        return limits.model_copy(update=overrides) if overrides else limits
+
+
+class ToolSpec(ToolSignature):
+    keeps_big_integers: ClassVar[bool] = False
+
+    description: Annotated[str, Field(max_length=1000), NOT_BLANK]
+    summary: Annotated[str, Field(max_length=255), NOT_BLANK]
+    script: Annotated[str, Field(max_length=MAX_SCRIPT_CHARACTERS), NOT_BLANK]
+    secret_contracts: Annotated[tuple[SecretContract, ...], Field(max_length=100)] = ()
+    rag_chunk_tokens: Annotated[int, Field(ge=1, le=100_000)] = 374
+    rag_chunk_overlap_tokens: Annotated[int, Field(ge=0)] = 10
+
+    grants: Annotated[tuple[Grant, ...], _AS_SET] = ()
+    allowed_hosts: Hosts = ()
+    private_hosts: Hosts = ()
+    limits: ToolLimits = ToolLimits.model_construct()
+
+    @property
+    def secret_aliases(self) -> tuple[str, ...]:
+        return tuple(contract.alias for contract in self.secret_contracts)
+
+    @model_validator(mode="after")
+    def _check_aliases_and_chunks(self) -> Self:
+        refuse_repeats(self.secret_aliases, "secret aliases")
+        if self.rag_chunk_overlap_tokens >= self.rag_chunk_tokens:
+            raise ValueError("rag_chunk_overlap_tokens must be less than rag_chunk_tokens")
+        return self
+
+
+@dataclass(frozen=True)
+class Tool:
+    """What the runner takes. A draft or a file has no version, and no id unless it edits a stored tool."""
+
+    spec: ToolSpec
+    id: int | None = None
+    version: int | None = None
+    enabled: bool = True
+    checks_arguments: bool = True
+    """False for a bare script, which declares no parameters and gets its arguments as they are."""

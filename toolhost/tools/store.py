@@ -1,0 +1,234 @@
+"""Stored tools. Every save is a version that never changes."""
+
+from collections.abc import Callable, Iterable, Sequence
+from datetime import datetime
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict
+from sqlalchemy import ColumnElement, Connection, Row, bindparam, delete, select
+from sqlalchemy.orm import Session, defer
+
+from toolhost.db.database import Database
+from toolhost.db.paging import page_of
+from toolhost.db.secrets import SecretBindingRow
+from toolhost.db.tools import ToolRow, ToolVersionRow
+from toolhost.errors import ConflictError, NotFoundError
+from toolhost.paging import PAGE_SIZE, Page
+from toolhost.text import clip, storable
+from toolhost.tools.spec import Tool, ToolSpec
+
+MAX_CACHED_SPECS = 5000
+
+_tools, _versions = ToolRow.__table__.c, ToolVersionRow.__table__.c
+_HEADS = select(_tools.id, _tools.version, _tools.enabled)
+_HEAD_BY_NAME = _HEADS.where(_tools.tool_name == bindparam("tool_name"))
+_SPEC = select(_versions.spec).where(
+    _versions.tool_id == bindparam("tool_id"), _versions.number == bindparam("number")
+)
+
+
+class ToolListing(BaseModel):
+    model_config = ConfigDict(from_attributes=True, defer_build=True)
+
+    id: int
+    tool_name: str
+    name: str
+    summary: str
+    enabled: bool
+    version: int
+    updated_at: datetime
+
+
+class VersionListing(BaseModel):
+    model_config = ConfigDict(from_attributes=True, defer_build=True)
+
+    number: int
+    author: str
+    created_at: datetime
+
+
+class ToolVersion(VersionListing):
+    spec: ToolSpec
+
+
+class ToolStore:
+    def __init__(
+        self,
+        database: Database,
+        check_syntax: Callable[[str], None],
+        attached_to: Callable[[Session, int], Sequence[str]] | None = None,
+    ) -> None:
+        """`attached_to` names the personas that use the tool with a given id."""
+        self._database = database
+        self.check_syntax = check_syntax
+        self._attached_to = attached_to
+        self._specs: dict[int, tuple[int, ToolSpec]] = {}
+
+    def get(self, tool_name: str) -> Tool:
+        """Asks the database each time which version is current, so an edit made elsewhere shows at once."""
+        with self._database.connect() as connection:
+            head = connection.execute(_HEAD_BY_NAME, {"tool_name": tool_name}).first()
+            tool = head and self._tool_at(connection, head)
+        if not tool:
+            raise NotFoundError(f"No tool is named {clip(tool_name, 100)!r}.")
+        return tool
+
+    def get_by_id(self, tool_id: int) -> Tool:
+        if found := self.get_many([tool_id]):
+            return found[0]
+        raise _unknown_id(tool_id)
+
+    def get_many(self, tool_ids: Iterable[int]) -> Sequence[Tool]:
+        """In the order asked for, disabled ones too. Unknown ids are left out."""
+        wanted = [tool_id for tool_id in tool_ids if _is_id(tool_id)]
+        found = {tool.id: tool for tool in self._tools_where(_tools.id.in_(wanted))}
+        return [found[tool_id] for tool_id in wanted if tool_id in found]
+
+    def enabled(self) -> Sequence[Tool]:
+        """Every enabled tool, by tool_name."""
+        return self._tools_where(_tools.enabled)
+
+    def list(
+        self, *, search: str = "", after: str | None = None, limit: int = PAGE_SIZE
+    ) -> Page[ToolListing]:
+        """By tool_name. Each word of `search` must be in a name, the summary or the description."""
+        words = storable(search[:200]).casefold().split()
+        query = select(ToolRow).where(*(ToolRow.keywords.contains(word, autoescape=True) for word in words))
+        with self._database.read() as session:
+            return page_of(
+                session, query, ToolRow.tool_name, ToolListing.model_validate, after=after, limit=limit
+            )
+
+    def versions(
+        self, tool_id: int, *, after: str | None = None, limit: int = PAGE_SIZE
+    ) -> Page[VersionListing]:
+        """Newest first."""
+        query = select(ToolVersionRow).options(defer(ToolVersionRow.spec)).filter_by(tool_id=tool_id)
+        key, shape = ToolVersionRow.number, VersionListing.model_validate
+        with self._database.read() as session:
+            return page_of(session, query, key, shape, after=after, limit=limit, descending=True)
+
+    def version(self, tool_id: int, number: int) -> ToolVersion:
+        with self._database.read() as session:
+            return _version(session, tool_id, number)
+
+    def save(
+        self, spec: ToolSpec, *, author: str, tool_id: int | None = None, base_version: int | None = None
+    ) -> Tool:
+        """Creates a tool, or with `tool_id` updates one. `base_version` is the version that was edited."""
+        self.check_syntax(spec.script)
+        with self._database.write() as session:
+            return self.save_in(session, spec, author=author, tool_id=tool_id, base_version=base_version)
+
+    def restore(self, tool_id: int, number: int, *, author: str, base_version: int | None = None) -> Tool:
+        """Saves an old version as the newest."""
+        spec = self.version(tool_id, number).spec
+        return self.save(spec, author=author, tool_id=tool_id, base_version=base_version)
+
+    def update(self, tool_name: str, change: Callable[[ToolSpec], ToolSpec], *, author: str) -> Tool:
+        """Changes settings, not the script, of whichever version is current."""
+        with self._database.write() as session:
+            tool = self.find_in(session, tool_name)
+            if tool is None:
+                raise NotFoundError(f"No tool is named {clip(tool_name, 100)!r}.")
+            return self.save_in(session, change(tool.spec), author=author, tool_id=tool.id)
+
+    def set_enabled(self, tool_id: int, enabled: bool) -> None:
+        with self._database.write() as session:
+            _locked_row(session, tool_id).enabled = enabled
+
+    def delete(self, tool_id: int) -> None:
+        with self._database.write() as session:
+            row = _locked_row(session, tool_id)
+            if self._attached_to and (personas := self._attached_to(session, tool_id)):
+                raise ConflictError(f"{row.tool_name} is attached to {', '.join(personas)}. Detach it first.")
+            session.delete(row)
+        self._specs.pop(tool_id, None)
+
+    def find_in(self, session: Session, tool_name: str) -> Tool | None:
+        """Inside the caller's transaction, which then holds the tool until it ends."""
+        row = session.scalar(select(ToolRow).filter_by(tool_name=tool_name).with_for_update())
+        return row and Tool(_version(session, row.id, row.version).spec, row.id, row.version, row.enabled)
+
+    def save_in(
+        self,
+        session: Session,
+        spec: ToolSpec,
+        *,
+        author: str,
+        tool_id: int | None = None,
+        base_version: int | None = None,
+    ) -> Tool:
+        """`save` inside the caller's transaction. The caller has checked the syntax before it began."""
+        row = ToolRow(version=0, enabled=True) if tool_id is None else _locked_row(session, tool_id)
+        if tool_id is not None:
+            current = _version(session, tool_id, row.version)
+            if current.spec == spec:
+                return Tool(spec, row.id, row.version, row.enabled)
+            if base_version not in (None, row.version):
+                raise ConflictError(
+                    f"{current.author} saved version {row.version} of {row.tool_name} while you were "
+                    f"editing version {base_version}. Compare the two, then save again."
+                )
+        _refuse_taken_names(session, spec, tool_id)
+
+        row.tool_name, row.name, row.summary = spec.tool_name, spec.name, spec.summary
+        row.keywords = "\n".join([spec.tool_name, spec.name, spec.summary, spec.description]).casefold()
+        row.version += 1
+        session.add(row)
+        session.flush()
+        stored = spec.model_dump(mode="json")
+        session.add(ToolVersionRow(tool_id=row.id, number=row.version, spec=stored, author=author))
+        dropped = SecretBindingRow.alias.not_in(spec.secret_aliases)
+        session.execute(delete(SecretBindingRow).where(SecretBindingRow.tool_id == row.id, dropped))
+        return Tool(spec, row.id, row.version, row.enabled)
+
+    def _tools_where(self, condition: ColumnElement[bool]) -> Sequence[Tool]:
+        with self._database.connect() as connection:
+            heads = connection.execute(_HEADS.where(condition).order_by(_tools.tool_name)).all()
+            return [tool for head in heads if (tool := self._tool_at(connection, head))]
+
+    def _tool_at(self, connection: Connection, head: Row[Any, Any, Any]) -> Tool | None:
+        """None if the tool was deleted a moment ago."""
+        tool_id, version, enabled = head
+        cached = self._specs.get(tool_id)
+        if cached is None or cached[0] != version:
+            stored = connection.scalar(_SPEC, {"tool_id": tool_id, "number": version})
+            if stored is None:
+                return None
+            if len(self._specs) >= MAX_CACHED_SPECS:
+                self._specs.clear()
+            cached = self._specs[tool_id] = (version, ToolSpec.model_validate(stored))
+        return Tool(cached[1], tool_id, version, enabled)
+
+
+def _is_id(number: int) -> bool:
+    """Numbers come from URLs, and the drivers raise on one that no column can hold."""
+    return 0 < number < 2**63
+
+
+def _unknown_id(tool_id: int) -> NotFoundError:
+    return NotFoundError(f"No tool has the id {tool_id}.")
+
+
+def _locked_row(session: Session, tool_id: int) -> ToolRow:
+    row = session.get(ToolRow, tool_id, with_for_update=True) if _is_id(tool_id) else None
+    if row is None:
+        raise _unknown_id(tool_id)
+    return row
+
+
+def _version(session: Session, tool_id: int, number: int) -> ToolVersion:
+    query = select(ToolVersionRow).filter_by(tool_id=tool_id, number=number)
+    row = session.scalar(query) if _is_id(tool_id) and _is_id(number) else None
+    if row is None:
+        raise NotFoundError(f"The tool has no version {number}.")
+    return ToolVersion.model_validate(row)
+
+
+def _refuse_taken_names(session: Session, spec: ToolSpec, tool_id: int | None) -> None:
+    same = (ToolRow.tool_name == spec.tool_name) | (ToolRow.name == spec.name)
+    for other in session.scalars(select(ToolRow).where(same, ToolRow.id != tool_id)):
+        if other.tool_name == spec.tool_name:
+            raise ConflictError(f"A tool with the tool_name {spec.tool_name!r} already exists.")
+        raise ConflictError(f"The tool {other.tool_name} already has the name {spec.name!r}.")

@@ -1,0 +1,1 @@
+"""One type system: it gives models their JSON Schema, converts arguments and checks results."""
