@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Annotated
 
 from pydantic import Field
@@ -11,16 +11,18 @@ from pydantic import Field
 from toolhost.bindings.function import Effect, host_function
 from toolhost.bindings.scope import RunScope
 from toolhost.errors import LimitError, SecretError
+from toolhost.services.secret_forms import parts_of
 
 if TYPE_CHECKING:
     from toolhost.services.vault import OpenSecret
 
-MAX_MASK_CALLS = 200
+MAX_MASKED_VALUES = 100
 
 
 @dataclass
 class _Held:
     secrets: Mapping[str, OpenSecret | None] | None = None
+    masked: set[str] = field(default_factory=set)
 
 
 def bound_secrets(scope: RunScope) -> Mapping[str, OpenSecret | None]:
@@ -66,7 +68,9 @@ def get(scope: RunScope, alias: str) -> str:
 
 @host_function("secrets.mask", Effect.LOCAL)
 def mask(scope: RunScope, value: Annotated[str, Field(max_length=10_000)] | int) -> str | int:
-    refusal = LimitError(f"A run can call secrets.mask at most {MAX_MASK_CALLS} times.")
-    scope.spend_one("masked_values", MAX_MASK_CALLS, refusal)
+    masked = scope.state(_Held).masked
+    masked |= parts_of(str(value)).values
+    if len(masked) > MAX_MASKED_VALUES:
+        raise LimitError(f"A run can give secrets.mask at most {MAX_MASKED_VALUES} values.")
     scope.masker.add(str(value))
     return value

@@ -14,7 +14,7 @@ def encrypted_columns(tables: MetaData) -> list[Column[bytes]]:
 
 
 class DataKeyRow(Base):
-    """A key that values are encrypted with, itself encrypted with the secret key. The highest id is in use."""
+    """Encrypts values, and is itself encrypted with the secret key. The highest id is the one in use."""
 
     __tablename__ = "data_keys"
 

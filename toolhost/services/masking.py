@@ -7,14 +7,14 @@ from threading import Lock
 from typing import Any, TypeVar
 
 from toolhost.services.credentials import credentials_in
-from toolhost.services.secret_forms import MASK, forms_of, parts_of
+from toolhost.services.secret_forms import MASK, Forms, SecretParts, forms_of, parts_of
 
 __all__ = ["MASK", "Masker"]
 
 Value = TypeVar("Value")
 
 # Each value costs a few passes over all that the run recorded, and a server chooses how many it sends.
-MAX_LEARNED = 500
+MAX_LEARNED = 200
 MAX_LEARNED_LENGTH = 10_000
 
 # JSON escapes are matched first, so that the "n" of "\n" does not count as base64.
@@ -25,23 +25,14 @@ class Masker:
     """Knows the secrets of one run. Its threads may share it."""
 
     def __init__(self) -> None:
-        self._known: set[str] = set()
+        self._known: dict[str, list[Forms]] = {}
         self._learned = 0
         self._replacements: dict[str, str] = {}
         self._base64: set[str] = set()
         self._lock = Lock()
 
     def add(self, value: str) -> None:
-        with self._lock:
-            if value in self._known:
-                return
-            self._known.add(value)
-            parts = parts_of(value)
-            for forms in map(forms_of, parts.values):
-                self._replacements = dict.fromkeys(forms.literal, MASK) | self._replacements
-                self._base64 |= forms.base64
-            if parts.values:
-                self._replacements[value] = parts.stand_in
+        self._add(value, parts_of(value))
 
     def learn(self, value: object) -> None:
         """Adds the tokens and session cookies in a host call's arguments or reply."""
@@ -50,7 +41,25 @@ class Masker:
                 return
             if token not in self._known and len(token) <= MAX_LEARNED_LENGTH:
                 self._learned += 1
-                self.add(token)
+                self._add(token, SecretParts(frozenset([token]), MASK))
+
+    def _add(self, value: str, parts: SecretParts) -> None:
+        with self._lock:
+            if value in self._known or not parts.values:
+                return
+            self._known[value] = [forms_of(part) for part in parts.values]
+            for forms in self._known[value]:
+                self._base64 |= forms.base64
+                for form in forms.literal:
+                    self._replacements.setdefault(form, MASK)
+            self._replacements[value] = parts.stand_in
+
+    def found_in(self, value: object) -> list[str]:
+        """The known values that occur in a JSON value, in any form."""
+        with self._lock:
+            known = list(self._known.items())
+        everything = "\0".join(_texts_in(value)) if known else ""
+        return [secret for secret, parts in known if any(forms.occur_in(everything) for forms in parts)]
 
     def mask_text(self, text: str) -> str:
         return self.mask(text)
