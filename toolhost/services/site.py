@@ -1,0 +1,119 @@
+"""What the site is called, and which forum its tools use."""
+
+from typing import Annotated
+from urllib.parse import urlsplit
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, HttpUrl
+from sqlalchemy import select, update
+from sqlalchemy.orm import Session
+
+from toolhost.db.database import Database
+from toolhost.db.secrets import SecretRow
+from toolhost.db.site import SiteRow
+from toolhost.errors import NotFoundError
+from toolhost.settings import Settings
+from toolhost.validation import invalid_input
+
+
+def _base_url(text: str) -> str:
+    try:
+        url = str(HttpUrl(text))
+    except ValueError:
+        raise ValueError("must be an address such as https://forum.example.com") from None
+    if "@" in urlsplit(url).netloc or "?" in url or "#" in url:
+        raise ValueError("must have no user name, query or fragment")
+    return url.rstrip("/")
+
+
+BaseUrl = Annotated[str, AfterValidator(_base_url)]
+
+
+class LiveForum(BaseModel):
+    """A Discourse site. Its two secrets are given by their names in the vault."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", str_strip_whitespace=True)
+
+    url: BaseUrl
+    api_key_secret: str = Field(min_length=1)
+    bot_username: str = Field(min_length=1, max_length=60)
+    webhook_secret: str | None = None
+
+
+class Site(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    title: str
+    description: str
+    url: str
+    """The one that an admin stored, else the live forum's, else TOOLHOST_PUBLIC_URL."""
+    stored_url: str | None
+    live_forum: LiveForum | None
+
+
+class _Changes(BaseModel):
+    model_config = ConfigDict(str_strip_whitespace=True)
+
+    title: str = Field(default="", min_length=1, max_length=255)
+    description: str = Field(default="", max_length=2000)
+    url: BaseUrl | None = None
+
+
+class SiteStore:
+    def __init__(self, settings: Settings, database: Database) -> None:
+        self._public_url = settings.public_url.rstrip("/")
+        self._database = database
+        # Tables rather than models: a run that only reads `context` need not set the ORM up.
+        site, key, webhook = SiteRow.__table__, SecretRow.__table__.alias(), SecretRow.__table__.alias()
+        self._query = (
+            select(site, key.c.name.label("key"), webhook.c.name.label("webhook"))
+            .outerjoin(key, key.c.id == site.c.forum_key_secret_id)
+            .outerjoin(webhook, webhook.c.id == site.c.forum_webhook_secret_id)
+        )
+
+    def get(self) -> Site:
+        with self._database.connect() as connection:
+            row = connection.execute(self._query).one()
+        live_forum = row.forum_url and LiveForum(
+            url=row.forum_url,
+            api_key_secret=row.key,
+            bot_username=row.forum_bot_username,
+            webhook_secret=row.webhook,
+        )
+        return Site(
+            title=row.title,
+            description=row.description,
+            url=row.url or row.forum_url or self._public_url,
+            stored_url=row.url,
+            live_forum=live_forum,
+        )
+
+    def update(
+        self, *, title: str | None = None, description: str | None = None, url: str | None = None
+    ) -> Site:
+        """None keeps a value. An empty `url` goes back to the default."""
+        given = {"title": title, "description": description, "url": url}
+        changes = {name: value for name, value in given.items() if value is not None}
+        with invalid_input("Site"):
+            checked = _Changes.model_validate(changes | ({"url": None} if url == "" else {}))
+        if changes:
+            with self._database.write() as session:
+                session.execute(update(SiteRow).values(checked.model_dump(exclude_unset=True)))
+        return self.get()
+
+    def set_live_forum(self, forum: LiveForum | None) -> None:
+        """Stores it unchecked: `Forums.connect` tries the key first."""
+        with self._database.write() as session:
+            row = session.scalars(select(SiteRow)).one()
+            row.forum_url = forum.url if forum else None
+            row.forum_bot_username = forum.bot_username if forum else None
+            row.forum_key_secret_id = _secret_id(session, forum.api_key_secret if forum else None)
+            row.forum_webhook_secret_id = _secret_id(session, forum.webhook_secret if forum else None)
+
+
+def _secret_id(session: Session, name: str | None) -> int | None:
+    if not name:
+        return None
+    found = session.scalar(select(SecretRow.id).filter_by(name=name))
+    if found is None:
+        raise NotFoundError(f"There is no secret named {name}. Add it with `toolhost secret set`.")
+    return found
