@@ -5,6 +5,7 @@ from sqlalchemy.orm import Mapped, mapped_column
 
 from toolhost.db.base import Base
 from toolhost.db.encrypted import Ciphertext
+from toolhost.db.tools import ToolRow
 
 
 class StorageSpaceRow(Base):
@@ -13,7 +14,7 @@ class StorageSpaceRow(Base):
     __tablename__ = "storage_spaces"
 
     name: Mapped[str] = mapped_column(primary_key=True)
-    tool_id: Mapped[int | None] = mapped_column(ForeignKey("tools.id", ondelete="CASCADE"), index=True)
+    tool_id: Mapped[int | None] = mapped_column(ForeignKey(ToolRow.id, ondelete="CASCADE"), index=True)
     key_count: Mapped[int] = mapped_column(default=0)
     byte_count: Mapped[int] = mapped_column(default=0)
 

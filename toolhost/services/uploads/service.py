@@ -20,7 +20,6 @@ from toolhost.settings import Settings
 
 if TYPE_CHECKING:
     from toolhost.services.forum import Forums
-    from toolhost.services.site import SiteStore
 
 # Too many to count through, and all exact in JavaScript.
 _IDS = range(10**14, 10**15)
@@ -44,7 +43,7 @@ class StoredFile:
 class Uploads:
     """A short URL opens a file to whoever has it. An id opens it only to the user who uploaded it."""
 
-    def __init__(self, settings: Settings, database: Database, site: SiteStore, forums: Forums) -> None:
+    def __init__(self, settings: Settings, database: Database, forums: Forums) -> None:
         self.files = FileStore(settings)
         self._settings = settings
         self._database = database
