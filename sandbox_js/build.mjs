@@ -1,6 +1,6 @@
 // Bundles what runs inside V8 into toolhost/bundled/sandbox.
 import { build } from "esbuild";
-import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 
@@ -12,20 +12,25 @@ const filesIn = (folder) =>
     .map((entry) => join(here, folder, entry.name))
     .sort();
 
-// Each bundle is one expression whose value is the module's default export.
-await build({
-  entryPoints: [join(here, "runtime/prelude.ts"), ...filesIn("globals")],
+const { outputFiles } = await build({
+  entryPoints: [join(here, "runtime/prelude.ts"), ...filesIn("runtime/modules"), ...filesIn("globals")],
   entryNames: "[name]",
   outdir,
   bundle: true,
   minifyWhitespace: true,
   minifySyntax: true,
-  format: "cjs",
-  platform: "neutral",
-  mainFields: ["module", "main"],
-  banner: { js: '((module)=>{"use strict";' },
-  footer: { js: "return module.exports.default})({})" },
+  format: "esm",
+  write: false,
 });
+
+// Each bundle becomes one expression whose value is the module's default export. esbuild's own
+// wrappers would do that too, with helpers that every run would pay for.
+mkdirSync(outdir, { recursive: true });
+for (const { path, text } of outputFiles) {
+  const body = text.replace(/export\{([^}]*,)?([\w$]+) as default[^}]*\};\s*$/, "return $2");
+  if (body === text) throw new Error(`${path} has no default export`);
+  writeFileSync(path, `(()=>{"use strict";${body}})()`);
+}
 
 const typings = filesIn("typings").map((file) => readFileSync(file, "utf8"));
 writeFileSync(join(outdir, "toolhost.d.ts"), typings.join("\n"));

@@ -20,6 +20,14 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id", name="pk_audit_log"),
     )
     op.create_table(
+        "data_keys",
+        sa.Column("id", INTEGER, autoincrement=False, nullable=False),
+        sa.Column("wrapped", sa.LargeBinary(), nullable=False),
+        sa.Column("fingerprint", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name="pk_data_keys"),
+    )
+    op.create_table(
         "error_log",
         sa.Column("id", INTEGER, nullable=False),
         sa.Column("source", sa.Text(), nullable=False),
@@ -30,10 +38,98 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id", name="pk_error_log"),
     )
     op.create_table(
+        "forum_categories",
+        sa.Column("id", INTEGER, nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("name_lower", sa.Text(), nullable=False),
+        sa.Column("slug", sa.Text(), nullable=False),
+        sa.Column("parent_id", INTEGER, nullable=True),
+        sa.ForeignKeyConstraint(["parent_id"], ["forum_categories.id"], name="fk_forum_categories_parent_id"),
+        sa.PrimaryKeyConstraint("id", name="pk_forum_categories"),
+        sa.UniqueConstraint("name_lower", name="uq_forum_categories_name_lower"),
+        sa.UniqueConstraint("slug", name="uq_forum_categories_slug"),
+    )
+    op.create_table(
+        "forum_custom_fields",
+        sa.Column("forum", sa.Text(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("record_id", INTEGER, nullable=False),
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("value", sa.JSON(none_as_null=True), nullable=False),
+        sa.PrimaryKeyConstraint("forum", "kind", "record_id", "key", name="pk_forum_custom_fields"),
+    )
+    op.create_table(
+        "forum_groups",
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("name", name="pk_forum_groups"),
+    )
+    op.create_table(
+        "forum_users",
+        sa.Column("id", INTEGER, nullable=False),
+        sa.Column("username", sa.Text(), nullable=False),
+        sa.Column("username_lower", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("email", sa.Text(), nullable=True),
+        sa.Column("admin", sa.Boolean(), nullable=False),
+        sa.Column("moderator", sa.Boolean(), nullable=False),
+        sa.Column("staged", sa.Boolean(), nullable=False),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name="pk_forum_users"),
+        sa.UniqueConstraint("email", name="uq_forum_users_email"),
+        sa.UniqueConstraint("username_lower", name="uq_forum_users_username_lower"),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
+        "runs",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("tool_id", INTEGER, nullable=True),
+        sa.Column("tool_name", sa.Text(), nullable=False),
+        sa.Column("version", INTEGER, nullable=True),
+        sa.Column("source", sa.Text(), nullable=False),
+        sa.Column("outcome", sa.Text(), nullable=False),
+        sa.Column("error_kind", sa.Text(), nullable=True),
+        sa.Column("started_at", sa.DateTime(), nullable=False),
+        sa.Column("wall_ms", sa.Double(), nullable=False),
+        sa.Column("run", sa.LargeBinary(), nullable=False),
+        sa.Column("recording", sa.LargeBinary(), nullable=True),
+        sa.PrimaryKeyConstraint("id", name="pk_runs"),
+    )
+    op.create_index(
+        "ix_runs_outcome_id",
+        "runs",
+        ["outcome", "id"],
+        unique=False,
+        sqlite_where=sa.text("outcome != 'ok'"),
+        postgresql_where=sa.text("outcome != 'ok'"),
+    )
+    op.create_index("ix_runs_source_id", "runs", ["source", "id"], unique=False)
+    op.create_index("ix_runs_tool_id_id", "runs", ["tool_id", "id"], unique=False)
+    op.create_index(
+        "ix_runs_tool_id_outcome_id",
+        "runs",
+        ["tool_id", "outcome", "id"],
+        unique=False,
+        sqlite_where=sa.text("outcome != 'ok'"),
+        postgresql_where=sa.text("outcome != 'ok'"),
+    )
+    op.create_table(
+        "secrets",
+        sa.Column("id", INTEGER, nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("value", sa.LargeBinary(), nullable=False),
+        sa.Column("hosts", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.Column("updated_at", sa.DateTime(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name="pk_secrets"),
+        sa.UniqueConstraint("name", name="uq_secrets_name"),
+    )
+    op.create_table(
         "tools",
         sa.Column("id", INTEGER, nullable=False),
         sa.Column("tool_name", sa.Text(), nullable=False),
         sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("summary", sa.Text(), nullable=False),
+        sa.Column("keywords", sa.Text(), nullable=False),
         sa.Column("enabled", sa.Boolean(), nullable=False),
         sa.Column("version", INTEGER, nullable=False),
         sa.Column("created_at", sa.DateTime(), nullable=False),
@@ -43,6 +139,138 @@ def upgrade() -> None:
         sa.UniqueConstraint("tool_name", name="uq_tools_tool_name"),
         sqlite_autoincrement=True,
     )
+    op.create_table(
+        "uploads",
+        sa.Column("id", INTEGER, autoincrement=False, nullable=False),
+        sa.Column("sha1", sa.Text(), nullable=False),
+        sa.Column("short_url", sa.Text(), nullable=False),
+        sa.Column("filename", sa.Text(), nullable=False),
+        sa.Column("forum_url", sa.Text(), nullable=True),
+        sa.Column("user_id", INTEGER, nullable=True),
+        sa.Column("username", sa.Text(), nullable=True),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name="pk_uploads"),
+    )
+    op.create_index("ix_uploads_sha1", "uploads", ["sha1"], unique=False)
+    op.create_table(
+        "forum_category_groups",
+        sa.Column("category_id", INTEGER, nullable=False),
+        sa.Column("group_name", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["category_id"], ["forum_categories.id"], name="fk_forum_category_groups_category_id"
+        ),
+        sa.ForeignKeyConstraint(
+            ["group_name"], ["forum_groups.name"], name="fk_forum_category_groups_group_name"
+        ),
+        sa.PrimaryKeyConstraint("category_id", "group_name", name="pk_forum_category_groups"),
+    )
+    op.create_table(
+        "forum_channels",
+        sa.Column("id", INTEGER, nullable=False),
+        sa.Column("title", sa.Text(), nullable=False),
+        sa.Column("title_lower", sa.Text(), nullable=False),
+        sa.Column("slug", sa.Text(), nullable=False),
+        sa.Column("category_id", INTEGER, nullable=True),
+        sa.ForeignKeyConstraint(
+            ["category_id"], ["forum_categories.id"], name="fk_forum_channels_category_id"
+        ),
+        sa.PrimaryKeyConstraint("id", name="pk_forum_channels"),
+        sa.UniqueConstraint("slug", name="uq_forum_channels_slug"),
+        sa.UniqueConstraint("title_lower", name="uq_forum_channels_title_lower"),
+    )
+    op.create_table(
+        "forum_memberships",
+        sa.Column("user_id", INTEGER, nullable=False),
+        sa.Column("group_name", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["group_name"], ["forum_groups.name"], name="fk_forum_memberships_group_name"
+        ),
+        sa.ForeignKeyConstraint(["user_id"], ["forum_users.id"], name="fk_forum_memberships_user_id"),
+        sa.PrimaryKeyConstraint("user_id", "group_name", name="pk_forum_memberships"),
+    )
+    op.create_table(
+        "forum_topics",
+        sa.Column("id", INTEGER, nullable=False),
+        sa.Column("title", sa.Text(), nullable=False),
+        sa.Column("slug", sa.Text(), nullable=False),
+        sa.Column("category_id", INTEGER, nullable=True),
+        sa.Column("user_id", INTEGER, nullable=False),
+        sa.Column("visible", sa.Boolean(), nullable=False),
+        sa.Column("visibility_reason_id", INTEGER, nullable=True),
+        sa.Column("closed", sa.Boolean(), nullable=False),
+        sa.Column("archived", sa.Boolean(), nullable=False),
+        sa.Column("pinned", sa.Boolean(), nullable=False),
+        sa.Column("views", INTEGER, nullable=False),
+        sa.Column("like_count", INTEGER, nullable=False),
+        sa.Column("posts_count", INTEGER, nullable=False),
+        sa.Column("reply_count", INTEGER, nullable=False),
+        sa.Column("highest_post_number", INTEGER, nullable=False),
+        sa.Column("last_posted_at", sa.DateTime(), nullable=False),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.ForeignKeyConstraint(["category_id"], ["forum_categories.id"], name="fk_forum_topics_category_id"),
+        sa.ForeignKeyConstraint(["user_id"], ["forum_users.id"], name="fk_forum_topics_user_id"),
+        sa.PrimaryKeyConstraint("id", name="pk_forum_topics"),
+    )
+    op.create_index("ix_forum_topics_category_id", "forum_topics", ["category_id"], unique=False)
+    op.create_index("ix_forum_topics_last_posted_at", "forum_topics", ["last_posted_at"], unique=False)
+    op.create_table(
+        "models",
+        sa.Column("id", INTEGER, nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("provider", sa.Text(), nullable=False),
+        sa.Column("model_id", sa.Text(), nullable=False),
+        sa.Column("base_url", sa.Text(), nullable=True),
+        sa.Column("secret_id", INTEGER, nullable=True),
+        sa.Column("context_window", INTEGER, nullable=False),
+        sa.Column("max_output_tokens", INTEGER, nullable=True),
+        sa.Column("chosen_at", sa.DateTime(), nullable=True),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["secret_id"], ["secrets.id"], name="fk_models_secret_id", ondelete="RESTRICT"
+        ),
+        sa.PrimaryKeyConstraint("id", name="pk_models"),
+        sa.UniqueConstraint("name", name="uq_models_name"),
+    )
+    op.create_table(
+        "secret_bindings",
+        sa.Column("tool_id", INTEGER, nullable=False),
+        sa.Column("alias", sa.Text(), nullable=False),
+        sa.Column("secret_id", INTEGER, nullable=False),
+        sa.ForeignKeyConstraint(["secret_id"], ["secrets.id"], name="fk_secret_bindings_secret_id"),
+        sa.ForeignKeyConstraint(
+            ["tool_id"], ["tools.id"], name="fk_secret_bindings_tool_id", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("tool_id", "alias", name="pk_secret_bindings"),
+    )
+    op.create_index("ix_secret_bindings_secret_id", "secret_bindings", ["secret_id"], unique=False)
+    op.create_table(
+        "site",
+        sa.Column("id", INTEGER, nullable=False),
+        sa.Column("title", sa.Text(), nullable=False),
+        sa.Column("description", sa.Text(), nullable=False),
+        sa.Column("url", sa.Text(), nullable=True),
+        sa.Column("forum_url", sa.Text(), nullable=True),
+        sa.Column("forum_bot_username", sa.Text(), nullable=True),
+        sa.Column("forum_key_secret_id", INTEGER, nullable=True),
+        sa.Column("forum_webhook_secret_id", INTEGER, nullable=True),
+        sa.ForeignKeyConstraint(["forum_key_secret_id"], ["secrets.id"], name="fk_site_forum_key_secret_id"),
+        sa.ForeignKeyConstraint(
+            ["forum_webhook_secret_id"], ["secrets.id"], name="fk_site_forum_webhook_secret_id"
+        ),
+        sa.PrimaryKeyConstraint("id", name="pk_site"),
+    )
+    op.create_table(
+        "storage_spaces",
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("tool_id", INTEGER, nullable=True),
+        sa.Column("key_count", INTEGER, nullable=False),
+        sa.Column("byte_count", INTEGER, nullable=False),
+        sa.ForeignKeyConstraint(
+            ["tool_id"], ["tools.id"], name="fk_storage_spaces_tool_id", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("name", name="pk_storage_spaces"),
+    )
+    op.create_index("ix_storage_spaces_tool_id", "storage_spaces", ["tool_id"], unique=False)
     op.create_table(
         "tool_versions",
         sa.Column("id", INTEGER, nullable=False),
@@ -56,4 +284,102 @@ def upgrade() -> None:
         ),
         sa.PrimaryKeyConstraint("id", name="pk_tool_versions"),
         sa.UniqueConstraint("tool_id", "number", name="uq_tool_versions_tool_id_number"),
+    )
+    op.create_table(
+        "forum_channel_members",
+        sa.Column("channel_id", INTEGER, nullable=False),
+        sa.Column("user_id", INTEGER, nullable=False),
+        sa.ForeignKeyConstraint(
+            ["channel_id"], ["forum_channels.id"], name="fk_forum_channel_members_channel_id"
+        ),
+        sa.ForeignKeyConstraint(["user_id"], ["forum_users.id"], name="fk_forum_channel_members_user_id"),
+        sa.PrimaryKeyConstraint("channel_id", "user_id", name="pk_forum_channel_members"),
+    )
+    op.create_table(
+        "forum_chat_messages",
+        sa.Column("id", INTEGER, nullable=False),
+        sa.Column("channel_id", INTEGER, nullable=False),
+        sa.Column("user_id", INTEGER, nullable=False),
+        sa.Column("message", sa.Text(), nullable=False),
+        sa.Column("cooked", sa.Text(), nullable=False),
+        sa.Column("thread_id", INTEGER, nullable=True),
+        sa.Column("in_reply_to_id", INTEGER, nullable=True),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["channel_id"], ["forum_channels.id"], name="fk_forum_chat_messages_channel_id"
+        ),
+        sa.ForeignKeyConstraint(["user_id"], ["forum_users.id"], name="fk_forum_chat_messages_user_id"),
+        sa.PrimaryKeyConstraint("id", name="pk_forum_chat_messages"),
+    )
+    op.create_index("ix_forum_chat_messages_channel_id", "forum_chat_messages", ["channel_id"], unique=False)
+    op.create_table(
+        "forum_posts",
+        sa.Column("id", INTEGER, nullable=False),
+        sa.Column("topic_id", INTEGER, nullable=False),
+        sa.Column("post_number", INTEGER, nullable=False),
+        sa.Column("user_id", INTEGER, nullable=False),
+        sa.Column("raw", sa.Text(), nullable=False),
+        sa.Column("cooked", sa.Text(), nullable=False),
+        sa.Column("heading", sa.Text(), nullable=False),
+        sa.Column("plain", sa.Text(), nullable=False),
+        sa.Column("whisper", sa.Boolean(), nullable=False),
+        sa.Column("reply_to_post_number", INTEGER, nullable=True),
+        sa.Column("version", INTEGER, nullable=False),
+        sa.Column("edit_reason", sa.Text(), nullable=True),
+        sa.Column("like_count", INTEGER, nullable=False),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.Column("updated_at", sa.DateTime(), nullable=False),
+        sa.ForeignKeyConstraint(["topic_id"], ["forum_topics.id"], name="fk_forum_posts_topic_id"),
+        sa.ForeignKeyConstraint(["user_id"], ["forum_users.id"], name="fk_forum_posts_user_id"),
+        sa.PrimaryKeyConstraint("id", name="pk_forum_posts"),
+        sa.UniqueConstraint("topic_id", "post_number", name="uq_forum_posts_topic_id_post_number"),
+    )
+    op.create_index("ix_forum_posts_user_id", "forum_posts", ["user_id"], unique=False)
+    op.create_table(
+        "forum_recipients",
+        sa.Column("id", INTEGER, nullable=False),
+        sa.Column("topic_id", INTEGER, nullable=False),
+        sa.Column("user_id", INTEGER, nullable=True),
+        sa.Column("group_name", sa.Text(), nullable=True),
+        sa.ForeignKeyConstraint(["group_name"], ["forum_groups.name"], name="fk_forum_recipients_group_name"),
+        sa.ForeignKeyConstraint(["topic_id"], ["forum_topics.id"], name="fk_forum_recipients_topic_id"),
+        sa.ForeignKeyConstraint(["user_id"], ["forum_users.id"], name="fk_forum_recipients_user_id"),
+        sa.PrimaryKeyConstraint("id", name="pk_forum_recipients"),
+    )
+    op.create_index("ix_forum_recipients_topic_id", "forum_recipients", ["topic_id"], unique=False)
+    op.create_table(
+        "forum_tags",
+        sa.Column("topic_id", INTEGER, nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["topic_id"], ["forum_topics.id"], name="fk_forum_tags_topic_id"),
+        sa.PrimaryKeyConstraint("topic_id", "name", name="pk_forum_tags"),
+    )
+    op.create_index("ix_forum_tags_name", "forum_tags", ["name"], unique=False)
+    op.create_table(
+        "storage_entries",
+        sa.Column("space", sa.Text(), nullable=False),
+        sa.Column("key_hash", sa.Text(), nullable=False),
+        sa.Column("size", INTEGER, nullable=False),
+        sa.Column("expires_at", sa.DateTime(), nullable=True),
+        sa.Column("key", sa.LargeBinary(), nullable=False),
+        sa.Column("content", sa.LargeBinary(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["space"], ["storage_spaces.name"], name="fk_storage_entries_space", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("space", "key_hash", name="pk_storage_entries"),
+    )
+    op.create_index(
+        "ix_storage_entries_space_expires_at", "storage_entries", ["space", "expires_at"], unique=False
+    )
+    op.create_table(
+        "forum_revisions",
+        sa.Column("post_id", INTEGER, nullable=False),
+        sa.Column("version", INTEGER, nullable=False),
+        sa.Column("raw", sa.Text(), nullable=False),
+        sa.Column("editor_id", INTEGER, nullable=False),
+        sa.Column("edit_reason", sa.Text(), nullable=True),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.ForeignKeyConstraint(["editor_id"], ["forum_users.id"], name="fk_forum_revisions_editor_id"),
+        sa.ForeignKeyConstraint(["post_id"], ["forum_posts.id"], name="fk_forum_revisions_post_id"),
+        sa.PrimaryKeyConstraint("post_id", "version", name="pk_forum_revisions"),
     )

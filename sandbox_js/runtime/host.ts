@@ -14,3 +14,8 @@ export interface Host {
 }
 
 export type Globals = Record<string, unknown>;
+
+/** What the modules in runtime/modules/ are given. */
+export interface Runtime extends Host {
+  gc(): void;
+}

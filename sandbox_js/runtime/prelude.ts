@@ -1,1 +1,134 @@
-export default 0
+// Runs in every new isolate before the script does, so each byte here is paid for by every run.
+// All that a trivial tool does not need belongs in a module, which loads on first use.
+
+import { buffer, exchange } from "./bridge";
+import type { Globals, Host, Runtime } from "./host";
+
+/** Which module provides which global. The host puts it in scope. */
+declare const MODULE_OF: Record<string, string>;
+declare const invoke: unknown, details: unknown, customSystemMessage: unknown, customContext: unknown;
+
+/** As in toolhost/sandbox/worker.py. */
+const enum Progress { Settled, Pending, Missing, Stuck }
+
+type Command =
+  | ["load", module: string]
+  | ["call", entry: string, params?: unknown]
+  | ["poll"]
+  | ["serialise"];
+
+const world = globalThis as Record<string, any>;
+const { parse, stringify } = JSON;
+const { defineProperty } = Object;
+const { eval: evaluate, Error: HostError, gc } = world;
+const loaded: Record<string, Globals> = {};
+
+let signal: () => void;
+let progress = Progress.Pending;
+let failed = false;
+let result: unknown;
+
+function call(name: string, ...args: unknown[]): any {
+  const [value, code] = exchange(signal, [name, args]) as [unknown, string?];
+  if (code === undefined) return value;
+  const error = new HostError(value);
+  error.code = code;
+  throw error;
+}
+
+function load(module: string): any {
+  if (module in loaded) return loaded[module];
+  const [source, functions] = call("_load", module) as [string | null, string[]];
+  const host: Runtime = {
+    call,
+    gc,
+    start: (name, ...args) => load("tasks").start(name, args),
+    need: (name) => load(MODULE_OF[name] ?? name)[name],
+    namespace(prefix) {
+      const members: ReturnType<Host["namespace"]> = {};
+      for (const name of functions) members[name] = (...args) => call(`${prefix}.${name}`, ...args);
+      return members;
+    },
+  };
+  return (loaded[module] = source === null ? { [module]: host.namespace(module) } : evaluate(source)(host));
+}
+
+function define(name: string, value: unknown): unknown {
+  defineProperty(world, name, { value, writable: true, configurable: true });
+  return value;
+}
+
+for (const name in MODULE_OF) {
+  defineProperty(world, name, {
+    get: () => define(name, load(MODULE_OF[name])[name]),
+    set: (value) => void define(name, value),
+    configurable: true,
+  });
+}
+delete world.WebAssembly;
+delete world.SharedArrayBuffer;
+delete world.Atomics;
+// V8 does not let `gc` be deleted.
+world.gc = undefined;
+
+let random: (() => number) | undefined;
+Math.random = () => (random ??= load("random").random)!();
+
+/**
+ * The worker's one way in. `this` is all that it can pass cheaply: first its signal, then commands as JSON.
+ * Microtasks run between two steps. What a step throws is left to V8, which alone knows where `throw "x"` stood.
+ */
+export default function step(this: string | (() => void)): unknown {
+  if (typeof this === "function") {
+    signal = this;
+    return buffer;
+  }
+  const command: Command = parse(this);
+  let threw = true;
+  try {
+    let answer: unknown;
+    if (command[0] === "call") {
+      // Named one by one, because a top-level `const invoke` is no property of the global object.
+      const name = command[1];
+      const entry =
+        name === "invoke" ? typeof invoke === "function" && invoke
+        : name === "details" ? typeof details === "function" && details
+        : name === "customContext" ? typeof customContext === "function" && customContext
+        : typeof customSystemMessage === "function" && customSystemMessage;
+      result = entry && entry(command[2]);
+      answer = progress = entry ? Progress.Settled : Progress.Missing;
+      if (typeof (result as PromiseLike<unknown>)?.then === "function") {
+        answer = progress = Progress.Pending;
+        void settle(result);
+      }
+    } else if (command[0] === "poll") {
+      if (failed) throw result;
+      answer = progress === Progress.Pending && !(loaded.tasks as any)?.runNext() ? Progress.Stuck : progress;
+    } else if (command[0] === "serialise") {
+      const json: string | undefined = stringify(result ?? null);
+      // A Map, a Set, an Error and a promise all come out as {}.
+      answer = json === undefined || json.includes("{}") ? load("result").serialise(result) : json;
+    } else {
+      load(command[1]);
+    }
+    threw = false;
+    return answer;
+  } finally {
+    // The run is over, and V8 is about to print what was thrown: "[object Object]" would say nothing.
+    if (threw) Object.prototype.toString = describeThrown;
+  }
+}
+
+async function settle(promise: unknown): Promise<void> {
+  try {
+    result = await promise;
+  } catch (reason) {
+    failed = true;
+    result = reason;
+  }
+  progress = Progress.Settled;
+}
+
+function describeThrown(this: { message?: unknown }): string {
+  return typeof this.message === "string" ? this.message : stringify(this);
+}

@@ -1,5 +1,6 @@
 """Which module provides which global. Nothing is loaded until a script touches it."""
 
+import json
 from dataclasses import dataclass
 from functools import cache
 from importlib import import_module
@@ -37,12 +38,16 @@ BINDINGS = {
     "upload": Binding(("upload",), ("upload",)),
     "url": Binding(("URL", "URLSearchParams"), ("url",)),
 }
+RUNTIME_MODULES = ("clock", "intl", "random", "result", "tasks")
+"""Those in sandbox_js/runtime/modules."""
 
 
 @cache
 def functions_of(binding: str) -> dict[str, HostFunction]:
     modules = [import_module(f"toolhost.bindings.{name}") for name in BINDINGS[binding].modules]
-    found = [value for module in modules for value in vars(module).values() if isinstance(value, HostFunction)]
+    found = [
+        value for module in modules for value in vars(module).values() if isinstance(value, HostFunction)
+    ]
     return {function.name: function for function in found}
 
 
@@ -55,3 +60,8 @@ def find_function(name: str) -> HostFunction | None:
 def javascript_of(module: str) -> str | None:
     file = BUNDLED / "sandbox" / f"{module}.js"
     return file.read_text("utf-8") if file.exists() else None
+
+
+def prelude() -> str:
+    module_of = {name: module for module, binding in BINDINGS.items() for name in binding.globals}
+    return f"(MODULE_OF=>{javascript_of('prelude')})({json.dumps(module_of)})"

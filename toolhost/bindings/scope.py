@@ -63,7 +63,7 @@ class RunScope:
     deadline: float
     """On the clock of `time.monotonic`."""
     masker: Masker
-    log: Callable[[LogLevel, str], None]
+    log: Callable[[LogLevel, str], object]
     custom_raw: str | None = None
     spent: Counter[str] = field(default_factory=Counter)
     """`http_requests`, `input_tokens` and `output_tokens` go into the run's usage."""
@@ -89,7 +89,9 @@ class RunScope:
 
     def require_grant(self, grant: Grant, action: str) -> None:
         if grant not in self.tool.grants:
-            raise DeniedError(f"Permission denied: {action} needs the {grant} grant, which an admin can give.")
+            raise DeniedError(
+                f"Permission denied: {action} needs the {grant} grant, which an admin can give."
+            )
 
     def state(self, kind: type[State]) -> State:
         """A binding's own notes on this run, made with `kind()` on first use."""

@@ -71,7 +71,7 @@ class Services:
     def uploads(self) -> Uploads:
         from toolhost.services.uploads import Uploads
 
-        return Uploads(self.settings, self.database, self.site, self.forums)
+        return Uploads(self.settings, self.database, self.forums)
 
     @built_once
     def storage(self) -> Storage:

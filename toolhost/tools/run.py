@@ -1,7 +1,8 @@
 """What goes into a run, and what comes out of it on every interface."""
 
+import os
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
@@ -12,7 +13,9 @@ from toolhost.bindings.scope import Caller, LogLevel, RunScope
 from toolhost.context import Context
 
 EntryPoint = Literal["invoke", "customSystemMessage", "customContext"]
-Source = Literal["python", "cli", "rest", "mcp", "openapi", "persona", "automation", "bench", "test", "replay"]
+Source = Literal[
+    "python", "cli", "rest", "mcp", "openapi", "persona", "automation", "bench", "test", "replay"
+]
 ErrorKind = Literal[
     "syntax",
     "script",
@@ -32,6 +35,15 @@ ErrorKind = Literal[
     "busy",
     "internal",
 ]
+
+
+def new_run_id(started_at: datetime) -> str:
+    return first_run_id(started_at) + os.urandom(9).hex()
+
+
+def first_run_id(moment: datetime) -> str:
+    """Ids sort by time: those of runs from `moment` on are greater than this."""
+    return f"{max(0, int(moment.timestamp() * 1_000_000)):014x}"
 
 
 class RunError(BaseModel):
@@ -117,12 +129,16 @@ class Replay:
     answer: Callable[[RunScope, HostFunction, Sequence[object]], object]
 
 
+_NOBODY = Context()
+_NO_PERSONA = Caller()
+
+
 @dataclass(frozen=True)
 class RunOptions:
     source: Source = "python"
     entry: EntryPoint = "invoke"
-    context: Context = field(default_factory=Context)
-    caller: Caller = field(default_factory=Caller)
+    context: Context = _NOBODY
+    caller: Caller = _NO_PERSONA
     test: bool = False
     """Also measure the heap and record the clock."""
     simulate_writes: bool = False

@@ -1,0 +1,55 @@
+// In a test run, reports what the script reads from the clock. In a replay, gives those readings back.
+
+import type { Runtime } from "../host";
+
+type Reading = [time: number, count: number];
+
+// Past the end of a recording the clock creeps on, so that a loop which waits for it ends.
+const READS_PER_MS = 1000;
+
+function recorder(host: Runtime, realNow: () => number): () => number {
+  let time = 0;
+  let count = 0;
+  return () => {
+    const now = realNow();
+    if (now !== time) {
+      host.call("_tick", count, now);
+      [time, count] = [now, 0];
+    }
+    count++;
+    return time;
+  };
+}
+
+function player(readings: Reading[]): () => number {
+  let position = 0;
+  let count = 0;
+  return () => {
+    const isLast = position === readings.length - 1;
+    if (!isLast && count >= readings[position][1]) [position, count] = [position + 1, 0];
+    count++;
+    return readings[position][0] + (isLast ? Math.floor(count / READS_PER_MS) : 0);
+  };
+}
+
+export default (host: Runtime) => {
+  // Timers keep to the real clock.
+  host.need("tasks");
+  const readings = host.call<Reading[] | null>("_readings");
+  const now = readings ? player(readings) : recorder(host, Date.now);
+
+  const RealDate = Date;
+  RealDate.now = now;
+  globalThis.Date = RealDate.prototype.constructor = new Proxy(RealDate, {
+    apply: () => new RealDate(now()).toString(),
+    construct: (target, args, newTarget) => Reflect.construct(target, args.length ? args : [now()], newTarget),
+  });
+
+  const { Instant, Now } = (globalThis as any).Temporal;
+  Now.instant = () => Instant.fromEpochMilliseconds(now());
+  Now.zonedDateTimeISO = (zone = "UTC") => Now.instant().toZonedDateTimeISO(zone);
+  for (const part of ["DateTime", "Date", "Time"]) {
+    Now[`plain${part}ISO`] = (zone?: string) => Now.zonedDateTimeISO(zone)[`toPlain${part}`]();
+  }
+  return {};
+};

@@ -1,0 +1,63 @@
+// The event loop: timers, and host calls that run while the script goes on.
+
+import type { Runtime } from "../host";
+
+export interface Tasks {
+  schedule(callback: () => void, ms: number): number;
+  cancel(id: number): void;
+}
+
+interface Timer { id: number; due: number; callback: () => void }
+interface Started { resolve(value: unknown): void; reject(error: Error): void; error: Error }
+type Finished = [id: number, value: unknown, code?: string];
+
+export default (host: Runtime) => {
+  const realNow = Date.now;
+  const started = new Map<number, Started>();
+  /** The next one due is last. */
+  const timers: Timer[] = [];
+  let lastTimerId = 0;
+  /** A replay skips its waits. */
+  let skipped = 0;
+  const now = () => realNow() + skipped;
+
+  const tasks: Tasks = {
+    schedule(callback, ms) {
+      const timer = { id: ++lastTimerId, due: now() + ms, callback };
+      timers.splice(timers.findLastIndex((other) => other.due > timer.due) + 1, 0, timer);
+      return timer.id;
+    },
+    cancel(id) {
+      const index = timers.findIndex((timer) => timer.id === id);
+      if (index >= 0) timers.splice(index, 1);
+    },
+  };
+
+  function start(name: string, args: unknown[]): Promise<unknown> {
+    // Made now, while the author's line is on the stack.
+    const error = new Error();
+    void error.stack;
+    return new Promise((resolve, reject) => started.set(host.call("_start", name, args), { resolve, reject, error }));
+  }
+
+  /** Waits for one thing to happen. False if nothing can. */
+  function runNext(): boolean {
+    const timer = timers.at(-1);
+    if (!timer && started.size === 0) return false;
+    const wait = timer ? Math.max(0, timer.due - now()) : null;
+    const finished = wait === 0 && started.size === 0 ? null : host.call<Finished | null>("_wait", wait);
+    if (finished) {
+      const [id, value, code] = finished;
+      const { resolve, reject, error } = started.get(id)!;
+      started.delete(id);
+      if (code === undefined) resolve(value);
+      else reject(Object.assign(error, { message: value, code }));
+    } else if (timer) {
+      skipped += Math.max(0, timer.due - now());
+      timers.pop()!.callback();
+    }
+    return true;
+  }
+
+  return { tasks, start, runNext };
+};

@@ -1,0 +1,76 @@
+"""Names what went wrong, from V8's text for an exception or from the way a worker died."""
+
+import re
+import signal
+
+from toolhost.sandbox.forkserver import Death
+from toolhost.sandbox.job import Failure, FailureKind, Job
+from toolhost.sandbox.walls import MB, memory_allowance
+
+# "file:line: message", the source line, a line of carets, and for an Error a blank line and its stack.
+_HEADING = re.compile(r"(?P<file>[^\n:]*):(?P<line>-?\d+): ")
+_CARETS = re.compile(r"\n( *)\^+\n(?=\n|\Z)")
+_AUTHORS_FRAME = re.compile(r"^ +at .*?\btool\.js:(\d+):(\d+)", re.MULTILINE)
+_LINE_BREAK = re.compile("\r\n|[\n\r\u2028\u2029]")
+
+_OUT_OF_MEMORY = re.compile(
+    r"out of memory|bad_alloc|invalid size error|allocation of \d+ bytes failed", re.I
+)
+_CRASHES = (signal.SIGSEGV, signal.SIGTRAP, signal.SIGABRT, signal.SIGILL, signal.SIGBUS)
+_SAYS_NOTHING = {
+    "": "an empty string",
+    "null": "null",
+    "undefined": "undefined",
+    "Error": "an error with no message",
+}
+
+
+def from_exception(kind: FailureKind, text: str, job: Job) -> Failure:
+    heading, carets = _HEADING.match(text), _CARETS.search(text)
+    if not heading or not carets:
+        message, position = text[heading.end() if heading else 0 :].strip(), None
+    else:
+        message = text[heading.end() : carets.start()].rpartition("\n")[0]
+        position = None
+        if frame := _AUTHORS_FRAME.search(text, carets.end()):
+            position = int(frame[1]), int(frame[2])
+        elif kind == "syntax" or heading["file"] == "tool.js":
+            position = int(heading["line"]), len(carets[1]) + 1
+
+    if message == "RangeError: Array buffer allocation failed":
+        kind, message = "memory", out_of_memory(job).message
+    elif kind == "result":
+        reason = " ".join(message.removeprefix("TypeError: ").split())
+        message = f"The result cannot be written as JSON: {reason}"
+    elif message in _SAYS_NOTHING:
+        message = f"The script threw {_SAYS_NOTHING[message]}."
+    line, column = _within(job.script, position) if position else (None, None)
+    return Failure(kind, message.removeprefix("Error: "), line, column)
+
+
+def _within(script: str, position: tuple[int, int]) -> tuple[int, int]:
+    """An unfinished script fails in the line that the worker appends."""
+    lines = _LINE_BREAK.split(script.rstrip())
+    return position if position[0] <= len(lines) else (len(lines), len(lines[-1]) + 1)
+
+
+def from_death(death: Death, job: Job) -> Failure:
+    if death.signal == signal.SIGPROF:
+        return Failure(
+            "timeout", f"Script terminated due to timeout: it used more than {job.cpu_ms} ms of CPU."
+        )
+    is_near_cap = death.peak_rss > memory_allowance(job.heap_mb)
+    if _OUT_OF_MEMORY.search(death.stderr) or (death.signal in _CRASHES and is_near_cap):
+        return out_of_memory(job)
+    cause = f"by {signal.Signals(death.signal).name}" if death.signal else death.stderr.strip()[-200:]
+    return Failure("internal", f"The sandbox worker stopped ({cause}). This is not the script's fault.")
+
+
+def out_of_memory(job: Job) -> Failure:
+    total_mb = memory_allowance(job.heap_mb) // MB
+    limits = f"{job.heap_mb} MB of heap, and {total_mb} MB in all with typed arrays"
+    return Failure("memory", f"The script ran out of memory: it may use {limits}.")
+
+
+def past_deadline(job: Job) -> Failure:
+    return Failure("deadline", f"The run took longer than {job.wall_seconds:g} s.")

@@ -1,0 +1,126 @@
+"""The host's handle on a fork server and on the workers that it forks."""
+
+import os
+import signal
+import socket
+import subprocess
+import sys
+import time
+from dataclasses import dataclass
+from importlib.util import find_spec
+from threading import Lock
+
+from toolhost.errors import ToolhostError
+from toolhost.sandbox import wire
+
+_START = """\
+import sys
+library_folder, heap_mb, *sys.path[len(sys.path):] = sys.argv[1:]
+from toolhost.sandbox.forkserver_process import main
+main(library_folder, int(heap_mb))
+"""
+# With an arena for each isolate's thread, freed memory would pile up.
+_ENVIRONMENT = {"TZ": "UTC", "MALLOC_ARENA_MAX": "1"}
+_ANSWER_SECONDS = 60
+
+
+@dataclass(frozen=True)
+class Death:
+    signal: int | None
+    peak_rss: int
+    stderr: str
+
+
+@dataclass(eq=False)
+class WorkerProcess:
+    server: "ForkServer"
+    pid: int
+    channel: wire.Channel
+    runs: int = 0
+    idle_since: float = 0
+    _death: Death | None = None
+
+    def end(self) -> Death:
+        """Kills the worker if it still lives, and tells how it died."""
+        if self._death is None:
+            self._death = self.server.reap(self.pid)
+            self.channel.connection.close()
+        return self._death
+
+
+class ForkServer:
+    """V8's flags are fixed per process, so each heap size has its own."""
+
+    def __init__(self, prelude: str, heap_mb: int) -> None:
+        """Returns at once; the process starts up while the host goes on."""
+        self.heap_mb = heap_mb
+        self._lock = Lock()
+        self._is_ready = False
+        ours, theirs = socket.socketpair()
+        library_folder = _folder_of("py_mini_racer")
+        import_path = [os.path.dirname(_folder_of("toolhost")), os.path.dirname(library_folder)]  # noqa: PTH120
+        with theirs:
+            self._process = subprocess.Popen(
+                [sys.executable, "-I", "-S", "-c", _START, library_folder, str(heap_mb), *import_path],
+                stdin=theirs.fileno(),
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.PIPE,
+                env=_ENVIRONMENT,
+                cwd="/",
+                start_new_session=True,
+            )
+        ours.settimeout(_ANSWER_SECONDS)
+        self._control = wire.Channel(ours)
+        self._control.send([prelude.encode()])
+
+    @property
+    def is_alive(self) -> bool:
+        return self._process.poll() is None
+
+    def fork(self) -> WorkerProcess:
+        ours, theirs = socket.socketpair()
+        with self._lock, theirs:
+            try:
+                if not self._is_ready:
+                    self._is_ready = bool(self._control.receive_bytes())
+                socket.send_fds(self._control.connection, [wire.REQUEST.pack(0)], [theirs.fileno()])
+                (pid,) = wire.REQUEST.unpack(self._control.receive_bytes()[0])
+            except (OSError, EOFError):
+                ours.close()
+                raise ToolhostError(f"The sandbox cannot start a worker: {self._stop()}") from None
+        return WorkerProcess(self, pid, wire.Channel(ours), idle_since=time.monotonic())
+
+    def reap(self, pid: int) -> Death:
+        with self._lock:
+            try:
+                self._control.connection.sendall(wire.REQUEST.pack(pid))
+                death, stderr = self._control.receive_bytes()
+            except (OSError, EOFError):
+                self._stop()
+                return Death(signal.SIGKILL, 0, "")
+        status, peak_rss = wire.DEATH.unpack(death)
+        killed_by = os.WTERMSIG(status) if os.WIFSIGNALED(status) else None
+        return Death(killed_by, peak_rss, stderr.decode(errors="replace"))
+
+    def close(self) -> None:
+        with self._lock:
+            self._stop()
+
+    def _stop(self) -> str:
+        """Ends the server with all its workers, and returns its last line of stderr."""
+        self._control.connection.close()
+        if self._process.stderr is None or self._process.stderr.closed:
+            return "its fork server has stopped."
+        try:
+            _, stderr = self._process.communicate(timeout=5)
+        except subprocess.TimeoutExpired:
+            os.killpg(self._process.pid, signal.SIGKILL)
+            _, stderr = self._process.communicate()
+        return stderr.decode(errors="replace").strip().rpartition("\n")[2] or "its fork server has stopped."
+
+
+def _folder_of(package: str) -> str:
+    spec = find_spec(package)
+    if spec is None or not spec.submodule_search_locations:
+        raise ToolhostError(f"The sandbox needs the {package} package, which is not installed.")
+    return spec.submodule_search_locations[0]

@@ -1,0 +1,85 @@
+"""The process that workers fork from: a new interpreter with V8 loaded, and no keys, settings or database."""
+
+import gc
+import os
+import signal
+import socket
+import sys
+from collections.abc import Callable
+
+from toolhost.sandbox import wire
+from toolhost.sandbox.v8 import load_library
+from toolhost.sandbox.walls import Walls
+from toolhost.sandbox.worker import Worker, die
+
+_RSS_UNIT = 1024 if sys.platform == "linux" else 1
+
+
+def main(library_folder: str, heap_mb: int) -> None:
+    # A host may have ignored or blocked it, and that would be inherited.
+    signal.signal(signal.SIGPROF, signal.SIG_DFL)
+    signal.pthread_sigmask(signal.SIG_SETMASK, [])
+    control = wire.Channel(socket.socket(fileno=sys.stdin.fileno()))
+    library = load_library(library_folder, heap_mb)
+    walls = Walls(heap_mb)
+    (prelude,) = control.receive_bytes()
+    control.send([b"ready"])
+
+    def work(connection: socket.socket) -> None:
+        walls.bind_to_parent()
+        Worker(connection, library, prelude, heap_mb).serve(walls)
+
+    # A collection would write to every object, and so copy the pages that workers share.
+    gc.freeze()
+    stderr_of: dict[int, int] = {}
+    try:
+        _answer_requests(control, work, stderr_of)
+    finally:
+        # The host has closed its socket, or died.
+        for pid in stderr_of:
+            os.kill(pid, signal.SIGKILL)
+        for pid in stderr_of:
+            os.waitpid(pid, 0)
+    os._exit(0)
+
+
+def _answer_requests(
+    control: wire.Channel, work: Callable[[socket.socket], None], stderr_of: dict[int, int]
+) -> None:
+    while True:
+        request, sockets, _flags, _address = socket.recv_fds(control.connection, wire.REQUEST.size, 1)
+        if not request:
+            return
+        (pid,) = wire.REQUEST.unpack(request)
+        if pid:
+            control.send(_reap(pid, stderr_of.pop(pid)))
+            continue
+        stderr_out, stderr_in = os.pipe()
+        if (pid := os.fork()) == 0:
+            _become_worker(sockets[0], stderr_in, work)
+        os.close(sockets[0])
+        os.close(stderr_in)
+        stderr_of[pid] = stderr_out
+        control.send([wire.REQUEST.pack(pid)])
+
+
+def _become_worker(connection: int, stderr: int, work: Callable[[socket.socket], None]) -> None:
+    try:
+        # A full pipe must not stall the worker.
+        os.set_blocking(stderr, False)
+        os.dup2(connection, 0)
+        os.dup2(stderr, 1)
+        os.dup2(stderr, 2)
+        os.closerange(3, os.sysconf("SC_OPEN_MAX"))
+        work(socket.socket(fileno=0))
+    except BaseException as error:
+        die(error)
+
+
+def _reap(pid: int, stderr: int) -> list[bytes]:
+    """A worker is reaped only here, so its pid cannot have passed to another process."""
+    os.kill(pid, signal.SIGKILL)
+    _pid, status, usage = os.wait4(pid, 0)
+    last_words = os.read(stderr, 8192)
+    os.close(stderr)
+    return [wire.DEATH.pack(status, usage.ru_maxrss * _RSS_UNIT), last_words]

@@ -1,0 +1,58 @@
+"""What the sandbox is asked to do, and what came of it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
+
+FailureKind = Literal["syntax", "script", "result", "timeout", "memory", "deadline", "limit", "internal"]
+
+
+class Job(NamedTuple):
+    script: str
+    entry_points: tuple[str, ...]
+    """Called in order in one isolate, until one fails. The first gets the params."""
+    params_json: str
+    cpu_ms: int
+    heap_mb: int
+    wall_seconds: float
+    max_nesting: int
+    max_result_bytes: int
+    owner: str
+    """Jobs of one owner share a quota of workers."""
+    preload: tuple[str, ...] = ()
+    """Modules to load before the script."""
+    nested: bool = False
+    measure_heap: bool = False
+    only_parse: bool = False
+
+
+@dataclass(frozen=True)
+class Failure:
+    kind: FailureKind
+    message: str
+    line: int | None = None
+    column: int | None = None
+    host_code: str | None = None
+    """The code of the host call's error, where that is what the script left uncaught."""
+
+
+class Outcome(NamedTuple):
+    """Of one entry point."""
+
+    value: Any = None
+    failure: Failure | None = None
+    is_missing: bool = False
+    cpu_ms: float = 0
+    heap_bytes: int | None = None
+
+
+class Answer(NamedTuple):
+    """To a host call. With an `error_code`, `value` is the message of the error to throw."""
+
+    value: object
+    error_code: str | None = None
+    cpu_seconds: float = 0
+    """Charged to the script."""
+
+
+Answerer = Callable[[str, list[Any]], Answer]

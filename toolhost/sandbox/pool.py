@@ -1,0 +1,127 @@
+"""Hands out workers: more as load grows, fewer once they sit idle."""
+
+import time
+from collections import Counter, defaultdict
+from threading import Condition, Event, Thread
+
+from toolhost.errors import BusyError, ToolhostError
+from toolhost.sandbox.forkserver import ForkServer, WorkerProcess
+
+RUNS_PER_WORKER = 1000
+WARM_WORKERS = 2
+"""While one builds its next isolate, the other is ready."""
+REBUILD_SECONDS = 0.003
+OWNER_SHARE = 7 / 8
+"""Of all workers, the most that one tool may hold, so that it cannot shut out the others."""
+
+
+class Pool:
+    def __init__(self, prelude: str, max_workers: int, busy_seconds: float, idle_seconds: float) -> None:
+        self._prelude = prelude
+        self._max_workers = max_workers
+        self._max_per_owner = max(1, int(max_workers * OWNER_SHARE))
+        self._busy_seconds = busy_seconds
+        self._idle_seconds = idle_seconds
+        self._changed = Condition()
+        self._servers: dict[int, ForkServer] = {}
+        self._idle: defaultdict[int, list[WorkerProcess]] = defaultdict(list)
+        """By heap size, the longest idle first."""
+        self._held: Counter[str] = Counter()
+        self._busy = 0
+        self._closed = Event()
+        self._janitor = Thread(target=self._shrink_until_closed, name="toolhost-pool", daemon=True)
+
+    @property
+    def busy(self) -> int:
+        return self._busy
+
+    @property
+    def idle(self) -> int:
+        with self._changed:
+            return sum(map(len, self._idle.values()))
+
+    def server(self, heap_mb: int) -> ForkServer:
+        with self._changed:
+            if self._closed.is_set():
+                raise ToolhostError("The sandbox is closed.")
+            if self._janitor.ident is None:
+                self._janitor.start()
+            known = self._servers.get(heap_mb)
+            if known is None or not known.is_alive:
+                if known:
+                    known.close()
+                self._servers[heap_mb] = ForkServer(self._prelude, heap_mb)
+            return self._servers[heap_mb]
+
+    def acquire(self, heap_mb: int, owner: str, *, nested: bool) -> WorkerProcess:
+        """A nested run does not wait: its parents hold workers until it is done."""
+        with self._changed:
+            if not nested and not self._changed.wait_for(lambda: self._has_room(owner), self._busy_seconds):
+                raise BusyError(f"No sandbox worker came free within {self._busy_seconds:g} s. Try again.")
+            self._busy += 1
+            self._held[owner] += 1
+            if worker := self._take_idle(heap_mb):
+                return worker
+            surplus = self._take_longest_idle() if self._busy + self.idle > self._max_workers else None
+        try:
+            if surplus:
+                surplus.end()
+            return self.server(heap_mb).fork()
+        except BaseException:
+            self.release(None, owner)
+            raise
+
+    def release(self, worker: WorkerProcess | None, owner: str) -> None:
+        """`worker` is None if the caller has ended it."""
+        with self._changed:
+            self._busy -= 1
+            self._held[owner] -= 1
+            if not self._held[owner]:
+                del self._held[owner]
+            self._changed.notify_all()
+            if worker and worker.runs < RUNS_PER_WORKER and not self._closed.is_set():
+                worker.idle_since = time.monotonic()
+                self._idle[worker.server.heap_mb].append(worker)
+                return
+        if worker:
+            worker.end()
+
+    def close(self) -> None:
+        with self._changed:
+            self._closed.set()
+            idle = [worker for workers in self._idle.values() for worker in workers]
+            self._idle.clear()
+        for server in self._servers.values():
+            server.close()
+        for worker in idle:
+            worker.channel.connection.close()
+        if self._janitor.ident is not None:
+            self._janitor.join()
+
+    def _has_room(self, owner: str) -> bool:
+        return self._busy < self._max_workers and self._held[owner] < self._max_per_owner
+
+    def _take_idle(self, heap_mb: int) -> WorkerProcess | None:
+        """The latest to have its isolate ready, so that workers beyond the need stay idle and go."""
+        idle = self._idle[heap_mb]
+        ready_if_before = time.monotonic() - REBUILD_SECONDS
+        for position in reversed(range(len(idle))):
+            if idle[position].idle_since < ready_if_before:
+                return idle.pop(position)
+        may_grow = self._busy + len(idle) <= min(WARM_WORKERS, self._max_workers)
+        return idle.pop(0) if idle and not may_grow else None
+
+    def _take_longest_idle(self) -> WorkerProcess | None:
+        workers = min(filter(None, self._idle.values()), key=lambda idle: idle[0].idle_since, default=None)
+        return workers.pop(0) if workers else None
+
+    def _shrink_until_closed(self) -> None:
+        while not self._closed.wait(self._idle_seconds / 2):
+            while worker := self._take_expired():
+                worker.end()
+
+    def _take_expired(self) -> WorkerProcess | None:
+        with self._changed:
+            since = [workers[0].idle_since for workers in self._idle.values() if workers]
+            is_expired = self.idle > WARM_WORKERS and min(since) < time.monotonic() - self._idle_seconds
+            return self._take_longest_idle() if is_expired else None

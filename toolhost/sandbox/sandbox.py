@@ -1,0 +1,34 @@
+import time
+
+from toolhost.errors import ToolhostError
+from toolhost.sandbox.job import Answerer, Job, Outcome
+from toolhost.sandbox.pool import Pool
+from toolhost.sandbox.session import Session, WorkerWasGoneError
+
+_MAX_NEW_WORKERS_LOST = 3
+
+
+class Sandbox:
+    """Runs jobs, each in a new isolate in a worker process. Threads can share it."""
+
+    def __init__(self, pool: Pool) -> None:
+        self.pool = pool
+
+    def run(self, job: Job, answer: Answerer) -> list[Outcome]:
+        """Raises BusyError if no worker comes free. A job that has begun is never run again."""
+        deadline = time.monotonic() + job.wall_seconds
+        new_workers_lost = 0
+        while True:
+            worker = self.pool.acquire(job.heap_mb, job.owner, nested=job.nested)
+            session = Session(worker, job, deadline, answer)
+            try:
+                return session.run()
+            except WorkerWasGoneError:
+                new_workers_lost += worker.runs == 1
+                if new_workers_lost == _MAX_NEW_WORKERS_LOST:
+                    reason = worker.end().stderr.strip()[-300:]
+                    raise ToolhostError(f"The sandbox's workers stop as they start: {reason}") from None
+            finally:
+                if not session.worker_is_reusable:
+                    worker.end()
+                self.pool.release(worker if session.worker_is_reusable else None, job.owner)

@@ -1,0 +1,130 @@
+"""One job on one worker: send it, answer its host calls, read its reports."""
+
+import struct
+from collections import deque
+from dataclasses import replace
+
+from toolhost.errors import DeadlineError, LimitError
+from toolhost.sandbox import failures, values, wire
+from toolhost.sandbox.forkserver import WorkerProcess
+from toolhost.sandbox.job import Answer, Answerer, Failure, Job, Outcome
+from toolhost.sandbox.walls import memory_allowance
+
+_CALL_FRAMING = 2
+"""Levels of nesting that a call adds around an argument."""
+
+
+class WorkerWasGoneError(Exception):
+    """The worker died before it read the job, so another may take it."""
+
+
+class Session:
+    def __init__(self, worker: WorkerProcess, job: Job, deadline: float, answer: Answerer) -> None:
+        self._worker = worker
+        self._job = job
+        self._answer = answer
+        self._has_begun = False
+        self._errors_thrown: deque[tuple[object, str]] = deque(maxlen=100)
+        self.worker_is_reusable = False
+        worker.channel.deadline = deadline
+        worker.runs += 1
+
+    def run(self) -> list[Outcome]:
+        """An outcome for each entry point, up to the first that gave no value."""
+        job, outcomes = self._job, []
+        try:
+            self._send_job()
+            for _ in job.entry_points:
+                report, text = self._answer_calls()
+                code, cpu_seconds, heap_bytes, should_retire = wire.REPORT.unpack(report)
+                outcome = self._outcome(code, text)
+                outcomes.append(
+                    Outcome(*outcome, cpu_seconds * 1000, heap_bytes if heap_bytes >= 0 else None)
+                )
+                if code != wire.RETURNED:
+                    break
+            self.worker_is_reusable = not should_retire
+        except (TimeoutError, DeadlineError):
+            outcomes.append(Outcome(failure=failures.past_deadline(job)))
+        except wire.TooLargeError:
+            outcomes.append(
+                Outcome(failure=Failure("limit", "The script sent the host more than it can hold."))
+            )
+        except (wire.WireError, struct.error):
+            outcomes.append(
+                Outcome(failure=Failure("internal", "The sandbox worker sent a garbled message."))
+            )
+        except (EOFError, ConnectionError) as error:
+            # A socket that is closed with unread data resets; one that was read to its end just ends.
+            if isinstance(error, ConnectionError) and not self._has_begun:
+                raise WorkerWasGoneError from error
+            failure = failures.from_death(self._worker.end(), job)
+            outcomes.append(Outcome(failure=failure, cpu_ms=job.cpu_ms if failure.kind == "timeout" else 0))
+        return outcomes
+
+    def _send_job(self) -> None:
+        job = self._job
+        first, *others = job.entry_points
+        commands = [f'["load","{module}"]' for module in job.preload]
+        commands.append(f'["call","{first}",{job.params_json}]')
+        commands += (f'["call","{entry}"]' for entry in others)
+        header = wire.JOB.pack(job.cpu_ms / 1000, len(job.preload), job.only_parse, job.measure_heap)
+        self._worker.channel.send([header, job.script.encode(errors="replace"), *map(str.encode, commands)])
+
+    def _answer_calls(self) -> tuple[bytes, bytes]:
+        """Until a report comes: it alone ends in bytes."""
+        channel = self._worker.channel
+        # Text travels as two bytes a character.
+        max_bytes = 2 * memory_allowance(self._job.heap_mb)
+        while True:
+            *blobs, last = channel.receive(max_bytes)
+            self._has_begun = True
+            if isinstance(last, str):
+                value, error_code, cpu_seconds = self._answer_call(last, blobs)
+                if error_code:
+                    self._errors_thrown.append((value, error_code))
+                channel.send(values.to_parts((value, error_code) if error_code else (value,)), cpu_seconds)
+            elif len(blobs) == 1 and isinstance(blobs[0], bytes):
+                return blobs[0], last
+            else:
+                raise wire.WireError
+
+    def _answer_call(self, text: str, blobs: list[wire.Part]) -> Answer:
+        try:
+            call = values.from_json(text, self._job.max_nesting + _CALL_FRAMING, blobs)
+        except LimitError:
+            return Answer(str(values.too_deep(self._job.max_nesting)), LimitError.code)
+        match call:
+            case [str(name), list(args)]:
+                return self._answer(name, args)
+        raise wire.WireError
+
+    def _outcome(self, code: int, data: bytes) -> tuple[object, Failure | None, bool]:
+        job = self._job
+        if code == wire.RETURNED:
+            try:
+                if len(data) > job.max_result_bytes:
+                    raise LimitError(
+                        f"The result has {len(data):,} bytes; the limit is {job.max_result_bytes:,}."
+                    )
+                return values.from_json(data.decode(errors="replace"), job.max_nesting), None, False
+            except LimitError as error:
+                return None, Failure("limit", str(error)), False
+        return None, None if code == wire.MISSING else self._failure(code, data), code == wire.MISSING
+
+    def _failure(self, code: int, data: bytes) -> Failure:
+        text = data.decode(errors="replace")
+        match code:
+            case wire.THREW:
+                failure = failures.from_exception("script", text, self._job)
+                # Known by its message, so a script cannot claim a kind that the host never gave.
+                return replace(failure, host_code=dict(self._errors_thrown).get(failure.message))
+            case wire.UNPARSABLE:
+                return failures.from_exception("syntax", text, self._job)
+            case wire.UNSERIALISABLE:
+                return failures.from_exception("result", text, self._job)
+            case wire.OVER_HEAP:
+                return failures.out_of_memory(self._job)
+            case wire.STUCK:
+                return Failure("script", "The script returned a promise that never settles.")
+        raise wire.WireError

@@ -1,0 +1,121 @@
+"""The format between host, worker and script; sandbox_js/runtime/bridge.ts is the script's side.
+
+A message is a list of parts, each text or bytes, sent in pieces that fit the buffer which the worker
+shares with V8. A host call and its answer end with a JSON part; large strings and bytes go before it,
+and stand in the JSON as {BLOB: index}.
+"""
+
+import struct
+from collections.abc import Sequence
+from socket import socket
+from time import monotonic
+
+HEADER = struct.Struct("<HBBf")
+"""Length, encoding, what ends with this piece, and seconds of CPU that the host spent on the script's behalf."""
+PIECE_BYTES = 32768
+LARGE_STRING = 16384
+BLOB = "\0blob"
+
+BYTES, LATIN1, UTF16 = range(3)
+END_NONE, END_PART, END_MESSAGE, PULL = range(4)
+
+JOB = struct.Struct("<dB??")
+"""Starts a job: CPU seconds, how many commands set it up, only parse, always measure the heap.
+The script and the commands follow."""
+
+REPORT = struct.Struct("<Bdq?")
+"""Ends an entry point: one of the outcomes below, CPU seconds, heap bytes or -1, and whether to retire.
+The result's JSON or V8's text for an exception follows."""
+RETURNED, MISSING, STUCK, THREW, UNPARSABLE, UNSERIALISABLE, OVER_HEAP = range(7)
+
+REQUEST = struct.Struct("<i")
+"""To the fork server. 0 and a socket: fork a worker, and answer with its pid. A pid: end that worker."""
+DEATH = struct.Struct("<iq")
+"""The answer to that: wait status and peak resident bytes. The worker's stderr follows."""
+
+Part = str | bytes
+
+
+class WireError(Exception):
+    """The other side sent something that is not a message."""
+
+
+class TooLargeError(WireError):
+    pass
+
+
+class Channel:
+    """One end of a worker's socket. Raises EOFError when the other end is gone."""
+
+    def __init__(self, connection: socket) -> None:
+        self.connection = connection
+        self.deadline: float | None = None
+        self._unread = b""
+
+    def send(self, parts: Sequence[Part], charge: float = 0) -> None:
+        pieces: list[bytes | memoryview] = []
+        for index, part in enumerate(parts, start=1):
+            encoding, data = _encoded(part)
+            view = memoryview(data)
+            while len(view) > PIECE_BYTES:
+                pieces += HEADER.pack(PIECE_BYTES, encoding, END_NONE, 0), view[:PIECE_BYTES]
+                view = view[PIECE_BYTES:]
+            ending = (END_MESSAGE, charge) if index == len(parts) else (END_PART, 0)
+            pieces += HEADER.pack(len(view), encoding, *ending), view
+        self._wait_until_deadline()
+        self.connection.sendall(b"".join(pieces))
+
+    def receive(self, max_bytes: int) -> list[Part]:
+        parts: list[Part] = []
+        chunks = []
+        while True:
+            piece = self.receive_piece()
+            _length, encoding, end, _charge = HEADER.unpack_from(piece)
+            max_bytes -= len(piece)
+            if max_bytes < 0:
+                raise TooLargeError
+            chunks.append(piece[HEADER.size :])
+            if end != END_NONE:
+                parts.append(_decoded(encoding, b"".join(chunks)))
+                chunks = []
+            if end == END_MESSAGE:
+                return parts
+
+    def receive_bytes(self) -> list[bytes]:
+        """A message with no text in it, from a side that is trusted."""
+        return [part for part in self.receive(2**32) if isinstance(part, bytes)]
+
+    def receive_piece(self) -> bytes:
+        while True:
+            unread = self._unread
+            if len(unread) >= HEADER.size and len(unread) >= (
+                size := HEADER.size + unread[0] + (unread[1] << 8)
+            ):
+                self._unread = unread[size:]
+                return unread[:size]
+            self._wait_until_deadline()
+            more = self.connection.recv(HEADER.size + PIECE_BYTES)
+            if not more:
+                raise EOFError
+            self._unread += more
+
+    def _wait_until_deadline(self) -> None:
+        if self.deadline is not None:
+            left = self.deadline - monotonic()
+            if left <= 0:
+                raise TimeoutError
+            self.connection.settimeout(left)
+
+
+def _encoded(part: Part) -> tuple[int, bytes]:
+    if isinstance(part, bytes):
+        return BYTES, part
+    if part.isascii():
+        return LATIN1, part.encode("ascii")
+    return UTF16, part.encode("utf-16-le", "surrogatepass")
+
+
+def _decoded(encoding: int, data: bytes) -> Part:
+    if encoding == BYTES:
+        return data
+    return data.decode("latin-1" if encoding == LATIN1 else "utf-16-le", "replace")

@@ -1,0 +1,169 @@
+"""A worker process: one job at a time, each in an isolate that was built before the job came.
+
+A job is a generator that yields tasks for V8, and is resumed on the isolate's own thread with each
+task's value. So no thread has to wake another between the job's arrival and its reply.
+"""
+
+import os
+import resource
+import signal
+import sys
+from collections.abc import Callable, Generator
+from ctypes import CDLL, pythonapi
+from queue import SimpleQueue
+from socket import socket
+from time import thread_time
+
+from toolhost.sandbox import wire
+from toolhost.sandbox.v8 import Engine, Value
+from toolhost.sandbox.walls import MB, Walls
+
+_SETTLED, _PENDING, _MISSING, _STUCK = range(4)
+"""As in sandbox_js/runtime/prelude.ts."""
+
+_SOURCE_NAME = b"\n//# sourceURL=tool.js"
+# V8 parses the whole script, then refuses this declaration before it runs any of it.
+_NEVER_RUN = b"\nlet undefined"
+_MAX_EXCEPTION_BYTES = 1_000_000
+_PAGE_BYTES = resource.getpagesize()
+
+_Task = Callable[[], None]
+_Outcome = tuple[int, bytes]
+
+
+class Worker:
+    def __init__(self, connection: socket, library: CDLL, prelude: bytes, heap_mb: int) -> None:
+        self._channel = wire.Channel(connection)
+        self._engine = Engine(library, self._relay, self._resume)
+        self._prelude = prelude
+        self._heap_limit = heap_mb * MB
+        self._main_thread_turns: SimpleQueue[bool] = SimpleQueue()
+
+    def serve(self, walls: Walls | None) -> None:
+        while True:
+            self._engine.create_isolate()
+            self._job = self._run_job(walls, self._engine.make_signal())
+            walls = None
+            self._resume(None)
+            # The job comes back to this thread for calls that wait for the isolate, and when it is over.
+            while self._main_thread_turns.get():
+                self._resume(None)
+            self._engine.free_isolate()
+
+    def _resume(self, handle: int | None) -> None:
+        try:
+            # Posted only now that the job is suspended, as another thread may resume it at once.
+            post = self._job.send(handle and Value(handle))  # type: ignore[arg-type]
+            post()
+        except StopIteration:
+            self._main_thread_turns.put(False)
+        except BaseException as error:
+            die(error)
+
+    def _run_job(self, walls: Walls | None, signal_function: int) -> Generator[_Task, Value, None]:
+        self._no_arguments = yield self._script(b"[]")
+        # Without this, Python makes and drops a thread state for each callback.
+        thread_state = pythonapi.PyGILState_Ensure()
+        self._step = yield self._script(self._prelude)
+        self._buffer = (yield self._call_step(signal_function)).memory()
+        if walls:
+            walls.raise_all()
+        faults_before = _page_faults()
+
+        header, script, *commands = self._channel.receive_bytes()
+        self._cpu_limit, setup_count, only_parse, always_measure = wire.JOB.unpack(header)
+        self._start_clock()
+        for command in commands[:setup_count]:
+            yield self._command(command)
+        loaded = yield self._script(script + (_NEVER_RUN if only_parse else _SOURCE_NAME))
+
+        for command in commands[setup_count:]:
+            if loaded.is_exception:
+                outcome, text = _thrown(wire.UNPARSABLE if loaded.is_parse_exception else wire.THREW, loaded)
+            else:
+                outcome, text = yield from self._call_entry_point(command)
+            cpu_seconds = self._cpu_used()
+
+            # One huge string gets past V8's own limit. Looking costs 0.5 ms, so only where it could have.
+            is_large = (_page_faults() - faults_before) * _PAGE_BYTES > self._heap_limit
+            heap_bytes = -1
+            if is_large or always_measure:
+                yield lambda: self._main_thread_turns.put(True)
+                heap_bytes = self._engine.live_heap_bytes()
+                yield self._script(b"0")
+                if heap_bytes > self._heap_limit:
+                    outcome = wire.OVER_HEAP
+
+            self._channel.send([wire.REPORT.pack(outcome, cpu_seconds, heap_bytes, is_large), text])
+            if outcome != wire.RETURNED:
+                break
+            self._start_clock()
+        signal.setitimer(signal.ITIMER_PROF, 0)
+        pythonapi.PyGILState_Release(thread_state)
+
+    def _call_entry_point(self, command: bytes) -> Generator[_Task, Value, _Outcome]:
+        progress = yield self._command(command)
+        while not progress.is_exception and progress.integer == _PENDING:
+            progress = yield self._command(b'["poll"]')
+        if progress.is_exception:
+            return _thrown(wire.THREW, progress)
+        if progress.integer != _SETTLED:
+            return wire.MISSING if progress.integer == _MISSING else wire.STUCK, b""
+        result = yield self._command(b'["serialise"]')
+        return _thrown(wire.UNSERIALISABLE, result) if result.is_exception else (wire.RETURNED, result.utf8())
+
+    def _script(self, source: bytes) -> _Task:
+        return lambda: self._engine.post_script(source)
+
+    def _command(self, command: bytes) -> _Task:
+        return self._call_step(self._engine.string(command))
+
+    def _call_step(self, this: int) -> _Task:
+        return lambda: self._engine.post_call(self._step, this, self._no_arguments)
+
+    def _relay(self) -> None:
+        """Passes one piece from the script to the host, and one back when the script waits for it."""
+        try:
+            buffer = self._buffer
+            length, _encoding, end, _charge = wire.HEADER.unpack_from(buffer)
+            if end != wire.PULL:
+                self._channel.connection.sendall(buffer[: wire.HEADER.size + length])
+            if end >= wire.END_MESSAGE:
+                piece = self._channel.receive_piece()
+                buffer[: len(piece)] = piece
+                if charge := wire.HEADER.unpack_from(piece)[3]:
+                    self._charge(charge)
+        except BaseException as error:
+            die(error)
+
+    def _start_clock(self) -> None:
+        """SIGPROF ends the process: nothing in V8 can outlast it, and waiting for the host is free."""
+        self._cpu_started = thread_time()
+        signal.setitimer(signal.ITIMER_PROF, self._cpu_limit)
+
+    def _cpu_used(self) -> float:
+        return thread_time() - self._cpu_started
+
+    def _charge(self, seconds: float) -> None:
+        self._cpu_started -= seconds
+        left = self._cpu_limit - self._cpu_used()
+        signal.setitimer(signal.ITIMER_PROF, max(left, 1e-6))
+        # The kernel looks at the timer once a tick; a loop of host calls would keep setting it anew.
+        while left <= 0:
+            pass
+
+
+def _thrown(outcome: int, exception: Value) -> _Outcome:
+    return outcome, exception.utf8()[:_MAX_EXCEPTION_BYTES]
+
+
+def _page_faults() -> int:
+    return resource.getrusage(resource.RUSAGE_SELF).ru_minflt
+
+
+def die(error: BaseException) -> None:
+    """ctypes would swallow an exception in a callback. The host reads stderr to name the cause."""
+    try:
+        sys.stderr.write("out of memory\n" if isinstance(error, MemoryError) else f"{error!r}\n")
+    finally:
+        os._exit(1)

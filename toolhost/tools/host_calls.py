@@ -1,0 +1,167 @@
+"""Answers a script's calls. Every count, permission check and record is made here, outside the worker."""
+
+import logging
+import struct
+import time
+from collections.abc import Callable
+from hashlib import blake2b
+from itertools import count
+from queue import Empty, SimpleQueue
+from threading import Thread
+from typing import Any, get_args
+
+from pydantic import BaseModel
+
+from toolhost.bindings.catalog import BINDINGS, RUNTIME_MODULES, find_function, functions_of, javascript_of
+from toolhost.bindings.function import Effect, HostFunction
+from toolhost.bindings.scope import LogLevel, RunScope
+from toolhost.errors import DeadlineError, DeniedError, InvalidError, LimitError, ToolhostError
+from toolhost.sandbox.job import Answer
+from toolhost.sandbox.wire import WireError
+from toolhost.tools.run import RunOptions
+from toolhost.tools.trace import Trace
+
+logger = logging.getLogger(__name__)
+
+MAX_STARTED_AT_ONCE = 100
+MAX_CLOCK_READINGS = 10_000
+
+
+class HostCalls:
+    def __init__(self, scope: RunScope, options: RunOptions, trace: Trace, seed: int) -> None:
+        self.clock: list[tuple[int, int]] = []
+        self._scope = scope
+        self._options = options
+        self._trace = trace
+        self._seed = seed
+        self._calls_made = 0
+        self._started_ids = count()
+        self._unanswered = 0
+        self._finished: SimpleQueue[tuple[int, Answer]] = SimpleQueue()
+
+    def __call__(self, name: str, args: list[Any]) -> Answer:
+        try:
+            if name.startswith("_"):
+                return Answer(self._runtime_call(name, args))
+            return self._prepare(name, args)()
+        except DeadlineError:
+            raise
+        except ToolhostError as error:
+            return Answer(str(error), error.code)
+
+    def _runtime_call(self, name: str, args: list[Any]) -> object:
+        """The calls of sandbox_js/runtime and the console."""
+        match name, args:
+            case "_load", [str(module)] if module in RUNTIME_MODULES:
+                return javascript_of(module), []
+            case "_load", [str(module)] if module in BINDINGS:
+                members = [function.partition(".")[2] for function in functions_of(module)]
+                return javascript_of(module), [member for member in members if not member.startswith("_")]
+            case "_log", [level, str(message)] if level in get_args(LogLevel):
+                return self._trace.log(level, message)
+            case "_seed", []:
+                return struct.unpack("<4i", blake2b(str(self._seed).encode(), digest_size=16).digest())
+            case "_start", [str(function), list(function_args)]:
+                return self._start(function, function_args)
+            case "_wait", [int() | float() | None as ms]:
+                return self._wait(ms)
+            case "_readings", []:
+                replay = self._options.replay
+                return replay and (replay.clock or [(int(replay.started_at.timestamp() * 1000), 1)])
+            case "_tick", [int(reads_of_previous), int(now)]:
+                return self._tick(reads_of_previous, now)
+        raise WireError
+
+    def _prepare(self, name: str, args: list[Any]) -> Callable[[], Answer]:
+        function = find_function(name)
+        if function is None:
+            raise WireError
+        self._calls_made += 1
+        if self._calls_made > self._scope.limits.host_calls:
+            raise LimitError(f"Tool made more than {self._scope.limits.host_calls:,} host calls")
+        position = self._trace.begin_call(_shown_name(name))
+        return lambda: self._perform(function, args, position)
+
+    def _perform(self, function: HostFunction, args: list[Any], position: int | None) -> Answer:
+        is_local = function.effect is Effect.LOCAL
+        cpu_before = time.thread_time()
+        reply = self._reply(function, args)
+        error = reply if isinstance(reply, ToolhostError) else None
+        if not is_local:
+            self._scope.masker.learn([args, None if error else reply])
+        if position is not None:
+            self._trace.end_call(position, error)
+            if not is_local:
+                self._trace.record_call(position, function.name, args, reply)
+        # Past the deadline, a call that was cut short must not look like the outside's fault.
+        self._scope.seconds_left()
+        cpu_seconds = time.thread_time() - cpu_before if is_local else 0
+        return Answer(str(error), error.code, cpu_seconds) if error else Answer(reply, None, cpu_seconds)
+
+    def _reply(self, function: HostFunction, args: list[Any]) -> object:
+        options = self._options
+        try:
+            if function.effect is Effect.WRITE and options.entry != "invoke":
+                raise DeniedError(
+                    f"Permission denied: {options.entry} may only read, and {function.name} writes."
+                )
+            if options.replay and function.effect is not Effect.LOCAL:
+                return options.replay.answer(self._scope, function, args)
+            return _plain(function.call(self._scope, args, simulated=options.simulate_writes))
+        except ToolhostError as error:
+            return error
+        except Exception:
+            logger.exception("%s failed", function.name, extra={"run_id": self._scope.run_id})
+            return ToolhostError(f"{function.name} failed inside toolhost. The server's log has the cause.")
+
+    def _start(self, name: str, args: list[Any]) -> int:
+        if self._unanswered >= MAX_STARTED_AT_ONCE:
+            raise InvalidError(f"At most {MAX_STARTED_AT_ONCE} requests can be under way at once.")
+        perform, call_id = self._prepare(name, args), next(self._started_ids)
+
+        def finish() -> None:
+            try:
+                self._finished.put((call_id, perform()))
+            except DeadlineError as error:
+                self._finished.put((call_id, Answer(str(error), error.code)))
+
+        self._unanswered += 1
+        if self._options.replay:
+            finish()
+        else:
+            Thread(target=finish, name="toolhost-call", daemon=True).start()
+        return call_id
+
+    def _wait(self, ms: float | None) -> list[object] | None:
+        """The next started call to finish, or None once `ms` have passed."""
+        seconds = (
+            self._scope.seconds_left() if ms is None else min(max(ms, 0) / 1000, self._scope.seconds_left())
+        )
+        try:
+            call_id, answer = self._finished.get(timeout=0 if self._options.replay else seconds)
+        except Empty:
+            return None
+        self._unanswered -= 1
+        return [call_id, answer.value, answer.error_code] if answer.error_code else [call_id, answer.value]
+
+    def _tick(self, reads_of_previous: int, now: int) -> None:
+        if len(self.clock) < MAX_CLOCK_READINGS:
+            if self.clock:
+                self.clock[-1] = (self.clock[-1][0], reads_of_previous)
+            self.clock.append((now, 1))
+
+
+def _shown_name(name: str) -> str:
+    """A call made for a global by its JavaScript, such as `sleep._for`, is listed as the author knows it."""
+    binding, _, member = name.partition(".")
+    return binding if member.startswith("_") else name
+
+
+def _plain(value: object) -> object:
+    if isinstance(value, BaseModel):
+        return value.model_dump(mode="json", by_alias=True)
+    if isinstance(value, dict):
+        return {key: _plain(member) for key, member in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(member) for member in value]
+    return value

@@ -1,0 +1,54 @@
+"""The record of every run."""
+
+from typing import Literal
+
+from sqlalchemy import insert, select
+
+from toolhost.db.database import Database
+from toolhost.db.runs import RunRow
+from toolhost.errors import NotFoundError
+from toolhost.tools.run import Recording, Run
+
+RunOutcome = Literal["ok", "returned_error", "error"]
+"""A returned `{error: …}` is ordinary output to the caller, but an admin looks for it."""
+
+_INSERT = insert(RunRow.__table__)  # type: ignore[arg-type]
+
+
+def outcome_of(run: Run) -> RunOutcome:
+    if run.error:
+        return "error"
+    return "returned_error" if isinstance(run.output, dict) and run.output.get("error") else "ok"
+
+
+class RunLog:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def record(self, run: Run, tool_id: int | None = None) -> None:
+        row = {
+            "id": run.id,
+            "tool_id": tool_id,
+            "tool_name": run.tool_name,
+            "version": run.version,
+            "source": run.source,
+            "outcome": outcome_of(run),
+            "error_kind": run.error and run.error.kind,
+            "started_at": run.started_at,
+            "wall_ms": run.usage.wall_ms,
+            "run": run.model_dump_json().encode(),
+            "recording": run.recording and run.recording.model_dump_json().encode(),
+        }
+        with self._database.connect() as connection:
+            connection.execute(_INSERT, row)
+            connection.commit()
+
+    def get(self, run_id: str) -> Run:
+        """With its recording."""
+        with self._database.read() as session:
+            row = session.execute(select(RunRow.run, RunRow.recording).where(RunRow.id == run_id)).first()
+        if row is None:
+            raise NotFoundError(f"There is no run {run_id!r}.")
+        run = Run.model_validate_json(row.run)
+        run.recording = row.recording and Recording.model_validate_json(row.recording)
+        return run

@@ -1,0 +1,146 @@
+"""What a run did on its way: its log and its host calls. Kept in the host, so a worker's death loses none of it."""
+
+import base64
+import time
+from collections.abc import Sequence
+from threading import Lock
+from typing import Any
+
+from toolhost.bindings.scope import LogLevel
+from toolhost.errors import ToolhostError
+from toolhost.services.masking import Masker
+from toolhost.text import clip, storable
+from toolhost.tools.run import Call, LogLine, RecordedCall
+
+MAX_CALLS_LISTED = 2000
+RECORDING_BYTES = 2_000_000
+TEST_RECORDING_BYTES = 20_000_000
+BYTES_KEY = "$bytes"
+_LINE_COST = 20
+"""What a log line counts for beyond its text, so that empty lines are bounded too."""
+
+
+class Trace:
+    def __init__(self, masker: Masker, console_bytes: int, recording_bytes: int) -> None:
+        self.started = time.perf_counter()
+        self._masker = masker
+        self._console_bytes = console_bytes
+        self._console_room = console_bytes
+        self._recording_room = recording_bytes
+        self._logs: list[tuple[LogLevel, str]] = []
+        self._calls: list[Call] = []
+        self._recorded: list[RecordedCall] = []
+        self._unlisted_calls = 0
+        self._lock = Lock()
+
+    def elapsed_ms(self) -> float:
+        return round((time.perf_counter() - self.started) * 1000, 3)
+
+    def log(self, level: LogLevel, message: str) -> bool:
+        """False once the console is full. That ends no run: in Discourse, logging is free."""
+        if self._console_room <= 0:
+            return False
+        self._logs.append((level, message))
+        self._console_room -= len(message) + _LINE_COST
+        if self._console_room <= 0:
+            self.note(f"The console is cut here: a run may log {self._console_bytes:,} characters.")
+        return self._console_room > 0
+
+    def note(self, message: str) -> None:
+        """A warning of the host's own, which a full console does not stop."""
+        self._logs.append(("warn", message))
+
+    def begin_call(self, name: str) -> int | None:
+        """The call's position; None if there are too many to list."""
+        with self._lock:
+            if len(self._calls) >= MAX_CALLS_LISTED:
+                self._unlisted_calls += 1
+                return None
+            self._calls.append(Call(name=name, ms=0, start_ms=self.elapsed_ms(), error="unfinished"))
+            return len(self._calls) - 1
+
+    def end_call(self, position: int, error: ToolhostError | None) -> None:
+        call = self._calls[position]
+        call.ms, call.error = round(self.elapsed_ms() - call.start_ms, 3), error.code if error else None
+
+    def record_call(self, position: int, name: str, args: Sequence[object], reply: object) -> None:
+        """`reply` is the result, or the ToolhostError that the call raised."""
+        error = reply if isinstance(reply, ToolhostError) else None
+        values = [list(args), None if error else reply]
+        size = _size_of(values)
+        with self._lock:
+            fits = size <= self._recording_room
+            self._recording_room -= size if fits else 0
+            kept_args, result = values if fits else [[_short(arg) for arg in args], None]
+            self._recorded.append(
+                RecordedCall.model_construct(
+                    position=position,
+                    name=name,
+                    args=kept_args,
+                    result=result,
+                    error_code=error and error.code,
+                    error_message=error and str(error),
+                    complete=fits,
+                )
+            )
+
+    # Masked only now, as a value may become known to be secret after it was logged or sent.
+
+    def logs(self) -> list[LogLine]:
+        if self._unlisted_calls:
+            self.note(f"{self._unlisted_calls:,} more host calls are not listed.")
+        masked = self._masker.mask([message for _, message in self._logs])
+        return [
+            LogLine(level=level, message=storable(clip(message, self._console_bytes)))
+            for (level, _), message in zip(self._logs, masked, strict=False)
+        ]
+
+    def calls(self) -> list[Call]:
+        with self._lock:
+            for position, call in enumerate(self._calls):
+                if call.error == "unfinished":
+                    self._calls[position] = call.model_copy(
+                        update={"ms": round(self.elapsed_ms() - call.start_ms, 3)}
+                    )
+            return list(self._calls)
+
+    def recorded_calls(self) -> list[RecordedCall]:
+        with self._lock:
+            calls = sorted(self._recorded, key=lambda call: call.position)
+        masked = as_recorded(
+            self._masker.mask([[call.args, call.result, call.error_message] for call in calls])
+        )
+        return [
+            call.model_copy(update={"args": args, "result": result, "error_message": message})
+            for call, (args, result, message) in zip(calls, masked, strict=True)
+        ]
+
+
+def as_recorded(value: Any) -> Any:
+    """Pure JSON, with well-formed text."""
+    if isinstance(value, str):
+        return (
+            value if value.isascii() else value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+        )
+    if isinstance(value, bytes):
+        return {BYTES_KEY: base64.b64encode(value).decode()}
+    if isinstance(value, dict):
+        return {as_recorded(key): as_recorded(member) for key, member in value.items()}
+    if isinstance(value, list | tuple):
+        return [as_recorded(member) for member in value]
+    return value
+
+
+def _size_of(value: object) -> int:
+    if isinstance(value, str | bytes):
+        return len(value) + 2
+    if isinstance(value, dict):
+        return sum(len(key) + _size_of(member) for key, member in value.items()) + 2
+    if isinstance(value, list | tuple):
+        return sum(map(_size_of, value)) + 2
+    return 8
+
+
+def _short(value: object) -> object:
+    """Dropped whole, since half a secret would no longer be masked."""
+    return value if _size_of(value) <= 500 else "…"
