@@ -1,22 +1,35 @@
 """A script tool: all that one version of it holds."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Annotated, ClassVar, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
 from toolhost.bindings.scope import Grant
+from toolhost.errors import InvalidError
 from toolhost.limits import Limits
+from toolhost.services.hosts import normal_hosts
 from toolhost.tools.signature import ToolSignature
 from toolhost.tools.types.model import NOT_BLANK, Declaration, Identifier, refuse_repeats
 
 MAX_SCRIPT_CHARACTERS = 100_000
+ADMIN_FIELDS = ("grants", "allowed_hosts", "private_hosts", "limits", "requires_approval", "parallel_safe")
 
-# Sorted, so that the order in which an admin lists them makes no new version.
-_AS_SET = AfterValidator(lambda values: tuple(sorted(set(values))))
-Hosts = Annotated[
-    tuple[Annotated[str, Field(max_length=255), NOT_BLANK], ...], Field(max_length=200), _AS_SET
-]
+
+def _as_set(values: Iterable[str]) -> tuple[str, ...]:
+    """Sorted, so that the order in which an admin lists them makes no new version."""
+    return tuple(sorted(set(values)))
+
+
+def _checked_hosts(hosts: tuple[str, ...]) -> tuple[str, ...]:
+    try:
+        return _as_set(normal_hosts(hosts))
+    except InvalidError as error:
+        raise ValueError(str(error)) from None
+
+
+Hosts = Annotated[tuple[str, ...], Field(max_length=200), AfterValidator(_checked_hosts)]
 
 
 class SecretContract(Declaration):
@@ -45,7 +58,7 @@ class ToolSpec(ToolSignature):
     rag_chunk_tokens: Annotated[int, Field(ge=1, le=100_000)] = 374
     rag_chunk_overlap_tokens: Annotated[int, Field(ge=0)] = 10
 
-    grants: Annotated[tuple[Grant, ...], _AS_SET] = ()
+    grants: Annotated[tuple[Grant, ...], AfterValidator(_as_set)] = ()
     allowed_hosts: Hosts = ()
     private_hosts: Hosts = ()
     limits: ToolLimits = ToolLimits.model_construct()
@@ -72,3 +85,10 @@ class Tool:
     enabled: bool = True
     checks_arguments: bool = True
     """False for a bare script, which declares no parameters and gets its arguments as they are."""
+
+
+class StoredTool(Tool):
+    """A Tool whose id and version are known."""
+
+    id: int
+    version: int

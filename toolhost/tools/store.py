@@ -15,7 +15,7 @@ from toolhost.db.tools import ToolRow, ToolVersionRow
 from toolhost.errors import ConflictError, NotFoundError
 from toolhost.paging import PAGE_SIZE, Page
 from toolhost.text import clip, storable
-from toolhost.tools.spec import Tool, ToolSpec
+from toolhost.tools.spec import StoredTool, ToolSpec
 
 MAX_CACHED_SPECS = 5000
 
@@ -64,7 +64,7 @@ class ToolStore:
         self._attached_to = attached_to
         self._specs: dict[int, tuple[int, ToolSpec]] = {}
 
-    def get(self, tool_name: str) -> Tool:
+    def get(self, tool_name: str) -> StoredTool:
         """Asks the database each time which version is current, so an edit made elsewhere shows at once."""
         with self._database.connect() as connection:
             head = connection.execute(_HEAD_BY_NAME, {"tool_name": tool_name}).first()
@@ -73,18 +73,18 @@ class ToolStore:
             raise NotFoundError(f"No tool is named {clip(tool_name, 100)!r}.")
         return tool
 
-    def get_by_id(self, tool_id: int) -> Tool:
+    def get_by_id(self, tool_id: int) -> StoredTool:
         if found := self.get_many([tool_id]):
             return found[0]
         raise _unknown_id(tool_id)
 
-    def get_many(self, tool_ids: Iterable[int]) -> Sequence[Tool]:
+    def get_many(self, tool_ids: Iterable[int]) -> Sequence[StoredTool]:
         """In the order asked for, disabled ones too. Unknown ids are left out."""
         wanted = [tool_id for tool_id in tool_ids if _is_id(tool_id)]
         found = {tool.id: tool for tool in self._tools_where(_tools.id.in_(wanted))}
         return [found[tool_id] for tool_id in wanted if tool_id in found]
 
-    def enabled(self) -> Sequence[Tool]:
+    def enabled(self) -> Sequence[StoredTool]:
         """Every enabled tool, by tool_name."""
         return self._tools_where(_tools.enabled)
 
@@ -114,18 +114,20 @@ class ToolStore:
 
     def save(
         self, spec: ToolSpec, *, author: str, tool_id: int | None = None, base_version: int | None = None
-    ) -> Tool:
+    ) -> StoredTool:
         """Creates a tool, or with `tool_id` updates one. `base_version` is the version that was edited."""
         self.check_syntax(spec.script)
         with self._database.write() as session:
             return self.save_in(session, spec, author=author, tool_id=tool_id, base_version=base_version)
 
-    def restore(self, tool_id: int, number: int, *, author: str, base_version: int | None = None) -> Tool:
+    def restore(
+        self, tool_id: int, number: int, *, author: str, base_version: int | None = None
+    ) -> StoredTool:
         """Saves an old version as the newest."""
         spec = self.version(tool_id, number).spec
         return self.save(spec, author=author, tool_id=tool_id, base_version=base_version)
 
-    def update(self, tool_name: str, change: Callable[[ToolSpec], ToolSpec], *, author: str) -> Tool:
+    def update(self, tool_name: str, change: Callable[[ToolSpec], ToolSpec], *, author: str) -> StoredTool:
         """Changes settings, not the script, of whichever version is current."""
         with self._database.write() as session:
             tool = self.find_in(session, tool_name)
@@ -145,10 +147,12 @@ class ToolStore:
             session.delete(row)
         self._specs.pop(tool_id, None)
 
-    def find_in(self, session: Session, tool_name: str) -> Tool | None:
+    def find_in(self, session: Session, tool_name: str) -> StoredTool | None:
         """Inside the caller's transaction, which then holds the tool until it ends."""
         row = session.scalar(select(ToolRow).filter_by(tool_name=tool_name).with_for_update())
-        return row and Tool(_version(session, row.id, row.version).spec, row.id, row.version, row.enabled)
+        return row and StoredTool(
+            _version(session, row.id, row.version).spec, row.id, row.version, row.enabled
+        )
 
     def save_in(
         self,
@@ -158,13 +162,13 @@ class ToolStore:
         author: str,
         tool_id: int | None = None,
         base_version: int | None = None,
-    ) -> Tool:
+    ) -> StoredTool:
         """`save` inside the caller's transaction. The caller has checked the syntax before it began."""
         row = ToolRow(version=0, enabled=True) if tool_id is None else _locked_row(session, tool_id)
         if tool_id is not None:
             current = _version(session, tool_id, row.version)
             if current.spec == spec:
-                return Tool(spec, row.id, row.version, row.enabled)
+                return StoredTool(spec, row.id, row.version, row.enabled)
             if base_version not in (None, row.version):
                 raise ConflictError(
                     f"{current.author} saved version {row.version} of {row.tool_name} while you were "
@@ -181,14 +185,14 @@ class ToolStore:
         session.add(ToolVersionRow(tool_id=row.id, number=row.version, spec=stored, author=author))
         dropped = SecretBindingRow.alias.not_in(spec.secret_aliases)
         session.execute(delete(SecretBindingRow).where(SecretBindingRow.tool_id == row.id, dropped))
-        return Tool(spec, row.id, row.version, row.enabled)
+        return StoredTool(spec, row.id, row.version, row.enabled)
 
-    def _tools_where(self, condition: ColumnElement[bool]) -> Sequence[Tool]:
+    def _tools_where(self, condition: ColumnElement[bool]) -> Sequence[StoredTool]:
         with self._database.connect() as connection:
             heads = connection.execute(_HEADS.where(condition).order_by(_tools.tool_name)).all()
             return [tool for head in heads if (tool := self._tool_at(connection, head))]
 
-    def _tool_at(self, connection: Connection, head: Row[Any, Any, Any]) -> Tool | None:
+    def _tool_at(self, connection: Connection, head: Row[Any, Any, Any]) -> StoredTool | None:
         """None if the tool was deleted a moment ago."""
         tool_id, version, enabled = head
         cached = self._specs.get(tool_id)
@@ -199,7 +203,7 @@ class ToolStore:
             if len(self._specs) >= MAX_CACHED_SPECS:
                 self._specs.clear()
             cached = self._specs[tool_id] = (version, ToolSpec.model_validate(stored))
-        return Tool(cached[1], tool_id, version, enabled)
+        return StoredTool(cached[1], tool_id, version, enabled)
 
 
 def _is_id(number: int) -> bool:

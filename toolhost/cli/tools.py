@@ -1,0 +1,135 @@
+"""toolhost list, delete, enable, disable, set"""
+
+from collections.abc import Iterable, Iterator
+from typing import Any, get_args
+
+import click
+
+from toolhost.bindings.scope import Grant
+from toolhost.cli.output import json_option, note, print_json, print_table, say
+from toolhost.errors import NotFoundError
+from toolhost.host import Toolhost
+from toolhost.services.hosts import normal_hosts
+from toolhost.tools.spec import ADMIN_FIELDS, ToolLimits, ToolSpec
+from toolhost.tools.store import ToolListing
+
+_GRANT = click.Choice(get_args(Grant))
+_LIMIT = click.IntRange(min=0)
+
+
+@click.command("list")
+@click.argument("words", nargs=-1)
+@json_option
+def list_command(words: tuple[str, ...], as_json: bool) -> None:
+    """List the tools, or those whose names, summary or description hold WORDS."""
+    with Toolhost() as host:
+        tools = list(_listings(host, " ".join(words)))
+    if as_json:
+        print_json([tool.model_dump(mode="json") for tool in tools])
+    elif tools:
+        print_table(
+            ["Tool", "Version", "State", "Summary"],
+            [[t.tool_name, t.version, "enabled" if t.enabled else "disabled", t.summary] for t in tools],
+        )
+    else:
+        note("No tool matches." if words else "No tools yet. Add one with `toolhost import FILE`.")
+
+
+@click.command("delete")
+@click.argument("tool_name", metavar="TOOL")
+def delete_command(tool_name: str) -> None:
+    """Delete a tool with its versions, documents and tests."""
+    with Toolhost() as host:
+        host.tools.delete(host.tools.get(tool_name).id)
+    say(f"Deleted {tool_name}.")
+
+
+@click.command("enable")
+@click.argument("tool_name", metavar="TOOL")
+def enable_command(tool_name: str) -> None:
+    """Let a disabled tool run again."""
+    _set_enabled(tool_name, True)
+
+
+@click.command("disable")
+@click.argument("tool_name", metavar="TOOL")
+def disable_command(tool_name: str) -> None:
+    """Stop a tool from running, and keep it."""
+    _set_enabled(tool_name, False)
+
+
+@click.command("set")
+@click.argument("tool_name", metavar="TOOL")
+@click.option("--grant", multiple=True, type=_GRANT, help="Give a grant.")
+@click.option("--revoke", multiple=True, type=_GRANT, help="Take a grant away.")
+@click.option("--allow-host", multiple=True, metavar="HOST", help="Add to the only hosts that it may reach.")
+@click.option("--private-host", multiple=True, metavar="HOST", help="Open a private host to this tool.")
+@click.option("--remove-host", multiple=True, metavar="HOST", help="Take a host off both lists.")
+@click.option("--cpu-ms", type=_LIMIT, help="CPU time for each entry point; 0 for the site's limit.")
+@click.option("--heap-mb", type=_LIMIT, help="Heap; 0 for the site's limit.")
+@click.option("--http-requests", type=_LIMIT, help="HTTP requests in a run; 0 for the site's limit.")
+@click.option(
+    "--approval/--no-approval", "requires_approval", default=None, help="An admin approves each call."
+)
+@click.option("--parallel-safe/--no-parallel-safe", default=None, help="Calls of one turn may overlap.")
+@json_option
+def set_command(tool_name: str, as_json: bool, **options: Any) -> None:
+    """Change what only an admin may set, and show it."""
+    with Toolhost() as host:
+        tool = host.tools.update(tool_name, lambda spec: _with_options(spec, options), author="cli")
+    settings = tool.spec.model_dump(mode="json", include=set(ADMIN_FIELDS))
+    if as_json:
+        print_json({"tool_name": tool_name, "version": tool.version, **settings})
+        return
+    limits = tool.spec.limits.applied_to(host.settings.limits)
+    print_table(
+        [tool_name, f"version {tool.version}"],
+        [
+            ["Grants", ", ".join(tool.spec.grants) or "none"],
+            ["Allowed hosts", ", ".join(tool.spec.allowed_hosts) or "any public host"],
+            ["Private hosts", ", ".join(tool.spec.private_hosts) or "none"],
+            [
+                "Limits",
+                f"{limits.cpu_ms} ms of CPU, {limits.heap_mb} MB, {limits.http_requests} HTTP requests",
+            ],
+            ["Needs approval", "yes" if tool.spec.requires_approval else "no"],
+            ["Parallel-safe", "yes" if tool.spec.parallel_safe else "no"],
+        ],
+    )
+
+
+def _listings(host: Toolhost, search: str) -> Iterator[ToolListing]:
+    page = host.tools.list(search=search)
+    yield from page.items
+    while page.next:
+        page = host.tools.list(search=search, after=page.next)
+        yield from page.items
+
+
+def _set_enabled(tool_name: str, enabled: bool) -> None:
+    with Toolhost() as host:
+        host.tools.set_enabled(host.tools.get(tool_name).id, enabled)
+    say(f"{'Enabled' if enabled else 'Disabled'} {tool_name}.")
+
+
+def _with_options(spec: ToolSpec, options: dict[str, Any]) -> ToolSpec:
+    removed = normal_hosts(options["remove_host"])
+    for host in removed:
+        if host not in (*spec.allowed_hosts, *spec.private_hosts):
+            raise NotFoundError(f"{spec.tool_name} does not list the host {host}.")
+    limits = {name: options[name] or None for name in ToolLimits.model_fields if options[name] is not None}
+    return spec.changed(
+        grants=_edited(spec.grants, options["grant"], options["revoke"]),
+        allowed_hosts=_edited(spec.allowed_hosts, options["allow_host"], removed),
+        private_hosts=_edited(spec.private_hosts, options["private_host"], removed),
+        limits=dict(spec.limits) | limits,
+        **{
+            name: options[name]
+            for name in ("requires_approval", "parallel_safe")
+            if options[name] is not None
+        },
+    )
+
+
+def _edited(values: Iterable[str], added: Iterable[str], removed: Iterable[str]) -> list[str]:
+    return list({*values, *added} - {*removed})

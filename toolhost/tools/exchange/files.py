@@ -1,0 +1,65 @@
+"""From the bytes of an export file to its JSON."""
+
+import json
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from toolhost.errors import InvalidError
+from toolhost.limits import MB
+
+MAX_FILE_BYTES = 20 * MB
+MAX_NESTING = 100
+
+
+@dataclass(frozen=True)
+class ExportFile:
+    name: str
+    """Where it came from, for messages."""
+    document: dict[str, Any]
+
+    @property
+    def persona(self) -> object:
+        """None in a tool's file. Discourse has used both keys."""
+        return self.document.get("agent", self.document.get("persona"))
+
+
+def read_export(path: str | PathLike[str]) -> ExportFile:
+    try:
+        with Path(path).open("rb") as file:
+            return parse_export(file.read(MAX_FILE_BYTES + 1), str(path))
+    except OSError as error:
+        raise InvalidError(f"Cannot read {path}: {error.strerror}.") from None
+
+
+def parse_export(data: bytes, name: str) -> ExportFile:
+    """Takes UTF-8, UTF-16 and UTF-32, with or without a byte order mark."""
+    if len(data) > MAX_FILE_BYTES:
+        raise InvalidError(f"{name} is larger than {MAX_FILE_BYTES // MB} MB.")
+    too_deep = InvalidError(f"{name} is nested more than {MAX_NESTING} levels deep.")
+    try:
+        document = json.loads(data)
+    except UnicodeDecodeError as error:
+        raise InvalidError(f"{name} is not UTF-8 text (byte {error.start}). Save it as UTF-8.") from None
+    except ValueError as error:
+        raise InvalidError(f"{name} is not valid JSON: {error}") from None
+    except RecursionError:
+        raise too_deep from None
+    if not isinstance(document, dict):
+        raise InvalidError(f"{name} is not an export file: it must hold one JSON object.")
+    if _is_too_deep(document):
+        raise too_deep
+    return ExportFile(name, document)
+
+
+def _is_too_deep(document: object) -> bool:
+    level: list[Any] = [document]
+    for _ in range(MAX_NESTING):
+        level = [
+            inner
+            for outer in level
+            for inner in (outer.values() if isinstance(outer, dict) else outer)
+            if isinstance(inner, dict | list)
+        ]
+    return bool(level)

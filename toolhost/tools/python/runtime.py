@@ -1,0 +1,59 @@
+"""A Python tool, ready to be called."""
+
+import inspect
+import json
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from typing import Any
+
+from pydantic import JsonValue
+from pydantic_core import to_json
+
+from toolhost.context import Context
+from toolhost.errors import ResultError
+from toolhost.tools.signature import ToolSignature
+
+
+class ToolContext(Context):
+    """A parameter of this type is filled in for the function and hidden from the model."""
+
+    @classmethod
+    def of(cls, context: Context) -> "ToolContext":
+        return cls.model_construct(context.model_fields_set, **dict(context))
+
+
+@dataclass(frozen=True)
+class PythonTool:
+    signature: ToolSignature
+    execute: Callable[[dict[str, Any], ToolContext], object]
+    """Gets checked arguments. It may be async, and may return dataclasses, models, sets and dates."""
+
+    def call(self, arguments: object, context: ToolContext) -> JsonValue:
+        """Checks the arguments, executes, and checks the result. What the function raises passes through."""
+        result = self.execute(self.signature.check_arguments(arguments), context)
+        value = _as_json(_awaited(result) if inspect.isawaitable(result) else result)
+        self.signature.check_result(value)
+        return value
+
+
+def _as_json(result: object) -> JsonValue:
+    if result is None or type(result) is str:
+        return result
+    try:
+        value: JsonValue = json.loads(to_json(result, inf_nan_mode="null"))
+    except ValueError as error:
+        raise ResultError(f"The result is not JSON: {error}") from None
+    return value
+
+
+def _awaited(result: Awaitable[object]) -> object:
+    import asyncio
+    from concurrent.futures import ThreadPoolExecutor
+    from contextvars import copy_context
+
+    async def wait() -> object:
+        return await result
+
+    # On a thread of its own, because this one may be running a loop already, as in a notebook.
+    with ThreadPoolExecutor(1) as thread:
+        return thread.submit(copy_context().run, lambda: asyncio.run(wait())).result()
