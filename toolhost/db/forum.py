@@ -190,7 +190,6 @@ class ForumChatMessageRow(Base):
     channel_id: Mapped[int] = mapped_column(ForeignKey("forum_channels.id"), index=True)
     user_id: Mapped[int] = mapped_column(ForeignKey("forum_users.id"))
     message: Mapped[str]
-    cooked: Mapped[str]
     thread_id: Mapped[int | None]
     """The id of the message that the thread hangs on."""
     in_reply_to_id: Mapped[int | None]

@@ -1,0 +1,1 @@
+"""The forum in our own database."""
