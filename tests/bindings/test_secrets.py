@@ -1,0 +1,145 @@
+import json
+
+import pytest
+
+from tests.support.scripts import output_of, run_body, store
+from tests.support.web_server import Reply, WebServer
+from toolhost.services.masking import MASK
+
+VALUE = "Sk-live/9f8e+7d6c#5b4a"
+DECLARED = {"secret_contracts": [{"alias": "key"}]}
+
+
+@pytest.fixture
+def with_secret(host):
+    """Runs a body in which `key` is the secret and `url` a parameter."""
+
+    def run(body, url=None, hosts=(), value=VALUE, **fields):
+        host.services.vault.set("shop", value, hosts)
+        body = f"const key = secrets.get('key'), url = params.url; {body}"
+        options = {"secret_bindings": {"key": "shop"}}
+        return run_body(host, body, {"url": url}, options=options, **DECLARED, **fields)
+
+    return run
+
+
+def everything_in(run):
+    return run.model_dump_json() + run.recording.model_dump_json()
+
+
+def test_a_stored_tool_gets_the_current_value_of_its_secret(host):
+    tool = store(host, "function invoke() { return secrets.get('key').length }", **DECLARED)
+    host.services.vault.set("shop", "first")
+    host.services.vault.bind(tool.id, "key", "shop")
+    assert host.run("probe", {}).output == 5
+    host.services.vault.set("shop", "second")
+    assert host.run("probe", {}).output == 6
+
+
+def test_unbound_aliases_stop_the_run_before_the_script_loads(host):
+    run = run_body(host, "console.log('ran')", secret_contracts=[{"alias": "a"}, {"alias": "b"}])
+    assert (run.error.kind, run.logs) == ("secret", [])
+    assert run.error.message == "Missing required credential bindings for aliases: a, b."
+
+
+def test_an_alias_must_be_declared_and_its_secret_must_exist(host):
+    assert "`key` is not declared for this tool." in run_body(host, "secrets.get('key')").error.message
+    run = run_body(host, "secrets.get('key')", options={"secret_bindings": {"key": "gone"}}, **DECLARED)
+    assert "`key` is bound to a missing credential." in run.error.message
+
+
+def test_a_secret_is_masked_wherever_a_run_shows_it(with_secret, web_server):
+    body = """
+        console.log("sending", key);
+        chain.setCustomRaw(encodeURIComponent(key));
+        globalThis.details = () => `<b>${key}</b>`;
+        return [http.post(url, { body: { key } }).body, btoa("ann:" + key)];
+    """
+    run = with_secret(body, web_server.on("/", lambda request: request.body), ["127.0.0.1"])
+    assert web_server.requests[0].json == {"key": VALUE}
+    assert run.output == [f'{{"key":"{MASK}"}}', MASK]
+    assert "9f8e" not in everything_in(run).replace(run.id, "")
+    assert with_secret("throw new Error(key)").error.message.endswith(MASK)
+
+
+def test_a_token_fetched_during_the_run_is_masked(host, web_server):
+    url = web_server.on(
+        "/", Reply({"access_token": "at-12345678"}, headers={"Set-Cookie": "sid=ck-12345678"})
+    )
+    run = run_body(
+        host, "const r = await fetch(params.url); console.log(...r.headers); return r.json()", {"url": url}
+    )
+    assert run.output == {"access_token": MASK}
+    assert "-12345678" not in everything_in(run)
+
+
+def test_a_script_can_have_a_value_masked_also_after_logging_it(host):
+    run = run_body(host, "console.log('ticket-77'); return secrets.mask('ticket-77').length + ' ticket-77'")
+    assert (run.output, run.logs[0].message) == (f"9 {MASK}", MASK)
+
+
+def test_the_number_of_masked_values_is_limited(host):
+    assert output_of(host, "for (let i = 0; i < 500; i++) secrets.mask('the same'); return 1") == 1
+    assert run_body(host, "for (let i = 0; i < 500; i++) secrets.mask('value ' + i)").error.kind == "limit"
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        "http.get(url + '/?key=' + key)",
+        "http.get(url + '/' + encodeURIComponent(key))",
+        "http.get(url.replace('//', `//ann:${encodeURIComponent(key)}@`))",
+        "http.get(url, { headers: { Authorization: 'Basic ' + btoa('ann:' + key) } })",
+        "http.post(url, { body: { nested: [key] } })",
+        "http.post(url, { body: new TextEncoder().encode(key) })",
+        "await fetch(url, { method: 'POST', body: new URLSearchParams({ key }) })",
+    ],
+)
+def test_a_secret_does_not_go_to_a_host_that_a_caller_chose(with_secret, web_server, call):
+    run = with_secret(call, web_server.url)
+    assert (run.error.kind, web_server.requests) == ("secret", [])
+    assert f"toolhost secret hosts shop --host 127.0.0.1:{web_server.server_port}" in run.error.message
+
+
+def test_a_secret_does_not_go_out_in_a_host_name(with_secret):
+    # The list of allowed hosts would refuse the request too, so no name is ever looked up.
+    run = with_secret("http.get(`http://${key}.invalid/`)", value="MixedCase123", allowed_hosts=["127.0.0.1"])
+    assert run.error.kind == "secret"
+    assert "mixedcase123" not in everything_in(run).lower()
+
+
+def test_a_request_without_the_secret_may_go_anywhere(with_secret, web_server):
+    assert with_secret("http.get(url)", web_server.url, ["example.com"]).status == "ok"
+
+
+def test_a_secret_without_hosts_goes_to_those_in_the_source_or_allowed(with_secret, web_server):
+    sending = "http.post(url, { body: key })"
+    assert with_secret(sending.replace("url", repr(web_server.url))).status == "ok"
+    assert with_secret(sending, web_server.url, allowed_hosts=["127.0.0.1"]).status == "ok"
+
+
+def test_a_secrets_own_hosts_overrule_the_source(with_secret, web_server):
+    run = with_secret(f"http.post('{web_server.url}', {{ body: key }})", hosts=["example.com"])
+    assert "it may go only to example.com" in run.error.message
+
+
+def test_a_secret_that_is_a_url_may_be_requested(with_secret, web_server):
+    run = with_secret("return http.post(key).body", value=web_server.on("/hooks/T0K3N", "posted"))
+    assert run.output == "posted"
+    assert "T0K3N" not in everything_in(run)
+
+
+def test_one_field_of_a_json_secret_is_guarded_too(with_secret, web_server):
+    value = json.dumps({"region": "us", "password": "hunter22"})
+    sending = "http.post(url, {{ body: JSON.parse(key).{} }})".format
+    assert with_secret(sending("region"), web_server.url, value=value).status == "ok"
+    assert with_secret(sending("password"), web_server.url, value=value).error.kind == "secret"
+
+
+def test_a_redirect_does_not_carry_a_secret_off(with_secret, web_server):
+    with WebServer() as other:
+        url = web_server.on("/", Reply(status=307, headers={"Location": other.url}))
+        in_body = with_secret("await fetch(url, { method: 'POST', body: key })", url, [url])
+        in_header = with_secret("await fetch(url, { headers: { 'X-Shop': key } })", url, [url])
+    assert (in_body.error.kind, in_header.status) == ("secret", "ok")
+    assert [request.headers["X-Shop"] for request in other.requests] == [None]

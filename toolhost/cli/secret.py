@@ -1,0 +1,163 @@
+"""`toolhost secret`."""
+
+import sys
+
+import click
+
+from toolhost.cli.output import json_option, note, print_json, print_table, say
+from toolhost.errors import InvalidError
+from toolhost.host import Toolhost
+from toolhost.services.key_rotation import rotate_key
+from toolhost.services.vault import MAX_VALUE_LENGTH, Secret, ToolAlias
+
+# Room for the longest value in the widest characters; what is longer is refused without being read.
+_MOST_BYTES_READ = 4 * MAX_VALUE_LENGTH + 16
+
+
+class ToolAndAlias(click.ParamType[tuple[str, str]]):
+    name = "TOOL:ALIAS"
+
+    def convert(
+        self, value: str, param: click.Parameter | None, ctx: click.Context | None
+    ) -> tuple[str, str]:
+        tool_name, _, alias = value.partition(":")
+        if not (tool_name and alias):
+            self.fail("Write it as TOOL:ALIAS, such as order_status:shop_key.", param, ctx)
+        return tool_name, alias
+
+
+host_option = click.option(
+    "--host",
+    "hosts",
+    multiple=True,
+    metavar="HOST",
+    help="A host that the secret may be sent to: api.example.com, *.example.com or example.com:8443.",
+)
+
+
+@click.group("secret")
+def secret_command() -> None:
+    """Keep API keys and passwords for tools and models."""
+
+
+@secret_command.command("set")
+@click.argument("name")
+@host_option
+@click.option("--bind", "targets", multiple=True, type=ToolAndAlias(), help="A tool's alias to bind it to.")
+def set_secret(name: str, hosts: tuple[str, ...], targets: tuple[tuple[str, str], ...]) -> None:
+    """Create a secret or change its value, which is read from stdin or a prompt.
+
+    Without --host, a secret that exists keeps its hosts.
+    """
+    with Toolhost() as host:
+        aliases = [_alias(host, target) for target in targets]
+        secret = host.services.vault.set(name, _read_value(), hosts or None, aliases)
+    say(f"Saved the secret {secret.name}. {_where(secret)}")
+    for tool_name, alias in targets:
+        say(f"Bound it to {tool_name}:{alias}.")
+
+
+@secret_command.command("hosts")
+@click.argument("name")
+@host_option
+@click.option("--clear", is_flag=True, help="List no hosts.")
+def set_hosts(name: str, hosts: tuple[str, ...], clear: bool) -> None:
+    """Replace the hosts that a secret may be sent to."""
+    if bool(hosts) == clear:
+        raise click.UsageError("Give either --host or --clear.")
+    with Toolhost() as host:
+        say(_where(host.services.vault.set(name, None, hosts)))
+
+
+@secret_command.command("bind")
+@click.argument("name")
+@click.argument("targets", nargs=-1, required=True, type=ToolAndAlias(), metavar="TOOL:ALIAS...")
+def bind(name: str, targets: tuple[tuple[str, str], ...]) -> None:
+    """Bind a secret to aliases that tools declare."""
+    with Toolhost() as host:
+        host.services.vault.set(name, None, bind=[_alias(host, target) for target in targets])
+    for tool_name, alias in targets:
+        say(f"Bound {name} to {tool_name}:{alias}.")
+
+
+@secret_command.command("unbind")
+@click.argument("target", type=ToolAndAlias(), metavar="TOOL:ALIAS")
+def unbind(target: tuple[str, str]) -> None:
+    """Take a secret away from a tool, which cannot run until the alias is bound again."""
+    with Toolhost() as host:
+        bound = _alias(host, target)
+        host.services.vault.unbind(bound.tool_id, bound.alias)
+    say(f"Unbound {':'.join(target)}.")
+
+
+@secret_command.command("list")
+@json_option
+def list_secrets(as_json: bool) -> None:
+    """List the secrets with their hosts and users. Values are never shown."""
+    with Toolhost() as host:
+        page = host.services.vault.list()
+        secrets = page.items
+        while page.next:
+            page = host.services.vault.list(after=page.next)
+            secrets += page.items
+    if as_json:
+        print_json([secret.model_dump(mode="json") for secret in secrets])
+    elif secrets:
+        rows = [(each.name, ", ".join(each.hosts), ", ".join(map(str, each.used_by))) for each in secrets]
+        print_table(["Name", "Hosts", "Used by"], rows)
+    else:
+        note("There are no secrets. Add one with `toolhost secret set NAME`.")
+
+
+@secret_command.command("delete")
+@click.argument("name")
+def delete(name: str) -> None:
+    """Delete a secret that nothing uses."""
+    with Toolhost() as host:
+        host.services.vault.delete(name)
+    say(f"Deleted the secret {name}.")
+
+
+@secret_command.command("rotate-key")
+def rotate() -> None:
+    """Re-encrypt all secrets and stored values under a new key.
+
+    With a key file, a new key is added to it. With TOOLHOST_SECRET_KEY, first set that to NEW,OLD on every
+    node. Servers can keep running, and an interrupted rotation can be run again.
+    """
+    with Toolhost() as host:
+        cipher = host.services.cipher
+        before = cipher.fingerprint()
+        count = sum(rotate_key(host.services.database, cipher))
+        after = cipher.fingerprint()
+    say(f"Values re-encrypted: {count:,}. The database now needs the key with fingerprint {after}.")
+    if after == before:
+        note("That is the same secret key as before. To replace it, set TOOLHOST_SECRET_KEY to NEW,OLD.")
+    elif cipher.secret_keys.in_file:
+        note(f"Save a copy of {cipher.secret_keys.source}. It keeps the old keys for older backups.")
+    else:
+        note("TOOLHOST_SECRET_KEY now needs only its first key. Older backups need the old one.")
+
+
+def _alias(host: Toolhost, target: tuple[str, str]) -> ToolAlias:
+    tool_name, alias = target
+    tool_id = host.tools.get(tool_name).id
+    assert tool_id is not None
+    return ToolAlias(tool_id, alias)
+
+
+def _read_value() -> str:
+    if sys.stdin.isatty():
+        typed: str = click.prompt("Value", hide_input=True, err=True)
+        return typed
+    data = sys.stdin.buffer.read(_MOST_BYTES_READ)
+    if len(data) == _MOST_BYTES_READ:
+        raise InvalidError(f"Secret is too long (maximum is {MAX_VALUE_LENGTH} characters)")
+    # The vault refuses the bytes that are not UTF-8.
+    return data.decode("utf-8-sig", "surrogateescape").rstrip("\r\n")
+
+
+def _where(secret: Secret) -> str:
+    if secret.hosts:
+        return f"Tools may send it only to {', '.join(secret.hosts)}."
+    return "A tool may send it only to hosts written in its source or among its allowed hosts."

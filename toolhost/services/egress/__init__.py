@@ -1,0 +1,8 @@
+"""The one way out to the network for scripts."""
+
+from toolhost.services.egress.client import Egress
+from toolhost.services.egress.messages import Redirects, Request, Response
+from toolhost.services.egress.permit import Permit
+from toolhost.services.egress.secret_guard import SecretGuard
+
+__all__ = ["Egress", "Permit", "Redirects", "Request", "Response", "SecretGuard"]

@@ -1,0 +1,66 @@
+"""Reads a response's body without ever holding much more than the limit."""
+
+import gzip
+import io
+import re
+import zlib
+from collections.abc import Iterable
+
+import webencodings
+
+from toolhost.errors import HttpError, LimitError
+
+_CHARSET = re.compile(r"""charset\s*=\s*["']?([\w.:-]{1,40})""", re.IGNORECASE | re.ASCII)
+
+
+def read_body(pieces: Iterable[bytes], content_encoding: str, limit: int) -> bytes:
+    received, size = [], 0
+    for piece in pieces:
+        received.append(piece)
+        size += len(piece)
+        _check_size(size, limit)
+    body = _decompress(b"".join(received), content_encoding.lower(), limit + 1) if size else b""
+    _check_size(len(body), limit)
+    return body
+
+
+def _check_size(size: int, limit: int) -> None:
+    if size > limit:
+        raise LimitError(
+            f"The response is larger than {limit:,} bytes, which is half of the tool's heap. "
+            "Ask the server for less, or raise the tool's heap limit."
+        )
+
+
+def _decompress(body: bytes, encoding: str, most: int) -> bytes:
+    try:
+        if encoding in ("gzip", "x-gzip"):
+            return gzip.GzipFile(fileobj=io.BytesIO(body)).read(most)
+        if encoding == "deflate":
+            return _inflate(body, most)
+    except (OSError, EOFError, zlib.error):
+        raise HttpError(f"The response's {encoding} data is damaged or cut short.") from None
+    if re.search("gzip|deflate|zstd|compress|br", encoding):
+        raise HttpError(f"The response is compressed with {encoding}, although only gzip was asked for.")
+    return body
+
+
+def _inflate(body: bytes, most: int) -> bytes:
+    inflater = zlib.decompressobj()
+    inflated = inflater.decompress(body, most)
+    if not inflater.eof and len(inflated) < most:
+        raise EOFError
+    return inflated
+
+
+def charset_of(content_type: str) -> str:
+    """The declared one, by the name that browsers give it; else UTF-8."""
+    declared = _CHARSET.search(content_type)
+    encoding = webencodings.lookup(declared[1]) if declared else None
+    return encoding.name if encoding else "utf-8"
+
+
+def text_of(body: bytes, charset: str) -> str:
+    """Without a byte order mark, which would break JSON.parse."""
+    text: str = webencodings.decode(body, charset)[0]
+    return text

@@ -1,0 +1,147 @@
+from __future__ import annotations
+
+import ssl
+import time
+from contextlib import suppress
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import certifi
+import httpcore
+
+from toolhost.errors import HttpError, InvalidError, ToolhostError
+from toolhost.lazy import built_once
+from toolhost.services.egress.bodies import read_body
+from toolhost.services.egress.messages import Redirects, Request, Response, Url
+from toolhost.services.egress.permit import Permit
+from toolhost.services.egress.pool import Connection, Pool, Route
+from toolhost.services.egress.redirects import is_redirect, redirected
+from toolhost.services.egress.sockets import Dialer, UnknownHostError
+from toolhost.services.hosts import normal_hosts
+from toolhost.settings import Settings
+
+if TYPE_CHECKING:
+    import httpx
+
+MAX_REDIRECTS = 10
+# Many servers hang up on an idle connection after 5 s, and a request sent just then would fail.
+_KEEP_ALIVE_SECONDS = 4
+
+
+class Egress:
+    """Sends through httpcore, the transport of httpx, where an address can be judged as its socket opens."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._private_hosts = _private_hosts(settings)
+        self._proxy_url = _proxy_url(settings)
+        self._pool = Pool(self._connect)
+
+    def send(self, request: Request, permit: Permit, redirects: Redirects = "manual") -> Response:
+        deadline = time.monotonic() + permit.seconds
+        for hops in range(MAX_REDIRECTS + 1):
+            permit.admit(request)
+            response = self._send_once(request, permit, deadline)
+            if redirects == "manual" or not is_redirect(response):
+                return replace(response, redirected=hops > 0)
+            if redirects == "error":
+                raise HttpError(f'{request.url.authority} redirected the request, and `redirect` is "error".')
+            permit.count_redirect()
+            request = redirected(request, response, permit.secrets)
+        raise HttpError(f"The request was redirected more than {MAX_REDIRECTS} times.")
+
+    def trusted_client(self) -> httpx.Client:
+        """For a destination that an admin set: the same CA bundle and proxy, no address rule. Close it."""
+        from http.cookiejar import CookieJar, DefaultCookiePolicy
+
+        import httpx
+
+        return httpx.Client(
+            verify=self._tls,
+            proxy=self._settings.proxy.get_secret_value() if self._settings.proxy else None,
+            trust_env=False,
+            cookies=CookieJar(DefaultCookiePolicy(allowed_domains=[])),
+            timeout=self._settings.limits.http_seconds,
+        )
+
+    def close(self) -> None:
+        self._pool.close()
+
+    def _send_once(self, request: Request, permit: Permit, deadline: float) -> Response:
+        url = request.url
+        route = Route(url.scheme, url.host, url.port, self._private_hosts + permit.private_hosts)
+        try:
+            with self._pool.lend(route) as connection:
+                connection.dialer.deadline = deadline
+                if self._proxy_url:
+                    # The proxy opens the socket, and may know names that this machine cannot resolve.
+                    with suppress(UnknownHostError):
+                        connection.dialer.judge(url.host, url.port)
+                return _exchange(connection.http, request, permit.response_bytes)
+        except httpcore.TimeoutException:
+            raise HttpError(
+                f"The request to {url.authority} timed out after {permit.seconds:.3g} s."
+            ) from None
+        except (httpcore.NetworkError, httpcore.ProtocolError, httpcore.ProxyError) as error:
+            raise HttpError(self._describe(url, error)) from None
+
+    def _describe(self, url: Url, error: Exception) -> str:
+        cause = error.args[0] if error.args else error
+        failed = f"The request to {url.authority}{' through the proxy' if self._proxy_url else ''} failed"
+        if isinstance(cause, ssl.SSLCertVerificationError):
+            return (
+                f"{failed}: its certificate is not trusted ({cause.verify_message}). "
+                "An admin can add a private authority with TOOLHOST_CA_BUNDLE."
+            )
+        return f"{failed}: {str(getattr(cause, 'strerror', None) or cause).rstrip('.')}."
+
+    def _connect(self, route: Route) -> Connection:
+        dialer = Dialer(route.private_hosts, dials_proxy=self._proxy_url is not None)
+        http = httpcore.ConnectionPool(
+            ssl_context=self._tls if route.scheme == "https" else None,
+            proxy=self._proxy(self._proxy_url) if self._proxy_url else None,
+            keepalive_expiry=_KEEP_ALIVE_SECONDS,
+            network_backend=dialer,
+        )
+        return Connection(route, dialer, http)
+
+    def _proxy(self, url: Url) -> httpcore.Proxy:
+        user, _, password = (url.login or b"").partition(b":")
+        tls = self._tls if url.scheme == "https" else None
+        return httpcore.Proxy(url.origin, auth=(user, password) if url.login else None, ssl_context=tls)
+
+    @built_once
+    def _tls(self) -> ssl.SSLContext:
+        context = ssl.create_default_context(cafile=certifi.where())
+        if bundle := self._settings.ca_bundle:
+            try:
+                context.load_verify_locations(bundle.expanduser())
+            except OSError as error:
+                raise InvalidError(
+                    f"TOOLHOST_CA_BUNDLE: {bundle} is not a readable PEM file ({error.strerror})."
+                ) from None
+        return context
+
+
+def _exchange(http: httpcore.ConnectionPool, request: Request, limit: int) -> Response:
+    url = request.url
+    target = httpcore.URL(scheme=url.scheme, host=url.host, port=url.port, target=url.target)
+    with http.stream(request.method, target, headers=request.wire_headers(), content=request.body) as reply:
+        lines = [(name.decode().lower(), value.decode(errors="replace")) for name, value in reply.headers]
+        encoding = ", ".join(value for name, value in lines if name == "content-encoding")
+        reason = reply.extensions["reason_phrase"].decode(errors="replace")
+        return Response(url, reply.status, reason, lines, read_body(reply.iter_stream(), encoding, limit))
+
+
+def _private_hosts(settings: Settings) -> tuple[str, ...]:
+    try:
+        return normal_hosts(settings.private_hosts)
+    except InvalidError as error:
+        raise InvalidError(f"TOOLHOST_PRIVATE_HOSTS: {error}") from None
+
+
+def _proxy_url(settings: Settings) -> Url | None:
+    try:
+        return Url.parse(settings.proxy.get_secret_value()) if settings.proxy else None
+    except ToolhostError:
+        raise InvalidError("TOOLHOST_PROXY must be a URL such as http://proxy.internal:3128.") from None
