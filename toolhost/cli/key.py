@@ -1,0 +1,107 @@
+"""`toolhost key`."""
+
+from datetime import UTC, datetime, timedelta
+
+import click
+
+from toolhost.cli.output import json_option, note, print_json, print_table, say
+from toolhost.errors import InvalidError, NotFoundError
+from toolhost.host import Toolhost
+from toolhost.services.keys import ApiKey, ApiKeys, KeySpec
+from toolhost.services.scopes import ALL, Scopes
+from toolhost.validation import invalid_input
+
+
+@click.group("key")
+def key_command() -> None:
+    """Manage the API keys for REST, MCP and chat."""
+
+
+@key_command.command("create")
+@click.argument("name")
+@click.option("--tool", "tools", multiple=True, help="A tool that it may run; '*' is every ordinary one.")
+@click.option("--persona", "personas", multiple=True, help="A persona that it may chat with; '*' is all.")
+@click.option("--name-user", is_flag=True, help="Let it name a user, post or channel in `context`.")
+@click.option("--admin", is_flag=True, help="Let it do all that the panel can do.")
+@click.option("--rate-limit", type=click.IntRange(1), metavar="N", help="At most N requests a minute.")
+@click.option("--expires-in", type=click.IntRange(1, 36_000), metavar="DAYS", help="Default: never.")
+def create(
+    name: str,
+    tools: tuple[str, ...],
+    personas: tuple[str, ...],
+    name_user: bool,
+    admin: bool,
+    rate_limit: int | None,
+    expires_in: int | None,
+) -> None:
+    """Create a key and print it. It cannot be shown again.
+
+    With neither --tool nor --persona, it runs every ordinary tool and chats with every persona. With either,
+    it has only those named. A tool with a grant or with approval is not ordinary, and must be named.
+    """
+    if not (tools or personas):
+        tools = personas = (ALL,)
+    with invalid_input("API key"):
+        spec = KeySpec(
+            name=name,
+            scopes=Scopes(tools=tools, personas=personas, name_user=name_user, admin=admin),
+            rate_limit=rate_limit,
+            expires_at=datetime.now(UTC) + timedelta(days=expires_in) if expires_in else None,
+        )
+    with Toolhost() as host:
+        # A mistyped name would make a key that is refused for no visible reason.
+        for tool_name in set(tools) - {ALL}:
+            host.tools.get(tool_name)
+        say(host.services.keys.create(spec).key)
+
+
+@key_command.command("list")
+@json_option
+def list_keys(as_json: bool) -> None:
+    """List the keys with their scopes and last use."""
+    with Toolhost() as host:
+        page = host.services.keys.list()
+        keys = page.items
+        while page.next:
+            page = host.services.keys.list(after=page.next)
+            keys += page.items
+    if as_json:
+        print_json([key.model_dump(mode="json") for key in keys])
+    elif keys:
+        headings = ["Id", "Name", "Key", "State", "Tools", "Personas", "Also", "Expires", "Last used"]
+        print_table(headings, map(_cells, keys))
+    else:
+        note("There are no API keys. Make one with `toolhost key create NAME`.")
+
+
+@key_command.command("revoke")
+@click.argument("name_or_id")
+def revoke(name_or_id: str) -> None:
+    """Revoke a key. Every server refuses it from its next request."""
+    with Toolhost() as host:
+        key = host.services.keys.revoke(_id_of(host.services.keys, name_or_id))
+    say(f"Revoked {key.actor}.")
+
+
+def _id_of(keys: ApiKeys, name_or_id: str) -> int:
+    ids = [key.id for key in keys.named(name_or_id)]
+    if len(ids) > 1:
+        raise InvalidError(f"Several keys have that name. Give one of their ids: {', '.join(map(str, ids))}.")
+    if not (ids or name_or_id.isdecimal()):
+        raise NotFoundError(f"No API key in use is named {name_or_id!r}. See `toolhost key list`.")
+    return ids[0] if ids else int(name_or_id)
+
+
+def _cells(key: ApiKey) -> list[object]:
+    scopes = key.scopes
+    also = {"admin": scopes.admin, "name_user": scopes.name_user, f"{key.rate_limit}/min": key.rate_limit}
+    return [
+        key.id,
+        key.name,
+        f"{key.hint}…",
+        key.state,
+        ", ".join(scopes.tools),
+        ", ".join(scopes.personas),
+        ", ".join(label for label, holds in also.items() if holds),
+        *(f"{time:%Y-%m-%d %H:%M} UTC" if time else "never" for time in (key.expires_at, key.last_used_at)),
+    ]
