@@ -14,7 +14,6 @@ from toolhost.tools.types.model import (
     Declaration,
     Description,
     Fields,
-    Identifier,
     Parameter,  # noqa: F401 (pydantic looks it up here for `Fields`)
     Struct,
     ValueType,
@@ -33,7 +32,7 @@ class ToolSignature(Declaration):
 
     name: Annotated[str, Field(max_length=100), NOT_BLANK]
     """For people."""
-    tool_name: Identifier
+    tool_name: Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]+$", max_length=100)]
     """For models and programs."""
     description: Description = ""
     summary: Annotated[str, Field(max_length=255)] = ""
@@ -86,7 +85,7 @@ class ToolSignature(Declaration):
         return schema.input_schema(self.parameters, self.structs)
 
     def output_schema(self) -> schema.Schema | None:
-        return self.returns and schema.output_schema(self.returns, self.structs)
+        return schema.output_schema(self.returns, self.structs) if self.returns else None
 
     def check_arguments(self, raw: object) -> dict[str, Any]:
         """The declared arguments, converted to their types. `raw` is what `read_arguments` takes."""

@@ -51,6 +51,7 @@ class ToolLimits(Declaration):
 class ToolSpec(ToolSignature):
     keeps_big_integers: ClassVar[bool] = False
 
+    tool_name: Identifier
     description: Annotated[str, Field(max_length=1000), NOT_BLANK]
     summary: Annotated[str, Field(max_length=255), NOT_BLANK]
     script: Annotated[str, Field(max_length=MAX_SCRIPT_CHARACTERS), NOT_BLANK]

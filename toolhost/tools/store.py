@@ -15,7 +15,7 @@ from toolhost.db.tools import ToolRow, ToolVersionRow
 from toolhost.errors import ConflictError, NotFoundError
 from toolhost.paging import PAGE_SIZE, Page
 from toolhost.text import clip, storable
-from toolhost.tools.spec import StoredTool, ToolSpec
+from toolhost.tools.spec import ADMIN_FIELDS, StoredTool, ToolSpec
 
 MAX_CACHED_SPECS = 5000
 
@@ -70,7 +70,7 @@ class ToolStore:
             head = connection.execute(_HEAD_BY_NAME, {"tool_name": tool_name}).first()
             tool = head and self._tool_at(connection, head)
         if not tool:
-            raise NotFoundError(f"No tool is named {clip(tool_name, 100)!r}.")
+            raise _unknown_name(tool_name)
         return tool
 
     def get_by_id(self, tool_id: int) -> StoredTool:
@@ -123,16 +123,19 @@ class ToolStore:
     def restore(
         self, tool_id: int, number: int, *, author: str, base_version: int | None = None
     ) -> StoredTool:
-        """Saves an old version as the newest."""
-        spec = self.version(tool_id, number).spec
-        return self.save(spec, author=author, tool_id=tool_id, base_version=base_version)
+        """Saves an old version as the newest. ADMIN_FIELDS stay, so that no revoked grant comes back."""
+        with self._database.write() as session:
+            current = _version(session, tool_id, _locked_row(session, tool_id).version).spec
+            kept = {key: getattr(current, key) for key in ADMIN_FIELDS}
+            spec = _version(session, tool_id, number).spec.changed(**kept)
+            return self.save_in(session, spec, author=author, tool_id=tool_id, base_version=base_version)
 
     def update(self, tool_name: str, change: Callable[[ToolSpec], ToolSpec], *, author: str) -> StoredTool:
         """Changes settings, not the script, of whichever version is current."""
         with self._database.write() as session:
             tool = self.find_in(session, tool_name)
             if tool is None:
-                raise NotFoundError(f"No tool is named {clip(tool_name, 100)!r}.")
+                raise _unknown_name(tool_name)
             return self.save_in(session, change(tool.spec), author=author, tool_id=tool.id)
 
     def set_enabled(self, tool_id: int, enabled: bool) -> None:
@@ -150,9 +153,9 @@ class ToolStore:
     def find_in(self, session: Session, tool_name: str) -> StoredTool | None:
         """Inside the caller's transaction, which then holds the tool until it ends."""
         row = session.scalar(select(ToolRow).filter_by(tool_name=tool_name).with_for_update())
-        return row and StoredTool(
-            _version(session, row.id, row.version).spec, row.id, row.version, row.enabled
-        )
+        if row is None:
+            return None
+        return StoredTool(_version(session, row.id, row.version).spec, row.id, row.version, row.enabled)
 
     def save_in(
         self,
@@ -209,6 +212,10 @@ class ToolStore:
 def _is_id(number: int) -> bool:
     """Numbers come from URLs, and the drivers raise on one that no column can hold."""
     return 0 < number < 2**63
+
+
+def _unknown_name(tool_name: str) -> NotFoundError:
+    return NotFoundError(f"No tool is named {clip(tool_name, 100)!r}.")
 
 
 def _unknown_id(tool_id: int) -> NotFoundError:

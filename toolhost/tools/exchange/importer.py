@@ -91,7 +91,7 @@ class Importer:
             spec = _over(stored.spec, spec, ADMIN_FIELDS)
             if spec != stored.spec:
                 fields = ", ".join(key for key, value in spec if value != getattr(stored.spec, key))
-                clash = f"Tool with tool_name '{name}' already exists, and {incoming.source} differs in: {fields}."
+                clash = f"{incoming.source}: the tool {name} already exists, and differs in: {fields}."
                 outcome = options.outcome_of_replacing(clash)
             else:
                 outcome = "unchanged" if set(options.grants) <= set(spec.grants) else "updated"
@@ -119,6 +119,6 @@ def _the_fuller(first: IncomingTool, second: IncomingTool) -> IncomingTool:
     fuller, other = sorted([first, second], key=lambda tool: -len(tool.spec.model_fields_set))
     if _over(fuller.spec, other.spec) != fuller.spec:
         raise ConflictError(
-            f"{first.source} and {second.source} hold different tools with the tool_name '{first.spec.tool_name}'."
+            f"{first.source} and {second.source} hold different tools named {first.spec.tool_name}."
         )
     return fuller

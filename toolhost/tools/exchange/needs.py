@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator
 from toolhost.bindings.scope import Grant
 from toolhost.tools.exchange.reading import IncomingTool
 from toolhost.tools.exchange.report import Todo
-from toolhost.tools.spec import ToolSpec
+from toolhost.tools.spec import ADMIN_FIELDS, ToolSpec
 
 _FORUM_WRITE = r"\b(?:create(?:Topic|Post|ChatMessage)|edit(?:Post|Topic)|setTags)\s*\("
 # Every pattern of a row must be in the script.
@@ -42,6 +42,7 @@ def left_to_do(
         *_model(code, has_model),
         *_grants(incoming, spec, code),
         *_limits(incoming, spec),
+        *_settings_not_taken(incoming, spec),
         *_custom_fields(code),
         *(Todo(kind="changed", message=change) for change in incoming.changes),
     ]
@@ -96,6 +97,13 @@ def _limits(incoming: IncomingTool, spec: ToolSpec) -> Iterator[Todo]:
     if options:
         command = f"toolhost set {spec.tool_name} {' '.join(options)}"
         yield Todo(kind="limits", message=f"The tool had limits of its own. To set them here: {command}")
+
+
+def _settings_not_taken(incoming: IncomingTool, spec: ToolSpec) -> Iterator[Todo]:
+    for key in ADMIN_FIELDS:
+        if key in incoming.spec.model_fields_set and getattr(incoming.spec, key) != getattr(spec, key):
+            message = f"The file's {key} differs from what is set here, which stays. See: toolhost set --help"
+            yield Todo(kind="dropped", message=message)
 
 
 def _custom_fields(code: str) -> Iterator[Todo]:

@@ -117,7 +117,7 @@ def _with_rich_parameters(spec: ToolSpec, declared: object, changes: list[str]) 
     as_read = _changed(spec, parameters=tidy_parameters(written)).parameters
     originals: dict[Parameter, Parameter] = dict(zip(as_read, rich, strict=True))
     changes += [
-        f"The parameter {plain.name} was edited after the export. It is taken as it stands under `parameters`."
+        f"The parameter {plain.name} was edited after the export. The edit was taken, with its plain type."
         for plain in originals
         if plain not in spec.parameters
     ]

@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from enum import Enum
+from functools import lru_cache
 from pathlib import PurePath
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, NotRequired, Required, Union, get_args, get_origin, get_type_hints
@@ -155,7 +156,12 @@ class HintReader:
         return self._names[kind]
 
 
-def members_of(kind: type) -> Iterator[Member]:
+@lru_cache(maxsize=1024)
+def members_of(kind: type) -> tuple[Member, ...]:
+    return tuple(_members(kind))
+
+
+def _members(kind: type) -> Iterator[Member]:
     if issubclass(kind, BaseModel):
         kind.model_rebuild()
         for name, info in kind.model_fields.items():

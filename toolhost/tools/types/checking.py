@@ -42,7 +42,7 @@ class Checker:
         return self._struct(place_struct() if kind == "place" else declared, value)
 
     def check_fields(self, fields: Iterable[Parameter], given: Mapping[str, object]) -> dict[str, Any]:
-        """Only the declared fields pass. Null counts as left out."""
+        """Only the declared fields pass. Null counts as left out, except as a required JSON value."""
         checked, problems = {}, []
         for field in fields:
             name = field.name
@@ -54,6 +54,8 @@ class Checker:
                     checked[name] = self.check(field, value)
                 except MismatchError as mismatch:
                     problems += mismatch.under(f".{name}")
+            elif field.required and field.type == "json" and name in given:
+                checked[name] = None
             elif field.required:
                 came = "null" if name in given else "nothing"
                 problems.append((f".{name}", f"is required: expected {expectation(field)}, got {came}"))
@@ -64,7 +66,6 @@ class Checker:
     def _scalar(self, declared: ValueType, value: object) -> object:
         if not self._converts and not _is_scalar_of(declared.type, value):
             raise MismatchError.expected(expectation(declared), value)
-        # A result was a double all along: no digit of it is lost here.
         converted = CONVERTERS[declared.type](value) if self._converts else value
         if declared.enum is not None and converted not in declared.enum:
             raise MismatchError.expected(expectation(declared), value)
