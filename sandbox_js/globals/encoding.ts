@@ -1,4 +1,5 @@
 import type { Globals, Host } from "../runtime/host";
+import { bytesIn } from "./outbound/options";
 import { wellFormed } from "./web/conversions";
 
 // Up to this many ASCII bytes are quicker to decode here than to send to the host.
@@ -42,12 +43,6 @@ class TextEncoder {
   }
 }
 
-function bytesOf(input: unknown): Uint8Array {
-  if (ArrayBuffer.isView(input)) return new Uint8Array(input.buffer, input.byteOffset, input.byteLength);
-  if (input instanceof ArrayBuffer) return new Uint8Array(input);
-  throw new TypeError("TextDecoder decodes an ArrayBuffer or a typed array.");
-}
-
 export default (host: Host): Globals => {
   let decoders = 0;
 
@@ -80,7 +75,8 @@ export default (host: Host): Globals => {
     }
 
     decode(input: unknown = new Uint8Array(), options?: { stream?: boolean }) {
-      const bytes = bytesOf(input);
+      const bytes = bytesIn(input);
+      if (!bytes) throw new TypeError("TextDecoder decodes an ArrayBuffer or a typed array.");
       const more = Boolean(options?.stream);
       const text = this.#read(bytes, more);
       const dropsBOM = !this.#ignoreBOM && !this.#pastBOM && this.#encoding.startsWith("utf-");

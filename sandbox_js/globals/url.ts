@@ -3,7 +3,12 @@ import { wellFormed } from "./web/conversions";
 import { searchParams } from "./web/search-params";
 
 const SETTABLE = ["protocol", "username", "password", "host", "hostname", "port", "pathname", "search", "hash"] as const;
-type Parts = Record<(typeof SETTABLE)[number] | "href" | "origin", string>;
+type Parts = { href: string; origin: string } & Record<(typeof SETTABLE)[number], [start: number, length: number]>;
+
+function textOf(parts: Parts, part: (typeof SETTABLE)[number]): string {
+  const [start, length] = parts[part];
+  return parts.href.slice(start, start + length);
+}
 
 export default (host: Host): Globals => {
   const { URLSearchParams, queryOf, parse: parseQuery } = searchParams(host);
@@ -45,7 +50,7 @@ export default (host: Host): Globals => {
 
     #refreshParams() {
       if (!this.#params) return;
-      Object.assign(queryOf(this.#params), { pairs: parseQuery(this.#parts.search), changed: false });
+      Object.assign(queryOf(this.#params), { pairs: parseQuery(textOf(this.#parts, "search")), changed: false });
     }
 
     static {
@@ -54,7 +59,7 @@ export default (host: Host): Globals => {
           configurable: true,
           enumerable: true,
           get(this: URL) {
-            return this.#current()[part];
+            return textOf(this.#current(), part);
           },
           set(this: URL, value: unknown) {
             this.#parts = host.call("url._change", this.href, part, wellFormed(value));
@@ -78,7 +83,7 @@ export default (host: Host): Globals => {
     }
 
     get searchParams() {
-      return (this.#params ??= new URLSearchParams(this.#parts.search));
+      return (this.#params ??= new URLSearchParams(textOf(this.#parts, "search")));
     }
 
     toString() {

@@ -31,8 +31,9 @@ def test_an_upload_has_an_id_a_url_and_a_short_url(host):
     assert upload["url"] == "http://127.0.0.1:8000/uploads/oolAVzPEUkgQrnm5NhVtGVilPFX.txt"
 
 
-def test_bytes_are_the_same_upload_as_their_base64(host):
-    from_bytes = output_of(host, "return upload.create('a.txt', new TextEncoder().encode('hello'))")
+@pytest.mark.parametrize("form", ["", ".buffer"])
+def test_bytes_are_the_same_upload_as_their_base64(host, form):
+    from_bytes = output_of(host, f"return upload.create('a.txt', new TextEncoder().encode('hello'){form})")
     assert from_bytes == create(host, "aGVsbG8=", "a.txt")
 
 

@@ -129,3 +129,7 @@ def test_many_appends_fit_the_default_limits(host):
         for (let n = 0; n < 30_000; n++) url.searchParams.append("id", n);
         return new URL(url).searchParams.getAll("id").at(-1)"""
     assert output_of(host, body) == "29999"
+
+
+def test_a_data_url_of_megabytes_fits_the_default_heap(host):
+    assert output_of(host, "return new URL('data:,' + 'a'.repeat(2_500_000)).pathname.length") == 2_500_001

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from datetime import timedelta
 from typing import Annotated
 
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, FiniteFloat, StringConstraints
 
 from toolhost.bindings.function import Effect, host_function
 from toolhost.bindings.scope import RunScope
@@ -15,7 +15,7 @@ MAX_TTL_SECONDS = 100 * 365 * 86_400
 
 # A number is taken as its digits, since keys are often ids.
 Key = Annotated[str, StringConstraints(min_length=1, max_length=512), Field(coerce_numbers_to_str=True)]
-Amount = Annotated[int, Field(strict=True)] | Annotated[float, Field(strict=True, allow_inf_nan=False)]
+Amount = Annotated[FiniteFloat, AfterValidator(lambda number: int(number) if number.is_integer() else number)]
 
 
 class Options(BaseModel):

@@ -13,7 +13,7 @@ Part = Literal["protocol", "username", "password", "host", "hostname", "port", "
 
 
 @host_function("url._parse", Effect.LOCAL)
-def parse(scope: RunScope, text: str, base: str | None = None) -> dict[str, str] | None:
+def parse(scope: RunScope, text: str, base: str | None = None) -> dict[str, object] | None:
     try:
         return _parts(ada_url.URL(text, base))
     except ValueError:
@@ -21,7 +21,7 @@ def parse(scope: RunScope, text: str, base: str | None = None) -> dict[str, str]
 
 
 @host_function("url._change", Effect.LOCAL)
-def change(scope: RunScope, href: str, part: Part, value: str) -> dict[str, str]:
+def change(scope: RunScope, href: str, part: Part, value: str) -> dict[str, object]:
     url = ada_url.URL(href)
     # By the standard, a setter ignores a value that does not fit.
     with suppress(ValueError):
@@ -43,5 +43,9 @@ def query(scope: RunScope, pairs: list[tuple[str, str]]) -> str:
     return str(params)
 
 
-def _parts(url: ada_url.URL) -> dict[str, str]:
-    return {name: getattr(url, name) for name in ("href", "origin", *get_args(Part))}
+def _parts(url: ada_url.URL) -> dict[str, object]:
+    """Each part is given by its place in `href`, so that a long data: URL is in the script's heap only once."""
+    href = url.href
+    texts = {part: getattr(url, part) for part in get_args(Part)}
+    places = {part: [href.index(text), len(text)] for part, text in texts.items()}
+    return {"href": href, "origin": url.origin, **places}

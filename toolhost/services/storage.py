@@ -174,5 +174,4 @@ def _remove(session: Session, space: StorageSpaceRow, which: ColumnElement[bool]
 
 
 def _json(value: object) -> bytes:
-    text = json.dumps(value, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
-    return text.encode(errors="surrogatepass")
+    return json.dumps(value, ensure_ascii=False, allow_nan=False, separators=(",", ":")).encode()
