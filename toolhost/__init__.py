@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from toolhost.tools.python import ToolContext as ToolContext
     from toolhost.tools.python import tool as tool
     from toolhost.tools.run import Run as Run
+    from toolhost.tools.signature import ToolSignature as ToolSignature
     from toolhost.tools.spec import ToolSpec as ToolSpec
 
 # Loaded on first use: sandbox workers and the CLI import this package and must stay small and quick.
@@ -21,6 +22,7 @@ _HOMES = {
     "Persona": "personas.spec",
     "Run": "tools.run",
     "ToolContext": "tools.python",
+    "ToolSignature": "tools.signature",
     "ToolSpec": "tools.spec",
     "Toolhost": "host",
     "ToolhostError": "errors",

@@ -44,6 +44,18 @@ class ConflictError(ToolhostError):
     code = "conflict"
 
 
+class UnauthenticatedError(ToolhostError):
+    code = "unauthenticated"
+
+
+class RateLimitedError(ToolhostError):
+    code = "rate_limited"
+
+    def __init__(self, message: str, retry_after: int) -> None:
+        super().__init__(message)
+        self.retry_after = retry_after
+
+
 class DeniedError(ToolhostError):
     code = "permission"
 

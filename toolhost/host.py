@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import ExitStack
 from os import PathLike
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from sqlalchemy.orm import Session
 
 from toolhost.bindings.catalog import prelude
+from toolhost.bindings.scope import Grant
 from toolhost.context import Context
 from toolhost.db.database import Database
 from toolhost.db.schema import migrate
@@ -28,6 +29,7 @@ from toolhost.validation import invalid_input
 
 if TYPE_CHECKING:
     from toolhost.personas.personas import Personas
+    from toolhost.tools.exchange.report import ImportReport
 
 ContextLike = Context | Mapping[str, object] | None
 
@@ -58,8 +60,9 @@ class Toolhost:
             opened.callback(self.pool.close)
             self._opened = opened.pop_all()
 
+        self.sandbox = Sandbox(self.pool)
         self.runs = RunLog(database)
-        self.runner = Runner(self.services, Sandbox(self.pool), self.runs, lambda: self.personas.agents)
+        self.runner = Runner(self.services, self.sandbox, self.runs, lambda: self.personas.agents)
         self.tools = ToolStore(database, self.runner.check_syntax, _personas_using)
 
     @built_once
@@ -84,6 +87,35 @@ class Toolhost:
         options = RunOptions(source) if context is None else RunOptions(source, context=as_context(context))
         return self.runner.run(tool, params, options)
 
+    def import_file(
+        self, path: str | PathLike[str], *, force: bool = False, grants: Iterable[Grant] = ()
+    ) -> ImportReport:
+        """Imports a Discourse export of a tool or a persona. The report says what is left to do."""
+        return self.import_files([path], force=force, grants=grants)
+
+    def import_files(
+        self,
+        paths: Iterable[str | PathLike[str]],
+        *,
+        force: bool = False,
+        grants: Iterable[Grant] = (),
+        preview: bool = False,
+        author: str = "python",
+    ) -> ImportReport:
+        """All or nothing."""
+        from toolhost.tools.exchange.files import read_export
+        from toolhost.tools.exchange.importer import Importer, ImportOptions
+
+        files = [read_export(path) for path in paths]
+        return Importer(self.services.database, self.tools).run(
+            files, ImportOptions(author, force, tuple(grants), preview)
+        )
+
+    def export(self, name: str) -> dict[str, Any]:
+        from toolhost.tools.exchange.writing import export_tool
+
+        return export_tool(self.tools.get(name).spec)
+
     def close(self) -> None:
         self._opened.close()
 
@@ -100,6 +132,6 @@ def as_context(context: ContextLike) -> Context:
 
 
 def _personas_using(session: Session, tool_id: int) -> list[str]:
-    from toolhost.personas.store import attached_to
+    from toolhost.db.personas import attached_to
 
     return attached_to(session, tool_id)

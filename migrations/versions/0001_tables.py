@@ -11,6 +11,33 @@ INTEGER = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
 
 def upgrade() -> None:
     op.create_table(
+        "admins",
+        sa.Column("id", INTEGER, nullable=False),
+        sa.Column("username", sa.Text(), nullable=False),
+        sa.Column("password_hash", sa.Text(), nullable=False),
+        sa.Column("role", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.Column("signed_in_at", sa.DateTime(), nullable=True),
+        sa.PrimaryKeyConstraint("id", name="pk_admins"),
+        sa.UniqueConstraint("username", name="uq_admins_username"),
+    )
+    op.create_table(
+        "api_keys",
+        sa.Column("id", INTEGER, nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("digest", sa.Text(), nullable=False),
+        sa.Column("hint", sa.Text(), nullable=False),
+        sa.Column("scopes", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("rate_limit", INTEGER, nullable=True),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.Column("expires_at", sa.DateTime(), nullable=True),
+        sa.Column("revoked_at", sa.DateTime(), nullable=True),
+        sa.Column("last_used_at", sa.DateTime(), nullable=True),
+        sa.PrimaryKeyConstraint("id", name="pk_api_keys"),
+        sa.UniqueConstraint("digest", name="uq_api_keys_digest"),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
         "audit_log",
         sa.Column("id", INTEGER, nullable=False),
         sa.Column("actor", sa.Text(), nullable=False),
@@ -79,6 +106,14 @@ def upgrade() -> None:
         sa.UniqueConstraint("username_lower", name="uq_forum_users_username_lower"),
         sqlite_autoincrement=True,
     )
+    op.create_table(
+        "rate_windows",
+        sa.Column("bucket", sa.Text(), nullable=False),
+        sa.Column("hits", INTEGER, nullable=False),
+        sa.Column("ends_at", sa.DateTime(), nullable=False),
+        sa.PrimaryKeyConstraint("bucket", name="pk_rate_windows"),
+    )
+    op.create_index("ix_rate_windows_ends_at", "rate_windows", ["ends_at"], unique=False)
     op.create_table(
         "runs",
         sa.Column("id", sa.Text(), nullable=False),
@@ -153,6 +188,17 @@ def upgrade() -> None:
     )
     op.create_index("ix_uploads_sha1", "uploads", ["sha1"], unique=False)
     op.create_table(
+        "admin_sessions",
+        sa.Column("token_hash", sa.Text(), nullable=False),
+        sa.Column("admin_id", INTEGER, nullable=False),
+        sa.Column("expires_at", sa.DateTime(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["admin_id"], ["admins.id"], name="fk_admin_sessions_admin_id", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("token_hash", name="pk_admin_sessions"),
+    )
+    op.create_index("ix_admin_sessions_admin_id", "admin_sessions", ["admin_id"], unique=False)
+    op.create_table(
         "forum_category_groups",
         sa.Column("category_id", INTEGER, nullable=False),
         sa.Column("group_name", sa.Text(), nullable=False),
@@ -213,6 +259,19 @@ def upgrade() -> None:
     )
     op.create_index("ix_forum_topics_category_id", "forum_topics", ["category_id"], unique=False)
     op.create_index("ix_forum_topics_last_posted_at", "forum_topics", ["last_posted_at"], unique=False)
+    op.create_table(
+        "idempotent_requests",
+        sa.Column("api_key_id", INTEGER, nullable=False),
+        sa.Column("token", sa.Text(), nullable=False),
+        sa.Column("request_digest", sa.Text(), nullable=False),
+        sa.Column("response", sa.LargeBinary(), nullable=True),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["api_key_id"], ["api_keys.id"], name="fk_idempotent_requests_api_key_id", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("api_key_id", "token", name="pk_idempotent_requests"),
+    )
+    op.create_index("ix_idempotent_requests_created_at", "idempotent_requests", ["created_at"], unique=False)
     op.create_table(
         "models",
         sa.Column("id", INTEGER, nullable=False),
@@ -301,7 +360,6 @@ def upgrade() -> None:
         sa.Column("channel_id", INTEGER, nullable=False),
         sa.Column("user_id", INTEGER, nullable=False),
         sa.Column("message", sa.Text(), nullable=False),
-        sa.Column("cooked", sa.Text(), nullable=False),
         sa.Column("thread_id", INTEGER, nullable=True),
         sa.Column("in_reply_to_id", INTEGER, nullable=True),
         sa.Column("created_at", sa.DateTime(), nullable=False),
@@ -356,6 +414,21 @@ def upgrade() -> None:
     )
     op.create_index("ix_forum_tags_name", "forum_tags", ["name"], unique=False)
     op.create_table(
+        "personas",
+        sa.Column("id", INTEGER, nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("version", INTEGER, nullable=False),
+        sa.Column("model_id", INTEGER, nullable=True),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.Column("updated_at", sa.DateTime(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["model_id"], ["models.id"], name="fk_personas_model_id", ondelete="RESTRICT"
+        ),
+        sa.PrimaryKeyConstraint("id", name="pk_personas"),
+        sa.UniqueConstraint("name", name="uq_personas_name"),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
         "storage_entries",
         sa.Column("space", sa.Text(), nullable=False),
         sa.Column("key_hash", sa.Text(), nullable=False),
@@ -372,6 +445,46 @@ def upgrade() -> None:
         "ix_storage_entries_space_expires_at", "storage_entries", ["space", "expires_at"], unique=False
     )
     op.create_table(
+        "conversations",
+        sa.Column("id", INTEGER, nullable=False),
+        sa.Column("public_id", sa.Text(), nullable=False),
+        sa.Column("persona", sa.Text(), nullable=False),
+        sa.Column("persona_id", INTEGER, nullable=True),
+        sa.Column("source", sa.Text(), nullable=False),
+        sa.Column("owner", sa.Text(), nullable=True),
+        sa.Column("title", sa.Text(), nullable=False),
+        sa.Column("username", sa.Text(), nullable=True),
+        sa.Column("username_folded", sa.Text(), nullable=True),
+        sa.Column("post_id", INTEGER, nullable=True),
+        sa.Column("topic_id", INTEGER, nullable=True),
+        sa.Column("channel_id", INTEGER, nullable=True),
+        sa.Column("turn", INTEGER, nullable=False),
+        sa.Column("status", sa.Text(), nullable=False),
+        sa.Column("error", sa.Text(), nullable=True),
+        sa.Column("context", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("tool_names", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("can_ask", sa.Boolean(), nullable=False),
+        sa.Column("lease", sa.Text(), nullable=True),
+        sa.Column("lease_until", sa.DateTime(), nullable=True),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.Column("updated_at", sa.DateTime(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["persona_id"], ["personas.id"], name="fk_conversations_persona_id", ondelete="SET NULL"
+        ),
+        sa.PrimaryKeyConstraint("id", name="pk_conversations"),
+        sa.UniqueConstraint("public_id", name="uq_conversations_public_id"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("ix_conversations_owner_id", "conversations", ["owner", "id"], unique=False)
+    op.create_index("ix_conversations_persona_id", "conversations", ["persona", "id"], unique=False)
+    op.create_index("ix_conversations_post_id", "conversations", ["post_id"], unique=False)
+    op.create_index("ix_conversations_status", "conversations", ["status"], unique=False)
+    op.create_index("ix_conversations_topic_id", "conversations", ["topic_id"], unique=False)
+    op.create_index("ix_conversations_updated_at", "conversations", ["updated_at"], unique=False)
+    op.create_index(
+        "ix_conversations_username_folded_id", "conversations", ["username_folded", "id"], unique=False
+    )
+    op.create_table(
         "forum_revisions",
         sa.Column("post_id", INTEGER, nullable=False),
         sa.Column("version", INTEGER, nullable=False),
@@ -382,4 +495,99 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["editor_id"], ["forum_users.id"], name="fk_forum_revisions_editor_id"),
         sa.ForeignKeyConstraint(["post_id"], ["forum_posts.id"], name="fk_forum_revisions_post_id"),
         sa.PrimaryKeyConstraint("post_id", "version", name="pk_forum_revisions"),
+    )
+    op.create_table(
+        "persona_tools",
+        sa.Column("persona_id", INTEGER, nullable=False),
+        sa.Column("tool_id", INTEGER, nullable=False),
+        sa.ForeignKeyConstraint(
+            ["persona_id"], ["personas.id"], name="fk_persona_tools_persona_id", ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["tool_id"], ["tools.id"], name="fk_persona_tools_tool_id", ondelete="RESTRICT"
+        ),
+        sa.PrimaryKeyConstraint("persona_id", "tool_id", name="pk_persona_tools"),
+    )
+    op.create_index("ix_persona_tools_tool_id", "persona_tools", ["tool_id"], unique=False)
+    op.create_table(
+        "persona_versions",
+        sa.Column("id", INTEGER, nullable=False),
+        sa.Column("persona_id", INTEGER, nullable=False),
+        sa.Column("number", INTEGER, nullable=False),
+        sa.Column("spec", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("tool_ids", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("author", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["persona_id"], ["personas.id"], name="fk_persona_versions_persona_id", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name="pk_persona_versions"),
+        sa.UniqueConstraint("persona_id", "number", name="uq_persona_versions_persona_id_number"),
+    )
+    op.create_table(
+        "conversation_messages",
+        sa.Column("id", INTEGER, nullable=False),
+        sa.Column("conversation_id", INTEGER, nullable=False),
+        sa.Column("turn", INTEGER, nullable=False),
+        sa.Column("message", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("text_folded", sa.Text(), nullable=False),
+        sa.Column("interrupted", sa.Boolean(), nullable=False),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["conversation_id"],
+            ["conversations.id"],
+            name="fk_conversation_messages_conversation_id",
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("id", name="pk_conversation_messages"),
+    )
+    op.create_index(
+        "ix_conversation_messages_conversation_id", "conversation_messages", ["conversation_id"], unique=False
+    )
+    op.create_table(
+        "conversation_requests",
+        sa.Column("id", INTEGER, nullable=False),
+        sa.Column("conversation_id", INTEGER, nullable=False),
+        sa.Column("turn", INTEGER, nullable=False),
+        sa.Column("model", sa.Text(), nullable=False),
+        sa.Column("body", sa.Text(), nullable=False),
+        sa.Column("answer", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("input_tokens", INTEGER, nullable=False),
+        sa.Column("output_tokens", INTEGER, nullable=False),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["conversation_id"],
+            ["conversations.id"],
+            name="fk_conversation_requests_conversation_id",
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("id", name="pk_conversation_requests"),
+    )
+    op.create_index(
+        "ix_conversation_requests_conversation_id", "conversation_requests", ["conversation_id"], unique=False
+    )
+    op.create_table(
+        "conversation_tool_uses",
+        sa.Column("id", INTEGER, nullable=False),
+        sa.Column("message_id", INTEGER, nullable=False),
+        sa.Column("call_id", sa.Text(), nullable=False),
+        sa.Column("tool_name", sa.Text(), nullable=False),
+        sa.Column("arguments", sa.Text(), nullable=False),
+        sa.Column("summary", sa.Text(), nullable=False),
+        sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("decided_by", sa.Text(), nullable=True),
+        sa.Column("result", sa.Text(), nullable=True),
+        sa.Column("custom_raw", sa.Text(), nullable=True),
+        sa.Column("run_id", sa.Text(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["message_id"],
+            ["conversation_messages.id"],
+            name="fk_conversation_tool_uses_message_id",
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("id", name="pk_conversation_tool_uses"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(
+        "ix_conversation_tool_uses_message_id", "conversation_tool_uses", ["message_id"], unique=False
     )

@@ -3,7 +3,7 @@ from contextlib import contextmanager
 from sqlite3 import Connection as SqliteConnection
 
 from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url
-from sqlalchemy.exc import ArgumentError, IntegrityError, OperationalError
+from sqlalchemy.exc import ArgumentError, DatabaseError, IntegrityError, ProgrammingError
 from sqlalchemy.exc import TimeoutError as PoolTimeoutError
 from sqlalchemy.orm import Session
 
@@ -51,7 +51,9 @@ def _translated_errors() -> Iterator[None]:
         yield
     except IntegrityError as error:
         raise ConflictError("That change clashes with another one. Reload and try again.") from error
-    except OperationalError as error:
+    except ProgrammingError:
+        raise
+    except DatabaseError as error:
         raise UnavailableError(f"The database cannot be used: {error.orig}") from error
     except PoolTimeoutError as error:
         raise UnavailableError("The database is too busy to answer.") from error

@@ -16,6 +16,7 @@ _LINE_BREAK = re.compile("\r\n|[\n\r\u2028\u2029]")
 _OUT_OF_MEMORY = re.compile(
     r"out of memory|bad_alloc|invalid size error|allocation of \d+ bytes failed", re.I
 )
+_ALLOCATION_FAILED = re.compile(r"RangeError: (Array buffer allocation failed|[\w.]+: Out of memory)")
 _CRASHES = (signal.SIGSEGV, signal.SIGTRAP, signal.SIGABRT, signal.SIGILL, signal.SIGBUS)
 _SAYS_NOTHING = {
     "": "an empty string",
@@ -37,7 +38,7 @@ def from_exception(kind: FailureKind, text: str, job: Job) -> Failure:
         elif kind == "syntax" or heading["file"] == "tool.js":
             position = int(heading["line"]), len(carets[1]) + 1
 
-    if message == "RangeError: Array buffer allocation failed":
+    if _ALLOCATION_FAILED.fullmatch(message):
         kind, message = "memory", out_of_memory(job).message
     elif kind == "result":
         reason = " ".join(message.removeprefix("TypeError: ").split())

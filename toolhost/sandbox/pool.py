@@ -37,8 +37,11 @@ class Pool:
 
     @property
     def idle(self) -> int:
+        return len(self.idle_pids())
+
+    def idle_pids(self) -> list[int]:
         with self._changed:
-            return sum(map(len, self._idle.values()))
+            return [worker.pid for workers in self._idle.values() for worker in workers]
 
     def server(self, heap_mb: int) -> ForkServer:
         with self._changed:

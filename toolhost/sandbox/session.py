@@ -1,5 +1,6 @@
 """One job on one worker: send it, answer its host calls, read its reports."""
 
+import math
 import struct
 from collections import deque
 from dataclasses import replace
@@ -37,6 +38,8 @@ class Session:
             for _ in job.entry_points:
                 report, text = self._answer_calls()
                 code, cpu_seconds, heap_bytes, should_retire = wire.REPORT.unpack(report)
+                if not 0 <= cpu_seconds < math.inf:
+                    raise wire.WireError
                 outcome = self._outcome(code, text)
                 outcomes.append(
                     Outcome(*outcome, cpu_seconds * 1000, heap_bytes if heap_bytes >= 0 else None)

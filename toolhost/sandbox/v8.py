@@ -37,7 +37,8 @@ def load_library(folder: str, heap_mb: int) -> ctypes.CDLL:
     for function, (result, *arguments) in _SIGNATURES.items():
         getattr(library, function).restype = result
         getattr(library, function).argtypes = arguments
-    flags = f"--single-threaded --expose-gc --max-old-space-size={heap_mb} --max-semi-space-size=1"
+    # One more for the pages that V8 takes for itself.
+    flags = f"--single-threaded --expose-gc --max-old-space-size={heap_mb + 1} --max-semi-space-size=1"
     library.mr_init_v8(flags.encode(), os.fsencode(f"{folder}/icudtl.dat"))
     return library
 

@@ -16,10 +16,12 @@ if TYPE_CHECKING:
     from toolhost.services.egress import Egress
     from toolhost.services.error_log import ErrorLog
     from toolhost.services.forum import Forums
+    from toolhost.services.idempotency import Idempotency
     from toolhost.services.index import Index
     from toolhost.services.jobs import Jobs
     from toolhost.services.keys import ApiKeys
     from toolhost.services.models import Models
+    from toolhost.services.rate_limits import RateLimits
     from toolhost.services.site import SiteStore
     from toolhost.services.storage import Storage
     from toolhost.services.uploads import Uploads
@@ -105,6 +107,18 @@ class Services:
         from toolhost.services.keys import ApiKeys
 
         return ApiKeys(self.database)
+
+    @built_once
+    def rate_limits(self) -> RateLimits:
+        from toolhost.services.rate_limits import RateLimits
+
+        return RateLimits(self.database)
+
+    @built_once
+    def idempotency(self) -> Idempotency:
+        from toolhost.services.idempotency import Idempotency
+
+        return Idempotency(self.database)
 
     @built_once
     def admins(self) -> Admins:

@@ -37,10 +37,13 @@ class HostCalls:
         self._calls_made = 0
         self._started_ids = count()
         self._unanswered = 0
-        self._finished: SimpleQueue[tuple[int, Answer]] = SimpleQueue()
+        self._finished: SimpleQueue[int] = SimpleQueue()
+        self._answers: dict[int, Answer] = {}
 
     def __call__(self, name: str, args: list[Any]) -> Answer:
         try:
+            if name == "_take":
+                return self._take(args)
             if name.startswith("_"):
                 return Answer(self._runtime_call(name, args))
             return self._prepare(name, args)()
@@ -121,9 +124,10 @@ class HostCalls:
 
         def finish() -> None:
             try:
-                self._finished.put((call_id, perform()))
+                self._answers[call_id] = perform()
             except DeadlineError as error:
-                self._finished.put((call_id, Answer(str(error), error.code)))
+                self._answers[call_id] = Answer(str(error), error.code)
+            self._finished.put(call_id)
 
         self._unanswered += 1
         if self._options.replay:
@@ -132,17 +136,22 @@ class HostCalls:
             Thread(target=finish, name="toolhost-call", daemon=True).start()
         return call_id
 
-    def _wait(self, ms: float | None) -> list[object] | None:
+    def _wait(self, ms: float | None) -> int | None:
         """The next started call to finish, or None once `ms` have passed."""
         seconds = (
             self._scope.seconds_left() if ms is None else min(max(ms, 0) / 1000, self._scope.seconds_left())
         )
         try:
-            call_id, answer = self._finished.get(timeout=0 if self._options.replay else seconds)
+            return self._finished.get(timeout=0 if self._options.replay else seconds)
         except Empty:
             return None
-        self._unanswered -= 1
-        return [call_id, answer.value, answer.error_code] if answer.error_code else [call_id, answer.value]
+
+    def _take(self, args: list[Any]) -> Answer:
+        match args:
+            case [int(call_id)] if call_id in self._answers:
+                self._unanswered -= 1
+                return self._answers.pop(call_id)
+        raise WireError
 
     def _tick(self, reads_of_previous: int, now: int) -> None:
         if len(self.clock) < MAX_CLOCK_READINGS:

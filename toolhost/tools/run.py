@@ -7,6 +7,7 @@ from datetime import datetime
 from typing import Literal
 
 from pydantic import BaseModel, Field, JsonValue
+from pydantic.json_schema import SkipJsonSchema
 
 from toolhost.bindings.function import HostFunction
 from toolhost.bindings.scope import Caller, LogLevel, RunScope
@@ -116,7 +117,7 @@ class Run(BaseModel):
     usage: Usage
 
     # Excluded, because a caller who may run a tool may not see all that the tool read.
-    recording: Recording | None = Field(default=None, exclude=True, repr=False)
+    recording: SkipJsonSchema[Recording | None] = Field(default=None, exclude=True, repr=False)
 
 
 @dataclass(frozen=True)

@@ -8,21 +8,19 @@ import os
 import time
 from collections.abc import Callable
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING, Any, cast, get_args
+from typing import TYPE_CHECKING, cast, get_args
 
 from toolhost.bindings.scope import RunScope, ToolAccess
-from toolhost.errors import ArgumentsError, LimitError, ResultError, ScriptSyntaxError, ToolhostError
-from toolhost.limits import Limits
-from toolhost.sandbox.job import Answer, Failure, Job, Outcome
+from toolhost.errors import ResultError, ScriptSyntaxError, ToolhostError
+from toolhost.sandbox.job import Answer, Failure, Outcome
 from toolhost.sandbox.sandbox import Sandbox
-from toolhost.sandbox.values import check_nesting
 from toolhost.services.container import Services
-from toolhost.services.masking import Masker
+from toolhost.services.masking import MASK, Masker
 from toolhost.text import clip, storable
 from toolhost.tools.host_calls import HostCalls
 from toolhost.tools.run import ErrorKind, LogLine, Recording, Run, RunError, RunOptions, Usage, new_run_id
 from toolhost.tools.run_log import RunLog
-from toolhost.tools.signature import read_arguments
+from toolhost.tools.sandbox_job import checked_arguments, job_for, plain_job
 from toolhost.tools.spec import Tool
 from toolhost.tools.trace import RECORDING_BYTES, TEST_RECORDING_BYTES, Trace, as_recorded
 
@@ -33,7 +31,6 @@ logger = logging.getLogger(__name__)
 
 MAX_MESSAGE_LENGTH = 10_000
 _ERROR_KINDS = frozenset(get_args(ErrorKind))
-_encode = json.JSONEncoder(separators=(",", ":"), allow_nan=False).encode
 
 
 class Runner:
@@ -64,16 +61,19 @@ class Runner:
             log=trace.log,
         )
         seed = options.replay.seed if options.replay else int.from_bytes(os.urandom(6))
+        if options.replay:
+            # A replay gets the mask in place of each secret, so its encodings must be hidden alike.
+            masker.add(MASK)
         calls = HostCalls(scope, options, trace, seed)
 
         arguments = None
         try:
-            arguments, arguments_json = _checked_arguments(tool, params, options, limits)
+            arguments, arguments_json = checked_arguments(tool, params, options, limits)
             if tool.spec.secret_contracts and options.entry == "invoke" and not options.replay:
                 from toolhost.bindings.secrets import require_bound
 
                 require_bound(scope)
-            outcomes = self._sandbox.run(_job(tool, arguments_json, options, limits), calls)
+            outcomes = self._sandbox.run(job_for(tool, arguments_json, options, limits), calls)
             error = _error_of(outcomes[0], tool, options)
         except ToolhostError as refusal:
             outcomes, error = (
@@ -121,7 +121,7 @@ class Runner:
 
     def check_syntax(self, script: str) -> None:
         """V8 parses the script, and runs none of it."""
-        job = _base_job(script, self._services.settings.limits, owner="")._replace(only_parse=True)
+        job = plain_job(script, self._services.settings.limits, owner="")._replace(only_parse=True)
         (outcome,) = self._sandbox.run(job, lambda _name, _args: Answer(None))
         failure = outcome.failure
         if failure and failure.kind == "syntax":
@@ -149,51 +149,6 @@ def _access_of(tool: Tool, options: RunOptions) -> ToolAccess:
         private_hosts=spec.private_hosts,
         secret_aliases=spec.secret_aliases,
         secret_bindings=options.secret_bindings,
-    )
-
-
-def _checked_arguments(tool: Tool, params: object, options: RunOptions, limits: Limits) -> tuple[Any, str]:
-    if options.entry != "invoke":
-        return None, "null"
-    arguments = tool.spec.check_arguments(params) if tool.checks_arguments else read_arguments(params)
-    try:
-        text = _encode(arguments)
-        if len(text) > limits.arguments_bytes:
-            raise LimitError(f"They have {len(text):,} bytes; the limit is {limits.arguments_bytes:,}.")
-        if len(text) > 2 * limits.nesting:
-            check_nesting(arguments, limits.nesting)
-    except (TypeError, ValueError, RecursionError, LimitError) as error:
-        raise ArgumentsError(f"The arguments cannot be passed to the script: {error}") from None
-    return arguments, text
-
-
-def _base_job(script: str, limits: Limits, owner: str) -> Job:
-    return Job(
-        script=script,
-        entry_points=("invoke",),
-        params_json="null",
-        cpu_ms=limits.cpu_ms,
-        heap_mb=limits.heap_mb,
-        wall_seconds=limits.wall_seconds,
-        max_nesting=limits.nesting,
-        max_result_bytes=limits.result_bytes,
-        owner=owner,
-    )
-
-
-def _job(tool: Tool, arguments_json: str, options: RunOptions, limits: Limits) -> Job:
-    """A look at the script's text spares most runs what they cannot need."""
-    script = tool.spec.script
-    has_details = options.entry == "invoke" and "details" in script
-    preload = ["intl"] if "Intl" in script or "ocale" in script else []
-    if options.test or options.replay:
-        preload.append("clock")
-    return _base_job(script, limits, tool.spec.tool_name)._replace(
-        entry_points=("invoke", "details") if has_details else (options.entry,),
-        params_json=arguments_json,
-        preload=tuple(preload),
-        nested=options.caller.depth > 0,
-        measure_heap=options.test,
     )
 
 

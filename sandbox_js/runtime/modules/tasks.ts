@@ -9,7 +9,6 @@ export interface Tasks {
 
 interface Timer { id: number; due: number; callback: () => void }
 interface Started { resolve(value: unknown): void; reject(error: Error): void; error: Error }
-type Finished = [id: number, value: unknown, code?: string];
 
 export default (host: Runtime) => {
   const realNow = Date.now;
@@ -45,13 +44,15 @@ export default (host: Runtime) => {
     const timer = timers.at(-1);
     if (!timer && started.size === 0) return false;
     const wait = timer ? Math.max(0, timer.due - now()) : null;
-    const finished = wait === 0 && started.size === 0 ? null : host.call<Finished | null>("_wait", wait);
-    if (finished) {
-      const [id, value, code] = finished;
+    const id = wait === 0 && started.size === 0 ? null : host.call<number | null>("_wait", wait);
+    if (id !== null) {
       const { resolve, reject, error } = started.get(id)!;
       started.delete(id);
-      if (code === undefined) resolve(value);
-      else reject(Object.assign(error, { message: value, code }));
+      try {
+        resolve(host.call("_take", id));
+      } catch (failure: any) {
+        reject(Object.assign(error, { message: failure.message, code: failure.code }));
+      }
     } else if (timer) {
       skipped += Math.max(0, timer.due - now());
       timers.pop()!.callback();

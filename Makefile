@@ -1,0 +1,46 @@
+PYTHON ?= python3
+BIN := .venv/bin
+ASSET_SOURCES := $(shell find sandbox_js admin_ui -type f -not -path 'admin_ui/templates/*')
+
+.PHONY: run test install check bench soak lock
+
+run: install
+	$(BIN)/toolhost serve
+
+test: install
+	$(BIN)/pytest --numprocesses auto --maxprocesses 8
+
+install: .venv/installed .venv/built
+
+check: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	npm run --silent check
+
+bench: install benchmarks/peers/node_modules
+	$(BIN)/python -m benchmarks $(ONLY)
+
+soak: install
+	SOAK=full $(BIN)/pytest tests/faults -s --timeout 1800
+
+# Pins every dependency, for each platform and Python version, at the newest that pyproject.toml allows.
+lock: install
+	$(BIN)/uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 \
+		--no-annotate --no-header --quiet --output-file constraints.txt
+
+# Installing also runs the build hook, which fetches the npm packages and builds the assets.
+.venv/installed: pyproject.toml constraints.txt package-lock.json hatch_build.py
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "toolhost needs Python 3.11 or later.")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	touch $@ .venv/built
+
+.venv/built: $(ASSET_SOURCES) | .venv/installed
+	npm run --silent build
+	touch $@
+
+benchmarks/peers/node_modules: benchmarks/peers/package-lock.json
+	cd benchmarks/peers && npm_config_nodedir="$$(node -p 'path.resolve(process.execPath, "../..")')" npm ci
+	touch $@

@@ -1,0 +1,105 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import psutil
+import pytest
+
+from tests.support.scripts import output_of, run_script
+from toolhost import Toolhost
+
+linux_only = pytest.mark.skipif(sys.platform != "linux", reason="seccomp and /proc are Linux's")
+
+
+def test_nothing_that_a_run_changes_reaches_the_next(home):
+    spoil = "leak = 1; Object.prototype.leak = 2; Array.prototype.map = null; chain.leak = 3; Symbol.for('x')"
+    look = "return [typeof leak, ({}).leak, typeof [].map, chain.leak, RegExp.$1]"
+    with Toolhost(max_workers=1) as host:
+        output_of(host, f"/(secret)/.test('secret'); {spoil}")
+        (worker,) = host.pool.idle_pids()
+        assert output_of(host, look) == ["undefined", None, "function", None, ""]
+        assert host.pool.idle_pids() == [worker]
+
+
+def test_what_could_get_round_the_limits_is_gone(host):
+    names = ["WebAssembly", "SharedArrayBuffer", "Atomics", "gc", "require", "process", "MODULE_OF"]
+    assert output_of(host, f"return {names}.filter((name) => eval(`typeof ${{name}}`) !== 'undefined')") == []
+
+
+@pytest.mark.parametrize(
+    "declaration",
+    [
+        "const storage = 7",
+        "let storage = 7",
+        "var storage = 7",
+        "storage = 7",
+        "function storage() {} storage = 7",
+    ],
+)
+def test_a_script_may_declare_one_of_our_names(host, declaration):
+    assert run_script(host, f"{declaration}; function invoke() {{ return storage }}").output == 7
+
+
+def test_host_calls_work_in_a_script_that_replaces_built_ins(host):
+    script = "const JSON = 1; var Uint8Array = 2; function invoke() { return sleep(1) }"
+    assert run_script(host, script).output == {"slept": 1}
+
+
+def test_each_run_has_its_own_random_numbers(host):
+    draws = [output_of(host, "return [Math.random(), Math.random()]") for _ in range(20)]
+    numbers = {number for draw in draws for number in draw}
+    assert len(numbers) == 40
+    assert 0 <= min(numbers) < 0.3 < 0.7 < max(numbers) < 1
+
+
+@linux_only
+def test_a_worker_holds_no_secrets_and_no_other_sockets(host, monkeypatch):
+    monkeypatch.setenv("SOME_PASSWORD", "hunter2")
+    output_of(host, "")
+    worker = psutil.Process(host.pool.idle_pids()[0])
+    assert "SOME_PASSWORD" not in worker.environ()
+    assert sorted(path.name for path in Path(f"/proc/{worker.pid}/fd").iterdir()) == ["0", "1", "2"]
+
+
+@linux_only
+@pytest.mark.parametrize(
+    "attempt",
+    [
+        "open(sys.executable)",
+        "socket.socket()",
+        "os.fork()",
+        "os.execv('/bin/true', ['true'])",
+        "os.kill(os.getpid(), 0)",
+    ],
+)
+def test_the_second_wall_refuses_without_killing(attempt):
+    program = f"""
+import os, socket, sys, threading
+from toolhost.sandbox.walls import Walls
+Walls(10).raise_all()
+thread = threading.Thread(target=print, args=("threads work",))
+thread.start()
+thread.join()
+try:
+    {attempt}
+except PermissionError:
+    print("refused")
+"""
+    finished = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert finished.stdout == "threads work\nrefused\n"
+
+
+def test_ordinary_code_never_trips_the_second_wall(host):
+    bodies = [
+        "return new Intl.NumberFormat('ja-JP', { style: 'currency', currency: 'JPY' }).format(1e6)",
+        "return [...new Intl.Segmenter('th', { granularity: 'word' }).segment('สวัสดีครับ')].length",
+        "return Temporal.Instant.fromEpochMilliseconds(0).toZonedDateTimeISO('Asia/Kathmandu').toString()",
+        "return new Date(0).toLocaleString('ar-EG', { timeZone: 'Africa/Cairo' })",
+        "let sum = 0; for (let i = 0; i < 2e6; i++) sum += i % 7; return sum",
+        "return /\\p{Script=Greek}+/u.exec('abc αβγ')[0].normalize('NFD').toUpperCase()",
+        "return (7n ** 500n).toString().length",
+    ]
+    first = [output_of(host, body) for body in bodies]
+    assert first[2] == "1970-01-01T05:30:00+05:30[Asia/Kathmandu]"
+    for _ in range(15):
+        assert [output_of(host, body) for body in bodies] == first

@@ -1,0 +1,25 @@
+"""A bare .js file as a tool."""
+
+import re
+from pathlib import Path
+
+from toolhost.errors import InvalidError
+from toolhost.tools.spec import MAX_SCRIPT_CHARACTERS, Tool, ToolSpec
+from toolhost.validation import invalid_input
+
+_MAX_BYTES = 4 * MAX_SCRIPT_CHARACTERS + 4
+
+
+def read_script_file(path: Path) -> Tool:
+    try:
+        if path.stat().st_size > _MAX_BYTES:
+            raise InvalidError(f"{path} is longer than {MAX_SCRIPT_CHARACTERS:,} characters.")
+        script = path.read_text("utf-8-sig")
+    except OSError as error:
+        raise InvalidError(f"Cannot read {path}: {error.strerror}.") from None
+    except UnicodeDecodeError as error:
+        raise InvalidError(f"{path} is not UTF-8 text (byte {error.start}). Save it as UTF-8.") from None
+    name = re.sub(r"\W", "_", path.stem, flags=re.ASCII)[:64]
+    with invalid_input(str(path)):
+        spec = ToolSpec(name=name, tool_name=name, description="A script file.", summary=name, script=script)
+    return Tool(spec, checks_arguments=False)

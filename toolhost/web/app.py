@@ -1,0 +1,37 @@
+"""The app factory: every door on one port."""
+
+from importlib.metadata import version
+
+from apiflask import APIFlask
+
+from toolhost.host import Toolhost
+from toolhost.resources import BUNDLED
+from toolhost.web.api import register_api
+from toolhost.web.panel import register_panel
+from toolhost.web.uploads import uploads_blueprint
+
+MAX_REQUEST_BYTES = 32_000_000
+
+
+def create_app(host: Toolhost) -> APIFlask:
+    app = APIFlask(
+        "toolhost",
+        title="toolhost",
+        version=version("toolhost"),
+        docs_path=None,
+        static_folder=str(BUNDLED / "static"),
+        static_url_path="/static",
+        template_folder=str(BUNDLED / "templates"),
+    )
+    app.extensions["toolhost"] = host
+    app.config["MAX_CONTENT_LENGTH"] = MAX_REQUEST_BYTES
+
+    @app.get("/healthz")
+    @app.doc(summary="Whether the server is alive", tags=["Health"])
+    def healthz() -> dict[str, str]:
+        return {"status": "ok"}
+
+    register_api(app)
+    register_panel(app, host)
+    app.register_blueprint(uploads_blueprint(host.services.uploads))
+    return app
