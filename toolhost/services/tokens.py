@@ -1,4 +1,4 @@
-"""Counts and cuts text by tokens, offline. Models whose vocabulary we lack are measured with OpenAI's newest."""
+"""Counts and cuts text by tokens, offline. Where we lack a model's vocabulary, OpenAI's newest stands in."""
 
 from __future__ import annotations
 

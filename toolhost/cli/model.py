@@ -1,0 +1,81 @@
+from typing import get_args
+
+import click
+
+from toolhost import Toolhost
+from toolhost.cli.output import json_option, note, print_json, print_table, say
+from toolhost.errors import ModelError
+from toolhost.services.models.spec import ModelSpec, Provider
+from toolhost.validation import invalid_input
+
+
+@click.group("model")
+def model_command() -> None:
+    """Manage the language models that tools and personas use."""
+
+
+@model_command.command("add")
+@click.argument("name")
+@click.option("--provider", required=True, type=click.Choice(get_args(Provider), case_sensitive=False))
+@click.option("--model", "model_id", required=True, metavar="ID", help="The provider's name for the model.")
+@click.option("--base-url", metavar="URL", help="For another server, such as http://localhost:11434/v1.")
+@click.option("--secret", metavar="NAME", help="The secret that holds the API key.")
+@click.option("--context-window", type=int, metavar="TOKENS", help="128000 unless given.")
+@click.option("--max-output", "max_output_tokens", type=int, metavar="TOKENS", help="The longest answer.")
+@click.option("--force", is_flag=True, help="Replace a model of that name.")
+def add(force: bool, **fields: object) -> None:
+    """Add a model. The first is the default."""
+    with invalid_input("Model"):
+        spec = ModelSpec.model_validate({name: value for name, value in fields.items() if value is not None})
+    with Toolhost() as host:
+        model = host.services.models.add(spec, replace=force)
+    say(f"Saved the model {model.name}{', which is the default' if model.is_default else ''}.")
+    if not (model.secret or model.base_url):
+        note(
+            "It has no key. Store one with `toolhost secret set`, then repeat this with --secret and --force."
+        )
+
+
+@model_command.command("list")
+@json_option
+def list_models(as_json: bool) -> None:
+    """List the models."""
+    with Toolhost() as host:
+        models = host.services.models.list()
+    if as_json:
+        print_json([model.model_dump() for model in models])
+    elif models:
+        rows = [(m.name, m.provider, m.model_id, m.url, m.secret or "", "yes" * m.is_default) for m in models]
+        print_table(("Name", "Provider", "Model", "URL", "Secret", "Default"), rows)
+    else:
+        note("There are no models. Add one with `toolhost model add`.")
+
+
+@model_command.command("default")
+@click.argument("name")
+def default(name: str) -> None:
+    """Make a model the default."""
+    with Toolhost() as host:
+        host.services.models.set_default(name)
+    say(f"The default model is {name}.")
+
+
+@model_command.command("test")
+@click.argument("name", required=False)
+def test(name: str | None) -> None:
+    """Ask a model, or the default one, for a word."""
+    with Toolhost() as host:
+        model = host.services.models.get(name)
+        result = host.services.models.test(model)
+    if not result.ok:
+        raise ModelError(result.message)
+    say(f"{model.name} answered in {result.ms} ms: {result.message}")
+
+
+@model_command.command("remove")
+@click.argument("name")
+def remove(name: str) -> None:
+    """Remove a model that no persona names."""
+    with Toolhost() as host:
+        host.services.models.remove(name)
+    say(f"Removed the model {name}.")

@@ -1,0 +1,103 @@
+from datetime import datetime
+
+from sqlalchemy import ForeignKey, Index
+from sqlalchemy.orm import Mapped, mapped_column, relationship
+
+from toolhost.db.base import Base, CreatedAt, Id, Json, now
+
+
+class ConversationRow(Base):
+    __tablename__ = "conversations"
+    __table_args__ = (
+        Index(None, "persona", "id"),
+        Index(None, "username_folded", "id"),
+        Index(None, "owner", "id"),
+        {"sqlite_autoincrement": True},
+    )
+
+    id: Mapped[Id]
+    public_id: Mapped[str] = mapped_column(unique=True)
+    persona: Mapped[str]
+    """Its name when it last spoke, as a conversation outlives its persona."""
+    persona_id: Mapped[int | None] = mapped_column(ForeignKey("personas.id", ondelete="SET NULL"), index=True)
+    source: Mapped[str]
+    owner: Mapped[str | None]
+    title: Mapped[str]
+    username: Mapped[str | None]
+    username_folded: Mapped[str | None]
+    post_id: Mapped[int | None] = mapped_column(index=True)
+    topic_id: Mapped[int | None] = mapped_column(index=True)
+    channel_id: Mapped[int | None]
+
+    # The latest turn.
+    turn: Mapped[int]
+    status: Mapped[str] = mapped_column(index=True)
+    error: Mapped[str | None]
+    context: Mapped[Json]
+    tool_names: Mapped[Json]
+    """The tools that its caller may run. They bind whoever carries the turn on."""
+    restricted: Mapped[bool]
+    """Its caller may not run every tool."""
+    can_ask: Mapped[bool]
+    lease: Mapped[str | None]
+    """Held by the one thread that may add to the conversation."""
+    lease_until: Mapped[datetime | None]
+
+    created_at: Mapped[CreatedAt]
+    updated_at: Mapped[datetime] = mapped_column(default=now, index=True)
+
+
+class ToolUseRow(Base):
+    """What became of one tool call. Its state only moves forward, so a call never runs twice."""
+
+    __tablename__ = "conversation_tool_uses"
+    __table_args__ = ({"sqlite_autoincrement": True},)
+
+    id: Mapped[Id]
+    message_id: Mapped[int] = mapped_column(
+        ForeignKey("conversation_messages.id", ondelete="CASCADE"), index=True
+    )
+    call_id: Mapped[str]
+    tool_name: Mapped[str]
+    arguments: Mapped[str]
+    summary: Mapped[str]
+    state: Mapped[str]
+    decided_by: Mapped[str | None]
+    result: Mapped[str | None]
+    custom_raw: Mapped[str | None]
+    run_id: Mapped[str | None]
+
+
+class MessageRow(Base):
+    __tablename__ = "conversation_messages"
+
+    id: Mapped[Id]
+    conversation_id: Mapped[int] = mapped_column(
+        ForeignKey("conversations.id", ondelete="CASCADE"), index=True
+    )
+    turn: Mapped[int]
+    message: Mapped[Json]
+    text_folded: Mapped[str]
+    """For search; case-folded here because SQLite folds only ASCII."""
+    interrupted: Mapped[bool]
+    created_at: Mapped[CreatedAt]
+
+    tool_uses: Mapped[list[ToolUseRow]] = relationship(
+        lazy="selectin", order_by=ToolUseRow.id, passive_deletes=True
+    )
+
+
+class ModelRequestRow(Base):
+    __tablename__ = "conversation_requests"
+
+    id: Mapped[Id]
+    conversation_id: Mapped[int] = mapped_column(
+        ForeignKey("conversations.id", ondelete="CASCADE"), index=True
+    )
+    turn: Mapped[int]
+    model: Mapped[str]
+    body: Mapped[str]
+    answer: Mapped[Json | None]
+    input_tokens: Mapped[int] = mapped_column(default=0)
+    output_tokens: Mapped[int] = mapped_column(default=0)
+    created_at: Mapped[CreatedAt]

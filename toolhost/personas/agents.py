@@ -1,0 +1,65 @@
+"""What scripts may do with personas."""
+
+from collections.abc import Mapping
+
+from toolhost.bindings.agents import Agent
+from toolhost.bindings.scope import RunScope
+from toolhost.errors import ForumError
+from toolhost.personas.chats import Chats, reply_of
+from toolhost.personas.forum_place import TopicPlace, place_of
+from toolhost.personas.options import ChatOptions
+from toolhost.personas.spec import StoredPersona
+from toolhost.personas.store import PersonaStore
+from toolhost.services.forum import ChatMessage, acting_reader
+
+
+class ScriptAgents:
+    def __init__(self, store: PersonaStore, chats: Chats) -> None:
+        self._store = store
+        self._chats = chats
+
+    def find(self, id_or_name: int | str) -> Agent | None:
+        found = self._store.find(id_or_name)
+        if found is None and isinstance(id_or_name, str) and id_or_name.isdecimal() and len(id_or_name) < 19:
+            found = self._store.find(int(id_or_name))
+        return _agent(found) if found else None
+
+    def update(self, agent_id: int, changes: Mapping[str, object], author: str) -> Agent:
+        return _agent(self._store.update(agent_id, lambda spec: spec.changed(**changes), author=author))
+
+    def respond(
+        self, scope: RunScope, agent_id: int, instructions: str | None, whisper: bool
+    ) -> dict[str, int]:
+        persona = self._store.get(agent_id).spec
+        forum = scope.services.forums.current(scope.seconds_left)
+        reader = acting_reader(forum, scope.context, scope.tool.grants)
+        place = place_of(forum, reader, scope.context)
+        in_topic = isinstance(place, TopicPlace)
+        where = place.context().model_dump(exclude={"username", "user_id"}, exclude_unset=True)
+        context = scope.context.model_copy(
+            update={**where, "messages": [], "custom_instructions": instructions if in_topic else None}
+        )
+        *history, question = place.messages(reader)
+        options = ChatOptions(
+            "script",
+            context,
+            history=history,
+            can_ask=False,
+            depth=scope.caller.depth + 1,
+            deadline=scope.deadline,
+        )
+        reply = reply_of(self._chats.begin(persona.name, question, options, streaming=False))
+        scope.spend("input_tokens", reply.usage.input_tokens)
+        scope.spend("output_tokens", reply.usage.output_tokens)
+        try:
+            posted = place.answer(persona, reply, whisper=whisper)
+        except ForumError as error:
+            raise ForumError(f"Failed to create {'reply' if in_topic else 'chat reply'}: {error}") from None
+        if isinstance(posted, ChatMessage):
+            return {"message_id": posted.id}
+        return {"post_id": posted.id, "post_number": posted.post_number}
+
+
+def _agent(stored: StoredPersona) -> Agent:
+    tools = [tool.as_in_discourse() for tool in stored.spec.tools]
+    return Agent.model_validate({**dict(stored.spec), "id": stored.id, "tools": tools})

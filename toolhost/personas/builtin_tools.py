@@ -1,0 +1,112 @@
+"""Search, Read and Time. The forum is read as the asking user."""
+
+from collections.abc import Mapping
+from datetime import datetime
+from typing import Literal
+from zoneinfo import ZoneInfo, available_timezones
+
+from pydantic import JsonValue
+
+from toolhost.bindings.discourse.finding import search_result
+from toolhost.errors import ArgumentsError, NotFoundError
+from toolhost.services.container import Services
+from toolhost.services.forum import Asker
+from toolhost.tools.python import ToolContext, tool
+
+MAX_POSTS = 50
+
+
+class _ForumTool:
+    def __init__(self, services: Services, options: Mapping[str, JsonValue]) -> None:
+        self._forum = services.forums.current()
+        self._options = options
+
+
+class Search(_ForumTool):
+    @tool(loading_message="Searching...", parallel_safe=True)
+    def search(
+        self,
+        context: ToolContext,
+        search_query: str = "",
+        category: str = "",
+        user: str = "",
+        tags: str = "",
+        order: Literal["latest", "latest_topic", "oldest", "views", "likes"] | None = None,
+        before: str = "",
+        after: str = "",
+    ) -> Mapping[str, object]:
+        """Searches the forum's topics and posts. Every word must match, so use few.
+
+        Args:
+            search_query: Words to look for
+            category: The name of a category
+            user: The username of the author
+            tags: Tags, with commas between them
+            order: Leave out for the most relevant first
+            before: A date as YYYY-MM-DD
+            after: A date as YYYY-MM-DD
+        """
+        filters = {
+            "category": category,
+            "user": user,
+            "tags": tags,
+            "order": order,
+            "before": before,
+            "after": after,
+        }
+        # Discourse stores options as text.
+        limit = str(self._options.get("max_results"))
+        wanted = {
+            "search_query": f"{self._options.get('base_query') or ''} {search_query}".strip(),
+            "max_results": int(limit) if limit.isdecimal() else None,
+            **filters,
+        }
+        given: dict[str, object] = {name: value for name, value in wanted.items() if value}
+        return search_result(self._forum, Asker(self._forum, context).reader, given)
+
+
+class Read(_ForumTool):
+    @tool(loading_message="Reading...", parallel_safe=True)
+    def read(
+        self, context: ToolContext, topic_id: int, post_numbers: list[int] | None = None
+    ) -> dict[str, object]:
+        """Reads a forum topic.
+
+        Args:
+            topic_id: The topic's id, which follows the slug in its URL
+            post_numbers: The posts to read; leave out for the first ones
+        """
+        reader = Asker(self._forum, context).reader
+        if (topic := self._forum.topic(reader, topic_id)) is None:
+            raise NotFoundError("Topic not found")
+        if post_numbers:
+            posts = self._forum.posts_at(reader, topic_id, post_numbers[:MAX_POSTS])
+        else:
+            posts = self._forum.first_posts(reader, topic_id, MAX_POSTS)
+        return {
+            "title": topic.title,
+            "url": self._forum.base_url + topic.path,
+            "category": topic.category and topic.category.full_name,
+            "tags": topic.tags,
+            "posts_count": topic.posts_count,
+            "posts": [post.model_dump(include={"post_number", "username", "raw"}) for post in posts],
+        }
+
+
+class Time:
+    def __init__(self, _services: Services, _options: Mapping[str, JsonValue]) -> None:
+        pass
+
+    @tool(loading_message="Checking the time...", parallel_safe=True)
+    def time(self, timezone: str = "UTC") -> dict[str, str]:
+        """Tells the current date and time.
+
+        Args:
+            timezone: An IANA time zone, such as Europe/Paris
+        """
+        wanted = timezone.strip().replace(" ", "_").lower() or "utc"
+        name = next((name for name in available_timezones() if name.lower() == wanted), None)
+        if name is None:
+            raise ArgumentsError("Unknown time zone. Give an IANA name, such as Europe/Paris.")
+        now = datetime.now(ZoneInfo(name))
+        return {"timezone": name, "time": now.isoformat(timespec="seconds"), "weekday": f"{now:%A}"}

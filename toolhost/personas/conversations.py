@@ -1,0 +1,111 @@
+"""Finds and reads stored conversations. A turn writes them through its Journal."""
+
+from datetime import datetime
+
+from pydantic import BaseModel, ConfigDict, Field
+from sqlalchemy import ColumnElement, select
+from sqlalchemy.orm import Session
+
+from toolhost.context import RecordId
+from toolhost.db.base import now
+from toolhost.db.conversations import ConversationRow, MessageRow, ModelRequestRow
+from toolhost.db.database import Database
+from toolhost.db.paging import page_of
+from toolhost.errors import NotFoundError
+from toolhost.paging import PAGE_SIZE, Page
+from toolhost.personas.transcript import ChatSource, Conversation, Entry, ModelRequest, Transcript, TurnStatus
+from toolhost.text import clip
+
+
+class ConversationFilter(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    text: str = Field(default="", max_length=200, description="Words that one message must all hold.")
+    username: str | None = None
+    persona: str | None = None
+    source: ChatSource | None = None
+    owner: str | None = None
+    status: TurnStatus | None = None
+    post_id: RecordId | None = None
+    topic_id: RecordId | None = None
+    channel_id: RecordId | None = None
+    since: datetime | None = None
+    until: datetime | None = None
+
+
+class Conversations:
+    """Where an `owner` is given, the conversations of others do not exist."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def list(
+        self, wanted: ConversationFilter | None = None, *, after: str | None = None, limit: int = PAGE_SIZE
+    ) -> Page[Conversation]:
+        """Newest first."""
+        query = select(ConversationRow).where(*_conditions(wanted or ConversationFilter()))
+        with self._database.read() as session:
+            return page_of(
+                session, query, ConversationRow.id, described, after=after, limit=limit, descending=True
+            )
+
+    def get(self, conversation_id: str, *, owner: str | None = None) -> Transcript:
+        with self._database.read() as session:
+            row = conversation_row(session, conversation_id, owner)
+            messages = session.scalars(
+                select(MessageRow).filter_by(conversation_id=row.id).order_by(MessageRow.id)
+            )
+            return Transcript(**dict(described(row)), entries=[Entry.model_validate(one) for one in messages])
+
+    def requests(
+        self, conversation_id: str, *, after: str | None = None, limit: int = 20
+    ) -> Page[ModelRequest]:
+        """Each request to the model as it was sent, oldest first."""
+        with self._database.read() as session:
+            query = select(ModelRequestRow).filter_by(
+                conversation_id=conversation_row(session, conversation_id).id
+            )
+            return page_of(
+                session, query, ModelRequestRow.id, ModelRequest.model_validate, after=after, limit=limit
+            )
+
+    def delete(self, conversation_id: str, *, owner: str | None = None) -> None:
+        with self._database.write() as session:
+            session.delete(conversation_row(session, conversation_id, owner))
+
+
+def conversation_row(session: Session, conversation_id: str, owner: str | None = None) -> ConversationRow:
+    row = session.scalar(select(ConversationRow).filter_by(public_id=conversation_id))
+    if row is None or owner not in (None, row.owner):
+        raise NotFoundError(f"There is no conversation {clip(conversation_id, 100)!r}.")
+    return row
+
+
+def is_held(row: ConversationRow) -> bool:
+    return row.lease_until is not None and row.lease_until > now()
+
+
+def described(row: ConversationRow) -> Conversation:
+    fields = {name: getattr(row, name) for name in Conversation.model_fields}
+    status = "interrupted" if row.status == "running" and not is_held(row) else row.status
+    return Conversation.model_validate(fields | {"id": row.public_id, "status": status})
+
+
+def _conditions(wanted: ConversationFilter) -> list[ColumnElement[bool]]:
+    exact = wanted.model_dump(exclude={"text", "username", "since", "until"}, exclude_none=True)
+    conditions = [getattr(ConversationRow, name) == value for name, value in exact.items()]
+    if wanted.username:
+        conditions.append(
+            ConversationRow.username_folded == wanted.username.strip().removeprefix("@").casefold()
+        )
+    if wanted.since:
+        conditions.append(ConversationRow.updated_at >= wanted.since)
+    if wanted.until:
+        conditions.append(ConversationRow.created_at < wanted.until)
+    if words := [
+        MessageRow.text_folded.contains(word, autoescape=True) for word in wanted.text.casefold().split()
+    ]:
+        conditions.append(
+            select(MessageRow.id).where(MessageRow.conversation_id == ConversationRow.id, *words).exists()
+        )
+    return conditions

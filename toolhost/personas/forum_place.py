@@ -1,0 +1,138 @@
+"""A forum post or a chat message that a persona answers: what was said there, and how to reply."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from html import escape
+
+from toolhost.context import Context
+from toolhost.errors import ForumError
+from toolhost.personas.events import Reply
+from toolhost.personas.spec import Persona
+from toolhost.services.forum import Author, Channel, ChatMessage, Forum, Post, Reader, User
+from toolhost.services.forum.values import Posted
+from toolhost.services.models.messages import Message
+
+HISTORY_LENGTH = 40
+# A model that saw these in its earlier replies would begin to write them itself.
+_DETAILS = re.compile(r"\A(?:<details><summary>.*</details>\n\n)+")
+
+
+@dataclass(frozen=True)
+class TopicPlace:
+    forum: Forum
+    post: Post
+
+    def context(self) -> Context:
+        """For the post's author."""
+        post, topic = self.post, self.post.topic
+        return Context(
+            username=post.username,
+            user_id=post.user_id,
+            post_id=post.id,
+            topic_id=topic.id,
+            private_message=topic.private_message,
+            participants=", ".join(user.username for user in topic.participants.users) or None,
+        )
+
+    def is_open_to(self, persona: Persona) -> bool:
+        return (
+            persona.allow_personal_messages
+            if self.post.topic.private_message
+            else persona.allow_topic_mentions
+        )
+
+    def messages(self, reader: Reader) -> list[Message]:
+        """Ending with the post. Whispers are left out unless the reply will be one."""
+        posts = self.forum.recent_posts(reader, self.post.topic_id, HISTORY_LENGTH, up_to=self.post.id)
+        earlier = [
+            post for post in posts if post.id != self.post.id and (self.post.whisper or not post.whisper)
+        ]
+        return _messages(self.forum, [(post.username, post.raw) for post in (*earlier, self.post)])
+
+    def answer(self, persona: Persona, reply: Reply, *, whisper: bool = False) -> Posted:
+        """A whisper is always answered with one."""
+        # Who may talk to the persona has been checked, and the bot need not belong where they do.
+        author = Author(_bot(self.forum), system_rights=True)
+        raw = "\n\n".join([*_details(persona, reply), reply.text])
+        return self.forum.create_post(
+            author, self.post.topic_id, raw, self.post.post_number, whisper or self.post.whisper
+        )
+
+
+@dataclass(frozen=True)
+class ChatPlace:
+    forum: Forum
+    channel: Channel
+    message: ChatMessage
+
+    def context(self) -> Context:
+        """For the message's author."""
+        return Context(
+            username=self.message.username,
+            user_id=self.message.user_id,
+            message_id=self.message.id,
+            channel_id=self.channel.id,
+            participants=[user.username for user in self.channel.participants.users] or None,
+        )
+
+    def is_open_to(self, persona: Persona) -> bool:
+        return (
+            persona.allow_chat_direct_messages if self.channel.direct else persona.allow_chat_channel_mentions
+        )
+
+    def messages(self, reader: Reader) -> list[Message]:
+        """Ending with the message."""
+        last, user = self.message, reader.user or _bot(self.forum)
+        found = self.forum.chat_history(user, self.channel.id, HISTORY_LENGTH, last.id, last.thread_id)
+        earlier = [one for one in found if one.id != last.id]
+        return _messages(self.forum, [(one.username, one.message) for one in (*earlier, last)])
+
+    def answer(self, persona: Persona, reply: Reply, *, whisper: bool = False) -> ChatMessage:
+        """Chat has neither whispers nor details."""
+        return self.forum.create_chat_message(
+            _bot(self.forum), self.channel.id, reply.text, self.message.thread_id
+        )
+
+
+def place_of(forum: Forum, reader: Reader, context: Context) -> TopicPlace | ChatPlace:
+    if context.post_id is not None:
+        if post := forum.post(reader, context.post_id):
+            return TopicPlace(forum, post)
+        raise ForumError("Post not found")
+    if context.message_id is None or context.channel_id is None:
+        raise ForumError("No valid context for response")
+    channel = reader.user and forum.channel(reader.user, context.channel_id)
+    if (
+        reader.user
+        and channel
+        and (message := forum.chat_message(reader.user, channel.id, context.message_id))
+    ):
+        return ChatPlace(forum, channel, message)
+    raise ForumError("Message or channel not found")
+
+
+def _bot(forum: Forum) -> User:
+    if user := forum.user(forum.bot_username):
+        return user
+    raise ForumError(f"User not found: {forum.bot_username}")
+
+
+def _messages(forum: Forum, said: Sequence[tuple[str | None, str]]) -> list[Message]:
+    """Several people speak as the one user, so each message begins with its author's name."""
+    return [
+        Message(role="assistant", content=_DETAILS.sub("", text))
+        if (username or "").lower() == forum.bot_username.lower() and position < len(said)
+        else Message(role="user", content=f"{username}: {text}")
+        for position, (username, text) in enumerate(said, start=1)
+    ]
+
+
+def _details(persona: Persona, reply: Reply) -> Iterable[str]:
+    runs = {run.id: run for run in reply.tool_executions}
+    for use in reply.tool_uses:
+        if (run := runs.get(use.run_id or "")) and (persona.show_thinking or use.custom_raw):
+            # On one line, since a blank one would end the HTML block in Markdown.
+            details = run.details.replace("\n", "&#10;")
+            summary = escape(" ".join(use.summary.split()))
+            yield f"<details><summary>{summary}</summary><p>{details}</p></details>"

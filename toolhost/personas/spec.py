@@ -1,0 +1,113 @@
+"""A persona: all that one version of it holds."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import AfterValidator, Field, JsonValue, StringConstraints, model_validator
+
+from toolhost.personas.builtin_catalog import builtin_names
+from toolhost.services.models.messages import Effort, Json
+from toolhost.tools.types.model import NOT_BLANK, Declaration, refuse_repeats
+from toolhost.validation import invalid_input
+
+CUSTOM_PREFIX = "custom-"
+# The most that OpenAI takes in one request.
+MAX_TOOLS = 128
+
+Name = Annotated[str, StringConstraints(strip_whitespace=True, max_length=100), NOT_BLANK]
+Example = Annotated[str, Field(max_length=20_000), NOT_BLANK]
+FieldType = Literal["string", "number", "integer", "boolean"]
+_FOLDED = AfterValidator(lambda names: tuple(sorted({name.lower() for name in names})))
+
+
+class AttachedTool(Declaration):
+    """A bare name stands for the built-in tool of that name, else for the stored tool of that tool_name."""
+
+    name: Name
+    builtin: bool = False
+    options: dict[str, JsonValue] = Field(default={}, description="Settings of a built-in tool.")
+    forced: bool = Field(default=False, description="The model must call it once in each turn.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _read_name(cls, given: object) -> object:
+        fields = {"name": given} if isinstance(given, str) else given
+        if (
+            isinstance(fields, dict)
+            and "builtin" not in fields
+            and isinstance(name := fields.get("name"), str)
+        ):
+            return {**fields, "name": name.removeprefix(CUSTOM_PREFIX), "builtin": name in builtin_names()}
+        return fields
+
+    @property
+    def reference(self) -> str:
+        return self.name if self.builtin else CUSTOM_PREFIX + self.name
+
+    def as_in_discourse(self) -> list[JsonValue]:
+        return [self.reference, self.options or None, self.forced]
+
+
+class ResponseField(Declaration):
+    key: Name
+    type: FieldType | Literal["array"]
+    array_type: FieldType | None = None
+
+    def json_schema(self) -> Json:
+        items = {"items": {"type": self.array_type or "string"}} if self.type == "array" else {}
+        return {"type": self.type, **items}
+
+
+class Persona(Declaration):
+    name: Name = "Assistant"
+    description: str = Field(default="", max_length=2000)
+    system_prompt: Annotated[str, Field(max_length=1_000_000), NOT_BLANK]
+    examples: tuple[tuple[Example, Example], ...] = Field(
+        default=(), max_length=100, description="Pairs of a question and its answer."
+    )
+    tools: tuple[AttachedTool, ...] = Field(default=(), max_length=MAX_TOOLS)
+    forced_tool_count: int = Field(
+        default=-1, ge=-1, description="Force tools only up to this many user messages; -1 or 0 for always."
+    )
+    max_rounds: int = Field(default=12, ge=1, le=100, description="Requests to the model in one turn.")
+    response_format: tuple[ResponseField, ...] = Field(default=(), max_length=100)
+
+    model: Name | None = Field(default=None, description="Null for the default model.")
+    temperature: float | None = Field(default=None, ge=0, le=2)
+    top_p: float | None = Field(default=None, ge=0, le=1)
+    thinking_effort: Effort | None = None
+
+    thinking_message: Annotated[str, Field(max_length=255), NOT_BLANK] = "Thinking..."
+    show_thinking: bool = Field(default=True, description="Forum replies show each tool's details.")
+
+    enabled: bool = True
+    allowed_groups: Annotated[tuple[Name, ...], Field(max_length=200), _FOLDED] = ("staff",)
+    allow_topic_mentions: bool = False
+    allow_personal_messages: bool = False
+    allow_chat_channel_mentions: bool = False
+    allow_chat_direct_messages: bool = False
+
+    @model_validator(mode="after")
+    def _refuse_repeats(self) -> Self:
+        refuse_repeats((tool.reference for tool in self.tools), "attached tools")
+        refuse_repeats((field.key for field in self.response_format), "response_format keys")
+        return self
+
+    def changed(self, **fields: object) -> Self:
+        """A copy with these fields replaced. Unlike `model_copy`, it checks them."""
+        with invalid_input(f"Persona {self.name}"):
+            return self.model_validate({**dict(self), **fields})
+
+    def response_schema(self) -> Json:
+        properties = {field.key: field.json_schema() for field in self.response_format}
+        return {
+            "type": "object",
+            "properties": properties,
+            "required": [*properties],
+            "additionalProperties": False,
+        }
+
+
+class StoredPersona(Declaration):
+    id: int
+    version: int
+    spec: Persona

@@ -1,0 +1,196 @@
+"""Stored personas. Every save is a version that never changes."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from sqlalchemy import ColumnElement, delete, func, select
+from sqlalchemy.orm import Session, defer
+
+from toolhost.db.database import Database
+from toolhost.db.paging import page_of
+from toolhost.db.personas import PersonaRow, PersonaToolRow, PersonaVersionRow
+from toolhost.db.tools import ToolRow
+from toolhost.errors import ConflictError, NotFoundError
+from toolhost.paging import PAGE_SIZE, Page
+from toolhost.personas.builtin_catalog import load_builtin
+from toolhost.personas.spec import Persona, StoredPersona
+from toolhost.services.models.store import model_row
+from toolhost.text import clip
+from toolhost.tools.store import VersionListing
+
+
+class PersonaVersion(VersionListing):
+    spec: Persona
+
+
+class PersonaStore:
+    """A persona is named by its name or its id."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def get(self, persona: str | int) -> StoredPersona:
+        with self._database.read() as session:
+            return _current(session, _row(session, persona))
+
+    def find(self, persona: str | int) -> StoredPersona | None:
+        with self._database.read() as session:
+            row = session.scalar(select(PersonaRow).where(_is(persona)))
+            return _current(session, row) if row else None
+
+    def enabled(self) -> Sequence[StoredPersona]:
+        with self._database.read() as session:
+            personas = [
+                _current(session, row)
+                for row in session.scalars(select(PersonaRow).order_by(PersonaRow.name))
+            ]
+        return [persona for persona in personas if persona.spec.enabled]
+
+    def list(
+        self, *, search: str = "", after: str | None = None, limit: int = PAGE_SIZE
+    ) -> Page[StoredPersona]:
+        query = select(PersonaRow).where(
+            func.lower(PersonaRow.name).contains(search.strip().lower(), autoescape=True)
+        )
+        with self._database.read() as session:
+            return page_of(
+                session, query, PersonaRow.name, partial(_current, session), after=after, limit=limit
+            )
+
+    def versions(
+        self, persona: str | int, *, after: str | None = None, limit: int = PAGE_SIZE
+    ) -> Page[VersionListing]:
+        """Newest first."""
+        with self._database.read() as session:
+            query = select(PersonaVersionRow).filter_by(persona_id=_row(session, persona).id)
+            query, shape = query.options(defer(PersonaVersionRow.spec)), VersionListing.model_validate
+            return page_of(
+                session, query, PersonaVersionRow.number, shape, after=after, limit=limit, descending=True
+            )
+
+    def version(self, persona: str | int, number: int) -> PersonaVersion:
+        with self._database.read() as session:
+            return _version(session, _row(session, persona), number)
+
+    def save(
+        self, spec: Persona, *, author: str, persona_id: int | None = None, base_version: int | None = None
+    ) -> StoredPersona:
+        """Creates a persona, or with `persona_id` updates one. `base_version` is the one that was edited."""
+        with self._database.write() as session:
+            return self.save_in(
+                session, spec, author=author, persona_id=persona_id, base_version=base_version
+            )
+
+    def update(
+        self, persona: str | int, change: Callable[[Persona], Persona], *, author: str
+    ) -> StoredPersona:
+        """Changes whichever version is current."""
+        with self._database.write() as session:
+            current = _current(session, _row(session, persona, lock=True))
+            return self.save_in(session, change(current.spec), author=author, persona_id=current.id)
+
+    def restore(
+        self, persona_id: int, number: int, *, author: str, base_version: int | None = None
+    ) -> StoredPersona:
+        """Saves an old version as the newest."""
+        old = self.version(persona_id, number)
+        return self.save(old.spec, author=author, persona_id=persona_id, base_version=base_version)
+
+    def delete(self, persona: str | int) -> None:
+        """Its conversations stay."""
+        with self._database.write() as session:
+            session.delete(_row(session, persona, lock=True))
+
+    def find_in(self, session: Session, name: str) -> StoredPersona | None:
+        """Inside the caller's transaction, which then holds the persona until it ends."""
+        row = session.scalar(select(PersonaRow).where(_is(name)).with_for_update())
+        return _current(session, row) if row else None
+
+    def save_in(
+        self,
+        session: Session,
+        spec: Persona,
+        *,
+        author: str,
+        persona_id: int | None = None,
+        base_version: int | None = None,
+    ) -> StoredPersona:
+        row = PersonaRow(version=0) if persona_id is None else _row(session, persona_id, lock=True)
+        builtins = {tool.name for tool in spec.tools if tool.builtin}
+        if persona_id is not None:
+            current = _version(session, row, row.version)
+            if current.spec == spec:
+                return StoredPersona(id=row.id, version=row.version, spec=spec)
+            if base_version not in (None, row.version):
+                raise ConflictError(
+                    f"{row.name} is at version {row.version}, by {current.author}, but you edited "
+                    f"version {base_version}. Compare the two, then save again."
+                )
+            builtins -= {tool.name for tool in current.spec.tools if tool.builtin}
+        if session.scalar(select(PersonaRow.id).where(_is(spec.name), PersonaRow.id != persona_id)):
+            raise ConflictError(f"A persona named {spec.name!r} already exists.")
+        for name in builtins:
+            load_builtin(name)
+        tool_ids = _tool_ids(session, spec)
+
+        row.model_id = model_row(session, spec.model).id if spec.model else None
+        row.name, row.version = spec.name, row.version + 1
+        session.add(row)
+        session.flush()
+        stored = spec.model_dump(mode="json")
+        session.add(
+            PersonaVersionRow(
+                persona_id=row.id, number=row.version, spec=stored, tool_ids=tool_ids, author=author
+            )
+        )
+        session.execute(delete(PersonaToolRow).filter_by(persona_id=row.id))
+        session.add_all(PersonaToolRow(persona_id=row.id, tool_id=tool_id) for tool_id in tool_ids.values())
+        return StoredPersona(id=row.id, version=row.version, spec=spec)
+
+
+def _is(persona: str | int) -> ColumnElement[bool]:
+    return PersonaRow.name == persona if isinstance(persona, str) else PersonaRow.id == _bounded(persona)
+
+
+def _bounded(number: int) -> int:
+    """Numbers come from URLs and scripts, and the drivers raise on one that no column can hold."""
+    return number if 0 < number < 2**63 else 0
+
+
+def _row(session: Session, persona: str | int, *, lock: bool = False) -> PersonaRow:
+    query = select(PersonaRow).where(_is(persona))
+    if row := session.scalar(query.with_for_update() if lock else query):
+        return row
+    raise NotFoundError(
+        f"There is no persona {clip(repr(persona), 110)}. `toolhost persona list` shows them."
+    )
+
+
+def _current(session: Session, row: PersonaRow) -> StoredPersona:
+    return StoredPersona(id=row.id, version=row.version, spec=_version(session, row, row.version).spec)
+
+
+def _version(session: Session, persona: PersonaRow, number: int) -> PersonaVersion:
+    row = session.scalar(select(PersonaVersionRow).filter_by(persona_id=persona.id, number=_bounded(number)))
+    if row is None:
+        raise NotFoundError(f"{persona.name} has no version {number}.")
+    names = select(ToolRow.id, ToolRow.tool_name).where(ToolRow.id.in_(row.tool_ids.values()))
+    current_names = dict(session.execute(names).all())
+    tools = [
+        tool
+        if tool["builtin"]
+        else tool | {"name": current_names.get(row.tool_ids[tool["name"]], tool["name"])}
+        for tool in row.spec["tools"]
+    ]
+    spec = Persona.model_validate(row.spec | {"tools": tools})
+    return PersonaVersion(number=number, author=row.author, created_at=row.created_at, spec=spec)
+
+
+def _tool_ids(session: Session, spec: Persona) -> dict[str, int]:
+    names = [tool.name for tool in spec.tools if not tool.builtin]
+    found = dict(
+        session.execute(select(ToolRow.tool_name, ToolRow.id).where(ToolRow.tool_name.in_(names))).all()
+    )
+    if missing := [name for name in names if name not in found]:
+        raise NotFoundError(f"Custom tool '{missing[0]}' not found")
+    return found

@@ -1,0 +1,142 @@
+"""Stored, built-in and Python tools behind one interface."""
+
+import logging
+import time
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any, cast, get_args
+
+from pydantic import BaseModel
+
+from toolhost.errors import InvalidError, ToolhostError
+from toolhost.personas.builtin_catalog import builtin_names, load_builtin
+from toolhost.personas.options import Tools
+from toolhost.personas.spec import AttachedTool
+from toolhost.services.container import Services
+from toolhost.services.models.messages import ToolOffer
+from toolhost.text import clip, storable
+from toolhost.tools.python import PythonTool, ToolContext, collect_tools
+from toolhost.tools.python.decorator import mark_of
+from toolhost.tools.run import ErrorKind, Run, RunError, RunOptions, Usage, new_run_id
+from toolhost.tools.run_log import RunLog
+from toolhost.tools.runner import MAX_MESSAGE_LENGTH, Runner
+from toolhost.tools.signature import ToolSignature
+from toolhost.tools.spec import Tool
+from toolhost.tools.store import ToolStore
+
+logger = logging.getLogger(__name__)
+
+
+class Builtin(BaseModel):
+    name: str
+    description: str
+
+
+@dataclass(frozen=True)
+class OfferedTool:
+    tool: Tool | PythonTool
+    forced: bool = False
+
+    @property
+    def signature(self) -> ToolSignature:
+        return self.tool.spec if isinstance(self.tool, Tool) else self.tool.signature
+
+    def offer(self) -> ToolOffer:
+        signature = self.signature
+        return ToolOffer(signature.model_name, signature.description_for_model, signature.input_schema())
+
+    def mentions(self, name: str) -> bool:
+        """A look at a script's text spares work that it cannot need."""
+        return isinstance(self.tool, Tool) and name in self.tool.spec.script
+
+
+class Toolbox:
+    def __init__(self, services: Services, tools: ToolStore, runner: Runner, runs: RunLog) -> None:
+        self._services = services
+        self._tools = tools
+        self._runner = runner
+        self._runs = runs
+
+    def builtins(self) -> list[Builtin]:
+        """For a picker. One that cannot be loaded says so."""
+        return [Builtin(name=name, description=self._description_of(name)) for name in builtin_names()]
+
+    def gather(self, items: Iterable[object]) -> list[OfferedTool]:
+        """Leaves out disabled tools, and a built-in one whose name another tool has."""
+        own: dict[str, OfferedTool] = {}
+        builtin: list[OfferedTool] = []
+        ordered: list[OfferedTool] = []
+        for item in items:
+            item = AttachedTool.model_validate(item) if isinstance(item, str) else item
+            for offered in self._resolve(item):
+                ordered.append(offered)
+                if isinstance(item, AttachedTool) and item.builtin:
+                    builtin.append(offered)
+                elif own.setdefault(offered.signature.model_name, offered) is not offered:
+                    raise InvalidError(f"Two tools are named {offered.signature.tool_name}.")
+        for offered in builtin:
+            own.setdefault(offered.signature.model_name, offered)
+        return [offered for offered in ordered if own[offered.signature.model_name] is offered]
+
+    def run(self, offered: OfferedTool, arguments: str, options: RunOptions) -> Run:
+        if isinstance(offered.tool, Tool):
+            return self._runner.run(offered.tool, arguments, options)
+        run = _run_python(offered.tool, arguments, options)
+        self._runs.record(run)
+        return run
+
+    def _resolve(self, item: object) -> Iterator[OfferedTool]:
+        forced = isinstance(item, AttachedTool) and item.forced
+        if isinstance(item, AttachedTool):
+            item = self._built(item) if item.builtin else self._tools.get(item.name)
+        if not isinstance(item, Tool):
+            yield from (OfferedTool(tool, forced) for tool in collect_tools([item]))
+        elif item.enabled:
+            yield OfferedTool(item, forced)
+
+    def _built(self, attached: AttachedTool) -> object:
+        loaded = load_builtin(attached.name)
+        return loaded(self._services, attached.options) if isinstance(loaded, type) else loaded
+
+    def _description_of(self, name: str) -> str:
+        try:
+            return " ".join(offered.signature.description for offered in self.gather([name]))
+        except ToolhostError as error:
+            return str(error)
+
+
+def listed(tools: Tools) -> list[object]:
+    """One tool, or one object with tools, may stand for a list of it."""
+    if tools is None:
+        return []
+    is_pair = isinstance(tools, tuple) and len(tools) == 2 and isinstance(tools[0], Mapping | ToolSignature)
+    return list(tools) if isinstance(tools, list | tuple | set | Iterator) and not is_pair else [tools]
+
+
+def chosen(tools: Tools, message: str, conversation_id: str) -> list[object]:
+    is_provider = callable(tools) and not isinstance(tools, type) and not mark_of(tools)
+    return listed(cast(Any, tools)(message, conversation_id) if is_provider else tools)
+
+
+def _run_python(tool: PythonTool, arguments: str, options: RunOptions) -> Run:
+    started_at, started = datetime.now(UTC), time.perf_counter()
+    output, error = None, None
+    try:
+        output = tool.call(arguments, ToolContext.of(options.context))
+    except Exception as failure:
+        logger.info("The tool %s raised", tool.signature.tool_name, exc_info=True)
+        is_named = isinstance(failure, ToolhostError) and failure.code in get_args(ErrorKind)
+        message = storable(clip(str(failure) or type(failure).__name__, MAX_MESSAGE_LENGTH))
+        error = RunError(kind=cast(Any, failure).code if is_named else "script", message=message)
+    return Run(
+        id=new_run_id(started_at),
+        tool_name=tool.signature.tool_name,
+        version=None,
+        source=options.source,
+        started_at=started_at,
+        status="error" if error else "ok",
+        output=storable(output) if isinstance(output, str) else output,
+        error=error,
+        usage=Usage(wall_ms=round((time.perf_counter() - started) * 1000, 3)),
+    )

@@ -1,0 +1,183 @@
+"""Requests to one model server, through its provider's SDK."""
+
+import json
+import ssl
+import time
+from collections.abc import Generator, Iterator
+from contextlib import closing, contextmanager
+from importlib import import_module
+from typing import Any
+
+import httpx2
+
+from toolhost.errors import ModelError
+from toolhost.limits import MB
+from toolhost.services.masking import Masker
+from toolhost.services.models.dialect import Draft, dialect_of
+from toolhost.services.models.messages import (
+    Completion,
+    Json,
+    Message,
+    ModelEvent,
+    Prompt,
+    RequestSent,
+    TextDelta,
+)
+from toolhost.services.models.spec import ModelSpec, Provider
+from toolhost.settings import Settings
+from toolhost.text import clip, storable
+
+ATTEMPTS = 3
+CONNECT_SECONDS = 10
+MAX_PAUSE_SECONDS = 20
+MAX_REPLY_BYTES = 64 * MB
+_PASSING_TROUBLE = {429, 500, 502, 503, 504, 529}
+_SENT_HEADERS = {"host", "accept", "content-length", "content-type", "user-agent", "anthropic-version"}
+
+
+class Connection:
+    def __init__(self, settings: Settings, provider: Provider, url: str, key: str | None) -> None:
+        self._dialect = dialect_of(provider)
+        self._sdk = import_module(provider)
+        self._credentials = self._dialect.credentials(key) if key else {}
+        self._masker = Masker()
+        if key:
+            self._masker.add(key)
+        self._http = httpx2.Client(
+            verify=ssl.create_default_context(cafile=settings.ca_bundle) if settings.ca_bundle else True,
+            proxy=settings.proxy.get_secret_value() if settings.proxy else None,
+            trust_env=False,
+            limits=httpx2.Limits(max_connections=None),
+            event_hooks={"request": [self._set_headers]},
+        )
+        self._client = self._dialect.connect(url, key or "none", self._http)
+
+    def close(self) -> None:
+        self._http.close()
+
+    def _set_headers(self, request: httpx2.Request) -> None:
+        """The SDKs add keys and headers from the environment, which are not this server's to see."""
+        for name in set(request.headers) - _SENT_HEADERS:
+            del request.headers[name]
+        request.headers.update(self._credentials)
+
+    def ask(
+        self, model: ModelSpec, prompt: Prompt, *, streaming: bool, seconds: float
+    ) -> Iterator[ModelEvent]:
+        deadline, draft, said = time.monotonic() + seconds, Draft(), []
+        body = self._dialect.request_body(model, prompt, streaming=streaming)
+        with self._translated_errors(model, seconds):
+            stream = yield from self._send(body, deadline)
+            with closing(stream):
+                for piece in filter(None, self._read(stream, draft, streaming, deadline)):
+                    said.append(storable(piece))
+                    yield TextDelta(said[-1])
+            if not draft.finished:
+                raise ModelError(f"The model '{model.name}' broke off before its answer was complete.")
+            calls, text = draft.tool_calls(), "".join(said)
+            message = Message(
+                role="assistant", content=text, tool_calls=calls, model=model.name, opaque=draft.opaque
+            )
+        yield Completion(message, draft.usage, draft.truncated)
+
+    def _send(self, body: Json, deadline: float) -> Generator[RequestSent, None, Any]:
+        """Retries here, as the SDKs' own retries know no deadline."""
+        attempt = 0
+        while True:
+            attempt += 1
+            text = storable(json.dumps(body, ensure_ascii=False))
+            yield RequestSent(text)
+            try:
+                return self._post(text, _seconds_until(deadline))
+            except self._sdk.APIStatusError as error:
+                amended = (
+                    self._dialect.amended(body, _complaint(error))
+                    if error.status_code in (400, 422)
+                    else body
+                )
+                pause = _pause_after(error.response, attempt) if amended == body else 0
+                if attempt == ATTEMPTS or pause is None or time.monotonic() + pause >= deadline:
+                    raise
+            body = amended
+            time.sleep(pause)
+
+    def _post(self, text: str, seconds: float) -> Any:
+        timeout = httpx2.Timeout(seconds, connect=min(seconds, CONNECT_SECONDS))
+        return self._client.post(
+            self._dialect.PATH,
+            content=text.encode(),
+            cast_to=object,
+            options={"timeout": timeout},
+            stream=True,
+            stream_cls=self._sdk.Stream[object],
+        )
+
+    def _read(self, stream: Any, draft: Draft, streaming: bool, deadline: float) -> Iterator[str]:
+        response = stream.response
+        response.stream = _BoundedBody(response.stream, deadline)
+        if streaming and "application/json" not in response.headers.get("content-type", ""):
+            return self._dialect.read_stream(stream, draft)
+        reply = json.loads(response.read())
+        if reply.get("error"):
+            raise self._sdk.APIError("", response.request, body=reply)
+        return self._dialect.read_whole(reply, draft)
+
+    @contextmanager
+    def _translated_errors(self, model: ModelSpec, seconds: float) -> Iterator[None]:
+        try:
+            yield
+            return
+        except (self._sdk.APITimeoutError, httpx2.TimeoutException, TimeoutError):
+            problem = f"did not answer in time (at most {seconds:.0f} s)."
+        except (self._sdk.APIConnectionError, httpx2.HTTPError) as error:
+            problem = f"cannot be reached at {model.url}: {error.__cause__ or error}"
+        except self._sdk.APIError as error:
+            status = getattr(error, "status_code", 200)
+            problem = (
+                f"answered with {'an error' if status == 200 else f'HTTP {status}'}: {_complaint(error)}"
+            )
+        except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+            problem = (
+                f"sent a reply that is not in {model.provider}'s format. Check its base URL, {model.url}."
+            )
+        # Raised out here, so that it keeps no link to an error that holds the key.
+        raise ModelError(clip(storable(self._masker.mask_text(f"The model '{model.name}' {problem}")), 1000))
+
+
+class _BoundedBody(httpx2.SyncByteStream):
+    """A timeout applies to each read, so by itself it lets a server drip for ever."""
+
+    def __init__(self, body: httpx2.SyncByteStream, deadline: float) -> None:
+        self._body, self._deadline = body, deadline
+
+    def __iter__(self) -> Iterator[bytes]:
+        size = 0
+        for piece in self._body:
+            _seconds_until(self._deadline)
+            if (size := size + len(piece)) > MAX_REPLY_BYTES:
+                raise ModelError(f"The model's reply is larger than {MAX_REPLY_BYTES // MB} MB.")
+            yield piece
+
+    def close(self) -> None:
+        self._body.close()
+
+
+def _seconds_until(deadline: float) -> float:
+    if (left := deadline - time.monotonic()) <= 0:
+        raise TimeoutError
+    return left
+
+
+def _pause_after(response: httpx2.Response, attempt: int) -> float | None:
+    """None where asking again is no use."""
+    asked = response.headers.get("retry-after", "")
+    pause = float(asked) if asked.isdecimal() else 0.5 * attempt
+    return pause if response.status_code in _PASSING_TROUBLE and pause <= MAX_PAUSE_SECONDS else None
+
+
+def _complaint(error: Any) -> str:
+    detail = error.body
+    for name in ("error", "message"):
+        if isinstance(detail, dict) and detail.get(name):
+            detail = detail[name]
+    return str(detail or error.message)

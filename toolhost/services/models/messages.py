@@ -1,0 +1,138 @@
+"""What is said to a model and what it answers, in no provider's words."""
+
+import json
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, JsonValue
+
+from toolhost.errors import ArgumentsError
+from toolhost.text import clip
+
+Json = dict[str, Any]
+Effort = Literal["low", "medium", "high"]
+
+
+class Image(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    media_type: str
+    base64: str
+
+
+class ToolCall(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    id: str
+    name: str
+    arguments: str = ""
+    """As the model wrote them, which need not be JSON."""
+    opaque: dict[str, JsonValue] = {}
+
+    def parsed_arguments(self) -> Json:
+        try:
+            parsed = parse_json(self.arguments.strip() or "null")
+        except ValueError as error:
+            raise ArgumentsError(f"The arguments are not valid JSON ({error}): {self._excerpt}") from None
+        if parsed is None or parsed == "":
+            return {}
+        if not isinstance(parsed, dict):
+            raise ArgumentsError(f"The arguments must be a JSON object, not: {self._excerpt}")
+        return parsed
+
+    @property
+    def _excerpt(self) -> str:
+        return clip(self.arguments, 200)
+
+
+def parse_json(text: str) -> JsonValue:
+    """Python's parser alone lets NaN and Infinity through, which nothing after it can store."""
+    try:
+        parsed: JsonValue = json.loads(text, parse_float=_finite, parse_constant=_finite)
+    except RecursionError:
+        raise ValueError("nested too deeply") from None
+    return parsed
+
+
+def _finite(text: str) -> float:
+    if not math.isfinite(number := float(text)):
+        raise ValueError(f"{text} is not a finite number")
+    return number
+
+
+class Message(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    role: Literal["system", "user", "assistant", "tool"]
+    content: str | list[str | Image] = ""
+    tool_calls: list[ToolCall] = []
+    tool_call_id: str | None = None
+    is_error: bool = False
+    model: str | None = None
+    """The model that wrote it. Only that one is sent the `opaque` fields, such as signed reasoning."""
+    opaque: dict[str, JsonValue] = {}
+
+    @property
+    def parts(self) -> list[str | Image]:
+        return [self.content] if isinstance(self.content, str) else self.content
+
+    @property
+    def text(self) -> str:
+        return "".join(part for part in self.parts if isinstance(part, str))
+
+
+@dataclass(frozen=True)
+class ToolOffer:
+    name: str
+    description: str
+    schema: Json
+
+
+@dataclass(frozen=True)
+class Prompt:
+    messages: Sequence[Message]
+    tools: Sequence[ToolOffer] = ()
+    forced_tool: str | None = None
+    text_only: bool = False
+    """The tools are described, since the history mentions them, but may not be called."""
+    temperature: float | None = None
+    top_p: float | None = None
+    effort: Effort | None = None
+    max_tokens: int | None = None
+    stop_sequences: Sequence[str] = ()
+    response_format: Json | None = None
+    """In OpenAI's shape."""
+
+
+class TokenUse(BaseModel):
+    input_tokens: int = 0
+    output_tokens: int = 0
+
+    def __add__(self, other: "TokenUse") -> "TokenUse":
+        return TokenUse(
+            input_tokens=self.input_tokens + other.input_tokens,
+            output_tokens=self.output_tokens + other.output_tokens,
+        )
+
+
+@dataclass(frozen=True)
+class RequestSent:
+    body: str
+
+
+@dataclass(frozen=True)
+class TextDelta:
+    text: str
+
+
+@dataclass(frozen=True)
+class Completion:
+    message: Message
+    usage: TokenUse
+    truncated: bool
+    """The model stopped because it ran out of tokens."""
+
+
+ModelEvent = RequestSent | TextDelta | Completion
