@@ -104,7 +104,7 @@ class Importer:
             incoming,
             spec,
             bound=session.scalars(select(SecretBindingRow.alias).filter_by(tool_id=tool.id)).all(),
-            documents=(),
+            is_new=stored is None,
             has_model=session.scalar(select(ModelRow.id).limit(1)) is not None,
         )
         return Imported(kind="tool", name=name, outcome=outcome, id=tool.id, version=tool.version, todo=todo)
