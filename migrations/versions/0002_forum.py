@@ -15,7 +15,8 @@ SQLITE_INDEX = [
         heading, plain, content=forum_posts, content_rowid=id, tokenize='porter unicode61')""",
     f"CREATE TRIGGER forum_posts_search_insert AFTER INSERT ON forum_posts BEGIN {_ADD} END",
     f"CREATE TRIGGER forum_posts_search_delete AFTER DELETE ON forum_posts BEGIN {_REMOVE} END",
-    f"CREATE TRIGGER forum_posts_search_update AFTER UPDATE OF plain ON forum_posts BEGIN {_REMOVE} {_ADD} END",
+    f"""CREATE TRIGGER forum_posts_search_update AFTER UPDATE OF heading, plain ON forum_posts
+        BEGIN {_REMOVE} {_ADD} END""",
 ]
 POSTGRESQL_INDEX = [
     """ALTER TABLE forum_posts ADD COLUMN words_search tsvector GENERATED ALWAYS AS (

@@ -130,7 +130,7 @@ class ForumTopicRow(Base):
 
     first_post_id: Mapped[int] = column_property(
         select(func.min(ForumPostRow.id))
-        .where(ForumPostRow.topic_id == id, ForumPostRow.post_number == 1)
+        .where(ForumPostRow.topic_id == id, ForumPostRow.post_number == 1)  # noqa: A003
         .correlate_except(ForumPostRow)
         .scalar_subquery()
     )

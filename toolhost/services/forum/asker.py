@@ -20,7 +20,7 @@ class Asker:
     """The user in a context, or the bot where it names none. Each fact is looked up once."""
 
     def __init__(self, forum: Forum, context: Context) -> None:
-        self._forum = forum
+        self.forum = forum
         self._context = context
         self.reference: int | str | None = context.username or context.user_id
         """How the context names the user."""
@@ -28,15 +28,19 @@ class Asker:
     @cached_property
     def user(self) -> User | None:
         """None if the forum does not know the user."""
-        return self._forum.user(self._forum.bot_username if self.reference is None else self.reference)
+        return self.forum.user(self.forum.bot_username if self.reference is None else self.reference)
+
+    def is_named(self, id_or_username: int | str) -> bool:
+        names = (self.user.id, self.user.username.lower()) if self.user else (str(self.reference).lower(),)
+        return (id_or_username.lower() if isinstance(id_or_username, str) else id_or_username) in names
 
     def account(self) -> User:
         """The user to write as. The built-in forum gives a newcomer an account, as single sign-on would."""
         if self.user is None and isinstance(self.reference, str):
-            self.user = self._forum.enrol(self.reference)
+            self.user = self.forum.enrol(self.reference)
             vars(self).pop("reader", None)
         if self.user is None:
-            raise ForumError(f"User not found: {self.reference or self._forum.bot_username}")
+            raise ForumError(f"User not found: {self.reference or self.forum.bot_username}")
         return self.user
 
     @cached_property
@@ -56,18 +60,16 @@ class Asker:
         if in_topic:
             return self._topic_audience(user)
         if in_chat:
-            channel = context.channel_id is not None and self._forum.channel(user, context.channel_id)
+            channel = context.channel_id is not None and self.forum.channel(user, context.channel_id)
             return self._gathered(user, channel.category, channel.participants) if channel else EVERYONE
         return None
 
     def _topic_audience(self, user: User) -> Audience | None:
         post_id, topic_id = self._context.post_id, self._context.topic_id
-        post = self._forum.post(Reader(user), post_id) if post_id is not None else None
+        post = self.forum.post(Reader(user), post_id) if post_id is not None else None
         if post and topic_id in (None, post.topic_id):
             topic, whispers = post.topic, post.whisper
-        elif (
-            post_id is None and topic_id is not None and (found := self._forum.topic(Reader(user), topic_id))
-        ):
+        elif post_id is None and topic_id is not None and (found := self.forum.topic(Reader(user), topic_id)):
             topic, whispers = found, False
         else:
             return EVERYONE
@@ -81,7 +83,7 @@ class Asker:
         topic_id: int | None = None,
         whispers: bool = False,
     ) -> Audience | None:
-        bot = self._forum.bot_username.lower()
+        bot = self.forum.bot_username.lower()
         people = [one for one in participants.users if one.id > 0 and one.username.lower() != bot]
         if [one.id for one in people] == [user.id] and not participants.groups:
             return None

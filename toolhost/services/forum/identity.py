@@ -44,3 +44,7 @@ class Author:
     user: User
     system_rights: bool = False
     """Creates topics and posts under the user's name even where the user could not."""
+
+    @property
+    def rights(self) -> User:
+        return SYSTEM if self.system_rights else self.user

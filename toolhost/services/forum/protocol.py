@@ -49,7 +49,7 @@ class Forum(Protocol):
     def user(self, id_or_username: int | str) -> User | None: ...
 
     def enrol(self, username: str) -> User | None:
-        """Opens an ordinary account for someone whom the caller vouches for, where accounts are ours to open."""
+        """Opens an ordinary account for someone whom the caller vouches for. A live site opens none."""
 
     def profile(self, user: User) -> Profile: ...
 

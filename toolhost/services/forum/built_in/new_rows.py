@@ -10,7 +10,7 @@ from toolhost.db.base import now
 from toolhost.db.forum import ForumPostRow, ForumTagRow, ForumTopicRow, ForumUserRow
 from toolhost.errors import ForumError
 from toolhost.services.forum.markup import cook, plain_text
-from toolhost.services.forum.names import slug_of, tag_names
+from toolhost.services.forum.names import tag_names, topic_slug
 from toolhost.services.forum.values import Posted
 
 MAX_TITLE_LENGTH = 255
@@ -45,7 +45,7 @@ def new_user(username: str, name: str | None = None, email: str | None = None) -
 
 def new_topic(user_id: int, title: str) -> ForumTopicRow:
     title = " ".join(checked("Title", title, MAX_TITLE_LENGTH).split())
-    return ForumTopicRow(title=title, slug=slug_of(title) or "topic", user_id=user_id, last_posted_at=now())
+    return ForumTopicRow(title=title, slug=topic_slug(title), user_id=user_id, last_posted_at=now())
 
 
 def replace_tags(topic: ForumTopicRow, tags: Sequence[str]) -> None:

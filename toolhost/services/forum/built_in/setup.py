@@ -61,7 +61,7 @@ class Setup:
                 session.merge(ForumMembershipRow(user_id=user.id, group_name=group.name))
 
     def add_category(self, name: str, *, parent: str | None = None, groups: Sequence[str] = ()) -> Category:
-        """With groups, only their members and admins see it. A subcategory is never more open than its parent."""
+        """With groups, only their members and admins see it. It is never more open than its parent."""
         name, slug = _name_and_slug(name)
         with self._database.write() as session:
             if any(session.scalar(rows.category_query(text)) for text in (name, slug)):
@@ -79,6 +79,15 @@ class Setup:
             session.flush()
             return rows.to_category(row)
 
+    def add_topic(self, sender: str, category: str, title: str, raw: str, tags: Sequence[str] = ()) -> Posted:
+        text = new_rows.rendered(raw)
+        with self._database.write() as session:
+            (user,) = _users(session, [sender])
+            topic = new_rows.new_topic(user.id, title)
+            topic.category = _category(session, category)
+            new_rows.replace_tags(topic, tags)
+            return new_rows.add_post(session, topic, ForumPostRow(user_id=user.id, **text))
+
     def add_private_message(self, sender: str, recipients: Sequence[str], title: str, raw: str) -> Posted:
         """Each recipient is a user or a group."""
         text = new_rows.rendered(raw)
@@ -92,7 +101,7 @@ class Setup:
             return new_rows.add_post(session, topic, ForumPostRow(user_id=users[0].id, **text))
 
     def add_channel(self, title: str, *, category: str | None = None, members: Sequence[str] = ()) -> Channel:
-        """With members, a direct chat between them and the bot. Otherwise open to whoever sees the category."""
+        """With members, a direct chat between them and the bot. Otherwise as open as its category."""
         if members and category:
             raise InvalidError("A channel has either a category or members.")
         title, slug = _name_and_slug(title)

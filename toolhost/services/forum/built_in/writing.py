@@ -17,7 +17,7 @@ from toolhost.services.forum.built_in.visibility import (
 )
 from toolhost.services.forum.identity import Author, Reader
 from toolhost.services.forum.protocol import ForumDeniedError
-from toolhost.services.forum.values import SYSTEM, ChatMessage, Posted, User
+from toolhost.services.forum.values import ChatMessage, Posted, User
 
 # Discourse's visibility reasons.
 MANUALLY_UNLISTED, MANUALLY_RELISTED = 3, 4
@@ -25,7 +25,7 @@ MAX_REASON_LENGTH = 1000
 
 
 class BuiltInForum(BuiltInReads):
-    """Members post where they can read and edit what is theirs. Staff also moderate; admins see everything."""
+    """Members post where they can read, and edit what is theirs. Staff moderate; admins see everything."""
 
     def enrol(self, username: str) -> User | None:
         if new_rows.is_username(username):
@@ -52,13 +52,13 @@ class BuiltInForum(BuiltInReads):
         new_rows.replace_tags(topic, tags)
         post = ForumPostRow(user_id=author.user.id, **new_rows.rendered(raw))
         with self._database.write() as session:
-            _require_category(session, _rights(author), category_id)
+            _require_category(session, author.rights, category_id)
             return new_rows.add_post(session, topic, post)
 
     def create_post(
         self, author: Author, topic_id: int, raw: str, reply_to: int | None = None, whisper: bool = False
     ) -> Posted:
-        rights = _rights(author)
+        rights = author.rights
         post = ForumPostRow(
             user_id=author.user.id, reply_to_post_number=reply_to, whisper=whisper, **new_rows.rendered(raw)
         )
@@ -138,10 +138,6 @@ class BuiltInForum(BuiltInReads):
             session.add(row)
             session.flush()
             return rows.to_chat_message(row)
-
-
-def _rights(author: Author) -> User:
-    return SYSTEM if author.system_rights else author.user
 
 
 def _require(allowed: bool) -> None:

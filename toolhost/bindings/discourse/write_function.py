@@ -1,0 +1,27 @@
+from collections.abc import Callable
+from functools import wraps
+
+from toolhost.bindings.discourse.access import Access
+from toolhost.bindings.function import Effect, HostFunction, host_function
+from toolhost.bindings.scope import RunScope
+
+Body = Callable[..., object]
+
+
+def forum_write(name: str) -> Callable[[Body], HostFunction]:
+    """Offers `body(access, ...)` as a write that is its own simulation, so both check the same things.
+
+    The body must change nothing when `access.simulated` is set.
+    """
+
+    def offer(body: Body) -> HostFunction:
+        def run(simulated: bool) -> Body:
+            @wraps(body)
+            def call(scope: RunScope, *args: object) -> object:
+                return body(Access(scope, simulated=simulated), *args)
+
+            return call
+
+        return host_function(name, Effect.WRITE, simulation=run(simulated=True))(run(simulated=False))
+
+    return offer

@@ -1,0 +1,1 @@
+"""A live Discourse site, through its REST API."""

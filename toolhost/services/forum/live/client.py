@@ -1,0 +1,189 @@
+"""Requests to a Discourse site: who they act as, rate limits, and what its failures mean."""
+
+import time
+from collections.abc import Callable, Mapping
+from contextlib import closing
+from dataclasses import dataclass
+from http import HTTPStatus
+from typing import Any, TypeVar
+
+import httpx
+from pydantic import BaseModel, JsonValue, TypeAdapter, ValidationError
+
+from toolhost.errors import ForumError, LimitError
+from toolhost.limits import MB
+from toolhost.services.forum.live.wire import Failure
+from toolhost.services.forum.markup import plain_text
+from toolhost.services.forum.protocol import ForumDeniedError
+from toolhost.services.forum.values import SYSTEM, User
+from toolhost.services.site import LiveForum
+from toolhost.text import clip
+from toolhost.validation import describe
+
+Shape = TypeVar("Shape", bound=BaseModel)
+Fields = Mapping[str, object]
+
+MAX_REPLY_BYTES = 50 * MB
+MAX_REDIRECTS = 3
+MAX_ATTEMPTS = 6
+UNSTATED_WAIT_SECONDS = 2
+HIDDEN = (HTTPStatus.FORBIDDEN, HTTPStatus.NOT_FOUND, HTTPStatus.GONE)
+_JSON: TypeAdapter[JsonValue] = TypeAdapter(JsonValue)
+
+
+def parsed(shape: type[Shape], value: object) -> Shape:
+    try:
+        return shape.model_validate(value)
+    except ValidationError as error:
+        raise ForumError(f"The forum's answer is not what Discourse sends: {describe(error)}") from None
+
+
+@dataclass(frozen=True)
+class Answer:
+    status: int
+    headers: httpx.Headers
+    body: bytes
+
+    @property
+    def failure(self) -> Failure:
+        try:
+            return Failure.model_validate_json(self.body)
+        except ValidationError:
+            return Failure()
+
+    def error(self) -> ForumError:
+        failure = self.failure
+        reasons = ", ".join(failure.errors) if isinstance(failure.errors, tuple) else ""
+        reason = clip(plain_text(reasons or failure.message or ""), 500)
+        if "location" in self.headers:
+            return ForumError(f"The forum redirects to {self.headers['location']}. Check the forum's URL.")
+        return ForumError(reason or f"The forum answered with status {self.status}.")
+
+    def json(self) -> JsonValue:
+        """Of a successful answer. Some failures come as 200 too."""
+        if self.status >= HTTPStatus.MULTIPLE_CHOICES:
+            raise self.error()
+        try:
+            value = _JSON.validate_json(self.body or b"{}")
+        except ValidationError:
+            raise ForumError("The forum's answer is not JSON. Check the forum's URL.") from None
+        if isinstance(value, dict) and (value.get("success") is False or value.get("failed")):
+            raise self.error()
+        return value
+
+
+class RestClient:
+    def __init__(
+        self, http: httpx.Client, settings: LiveForum, api_key: str, seconds_left: Callable[[], float]
+    ) -> None:
+        self.settings = settings
+        self._http = http
+        self._api_key = api_key.strip()
+        self._seconds_left = seconds_left
+        if not (self._api_key.isascii() and self._api_key.isprintable()):
+            raise ForumError(f"The secret {settings.api_key_secret} does not hold a Discourse API key.")
+
+    def get(self, shape: type[Shape], user: User | None, path: str, **params: Any) -> Shape | None:
+        value = self.get_json(user, path, **params)
+        return None if value is None else parsed(shape, value)
+
+    def get_json(self, user: User | None, path: str, **params: Any) -> JsonValue:
+        """None if it is missing or hidden."""
+        answer = self.fetch(user, path, params=params or None)
+        return None if answer.status in HIDDEN else answer.json()
+
+    def fetch(self, user: User | None, path: str, max_bytes: int = MAX_REPLY_BYTES, **request: Any) -> Answer:
+        """Reads as a visitor if there is no user, or if the user is staged and so cannot sign in."""
+        username = None if user is None or user.staged else user.username
+        answer = self._following_redirects(username, path, max_bytes, request)
+        if username is None and answer.failure.error_type == "not_logged_in":
+            # The site has no visitors. What the bot sees beyond the public is dropped by our caller.
+            return self._following_redirects(self.settings.bot_username, path, max_bytes, request)
+        return answer
+
+    def write(self, user: User, method: str, path: str, fields: Fields) -> JsonValue:
+        """Sends the fields that are not None, as JSON."""
+        body = {name: value for name, value in fields.items() if value is not None}
+        return self.submit(user, method, path, json=body)
+
+    def submit(self, user: User, method: str, path: str, **request: Any) -> JsonValue:
+        answer = self._send(user.username, method, self.settings.url + path, MAX_REPLY_BYTES, request)
+        if answer.status in HIDDEN:
+            raise ForumDeniedError
+        return answer.json()
+
+    def check_acts_as(self, user: User) -> None:
+        if self.get_json(user, "/site.json") is None:
+            raise ForumError(
+                f"The API key cannot act as {user.username}. It must be a key for all users, "
+                "and that account must be active."
+            )
+
+    def _following_redirects(
+        self, username: str | None, path: str, max_bytes: int, request: dict[str, Any]
+    ) -> Answer:
+        url = self.settings.url + path
+        for _ in range(MAX_REDIRECTS):
+            answer = self._send(username, "GET", url, max_bytes, request)
+            if "location" not in answer.headers:
+                break
+            url, request = str(httpx.URL(url).join(answer.headers["location"])), {}
+            # Only a file may live elsewhere, and the key does not go there.
+            if not url.startswith(self.settings.url + "/"):
+                if not path.startswith("/uploads/"):
+                    break
+                username = None
+        return answer
+
+    def _send(
+        self, username: str | None, method: str, url: str, max_bytes: int, request: dict[str, Any]
+    ) -> Answer:
+        headers = {"Accept": "application/json", "User-Agent": "toolhost"}
+        if username is not None:
+            headers |= {"Api-Key": self._api_key, "Api-Username": username}
+        deadline = time.monotonic() + self._seconds_left()
+        for attempt in range(1, MAX_ATTEMPTS + 1):
+            answer = self._exchange(method, url, headers, max_bytes, request, deadline)
+            if answer.status != HTTPStatus.TOO_MANY_REQUESTS:
+                break
+            stated = answer.headers.get("retry-after", "")
+            wait = int(stated) if stated.isdecimal() else UNSTATED_WAIT_SECONDS * attempt
+            if attempt == MAX_ATTEMPTS or time.monotonic() + wait >= deadline:
+                raise ForumError(f"The forum's rate limit was reached. It asks to wait {wait} s.")
+            time.sleep(wait)
+        # Nothing that we read is closed to the system user, so this is not hidden content.
+        if answer.status == HTTPStatus.FORBIDDEN and username == SYSTEM.username and method == "GET":
+            raise ForumError("The forum refused the API key. It must be a global key for all users.")
+        return answer
+
+    def _exchange(
+        self,
+        method: str,
+        url: str,
+        headers: dict[str, str],
+        max_bytes: int,
+        request: dict[str, Any],
+        deadline: float,
+    ) -> Answer:
+        def seconds_left() -> float:
+            if (left := deadline - time.monotonic()) <= 0:
+                raise httpx.ReadTimeout("")
+            return left
+
+        try:
+            timeout = min(seconds_left(), self._http.timeout.read or seconds_left())
+            sent = self._http.build_request(
+                method, url, headers=httpx.Headers(headers, encoding="utf-8"), timeout=timeout, **request
+            )
+            with closing(self._http.send(sent, stream=True)) as response:
+                body = bytearray()
+                for piece in response.iter_bytes():
+                    seconds_left()
+                    body += piece
+                    if len(body) > max_bytes:
+                        raise LimitError(f"The forum's answer is larger than {max_bytes} bytes.")
+                return Answer(response.status_code, response.headers, bytes(body))
+        except httpx.TimeoutException:
+            raise ForumError(f"The forum at {self.settings.url} did not answer in time.") from None
+        except (httpx.HTTPError, httpx.InvalidURL) as error:
+            raise ForumError(f"The forum at {self.settings.url} cannot be reached: {error}") from None
