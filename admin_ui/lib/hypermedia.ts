@@ -1,0 +1,54 @@
+// htmx, set up so that a refused request leaves its form as it was, with the reason beside it.
+import htmx from "htmx.org";
+import { confirmed } from "./confirm";
+import { RequestError, csrfMeta, panelHeaders } from "./requests";
+import { toast } from "./toast";
+
+declare global {
+  interface Window {
+    htmx: typeof htmx;
+  }
+}
+
+function listen(name: string, handle: (detail: any, event: Event) => unknown): void {
+  document.addEventListener(`htmx:${name}`, (event) => handle((event as CustomEvent).detail, event));
+}
+
+const errorSlot = (element: Element) => element.closest("form")?.querySelector(".form-error");
+
+function showRefusal({ elt, xhr }: { elt: Element; xhr: XMLHttpRequest }): void {
+  const { message } = new RequestError(xhr.status, xhr.responseText);
+  const slot = errorSlot(elt);
+  if (!slot) return toast(message, "error");
+  slot.textContent = message;
+  slot.scrollIntoView({ block: "nearest" });
+}
+
+/** Signing in again in one tab renews the others, so their unsaved work can still be sent. */
+function shareCsrfToken(): void {
+  const channel = new BroadcastChannel("csrf-token");
+  channel.onmessage = (event) => (csrfMeta().content = event.data);
+  channel.postMessage(csrfMeta().content);
+}
+
+export function enableHypermedia(): void {
+  window.htmx = htmx;
+  Object.assign(htmx.config, {
+    allowEval: false,
+    allowScriptTags: false,
+    historyCacheSize: 0,
+    refreshOnHistoryMiss: true,
+    includeIndicatorStyles: false,
+    disableInheritance: true,
+  });
+  shareCsrfToken();
+  listen("configRequest", ({ headers }) => Object.assign(headers, panelHeaders()));
+  listen("beforeRequest", ({ elt }) => errorSlot(elt)?.replaceChildren());
+  listen("responseError", showRefusal);
+  listen("sendError", showRefusal);
+  listen("confirm", async ({ question, elt, issueRequest }, event) => {
+    if (!question) return;
+    event.preventDefault();
+    if (await confirmed(question, elt.dataset.confirmLabel ?? "Confirm")) issueRequest(true);
+  });
+}

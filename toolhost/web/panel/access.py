@@ -1,0 +1,83 @@
+"""Who may open what. A page needs the admin role unless it is marked otherwise."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from flask import Blueprint, abort, current_app, g, request, session
+from flask_wtf.csrf import validate_csrf
+from wtforms import ValidationError
+
+from toolhost.errors import DeniedError
+from toolhost.services.admins import Admin
+from toolhost.web.current import current_host
+
+View = TypeVar("View", bound=Callable[..., Any])
+
+_READING = ("GET", "HEAD", "OPTIONS")
+_public: set[object] = set()
+_open_to_readers: set[object] = set()
+
+
+def public(view: View) -> View:
+    """Needs no sign-in."""
+    _public.add(view)
+    return view
+
+
+def open_to_readers(view: View) -> View:
+    """A read-only account may use this view, whatever its method."""
+    _open_to_readers.add(view)
+    return view
+
+
+def readable(blueprint: Blueprint) -> Blueprint:
+    """A read-only account may GET this blueprint's pages, so none of them may change or run anything."""
+    _open_to_readers.add(blueprint)
+    return blueprint
+
+
+def signed_in_admin() -> Admin | None:
+    admin: Admin | None = g.get("admin")
+    return admin
+
+
+def current_admin() -> Admin:
+    return signed_in_admin() or abort(401, "You are signed out.")
+
+
+def can_edit() -> bool:
+    admin = signed_in_admin()
+    return admin is not None and admin.role == "admin"
+
+
+def may_open(endpoint: str, method: str = "GET") -> bool:
+    """False too for an endpoint that does not exist."""
+    view = current_app.view_functions.get(endpoint)
+    if view is None:
+        return False
+    blueprint = current_app.blueprints[endpoint.rpartition(".")[0]]
+    return can_edit() or view in _open_to_readers or (method in _READING and blueprint in _open_to_readers)
+
+
+def audit(action: str, subject: str) -> None:
+    """`action` is <kind>.<verb>, such as tool.save."""
+    current_host().services.audit_log.record(current_admin().username, action, subject)
+
+
+def check_access() -> None:
+    assert request.endpoint is not None
+    if token := session.get("token"):
+        g.admin = current_host().services.admins.signed_in(token)
+    if current_app.view_functions[request.endpoint] not in _public:
+        current_admin()
+        if not may_open(request.endpoint, request.method):
+            raise DeniedError("Your account is read-only. Ask an admin for the admin role.")
+    if request.method not in _READING:
+        _check_csrf()
+
+
+def _check_csrf() -> None:
+    try:
+        validate_csrf(request.headers.get("X-CSRFToken") or request.form.get("csrf_token"))
+    except ValidationError:
+        raise DeniedError("This page is out of date. Open the panel in a new tab, then try again.") from None

@@ -1,0 +1,35 @@
+from dataclasses import dataclass
+
+from flask import request, url_for
+
+from toolhost.web.panel.access import may_open
+
+_GROUPS = (
+    {"tools": "Tools", "personas": "Personas", "automations": "Automations"},
+    {"runs": "Runs", "conversations": "Conversations", "logs": "Logs"},
+    {"secrets": "Secrets", "models": "Models", "keys": "API keys", "forum": "Forum", "settings": "Settings"},
+)
+
+
+@dataclass(frozen=True)
+class Entry:
+    name: str
+    label: str
+    url: str
+
+    @property
+    def is_current(self) -> bool:
+        return f"{request.script_root}{request.path}/".startswith(f"{self.url.rstrip('/')}/")
+
+
+def navigation() -> list[list[Entry]]:
+    """An entry leads to the `index` view of the blueprint of its name."""
+    groups = [
+        [
+            Entry(name, label, url_for(f"panel.{name}.index"))
+            for name, label in group.items()
+            if may_open(f"panel.{name}.index")
+        ]
+        for group in _GROUPS
+    ]
+    return [group for group in groups if group]

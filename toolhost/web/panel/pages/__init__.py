@@ -1,0 +1,1 @@
+"""One module, or one package of modules, for each part of the panel."""

@@ -1,0 +1,65 @@
+"""What every panel response gets: safe headers, and errors in a form that its reader can show."""
+
+import logging
+
+from flask import Response, jsonify, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+from pydantic import ValidationError
+from werkzeug.exceptions import HTTPException
+from werkzeug.http import HTTP_STATUS_CODES
+
+from toolhost.errors import ToolhostError
+from toolhost.validation import describe
+from toolhost.web.statuses import status_of
+
+logger = logging.getLogger(__name__)
+
+_HEADERS = {
+    # Monaco writes style elements. Images from other hosts would let a model's text report who reads it.
+    "Content-Security-Policy": (
+        "default-src 'self'; script-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data:; "
+        "object-src 'none'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
+    ),
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "same-origin",
+    "Cross-Origin-Opener-Policy": "same-origin",
+    "Cache-Control": "no-store",
+}
+
+
+def from_script() -> bool:
+    """Whether htmx or our own `send` made the request, and not the browser's navigation."""
+    return "HX-Request" in request.headers
+
+
+def finish_response(response: Response) -> Response:
+    for name, value in _HEADERS.items():
+        response.headers.setdefault(name, value)
+    if from_script() and response.status_code in (302, 303):
+        # The browser would follow the redirect unseen, and htmx would put a whole page into a part of one.
+        response.headers["HX-Redirect"] = response.headers.pop("Location")
+        response.status_code = 200
+        response.set_data(b"")
+    return response
+
+
+def show_error(error: Exception) -> ResponseReturnValue:
+    status, message = _status_and_message(error)
+    if from_script():
+        return jsonify(error={"message": message}), status
+    if status == 401:
+        wanted = request.full_path.rstrip("?") if request.method == "GET" else None
+        return redirect(url_for("panel.account.sign_in", next=wanted))
+    title = HTTP_STATUS_CODES[status].capitalize()
+    return render_template("error.html", status=status, title=title, message=message), status
+
+
+def _status_and_message(error: Exception) -> tuple[int, str]:
+    if isinstance(error, ToolhostError):
+        return status_of(error), str(error)
+    if isinstance(error, ValidationError):
+        return 422, describe(error)
+    if isinstance(error, HTTPException):
+        return error.code or 500, error.description or error.name
+    logger.error("%s %s failed", request.method, request.endpoint, exc_info=error)
+    return 500, "Something went wrong on our side. The server's log has the cause."

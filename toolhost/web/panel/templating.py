@@ -1,0 +1,38 @@
+"""What every template can call."""
+
+from urllib.parse import quote, urlencode
+
+from flask import request
+from flask_wtf.csrf import generate_csrf
+from jinja2 import Environment
+
+from toolhost.web.panel import formats
+from toolhost.web.panel.access import can_edit, may_open, signed_in_admin
+from toolhost.web.panel.assets import asset_url
+from toolhost.web.panel.navigation import navigation
+from toolhost.web.panel.snippets import persona_snippets, tool_snippets
+from toolhost.web.panel.trace import trace_of
+
+
+def url_with(**changes: str | None) -> str:
+    """This page's address with some of its query changed."""
+    query = {name: value for name, value in {**request.args.to_dict(), **changes}.items() if value}
+    return f"{request.script_root}{quote(request.path)}?{urlencode(query)}".removesuffix("?")
+
+
+def extend_jinja(environment: Environment) -> None:
+    environment.trim_blocks = environment.lstrip_blocks = True
+    functions = (asset_url, can_edit, may_open, navigation, signed_in_admin, url_with)
+    views = (persona_snippets, tool_snippets, trace_of)
+    environment.globals.update({each.__name__: each for each in functions + views}, csrf_token=generate_csrf)
+    filters = (
+        formats.ago,
+        formats.coloured_json,
+        formats.counted,
+        formats.duration,
+        formats.number,
+        formats.pretty_json,
+        formats.shortened,
+        formats.size,
+    )
+    environment.filters.update({each.__name__: each for each in filters})
