@@ -51,7 +51,9 @@ class Idempotency:
             time.sleep(_POLL_SECONDS)
 
     def _claim(self, api_key_id: int, token: str, digest: str) -> bool:
-        claim = insert(Row).values(api_key_id=api_key_id, token=token, request_digest=digest, created_at=now())
+        claim = insert(Row).values(
+            api_key_id=api_key_id, token=token, request_digest=digest, created_at=now()
+        )
         try:
             with self._database.write() as session:
                 session.execute(delete(Row).where(Row.created_at <= now() - KEPT_FOR))

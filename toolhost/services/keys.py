@@ -14,7 +14,7 @@ from toolhost.db.base import now
 from toolhost.db.database import Database
 from toolhost.db.keys import ApiKeyRow
 from toolhost.db.paging import page_of
-from toolhost.errors import NotFoundError, ToolhostError, UnavailableError
+from toolhost.errors import NotFoundError, UnauthenticatedError, UnavailableError
 from toolhost.paging import PAGE_SIZE, Page
 from toolhost.services.scopes import Scopes
 
@@ -25,10 +25,6 @@ _LONGEST_LIFE = timedelta(days=36_500)
 
 _keys = ApiKeyRow.__table__
 _BY_DIGEST = select(_keys).where(_keys.c.digest == bindparam("digest"))
-
-
-class UnauthenticatedError(ToolhostError):
-    code = "unauthenticated"
 
 
 def _in_the_future(moment: datetime) -> datetime:
@@ -70,6 +66,11 @@ class ApiKey(BaseModel):
     def actor(self) -> str:
         """Its name as an author and in the audit log. Keys may share a name while one replaces the other."""
         return f"key {self.id} ({self.name})"
+
+    @property
+    def owner(self) -> str:
+        """Marks the conversations that it begins."""
+        return f"key:{self.id}"
 
 
 class NewKey(ApiKey):

@@ -10,15 +10,7 @@ from sqlalchemy.dialects import postgresql, sqlite
 from toolhost.db.base import UtcDateTime, now
 from toolhost.db.database import Database
 from toolhost.db.rate_limits import RateWindowRow
-from toolhost.errors import ToolhostError
-
-
-class RateLimitedError(ToolhostError):
-    code = "rate_limited"
-
-    def __init__(self, retry_after: int) -> None:
-        super().__init__(f"Too many requests. Try again in {retry_after} s.")
-        self.retry_after = retry_after
+from toolhost.errors import RateLimitedError
 
 
 class RateLimits:

@@ -29,7 +29,7 @@ class Scopes(BaseModel):
 
     tools: Names = Field(
         default=(ALL,),
-        description="Each tool_name that it may run. `*` is every tool that has no grant and needs no approval.",
+        description="Each tool_name that it may run. `*` is every tool with no grant and no approval.",
     )
     personas: Names = Field(default=(ALL,), description="The personas that it may chat with. `*` is all.")
     name_user: bool = Field(default=False, description="May name a user, post or channel in `context`.")

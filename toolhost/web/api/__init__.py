@@ -1,7 +1,48 @@
-"""The doors that an API key opens."""
+"""The REST API, a blueprint for each resource. `register_api` also adds the other doors that take a key."""
 
 from apiflask import APIFlask
 
+from toolhost.web.api import (
+    conversations,
+    exchange,
+    keys,
+    models,
+    personas,
+    run,
+    secrets,
+    site,
+    tool_server,
+    tools,
+)
+from toolhost.web.mcp import route as mcp
+from toolhost.web.openai import routes as openai
+from toolhost.web.operations.description import describe
+from toolhost.web.operations.docs_page import docs_blueprint
+from toolhost.web.operations.errors import register_error_handlers
+
+# In the order of the API's docs page.
+RESOURCES = (
+    run.resource,
+    conversations.resource,
+    tool_server.resource,
+    openai.resource,
+    mcp.resource,
+    tools.resource,
+    personas.resource,
+    exchange.resource,
+    secrets.resource,
+    models.resource,
+    keys.resource,
+    site.resource,
+)
+
 
 def register_api(app: APIFlask) -> None:
-    """Add every route that takes an API key to `app`."""
+    for resource in RESOURCES:
+        app.register_blueprint(resource)
+    register_error_handlers(app)
+    app.register_blueprint(docs_blueprint(app))
+    # The description is built once, so it must not name the host that the first reader happened to use.
+    app.config["AUTO_SERVERS"] = False
+    operations = [operation for resource in RESOURCES for operation in resource.operations]
+    app.spec_processor(lambda document: describe(document, operations))

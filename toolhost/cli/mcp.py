@@ -1,0 +1,24 @@
+"""`toolhost mcp`."""
+
+import click
+
+from toolhost.host import Toolhost
+from toolhost.services.scopes import ALL, Scopes
+
+
+@click.command("mcp")
+@click.option("--tool", "tools", multiple=True, help="Offer this tool; '*' is every ordinary one.")
+def mcp_command(tools: tuple[str, ...]) -> None:
+    """Serve tools to an MCP client over stdin and stdout.
+
+    Without --tool it offers every enabled tool that has no grant and needs no approval.
+    """
+    import anyio
+
+    from toolhost.web.mcp.server import ToolServer
+    from toolhost.web.mcp.transports import serve_stdio
+
+    with Toolhost() as host:
+        for tool_name in set(tools) - {ALL}:
+            host.tools.get(tool_name)
+        anyio.run(serve_stdio, ToolServer(host, Scopes(tools=tools or (ALL,))))

@@ -1,0 +1,72 @@
+"""Tools and runs in MCP's shapes."""
+
+import re
+from base64 import b64encode
+from collections.abc import Iterator
+
+from mcp import types
+
+from toolhost.context import Context
+from toolhost.errors import ToolhostError
+from toolhost.personas.results import result_text
+from toolhost.services.uploads import Uploads
+from toolhost.services.uploads.images import image_within
+from toolhost.tools.run import Run
+from toolhost.tools.spec import ToolSpec
+from toolhost.tools.types.schema import Schema
+
+# Structured content must be an object, so any other output goes under this key.
+RESULT_KEY = "result"
+MAX_IMAGES = 10
+IMAGE_PIXELS = 1_000_000
+# As base64 this leaves a megabyte of the 5 MiB that Discourse reads of a response.
+IMAGES_BYTES = 3_100_000
+_IMAGE_UPLOAD = re.compile(r"upload://[0-9a-z]+\.(?:png|jpe?g|gif|webp|avif|bmp)\b", re.IGNORECASE)
+
+
+def listing_of(spec: ToolSpec) -> types.Tool:
+    return types.Tool(
+        name=spec.model_name,
+        title=spec.name,
+        description=spec.description_for_model,
+        input_schema=spec.input_schema(),
+        output_schema=_as_object(spec.output_schema()),
+    )
+
+
+def call_result(spec: ToolSpec, run: Run, uploads: Uploads) -> types.CallToolResult:
+    texts = [result_text(run), *([run.custom_raw] if run.custom_raw else [])]
+    content: list[types.ContentBlock] = [types.TextContent(text=text) for text in texts]
+    if run.error:
+        return types.CallToolResult(content=content, is_error=True)
+    declared = spec.output_schema()
+    is_object = declared.get("type") == "object" if declared else isinstance(run.output, dict)
+    return types.CallToolResult(
+        content=[*content, *_images("\n".join(texts), uploads)],
+        structured_content=run.output if is_object else {RESULT_KEY: run.output},
+    )
+
+
+def _as_object(schema: Schema | None) -> Schema | None:
+    if schema is None or schema.get("type") == "object":
+        return schema
+    # References start at the root, so the definitions stay there.
+    definitions = {"$defs": schema.pop("$defs")} if "$defs" in schema else {}
+    return {"type": "object", "properties": {RESULT_KEY: schema}, "required": [RESULT_KEY], **definitions}
+
+
+def _images(text: str, uploads: Uploads) -> Iterator[types.ImageContent | types.TextContent]:
+    """The uploaded images that `text` mentions."""
+    room = IMAGES_BYTES
+    for short_url in list(dict.fromkeys(_IMAGE_UPLOAD.findall(text)))[:MAX_IMAGES]:
+        try:
+            data = uploads.read(short_url, Context())
+            image = image_within(data, IMAGE_PIXELS) if data else None
+        except ToolhostError as error:
+            yield types.TextContent(text=f"{short_url} is not attached. {error}")
+            continue
+        if image and len(image.data) > room:
+            yield types.TextContent(text=f"{short_url} is not attached. The answer would be too large.")
+        elif image:
+            room -= len(image.data)
+            yield types.ImageContent(data=b64encode(image.data).decode(), mime_type=image.media_type)

@@ -1,0 +1,30 @@
+"""MCP over Streamable HTTP."""
+
+from io import BytesIO
+
+from flask import Response, request
+
+from toolhost.web.current import current_host
+from toolhost.web.operations.access import current_key
+from toolhost.web.operations.resource import AnyObject, Resource
+
+resource = Resource("MCP", scope="tools", url_prefix="")
+
+
+@resource.operation("POST /mcp", answer=AnyObject)
+def serve_mcp() -> Response:
+    """Answer one MCP message
+
+    Streamable HTTP, with no session. It offers the tools that this key may run.
+    """
+    from toolhost.web.mcp.server import ToolServer
+    from toolhost.web.mcp.transports import SERVER, http_app
+
+    # Read here, because the bridge to ASGI knows neither our size limit nor chunked bodies.
+    body = request.get_data()
+    environ = request.environ | {
+        "wsgi.input": BytesIO(body),
+        "CONTENT_LENGTH": str(len(body)),
+        SERVER: ToolServer(current_host(), current_key().scopes),
+    }
+    return Response.from_app(http_app, environ, buffered=True)  # type: ignore[return-value]

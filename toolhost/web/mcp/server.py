@@ -1,0 +1,68 @@
+"""Lists and calls tools for an MCP client."""
+
+from collections.abc import Callable
+from importlib.metadata import version
+from typing import TypeVar
+
+import anyio
+from mcp import MCPError, types
+from mcp.server import Server
+
+from toolhost.errors import NotFoundError, ToolhostError
+from toolhost.host import Toolhost
+from toolhost.services.scopes import Scopes
+from toolhost.tools.run import RunOptions
+from toolhost.tools.spec import StoredTool
+from toolhost.web.mcp.results import call_result, listing_of
+from toolhost.web.reach import runnable_tool, runnable_tools
+
+Result = TypeVar("Result")
+
+_VERSION = version("toolhost")
+
+
+class ToolServer:
+    def __init__(self, host: Toolhost, scopes: Scopes) -> None:
+        self._host = host
+        self._scopes = scopes
+
+    def protocol_server(self) -> Server:
+        # Its own, since the 40 threads that anyio shares would let slow tools hold up all others.
+        threads = anyio.CapacityLimiter(self._host.settings.max_workers)
+        return Server(
+            "toolhost",
+            version=_VERSION,
+            on_list_tools=lambda _context, _params: _off_the_loop(self._list, threads),
+            on_call_tool=lambda _context, params: _off_the_loop(lambda: self._call(params), threads),
+            # No parameter of ours travels in a header. Without this, each call would list all tools to see.
+            get_tool_input_schema=lambda _name: None,
+        )
+
+    def _list(self) -> types.ListToolsResult:
+        """One page, as some clients read no further."""
+        tools = runnable_tools(self._host.tools, self._scopes)
+        return types.ListToolsResult(tools=[listing_of(tool.spec) for tool in tools])
+
+    def _call(self, params: types.CallToolRequestParams) -> types.CallToolResult:
+        tool = self._named(params.name)
+        run = self._host.runner.run(tool, params.arguments, RunOptions("mcp"))
+        return call_result(tool.spec, run, self._host.services.uploads)
+
+    def _named(self, name: str) -> StoredTool:
+        try:
+            return runnable_tool(self._host.tools, self._scopes, name)
+        except NotFoundError:
+            # A tool with a very long name is listed under an alias.
+            for tool in runnable_tools(self._host.tools, self._scopes):
+                if tool.spec.model_name == name:
+                    return tool
+            raise
+
+
+async def _off_the_loop(work: Callable[[], Result], threads: anyio.CapacityLimiter) -> Result:
+    try:
+        return await anyio.to_thread.run_sync(work, limiter=threads)
+    except NotFoundError as error:
+        raise MCPError(types.INVALID_PARAMS, str(error)) from None
+    except ToolhostError as error:
+        raise MCPError(types.INTERNAL_ERROR, str(error)) from None

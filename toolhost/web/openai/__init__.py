@@ -1,0 +1,1 @@
+"""Personas as the models of an OpenAI-style chat API."""

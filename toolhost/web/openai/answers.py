@@ -1,0 +1,126 @@
+"""A turn in the shapes that an OpenAI client reads."""
+
+import time
+from collections.abc import Iterable, Iterator
+from typing import Literal, Self
+
+from pydantic import BaseModel, Field
+
+from toolhost.personas.events import Done, Event, Failed, Reply, Started, Text
+from toolhost.web.operations.errors import OpenAIError, OpenAIProblem
+
+FinishReason = Literal["stop", "length"]
+END_OF_STREAM = "[DONE]"
+
+
+class ChatModel(BaseModel):
+    id: str = Field(description="The persona's name.")
+    object: Literal["model"] = "model"
+    created: int = 0
+    owned_by: str = "toolhost"
+    description: str
+
+
+class ChatModels(BaseModel):
+    object: Literal["list"] = "list"
+    data: list[ChatModel]
+
+
+class ChatUsage(BaseModel):
+    """Of all the requests to the model that the turn made."""
+
+    prompt_tokens: int
+    completion_tokens: int
+    total_tokens: int
+
+    @classmethod
+    def of(cls, reply: Reply) -> Self:
+        sent, received = reply.usage.input_tokens, reply.usage.output_tokens
+        return cls(prompt_tokens=sent, completion_tokens=received, total_tokens=sent + received)
+
+
+class AssistantMessage(BaseModel):
+    role: Literal["assistant"] = "assistant"
+    content: str
+
+
+class Choice(BaseModel):
+    index: int = 0
+    message: AssistantMessage
+    finish_reason: FinishReason
+
+
+class ChatCompletion(BaseModel):
+    id: str = Field(description="`chatcmpl-` and the id of the stored conversation.")
+    object: Literal["chat.completion"] = "chat.completion"
+    created: int
+    model: str
+    choices: list[Choice]
+    usage: ChatUsage
+
+
+class Delta(BaseModel):
+    """Clients join each field across chunks, so the role is in the first only."""
+
+    role: Literal["assistant"] | None = Field(default=None, exclude_if=lambda role: role is None)
+    content: str = ""
+
+
+class ChunkChoice(BaseModel):
+    index: int = 0
+    delta: Delta
+    finish_reason: FinishReason | None = None
+
+
+class ChatChunk(BaseModel):
+    id: str
+    object: Literal["chat.completion.chunk"] = "chat.completion.chunk"
+    created: int
+    model: str
+    choices: list[ChunkChoice]
+    usage: ChatUsage | None = None
+
+
+def completion_of(reply: Reply, model: str) -> ChatCompletion:
+    return ChatCompletion(
+        id=_completion_id(reply.conversation_id),
+        created=int(time.time()),
+        model=model,
+        choices=[Choice(message=AssistantMessage(content=reply.text), finish_reason=_finish_reason(reply))],
+        usage=ChatUsage.of(reply),
+    )
+
+
+def chunks_of(events: Iterable[Event], model: str, *, with_usage: bool) -> Iterator[str]:
+    completion_id, created = "", int(time.time())
+
+    def chunk(*choices: ChunkChoice, usage: ChatUsage | None = None) -> str:
+        whole = ChatChunk(id=completion_id, created=created, model=model, choices=[*choices], usage=usage)
+        return whole.model_dump_json()
+
+    for event in events:
+        match event:
+            case Started(conversation_id=conversation_id):
+                completion_id = _completion_id(conversation_id)
+                yield chunk(ChunkChoice(delta=Delta(role="assistant")))
+            case Text(text=text):
+                yield chunk(ChunkChoice(delta=Delta(content=text)))
+            case Done(reply=reply):
+                yield chunk(ChunkChoice(delta=Delta(), finish_reason=_finish_reason(reply)))
+                if with_usage:
+                    yield chunk(usage=ChatUsage.of(reply))
+            case Failed(code=code, message=message):
+                problem = OpenAIProblem(code=code, message=message, type="server_error")
+                yield OpenAIError(error=problem).model_dump_json()
+            case _:
+                # Tool activity has no place in this format, but it shows a proxy that the stream lives.
+                yield chunk(ChunkChoice(delta=Delta()))
+    yield END_OF_STREAM
+
+
+def _completion_id(conversation_id: str) -> str:
+    return f"chatcmpl-{conversation_id}"
+
+
+def _finish_reason(reply: Reply) -> FinishReason:
+    return "length" if reply.truncated else "stop"

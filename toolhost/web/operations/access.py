@@ -1,0 +1,35 @@
+"""The API key of the request in hand."""
+
+from typing import Literal
+
+from flask import g, request
+
+from toolhost.errors import DeniedError, UnauthenticatedError
+from toolhost.services.keys import ApiKey
+from toolhost.web.current import current_host
+
+Scope = Literal["tools", "personas", "admin"]
+"""The field of `Scopes` that must not be false or empty."""
+
+RATE_WINDOW_SECONDS = 60
+
+
+def admit(*any_of: Scope) -> None:
+    scheme, _, token = request.headers.get("Authorization", "").partition(" ")
+    if scheme.lower() != "bearer" or not token:
+        raise UnauthenticatedError("Send an API key in the header `Authorization: Bearer KEY`.")
+    services = current_host().services
+    key = g.api_key = services.keys.authenticate(token.strip())
+    if key.rate_limit:
+        services.rate_limits.hit(f"key:{key.id}", key.rate_limit, RATE_WINDOW_SECONDS)
+    if not any(getattr(key.scopes, scope) for scope in any_of):
+        raise DeniedError(f"This API key lacks the {' or '.join(any_of)} scope.")
+
+
+def current_key() -> ApiKey:
+    key: ApiKey = g.api_key
+    return key
+
+
+def audit(action: str, subject: str) -> None:
+    current_host().services.audit_log.record(current_key().actor, action, subject)

@@ -1,0 +1,88 @@
+"""Completes APIFlask's /openapi.json with the types that each operation declares.
+
+APIFlask would copy a nested model once for each parent, and describe an answer as if it were input.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from pydantic import BaseModel, TypeAdapter
+from pydantic.json_schema import JsonSchemaMode
+
+from toolhost.web.operations.errors import OPENAI_PREFIX, Error, OpenAIError
+from toolhost.web.operations.resource import JSON, Operation
+
+Json = dict[str, Any]
+SchemaOf = Callable[[object, JsonSchemaMode], Json]
+
+SCHEMAS = "#/components/schemas/"
+SECURITY_SCHEMES = {"apiKey": {"type": "http", "scheme": "bearer"}}
+_ERRORS = {
+    "4XX": "The request is refused. `error.code` says why.",
+    "5XX": "The server, or one that it depends on, cannot answer.",
+}
+
+
+def describe(document: Json, operations: Sequence[Operation]) -> Json:
+    by_id = {operation.id: operation for operation in operations}
+    schema_of, definitions = _schemas(operations)
+    for path, methods in document["paths"].items():
+        error = schema_of(OpenAIError if path.startswith(OPENAI_PREFIX) else Error, "serialization")
+        for entry in methods.values():
+            if operation := by_id.get(entry.get("operationId")):
+                _complete(entry, operation, schema_of, error)
+    document["components"] = {"schemas": definitions, "securitySchemes": SECURITY_SCHEMES}
+    return document
+
+
+def _schemas(operations: Sequence[Operation]) -> tuple[SchemaOf, Json]:
+    """All in one go, so that a model which several operations use is written once."""
+    wanted: list[tuple[Any, JsonSchemaMode]] = [(Error, "serialization"), (OpenAIError, "serialization")]
+    for operation in operations:
+        wanted += [(operation.body, "validation")]
+        wanted += [(operation.answer, "serialization"), (operation.events, "serialization")]
+    adapters = [(kind, mode, TypeAdapter(kind)) for kind, mode in dict.fromkeys(wanted) if kind]
+    schemas, shared = TypeAdapter.json_schemas(adapters, ref_template=SCHEMAS + "{model}")
+    return lambda kind, mode: schemas[kind, mode], shared["$defs"]
+
+
+def _complete(entry: Json, operation: Operation, schema_of: SchemaOf, error: Json) -> None:
+    entry["security"] = [{"apiKey": [scope]} for scope in operation.scopes]
+    entry["parameters"] += _query_parameters(operation.query) if operation.query else []
+    entry["parameters"] += [
+        {"name": name, "in": "header", "description": description, "schema": {"type": "string"}}
+        for name, description in operation.headers.items()
+    ]
+    if operation.body is bytes:
+        file = {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
+        entry["requestBody"] = {"required": True, "content": file}
+    elif operation.body:
+        body = {JSON: {"schema": schema_of(operation.body, "validation")}}
+        entry["requestBody"] = {"required": True, "content": body}
+
+    content = {JSON: {"schema": schema_of(operation.answer, "serialization")}} if operation.answer else {}
+    if operation.events:
+        data = {"contentMediaType": JSON, "contentSchema": schema_of(operation.events, "serialization")}
+        event = {"type": "object", "properties": {"data": {"type": "string", **data}}}
+        content["text/event-stream"] = {"schema": event}
+    entry["responses"] = {
+        str(operation.status): {"description": "Done.", **({"content": content} if content else {})},
+        **{
+            status: {"description": description, "content": {JSON: {"schema": error}}}
+            for status, description in _ERRORS.items()
+        },
+    }
+
+
+def _query_parameters(model: type[BaseModel]) -> list[Json]:
+    schema = model.model_json_schema()
+    parameters = []
+    for name, field in schema["properties"].items():
+        # A query has no null: a parameter is left out instead.
+        value = field["anyOf"][0] if "anyOf" in field else field
+        required = name in schema.get("required", ())
+        description = field.get("description", "")
+        parameters.append(
+            {"name": name, "in": "query", "required": required, "description": description, "schema": value}
+        )
+    return parameters

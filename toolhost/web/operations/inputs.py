@@ -1,0 +1,55 @@
+"""From a request to checked values."""
+
+from typing import TypeVar, get_origin
+
+from flask import request
+from pydantic import BaseModel, ConfigDict, Field
+from werkzeug.exceptions import BadRequest
+
+from toolhost.paging import PAGE_SIZE
+from toolhost.tools.types.scalars import parse_json
+from toolhost.validation import invalid_input
+
+Model = TypeVar("Model", bound=BaseModel)
+
+MAX_PAGE_SIZE = 200
+
+
+class Input(BaseModel):
+    """A mistyped field is refused, not ignored."""
+
+    model_config = ConfigDict(extra="forbid")
+
+
+class Paging(Input):
+    after: str | None = Field(default=None, description="The `next` of the page before.")
+    limit: int = Field(default=PAGE_SIZE, ge=1, le=MAX_PAGE_SIZE)
+
+
+class Search(Paging):
+    search: str = Field(default="", description="Words that must all occur.")
+
+
+class Edit(Input):
+    base_version: int | None = Field(
+        default=None, description="The version that was edited. If there is a newer one, the answer is 409."
+    )
+
+
+def read_body(model: type[Model]) -> Model:
+    """JSON whatever the Content-Type, which curl sets to a form's. No body is an empty object."""
+    try:
+        value = parse_json(request.get_data().decode("utf-8-sig") or "{}")
+    except ValueError as error:
+        raise BadRequest(f"The body is not valid JSON in UTF-8: {error}") from None
+    except RecursionError:
+        raise BadRequest("The body is nested too deeply.") from None
+    with invalid_input("The request's body"):
+        return model.model_validate(value)
+
+
+def read_query(model: type[Model]) -> Model:
+    lists = {name for name, field in model.model_fields.items() if get_origin(field.annotation) is list}
+    given = {name: values if name in lists else values[-1] for name, values in request.args.lists()}
+    with invalid_input("The request's query"):
+        return model.model_validate(given)

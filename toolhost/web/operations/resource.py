@@ -1,0 +1,109 @@
+"""A blueprint whose views declare their input and output by type, and cannot be reached without a key."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import wraps
+from typing import Any, TypeVar, get_type_hints
+
+from apiflask import APIBlueprint
+from flask import Response, request
+from pydantic import BaseModel, RootModel
+
+from toolhost.web.operations.access import Scope, admit
+from toolhost.web.operations.inputs import read_body, read_query
+
+View = TypeVar("View", bound=Callable[..., BaseModel | Response | None])
+
+JSON = "application/json"
+
+
+class AnyObject(RootModel[dict[str, Any]]):
+    """A JSON object in a format that is defined elsewhere."""
+
+
+@dataclass(frozen=True)
+class Operation:
+    id: str
+    scopes: Sequence[Scope]
+    status: int
+    query: type[BaseModel] | None
+    body: type[BaseModel] | type[bytes] | None
+    answer: type[BaseModel] | None
+    events: object = None
+    """The type of each server-sent event, where it can answer with a stream."""
+    headers: Mapping[str, str] = field(default_factory=dict)
+
+
+class Resource(APIBlueprint):
+    def __init__(self, title: str, scope: Scope = "admin", url_prefix: str = "/api/v1") -> None:
+        super().__init__(title.lower().replace(" ", "_"), __name__, tag=title, url_prefix=url_prefix)
+        self.operations: list[Operation] = []
+        self._scope = scope
+
+    def operation(
+        self,
+        route: str,
+        *,
+        status: int = 200,
+        scopes: Sequence[Scope] = (),
+        answer: type[BaseModel] | None = None,
+        events: object = None,
+        headers: Mapping[str, str] | None = None,
+    ) -> Callable[[View], View]:
+        """`route` is "METHOD /path". The view's parameters `query` and `body` are filled by their types.
+
+        It returns a model, None for 204, or a Response, whose content `answer` and `events` describe.
+        Its docstring is its description in /openapi.json.
+        """
+        method, path = route.split()
+
+        def register(view: View) -> View:
+            hints = get_type_hints(view)
+            returned = hints["return"]
+            operation = Operation(
+                id=view.__name__,
+                scopes=scopes or [self._scope],
+                status=204 if returned is type(None) else status,
+                query=hints.get("query"),
+                body=hints.get("body"),
+                answer=answer if returned in (Response, type(None)) else returned,
+                events=events,
+                headers=headers or {},
+            )
+            self.operations.append(operation)
+            described = self.doc(operation_id=operation.id)(_serving(view, operation))
+            self.add_url_rule(path, view_func=described, methods=[method])
+            return view
+
+        return register
+
+
+def json_response(body: BaseModel | bytes, status: int = 200) -> Response:
+    return Response(body if isinstance(body, bytes) else body.model_dump_json(), status, content_type=JSON)
+
+
+def event_stream(data: Iterable[str], close: Callable[[], None]) -> Response:
+    """Server-sent events, one for each line of `data`. `close` is also called if the client leaves."""
+    response = Response((f"data: {line}\n\n" for line in data), mimetype="text/event-stream")
+    # The second keeps nginx from holding events back.
+    response.headers.update({"Cache-Control": "no-store", "X-Accel-Buffering": "no"})
+    response.call_on_close(close)
+    return response
+
+
+def _serving(
+    view: Callable[..., BaseModel | Response | None], operation: Operation
+) -> Callable[..., Response]:
+    @wraps(view)
+    def serve(**arguments: Any) -> Response:
+        admit(*operation.scopes)
+        if operation.query:
+            arguments["query"] = read_query(operation.query)
+        if body := operation.body:
+            arguments["body"] = read_body(body) if issubclass(body, BaseModel) else request.get_data()
+        answer = view(**arguments)
+        if answer is None:
+            return Response(status=204)
+        return answer if isinstance(answer, Response) else json_response(answer, operation.status)
+
+    return serve
