@@ -9,8 +9,8 @@ declare const secrets: {
    */
   get(alias: string): string;
   /**
-   * Masks another value for this run, such as a session id from a server, and returns it.
+   * Masks another value for this run, such as a session id from a server, and returns it as text.
    * @example const ticket = secrets.mask(JSON.parse(reply.body).ticket);
    */
-  mask<Value extends string | number>(value: Value): Value;
+  mask(value: string | number): string;
 };

@@ -72,10 +72,16 @@ def test_each_kind_of_body_gets_its_content_type(fetched, web_server, body, cont
 def test_a_body_can_be_read_as_text_or_as_its_exact_bytes(fetched, content, charset, text):
     body = """
         const r = await fetch(url);
-        return [await r.clone().text(), [...await r.clone().bytes()], [...new Uint8Array(await r.arrayBuffer())]];
+        const [text, bytes] = [await r.clone().text(), await r.clone().bytes()];
+        return [text, [...bytes], [...new Uint8Array(await r.arrayBuffer())]];
     """
     answer = Reply(content, headers={"Content-Type": f"text/plain; charset={charset}"})
     assert fetched(answer, body) == [text, list(content), list(content)]
+
+
+def test_a_body_sent_after_head_does_not_spoil_the_next_request(fetched):
+    body = "return [await (await fetch(url, { method: 'HEAD' })).text(), http.get(url).body]"
+    assert fetched("ok", body) == ["", "ok"]
 
 
 def test_a_body_is_read_once(fetched):
@@ -89,14 +95,15 @@ def test_redirects_are_followed_unless_the_option_says_otherwise(fetched, web_se
     there = web_server.on("/there", "ok")
     body = """
         const [followed, manual] = [await fetch(url), await fetch(url, { redirect: "manual" })];
-        return [followed.url, followed.redirected, manual.status, await fetch(url, { redirect: "error" }).catch((e) => e.code)];
+        const refused = await fetch(url, { redirect: "error" }).catch((error) => error.code);
+        return [followed.url, followed.redirected, manual.status, refused];
     """
     assert fetched(Reply(status=301, headers={"Location": "/there"}), body) == [there, True, 301, "http"]
 
 
 def test_a_request_that_cannot_be_made_rejects(fetched, web_server):
     body = """
-        const attempts = [fetch("no scheme"), fetch(url, { body: "x" }), fetch(url, { method: "GET / HTTP" })];
+        const attempts = [fetch("nowhere"), fetch(url, { body: "x" }), fetch(url, { method: "GET / HTTP" })];
         return (await Promise.allSettled(attempts)).map((result) => result.status);
     """
     assert (fetched("ok", body), web_server.requests) == (["rejected"] * 3, [])
@@ -106,14 +113,19 @@ def test_headers_behave_as_in_a_browser(host):
     body = """
         const headers = new Headers({ B: " 1 ", Gone: "x" });
         headers.append("b", 2); headers.set("A", "0"); headers.delete("GONE");
-        let refused; try { headers.set("A", "x\\ny") } catch (error) { refused = error.name }
-        return [[...new Headers(headers)], [...headers.keys()], headers.get("gone"), headers.has("a"), refused];
+        let refused;
+        try { headers.set("A", "x\\ny") } catch (error) { refused = error.name }
+        const copy = new Headers(headers);
+        return [[...copy], [...copy.keys()], copy.get("gone"), copy.has("a"), refused];
     """
     assert output_of(host, body) == [[["a", "0"], ["b", "1, 2"]], ["a", "b"], None, True, "TypeError"]
 
 
 def test_a_script_can_make_a_response(host):
-    body = "const r = Response.json([1], { status: 201 }); return [r.status, r.headers.get('content-type'), await r.json()]"
+    body = """
+        const r = Response.json([1], { status: 201 });
+        return [r.status, r.headers.get("content-type"), await r.json()];
+    """
     assert output_of(host, body) == [201, "application/json", [1]]
 
 

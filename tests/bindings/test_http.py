@@ -65,10 +65,10 @@ def test_the_web_types_are_understood(sent):
 
 def test_headers_override_the_defaults_but_not_the_framing(sent):
     request = sent(
-        "http.get(url, { headers: { accept: 'text/csv', N: 5, Absent: null, Host: 'a', 'Content-Length': 9 } })"
+        "http.get(url, { headers: { accept: 'text/csv', N: 5, No: null, Host: 'a', 'Content-Length': 9 } })"
     )
     assert request.headers.get_all("Accept") == ["text/csv"]
-    assert [request.headers[name] for name in ("N", "Absent", "Content-Length")] == ["5", None, None]
+    assert [request.headers[name] for name in ("N", "No", "Content-Length")] == ["5", None, None]
     assert request.headers["Host"].startswith("127.0.0.1:")
 
 

@@ -5,6 +5,7 @@ import pytest
 from tests.support.scripts import output_of, run_body, store
 from tests.support.web_server import Reply, WebServer
 from toolhost.services.masking import MASK
+from toolhost.tools.run import Replay
 
 VALUE = "Sk-live/9f8e+7d6c#5b4a"
 DECLARED = {"secret_contracts": [{"alias": "key"}]}
@@ -143,3 +144,12 @@ def test_a_redirect_does_not_carry_a_secret_off(with_secret, web_server):
         in_header = with_secret("await fetch(url, { headers: { 'X-Shop': key } })", url, [url])
     assert (in_body.error.kind, in_header.status) == ("secret", "ok")
     assert [request.headers["X-Shop"] for request in other.requests] == [None]
+
+
+def test_a_replay_gives_the_same_output_without_the_secret(host, with_secret):
+    body = "const { region, password } = JSON.parse(key); return [region, password, btoa('ann:' + password)]"
+    run = with_secret(body, value='{"region": "us", "password": "hunter22"}')
+    host.services.vault.delete("shop")
+    replay = Replay(run.recording.seed, run.started_at, None, lambda *_: run.recording.calls[0].result)
+    again = output_of(host, f"const key = secrets.get('key'); {body}", options={"replay": replay}, **DECLARED)
+    assert again == run.output == ["us", MASK, MASK]

@@ -120,5 +120,5 @@ def test_a_rotation_with_the_wrong_key_changes_nothing(services, node):
 def test_a_rotation_covers_what_tools_have_stored(host):
     store(host, 'function invoke() { return [storage.get("a"), storage.set("a", "kept")][0]; }')
     host.run("probe", {})
-    assert sum(rotate_key(host.services.database, host.services.cipher)) == 1
+    assert sum(rotate_key(host.services.database, host.services.cipher)) == 2  # A key and a value.
     assert host.run("probe", {}).output == "kept"

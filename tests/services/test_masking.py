@@ -92,6 +92,11 @@ def test_a_json_secret_keeps_its_shape_so_that_a_replay_can_parse_it():
     assert json.loads(knowing(secret).mask_text(secret)) == {"region": "us", "key": MASK}
 
 
+def test_a_token_that_is_a_key_of_a_json_secret_is_masked():
+    secret = '{"sk-9f8e7d6c5b4a39": "us", "x509_cert_url": "eu"}'
+    assert json.loads(knowing(secret).mask_text(secret)) == {MASK: "us", "x509_cert_url": "eu"}
+
+
 def test_a_json_secret_of_short_fields_goes_whole():
     assert knowing('{"a": "b"}').mask_text('{"a": "b"}') == MASK
 
@@ -136,6 +141,11 @@ def test_innocent_values_are_not_learned():
 def test_a_server_cannot_make_the_masker_learn_without_end():
     tokens = [f"token-{number:06}" for number in range(5 * MAX_LEARNED)]
     assert len(having_seen({"access_token": tokens}).found_in(tokens)) == MAX_LEARNED
+
+
+@pytest.mark.parametrize("marker", ['"access_token":', '"Cookie":'])
+def test_a_marker_before_endless_white_space_is_passed_over(marker):
+    assert having_seen(marker + " " * 1_000_000).found_in(marker) == []
 
 
 def test_it_tells_which_known_values_something_holds():

@@ -6,7 +6,9 @@ import hmac
 import os
 import uuid
 from collections.abc import Callable
-from typing import Literal
+from typing import Annotated, Literal
+
+from pydantic import PlainValidator
 
 from toolhost.base64_text import lenient_base64
 from toolhost.bindings.function import Effect, HostFunction, host_function
@@ -18,7 +20,16 @@ from toolhost.services.masking import MASK
 MAX_INPUT_BYTES = 10_000_000
 MAX_RANDOM_BYTES = 1024
 
-Data = str | bytes
+
+def _text_or_bytes(value: object) -> str | bytes:
+    if isinstance(value, str | bytes):
+        return value
+    if type(value) is int:  # Such as a timestamp to sign.
+        return str(value)
+    raise ValueError("Input should be a string or a Uint8Array")
+
+
+Data = Annotated[str | bytes, PlainValidator(_text_or_bytes)]
 Output = Callable[[bytes], object]
 
 

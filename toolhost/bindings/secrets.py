@@ -67,10 +67,10 @@ def get(scope: RunScope, alias: str) -> str:
 
 
 @host_function("secrets.mask", Effect.LOCAL)
-def mask(scope: RunScope, value: Annotated[str, Field(max_length=10_000)] | int) -> str | int:
+def mask(scope: RunScope, value: Annotated[str, Field(max_length=10_000, coerce_numbers_to_str=True)]) -> str:
     masked = scope.state(_Held).masked
-    masked |= parts_of(str(value)).values
+    masked |= parts_of(value).values
     if len(masked) > MAX_MASKED_VALUES:
         raise LimitError(f"A run can give secrets.mask at most {MAX_MASKED_VALUES} values.")
-    scope.masker.add(str(value))
+    scope.masker.add(value)
     return value

@@ -12,7 +12,7 @@ _AUTHORIZATION_FIELDS = ("authorization", "proxyauthorization")
 _TOKEN_FIELDS = ("accesstoken", "refreshtoken", "idtoken")
 _LONGEST_FIELD_NAME = len("proxy-authorization")
 
-_VALUE = r"""(?:\\?["']\s*:\s*\[?\s*\\?["']((?:[^"'\\]|\\/){1,10000})|=([^&\s"'<>\\]{1,10000}))"""
+_VALUE = r"""(?:\\?["']\s*+:[\s\[]*+\\?["']((?:[^"'\\]|\\/){1,10000})|=([^&\s"'<>\\]{1,10000}))"""
 # Searching for a long, fixed text is many times quicker than running a pattern over a large body.
 _IN_TEXT = [
     (marker, field, re.compile(marker + rest))
@@ -23,7 +23,7 @@ _IN_TEXT = [
         ("refreshToken", "refreshtoken", _VALUE),
         ("id_token", "idtoken", _VALUE),
         ('uthorization"', "authorization", r'\s*:\s*"([^"]{1,10000})'),
-        ('ookie"', "cookie", r'\s*:\s*\[?\s*"([^"]{1,10000})'),
+        ('ookie"', "cookie", r'\s*+:[\s\[]*+"([^"]{1,10000})'),
     )
 ]
 _SHORTEST_TEXT = len("id_token=123456")
@@ -59,8 +59,9 @@ def _field_named(key: str) -> str:
 
 def _in_text(text: str) -> Iterator[str]:
     for marker, field, pattern in _IN_TEXT:
-        if (start := text.find(marker)) >= 0:
-            for match in pattern.finditer(text, start):
+        # On a large body, CPython's backward search is several times quicker than `in`.
+        if text.rfind(marker) >= 0:
+            for match in pattern.finditer(text):
                 found = match[1].replace("\\/", "/") if match[1] else unquote(match[2])
                 yield from _of_field(field, found)
 

@@ -54,7 +54,10 @@ def parts_of(secret: str) -> SecretParts:
 
 def _outline(value: object, name: str, fields: set[str]) -> object:
     if isinstance(value, dict):
-        return {key: _outline(item, key, fields) for key, item in value.items()}
+        fields.update(filter(_looks_random, value))
+        return {
+            MASK if _looks_random(key) else key: _outline(item, key, fields) for key, item in value.items()
+        }
     if isinstance(value, list):
         return [_outline(item, name, fields) for item in value]
     shortest = MIN_SECRET_LENGTH if _SENSITIVE_FIELD.search(name) else MIN_FIELD_LENGTH
@@ -62,6 +65,11 @@ def _outline(value: object, name: str, fields: set[str]) -> object:
         return value
     fields.add(str(value))
     return MASK
+
+
+def _looks_random(key: str) -> bool:
+    """A JSON secret may map tokens to names, instead of names to tokens."""
+    return any(not word.isalpha() for word in re.findall("[A-Za-z0-9]{12,}", key))
 
 
 def forms_of(value: str) -> Forms:

@@ -6,10 +6,9 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-import certifi
 import httpcore
 
-from toolhost.errors import HttpError, InvalidError, ToolhostError
+from toolhost.errors import HttpError, InvalidError
 from toolhost.lazy import built_once
 from toolhost.services.egress.bodies import read_body
 from toolhost.services.egress.messages import Redirects, Request, Response, Url
@@ -17,6 +16,7 @@ from toolhost.services.egress.permit import Permit
 from toolhost.services.egress.pool import Connection, Pool, Route
 from toolhost.services.egress.redirects import is_redirect, redirected
 from toolhost.services.egress.sockets import Dialer, UnknownHostError
+from toolhost.services.egress.trusted import proxy_url, tls_context, trusted_options
 from toolhost.services.hosts import normal_hosts
 from toolhost.settings import Settings
 
@@ -34,7 +34,7 @@ class Egress:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._private_hosts = _private_hosts(settings)
-        self._proxy_url = _proxy_url(settings)
+        self._proxy_url = proxy_url(settings)
         self._pool = Pool(self._connect)
 
     def send(self, request: Request, permit: Permit, redirects: Redirects = "manual") -> Response:
@@ -52,17 +52,9 @@ class Egress:
 
     def trusted_client(self) -> httpx.Client:
         """For a destination that an admin set: the same CA bundle and proxy, no address rule. Close it."""
-        from http.cookiejar import CookieJar, DefaultCookiePolicy
-
         import httpx
 
-        return httpx.Client(
-            verify=self._tls,
-            proxy=self._settings.proxy.get_secret_value() if self._settings.proxy else None,
-            trust_env=False,
-            cookies=CookieJar(DefaultCookiePolicy(allowed_domains=[])),
-            timeout=self._settings.limits.http_seconds,
-        )
+        return httpx.Client(**trusted_options(self._settings), timeout=self._settings.limits.http_seconds)
 
     def close(self) -> None:
         self._pool.close()
@@ -112,15 +104,7 @@ class Egress:
 
     @built_once
     def _tls(self) -> ssl.SSLContext:
-        context = ssl.create_default_context(cafile=certifi.where())
-        if bundle := self._settings.ca_bundle:
-            try:
-                context.load_verify_locations(bundle.expanduser())
-            except OSError as error:
-                raise InvalidError(
-                    f"TOOLHOST_CA_BUNDLE: {bundle} is not a readable PEM file ({error.strerror})."
-                ) from None
-        return context
+        return tls_context(self._settings)
 
 
 def _exchange(http: httpcore.ConnectionPool, request: Request, limit: int) -> Response:
@@ -138,10 +122,3 @@ def _private_hosts(settings: Settings) -> tuple[str, ...]:
         return normal_hosts(settings.private_hosts)
     except InvalidError as error:
         raise InvalidError(f"TOOLHOST_PRIVATE_HOSTS: {error}") from None
-
-
-def _proxy_url(settings: Settings) -> Url | None:
-    try:
-        return Url.parse(settings.proxy.get_secret_value()) if settings.proxy else None
-    except ToolhostError:
-        raise InvalidError("TOOLHOST_PROXY must be a URL such as http://proxy.internal:3128.") from None

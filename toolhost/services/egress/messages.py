@@ -91,6 +91,9 @@ class Request:
             raise InvalidError("That is not an HTTP method which a tool can use.")
         headers = {"host": ("Host", self.url.authority), **_DEFAULT_HEADERS}
         headers["accept-encoding"] = ("Accept-Encoding", "gzip")
+        if self.method == "HEAD":
+            # Some servers send a body anyway, which the connection's next user would take for its answer.
+            headers["connection"] = ("Connection", "close")
         if self.url.login:
             headers["authorization"] = ("Authorization", f"Basic {base64.b64encode(self.url.login).decode()}")
         for name, value in self.headers.items():
