@@ -51,8 +51,8 @@ class UnauthenticatedError(ToolhostError):
 class RateLimitedError(ToolhostError):
     code = "rate_limited"
 
-    def __init__(self, message: str, retry_after: int) -> None:
-        super().__init__(message)
+    def __init__(self, retry_after: int) -> None:
+        super().__init__(f"Too many requests. Try again in {retry_after} s.")
         self.retry_after = retry_after
 
 

@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
-from contextlib import ExitStack
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import ExitStack, suppress
 from os import PathLike
 from typing import TYPE_CHECKING, Any, Self
 
+from pydantic import BaseModel
 from sqlalchemy.orm import Session
 
 from toolhost.bindings.catalog import prelude
-from toolhost.bindings.scope import Grant
 from toolhost.context import Context
 from toolhost.db.database import Database
 from toolhost.db.schema import migrate
-from toolhost.errors import DeniedError, UnavailableError
+from toolhost.errors import DeniedError, NotFoundError, UnavailableError
+from toolhost.grants import Grant
 from toolhost.lazy import built_once
 from toolhost.sandbox.pool import Pool
 from toolhost.sandbox.sandbox import Sandbox
@@ -28,7 +29,14 @@ from toolhost.tools.store import ToolStore
 from toolhost.validation import invalid_input
 
 if TYPE_CHECKING:
+    from toolhost.personas.chats import Events
+    from toolhost.personas.events import Reply
+    from toolhost.personas.options import ChatOptions, Tools
     from toolhost.personas.personas import Personas
+    from toolhost.personas.spec import Persona
+    from toolhost.services.models.spec import Provider
+    from toolhost.tools.exchange.files import ExportFile
+    from toolhost.tools.exchange.importer import ImportOptions
     from toolhost.tools.exchange.report import ImportReport
 
 ContextLike = Context | Mapping[str, object] | None
@@ -104,17 +112,57 @@ class Toolhost:
     ) -> ImportReport:
         """All or nothing."""
         from toolhost.tools.exchange.files import read_export
-        from toolhost.tools.exchange.importer import Importer, ImportOptions
+        from toolhost.tools.exchange.importer import ImportOptions
 
-        files = [read_export(path) for path in paths]
-        return Importer(self.services.database, self.tools).run(
-            files, ImportOptions(author, force, tuple(grants), preview)
-        )
+        options = ImportOptions(author, force, tuple(grants), preview)
+        return self.import_exports([read_export(path) for path in paths], options)
+
+    def import_exports(self, files: Sequence[ExportFile], options: ImportOptions) -> ImportReport:
+        return self.personas.exchange.import_files(files, options)
 
     def export(self, name: str) -> dict[str, Any]:
+        """The tool with this tool_name, or else the persona with this name, in Discourse's format."""
         from toolhost.tools.exchange.writing import export_tool
 
-        return export_tool(self.tools.get(name).spec)
+        with suppress(NotFoundError):
+            return export_tool(self.tools.get(name).spec)
+        if self.personas.store.find(name) is None:
+            raise NotFoundError(f"No tool or persona is named {name!r}.")
+        return self.personas.exchange.export(name)
+
+    def chat(
+        self,
+        persona: str | Persona,
+        message: str,
+        *,
+        tools: Tools = (),
+        conversation: str | None = None,
+        context: ContextLike = None,
+    ) -> Reply:
+        """One turn with a persona. Pass an earlier reply's `conversation` to go on from it."""
+        return self.personas.chat(persona, message, _chat_options(tools, conversation, context))
+
+    def stream(
+        self,
+        persona: str | Persona,
+        message: str,
+        *,
+        tools: Tools = (),
+        conversation: str | None = None,
+        context: ContextLike = None,
+    ) -> Events:
+        """As `chat`, event by event."""
+        return self.personas.stream(persona, message, _chat_options(tools, conversation, context))
+
+    def tool_specs(self, tools: Tools | None = None, provider: Provider = "openai") -> list[dict[str, Any]]:
+        """Tools as a provider's API takes them, for a loop of your own. By default, all enabled ones."""
+        return self.personas.own_loop.specs(tools, provider)
+
+    def execute_tool_call(
+        self, call: Mapping[str, Any] | BaseModel, tools: Tools | None = None, *, context: ContextLike = None
+    ) -> dict[str, Any]:
+        """Runs a model's tool call, and returns the message that answers it."""
+        return self.personas.own_loop.execute(call, tools, as_context(context))
 
     def close(self) -> None:
         self._opened.close()
@@ -129,6 +177,12 @@ class Toolhost:
 def as_context(context: ContextLike) -> Context:
     with invalid_input("context"):
         return Context.model_validate(context or {})
+
+
+def _chat_options(tools: Tools, conversation: str | None, context: ContextLike) -> ChatOptions:
+    from toolhost.personas.options import ChatOptions
+
+    return ChatOptions(context=as_context(context), conversation=conversation, tools=tools)
 
 
 def _personas_using(session: Session, tool_id: int) -> list[str]:

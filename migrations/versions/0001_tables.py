@@ -107,6 +107,22 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     op.create_table(
+        "job_requests",
+        sa.Column("id", INTEGER, nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("arguments", sa.JSON(none_as_null=True), nullable=False),
+        sa.PrimaryKeyConstraint("id", name="pk_job_requests"),
+        sa.UniqueConstraint("name", "key", name="uq_job_requests_name_key"),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
+        "job_workers",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("seen_at", sa.DateTime(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name="pk_job_workers"),
+    )
+    op.create_table(
         "rate_windows",
         sa.Column("bucket", sa.Text(), nullable=False),
         sa.Column("hits", INTEGER, nullable=False),
@@ -130,12 +146,7 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id", name="pk_runs"),
     )
     op.create_index(
-        "ix_runs_outcome_id",
-        "runs",
-        ["outcome", "id"],
-        unique=False,
-        sqlite_where=sa.text("outcome != 'ok'"),
-        postgresql_where=sa.text("outcome != 'ok'"),
+        "ix_runs_outcome_id", "runs", ["outcome", "id"], unique=False, sqlite_where=sa.text("outcome != 'ok'")
     )
     op.create_index("ix_runs_source_id", "runs", ["source", "id"], unique=False)
     op.create_index("ix_runs_tool_id_id", "runs", ["tool_id", "id"], unique=False)
@@ -145,7 +156,6 @@ def upgrade() -> None:
         ["tool_id", "outcome", "id"],
         unique=False,
         sqlite_where=sa.text("outcome != 'ok'"),
-        postgresql_where=sa.text("outcome != 'ok'"),
     )
     op.create_table(
         "secrets",
@@ -198,6 +208,29 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("token_hash", name="pk_admin_sessions"),
     )
     op.create_index("ix_admin_sessions_admin_id", "admin_sessions", ["admin_id"], unique=False)
+    op.create_table(
+        "documents",
+        sa.Column("id", INTEGER, nullable=False),
+        sa.Column("tool_id", INTEGER, nullable=False),
+        sa.Column("filename", sa.Text(), nullable=False),
+        sa.Column("size", INTEGER, nullable=False),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.Column("text", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["tool_id"], ["tools.id"], name="fk_documents_tool_id", ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("id", name="pk_documents"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("ix_documents_tool_id_filename", "documents", ["tool_id", "filename"], unique=False)
+    op.create_table(
+        "embedding_models",
+        sa.Column("id", INTEGER, nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("base_url", sa.Text(), nullable=True),
+        sa.Column("secret_id", INTEGER, nullable=True),
+        sa.ForeignKeyConstraint(["secret_id"], ["secrets.id"], name="fk_embedding_models_secret_id"),
+        sa.PrimaryKeyConstraint("id", name="pk_embedding_models"),
+        sqlite_autoincrement=True,
+    )
     op.create_table(
         "forum_category_groups",
         sa.Column("category_id", INTEGER, nullable=False),
@@ -345,6 +378,31 @@ def upgrade() -> None:
         sa.UniqueConstraint("tool_id", "number", name="uq_tool_versions_tool_id_number"),
     )
     op.create_table(
+        "document_builds",
+        sa.Column("id", INTEGER, nullable=False),
+        sa.Column("tool_id", INTEGER, nullable=False),
+        sa.Column("document_id", INTEGER, nullable=True),
+        sa.Column("model_id", INTEGER, nullable=False),
+        sa.Column("chunk_tokens", INTEGER, nullable=False),
+        sa.Column("overlap_tokens", INTEGER, nullable=False),
+        sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("attempt", INTEGER, nullable=False),
+        sa.Column("total", INTEGER, nullable=False),
+        sa.Column("indexed", INTEGER, nullable=False),
+        sa.Column("error", sa.Text(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["document_id"], ["documents.id"], name="fk_document_builds_document_id", ondelete="SET NULL"
+        ),
+        sa.ForeignKeyConstraint(["model_id"], ["embedding_models.id"], name="fk_document_builds_model_id"),
+        sa.ForeignKeyConstraint(
+            ["tool_id"], ["tools.id"], name="fk_document_builds_tool_id", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name="pk_document_builds"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("ix_document_builds_document_id", "document_builds", ["document_id"], unique=False)
+    op.create_index("ix_document_builds_tool_id", "document_builds", ["tool_id"], unique=False)
+    op.create_table(
         "forum_channel_members",
         sa.Column("channel_id", INTEGER, nullable=False),
         sa.Column("user_id", INTEGER, nullable=False),
@@ -463,6 +521,7 @@ def upgrade() -> None:
         sa.Column("error", sa.Text(), nullable=True),
         sa.Column("context", sa.JSON(none_as_null=True), nullable=False),
         sa.Column("tool_names", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("restricted", sa.Boolean(), nullable=False),
         sa.Column("can_ask", sa.Boolean(), nullable=False),
         sa.Column("lease", sa.Text(), nullable=True),
         sa.Column("lease_until", sa.DateTime(), nullable=True),
@@ -476,7 +535,7 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     op.create_index("ix_conversations_owner_id", "conversations", ["owner", "id"], unique=False)
-    op.create_index("ix_conversations_persona_id", "conversations", ["persona", "id"], unique=False)
+    op.create_index("ix_conversations_persona_id", "conversations", ["persona_id"], unique=False)
     op.create_index("ix_conversations_post_id", "conversations", ["post_id"], unique=False)
     op.create_index("ix_conversations_status", "conversations", ["status"], unique=False)
     op.create_index("ix_conversations_topic_id", "conversations", ["topic_id"], unique=False)
@@ -496,6 +555,20 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["post_id"], ["forum_posts.id"], name="fk_forum_revisions_post_id"),
         sa.PrimaryKeyConstraint("post_id", "version", name="pk_forum_revisions"),
     )
+    op.create_table(
+        "fragments",
+        sa.Column("id", INTEGER, autoincrement=False, nullable=False),
+        sa.Column("build_id", INTEGER, nullable=False),
+        sa.Column("tool_id", INTEGER, nullable=False),
+        sa.Column("vector", sa.LargeBinary(), nullable=False),
+        sa.Column("text", sa.Text(), nullable=False),
+        sa.Column("marker", sa.Text(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["build_id"], ["document_builds.id"], name="fk_fragments_build_id", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name="pk_fragments"),
+    )
+    op.create_index("ix_fragments_build_id", "fragments", ["build_id"], unique=False)
     op.create_table(
         "persona_tools",
         sa.Column("persona_id", INTEGER, nullable=False),

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 from toolhost.context import Context
 from toolhost.errors import DeadlineError, DeniedError, LimitError
+from toolhost.grants import Grant as Grant
 from toolhost.limits import Limits
 from toolhost.services.container import Services
 from toolhost.services.masking import Masker
@@ -18,7 +19,6 @@ from toolhost.services.masking import Masker
 if TYPE_CHECKING:
     from toolhost.bindings.agents import Agents
 
-Grant = Literal["forum_admin", "edit_personas"]
 LogLevel = Literal["log", "debug", "info", "warn", "error"]
 State = TypeVar("State")
 
@@ -47,6 +47,8 @@ class Caller:
     depth: int = 0
     """How many `respondTo` calls led here."""
     on_custom_raw: Callable[[str], None] | None = None
+    may_run: Callable[[Any], bool] | None = None
+    """Which tools a persona may run when this tool calls on it with `respondTo`."""
 
 
 @dataclass

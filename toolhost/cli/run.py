@@ -1,16 +1,23 @@
+"""`toolhost run`. Most imports wait until the sandbox is starting, so that both happen at once."""
+
+from __future__ import annotations
+
 from dataclasses import replace
 from pathlib import Path
-from typing import get_args
+from typing import TYPE_CHECKING, get_args
 
 import click
 
-from toolhost.bindings.scope import Grant
 from toolhost.cli.output import json_option, note, print_json, say
-from toolhost.host import Toolhost
-from toolhost.tools.run import Run
-from toolhost.tools.script_file import read_script_file
-from toolhost.tools.spec import Tool
+from toolhost.grants import Grant
+from toolhost.limits import Limits
+from toolhost.sandbox.forkserver import ForkServer
 from toolhost.tools.types.scalars import parse_json
+
+if TYPE_CHECKING:
+    from toolhost.host import Toolhost
+    from toolhost.tools.run import Run
+    from toolhost.tools.spec import Tool
 
 
 def _json_object(_ctx: click.Context, _option: click.Parameter, text: str | None) -> dict[str, object] | None:
@@ -50,8 +57,11 @@ def run_command(
     as_json: bool,
 ) -> None:
     """Run a tool. TARGET is a stored tool_name, a .js file or an export file."""
+    fork_server = ForkServer(Limits().heap_mb)
+    from toolhost.host import Toolhost
+
     with Toolhost() as host:
-        host.pool.server(host.settings.limits.heap_mb)
+        host.pool.adopt(fork_server)
         tool = _find(host, target)
         if grants:
             tool = replace(tool, spec=tool.spec.changed(grants=(*tool.spec.grants, *grants)))
@@ -67,11 +77,9 @@ def _find(host: Toolhost, target: str) -> Tool:
     """A tool_name has no dot or slash, so the two kinds of target cannot be confused."""
     if "." not in target and "/" not in target:
         return host.tools.get(target)
-    if Path(target).suffix.lower() == ".js":
-        return read_script_file(Path(target))
-    from toolhost.tools.exchange.reading import read_tool_file
+    from toolhost.tools.script_file import read_tool
 
-    return Tool(read_tool_file(target))
+    return read_tool(Path(target))
 
 
 def _show(run: Run) -> None:

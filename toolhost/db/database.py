@@ -1,12 +1,14 @@
-from collections.abc import Iterator
+import sqlite3
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from sqlite3 import Connection as SqliteConnection
+from typing import Any
 
 from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url
-from sqlalchemy.exc import ArgumentError, DatabaseError, IntegrityError, ProgrammingError
+from sqlalchemy.exc import ArgumentError, DatabaseError, IntegrityError, ProgrammingError, SQLAlchemyError
 from sqlalchemy.exc import TimeoutError as PoolTimeoutError
 from sqlalchemy.orm import Session
 
+from toolhost.db.prepared import PreparedStatements, Statement
 from toolhost.errors import ConflictError, InvalidError, UnavailableError
 from toolhost.settings import Settings
 
@@ -20,6 +22,8 @@ class Database:
         self.url = _url(settings)
         self.is_sqlite = self.url.get_backend_name() == "sqlite"
         self.engine = _sqlite_engine(self.url) if self.is_sqlite else _postgresql_engine(self.url)
+        self._autocommit = self.engine.execution_options(isolation_level="AUTOCOMMIT")
+        self._prepared = PreparedStatements(self.engine)
 
     @contextmanager
     def read(self) -> Iterator[Session]:
@@ -37,11 +41,26 @@ class Database:
 
     @contextmanager
     def connect(self) -> Iterator[Connection]:
-        """SQLAlchemy Core without a session, for the paths that every run takes."""
+        """SQLAlchemy Core, without a session."""
         with _translated_errors(), self.engine.connect() as connection:
             yield connection
 
+    def first_row(self, statement: Statement, values: Mapping[str, object]) -> Sequence[Any] | None:
+        """Executes and commits one of the statements that every run takes. Keep `statement` in a constant."""
+        try:
+            if self.is_sqlite:
+                return self._prepared.execute(statement, values)
+            with self._autocommit.connect() as connection:
+                result = connection.execute(statement, values)
+                return result.first() if result.returns_rows else None
+        except sqlite3.Error as error:
+            raise _unusable(error) from error
+        except SQLAlchemyError:
+            with _translated_errors():
+                raise
+
     def close(self) -> None:
+        self._prepared.close()
         self.engine.dispose()
 
 
@@ -54,9 +73,13 @@ def _translated_errors() -> Iterator[None]:
     except ProgrammingError:
         raise
     except DatabaseError as error:
-        raise UnavailableError(f"The database cannot be used: {error.orig}") from error
+        raise _unusable(error.orig) from error
     except PoolTimeoutError as error:
         raise UnavailableError("The database is too busy to answer.") from error
+
+
+def _unusable(cause: object) -> UnavailableError:
+    return UnavailableError(f"The database cannot be used: {cause}")
 
 
 def _url(settings: Settings) -> URL:
@@ -65,7 +88,9 @@ def _url(settings: Settings) -> URL:
     try:
         url = make_url(settings.database_url.get_secret_value())
     except ArgumentError:
-        raise InvalidError("TOOLHOST_DATABASE_URL is not a URL such as postgresql://user@host/name.") from None
+        raise InvalidError(
+            "TOOLHOST_DATABASE_URL is not a URL such as postgresql://user@host/name."
+        ) from None
     if url.get_backend_name() in ("postgres", "postgresql"):
         return url.set(drivername="postgresql+psycopg")
     if url.get_backend_name() != "sqlite":
@@ -79,7 +104,7 @@ def _sqlite_engine(url: URL) -> Engine:
     )
 
     @event.listens_for(engine, "connect")
-    def configure(connection: SqliteConnection, _record: object) -> None:
+    def configure(connection: sqlite3.Connection, _record: object) -> None:
         connection.execute("PRAGMA foreign_keys = ON")
         connection.execute("PRAGMA synchronous = NORMAL")
 

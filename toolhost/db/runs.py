@@ -14,8 +14,8 @@ class RunRow(Base):
     __table_args__ = (
         Index(None, "tool_id", "id"),
         Index(None, "source", "id"),
-        Index(None, "outcome", "id", sqlite_where=_NOT_OK, postgresql_where=_NOT_OK),
-        Index(None, "tool_id", "outcome", "id", sqlite_where=_NOT_OK, postgresql_where=_NOT_OK),
+        Index(None, "outcome", "id", sqlite_where=_NOT_OK),
+        Index(None, "tool_id", "outcome", "id", sqlite_where=_NOT_OK),
     )
 
     id: Mapped[str] = mapped_column(primary_key=True)

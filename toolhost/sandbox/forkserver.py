@@ -5,7 +5,6 @@ import signal
 import socket
 import subprocess
 import sys
-import time
 from dataclasses import dataclass
 from importlib.util import find_spec
 from threading import Lock
@@ -51,12 +50,12 @@ class WorkerProcess:
 class ForkServer:
     """V8's flags are fixed per process, so each heap size has its own."""
 
-    def __init__(self, prelude: str, heap_mb: int) -> None:
+    def __init__(self, heap_mb: int) -> None:
         """Returns at once; the process starts up while the host goes on."""
         self.heap_mb = heap_mb
         self._lock = Lock()
         self._is_ready = False
-        ours, theirs = socket.socketpair()
+        ours, theirs = _socket_pair()
         library_folder = _folder_of("py_mini_racer")
         import_path = [os.path.dirname(_folder_of("toolhost")), os.path.dirname(library_folder)]  # noqa: PTH120
         with theirs:
@@ -67,28 +66,30 @@ class ForkServer:
                 stderr=subprocess.PIPE,
                 env=_ENVIRONMENT,
                 cwd="/",
-                start_new_session=True,
+                process_group=0,
             )
         ours.settimeout(_ANSWER_SECONDS)
         self._control = wire.Channel(ours)
-        self._control.send([prelude.encode()])
 
     @property
     def is_alive(self) -> bool:
         return self._process.poll() is None
 
-    def fork(self) -> WorkerProcess:
-        ours, theirs = socket.socketpair()
+    def fork(self, prelude: str) -> WorkerProcess:
+        ours, theirs = _socket_pair()
         with self._lock, theirs:
             try:
                 if not self._is_ready:
+                    self._control.send([prelude.encode()])
                     self._is_ready = bool(self._control.receive_bytes())
                 socket.send_fds(self._control.connection, [wire.REQUEST.pack(0)], [theirs.fileno()])
                 (pid,) = wire.REQUEST.unpack(self._control.receive_bytes()[0])
             except (OSError, EOFError):
                 ours.close()
                 raise ToolhostError(f"The sandbox cannot start a worker: {self._stop()}") from None
-        return WorkerProcess(self, pid, wire.Channel(ours), idle_since=time.monotonic())
+        channel = wire.Channel(ours)
+        channel.watch_deadline()
+        return WorkerProcess(self, pid, channel)
 
     def reap(self, pid: int) -> Death:
         with self._lock:
@@ -117,6 +118,17 @@ class ForkServer:
             os.killpg(self._process.pid, signal.SIGKILL)
             _, stderr = self._process.communicate()
         return stderr.decode(errors="replace").strip().rpartition("\n")[2] or "its fork server has stopped."
+
+
+def _socket_pair() -> tuple[socket.socket, socket.socket]:
+    try:
+        pair = socket.socketpair()
+    except OSError as error:
+        raise ToolhostError(f"The sandbox cannot start a worker: {error.strerror}.") from None
+    for end in pair:
+        # The program around us may have set a default timeout for all sockets.
+        end.setblocking(True)
+    return pair
 
 
 def _folder_of(package: str) -> str:

@@ -9,16 +9,16 @@ FailureKind = Literal["syntax", "script", "result", "timeout", "memory", "deadli
 
 class Job(NamedTuple):
     script: str
-    entry_points: tuple[str, ...]
-    """Called in order in one isolate, until one fails. The first gets the params."""
-    params_json: str
+    owner: str
+    """Jobs of one owner share a quota of workers."""
     cpu_ms: int
     heap_mb: int
     wall_seconds: float
     max_nesting: int
     max_result_bytes: int
-    owner: str
-    """Jobs of one owner share a quota of workers."""
+    entry_points: tuple[str, ...] = ("invoke",)
+    """Called in order in one isolate, until one fails. The first gets the params."""
+    params_json: str = "null"
     preload: tuple[str, ...] = ()
     """Modules to load before the script."""
     nested: bool = False

@@ -1,8 +1,8 @@
 """Hands out workers: more as load grows, fewer once they sit idle."""
 
 import time
-from collections import Counter, defaultdict
-from threading import Condition, Event, Thread
+from collections import defaultdict
+from threading import Condition, Event, RLock, Thread
 
 from toolhost.errors import BusyError, ToolhostError
 from toolhost.sandbox.forkserver import ForkServer, WorkerProcess
@@ -22,11 +22,13 @@ class Pool:
         self._max_per_owner = max(1, int(max_workers * OWNER_SHARE))
         self._busy_seconds = busy_seconds
         self._idle_seconds = idle_seconds
-        self._changed = Condition()
+        self._lock = RLock()
+        self._changed = Condition(self._lock)
         self._servers: dict[int, ForkServer] = {}
         self._idle: defaultdict[int, list[WorkerProcess]] = defaultdict(list)
         """By heap size, the longest idle first."""
-        self._held: Counter[str] = Counter()
+        self._held: dict[str, int] = {}
+        self._waiting = 0
         self._busy = 0
         self._closed = Event()
         self._janitor = Thread(target=self._shrink_until_closed, name="toolhost-pool", daemon=True)
@@ -40,11 +42,15 @@ class Pool:
         return len(self.idle_pids())
 
     def idle_pids(self) -> list[int]:
-        with self._changed:
+        with self._lock:
             return [worker.pid for workers in self._idle.values() for worker in workers]
 
+    def adopt(self, server: ForkServer) -> None:
+        """Takes a fork server that was started early, before the first run."""
+        self._servers[server.heap_mb] = server
+
     def server(self, heap_mb: int) -> ForkServer:
-        with self._changed:
+        with self._lock:
             if self._closed.is_set():
                 raise ToolhostError("The sandbox is closed.")
             if self._janitor.ident is None:
@@ -53,35 +59,36 @@ class Pool:
             if known is None or not known.is_alive:
                 if known:
                     known.close()
-                self._servers[heap_mb] = ForkServer(self._prelude, heap_mb)
+                self._servers[heap_mb] = ForkServer(heap_mb)
             return self._servers[heap_mb]
 
     def acquire(self, heap_mb: int, owner: str, *, nested: bool) -> WorkerProcess:
         """A nested run does not wait: its parents hold workers until it is done."""
-        with self._changed:
-            if not nested and not self._changed.wait_for(lambda: self._has_room(owner), self._busy_seconds):
-                raise BusyError(f"No sandbox worker came free within {self._busy_seconds:g} s. Try again.")
+        with self._lock:
+            if not nested and not self._has_room(owner):
+                self._wait_for_room(owner)
             self._busy += 1
-            self._held[owner] += 1
+            self._held[owner] = self._held.get(owner, 0) + 1
             if worker := self._take_idle(heap_mb):
                 return worker
             surplus = self._take_longest_idle() if self._busy + self.idle > self._max_workers else None
         try:
             if surplus:
                 surplus.end()
-            return self.server(heap_mb).fork()
+            return self.server(heap_mb).fork(self._prelude)
         except BaseException:
             self.release(None, owner)
             raise
 
     def release(self, worker: WorkerProcess | None, owner: str) -> None:
         """`worker` is None if the caller has ended it."""
-        with self._changed:
+        with self._lock:
             self._busy -= 1
             self._held[owner] -= 1
             if not self._held[owner]:
                 del self._held[owner]
-            self._changed.notify_all()
+            if self._waiting:
+                self._changed.notify_all()
             if worker and worker.runs < RUNS_PER_WORKER and not self._closed.is_set():
                 worker.idle_since = time.monotonic()
                 self._idle[worker.server.heap_mb].append(worker)
@@ -90,7 +97,7 @@ class Pool:
             worker.end()
 
     def close(self) -> None:
-        with self._changed:
+        with self._lock:
             self._closed.set()
             idle = [worker for workers in self._idle.values() for worker in workers]
             self._idle.clear()
@@ -102,7 +109,15 @@ class Pool:
             self._janitor.join()
 
     def _has_room(self, owner: str) -> bool:
-        return self._busy < self._max_workers and self._held[owner] < self._max_per_owner
+        return self._busy < self._max_workers and self._held.get(owner, 0) < self._max_per_owner
+
+    def _wait_for_room(self, owner: str) -> None:
+        self._waiting += 1
+        try:
+            if not self._changed.wait_for(lambda: self._has_room(owner), self._busy_seconds):
+                raise BusyError(f"No sandbox worker came free within {self._busy_seconds:g} s. Try again.")
+        finally:
+            self._waiting -= 1
 
     def _take_idle(self, heap_mb: int) -> WorkerProcess | None:
         """The latest to have its isolate ready, so that workers beyond the need stay idle and go."""
@@ -124,7 +139,7 @@ class Pool:
                 worker.end()
 
     def _take_expired(self) -> WorkerProcess | None:
-        with self._changed:
+        with self._lock:
             since = [workers[0].idle_since for workers in self._idle.values() if workers]
             is_expired = self.idle > WARM_WORKERS and min(since) < time.monotonic() - self._idle_seconds
             return self._take_longest_idle() if is_expired else None

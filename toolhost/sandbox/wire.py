@@ -5,10 +5,11 @@ shares with V8. A host call and its answer end with a JSON part; large strings a
 and stand in the JSON as {BLOB: index}.
 """
 
+import socket
 import struct
-from collections.abc import Sequence
-from socket import socket
+from collections.abc import Callable, Sequence
 from time import monotonic
+from typing import Any, TypeVar
 
 HEADER = struct.Struct("<HBBf")
 """Length, encoding, what ends with this piece, and seconds of CPU that the host spent on the script's behalf."""
@@ -34,6 +35,8 @@ DEATH = struct.Struct("<iq")
 """The answer to that: wait status and peak resident bytes. The worker's stderr follows."""
 
 Part = str | bytes
+Result = TypeVar("Result")
+_TENTH_OF_A_SECOND = struct.pack("ll", 0, 100_000)
 
 
 class WireError(Exception):
@@ -47,7 +50,7 @@ class TooLargeError(WireError):
 class Channel:
     """One end of a worker's socket. Raises EOFError when the other end is gone."""
 
-    def __init__(self, connection: socket) -> None:
+    def __init__(self, connection: socket.socket) -> None:
         self.connection = connection
         self.deadline: float | None = None
         self._unread = b""
@@ -62,8 +65,9 @@ class Channel:
                 view = view[PIECE_BYTES:]
             ending = (END_MESSAGE, charge) if index == len(parts) else (END_PART, 0)
             pieces += HEADER.pack(len(view), encoding, *ending), view
-        self._wait_until_deadline()
-        self.connection.sendall(b"".join(pieces))
+        unsent = memoryview(b"".join(pieces))
+        while unsent:
+            unsent = unsent[self._before_deadline(self.connection.send, unsent) :]
 
     def receive(self, max_bytes: int) -> list[Part]:
         parts: list[Part] = []
@@ -93,18 +97,23 @@ class Channel:
             ):
                 self._unread = unread[size:]
                 return unread[:size]
-            self._wait_until_deadline()
-            more = self.connection.recv(HEADER.size + PIECE_BYTES)
+            more = self._before_deadline(self.connection.recv, HEADER.size + PIECE_BYTES)
             if not more:
                 raise EOFError
             self._unread += more
 
-    def _wait_until_deadline(self) -> None:
-        if self.deadline is not None:
-            left = self.deadline - monotonic()
-            if left <= 0:
-                raise TimeoutError
-            self.connection.settimeout(left)
+    def watch_deadline(self) -> None:
+        """Lets the kernel wake us now and then. Python's own timeouts would triple the system calls."""
+        for option in (socket.SO_RCVTIMEO, socket.SO_SNDTIMEO):
+            self.connection.setsockopt(socket.SOL_SOCKET, option, _TENTH_OF_A_SECOND)
+
+    def _before_deadline(self, transfer: Callable[[Any], Result], argument: object) -> Result:
+        while self.deadline is None or monotonic() < self.deadline:
+            try:
+                return transfer(argument)
+            except BlockingIOError:
+                continue
+        raise TimeoutError
 
 
 def _encoded(part: Part) -> tuple[int, bytes]:

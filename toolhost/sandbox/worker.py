@@ -98,6 +98,8 @@ class Worker:
             if outcome != wire.RETURNED:
                 break
             self._start_clock()
+        # If the host was woken on this core, it goes first.
+        os.sched_yield()
         signal.setitimer(signal.ITIMER_PROF, 0)
         pythonapi.PyGILState_Release(thread_state)
 

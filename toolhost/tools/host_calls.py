@@ -8,18 +8,26 @@ from hashlib import blake2b
 from itertools import count
 from queue import Empty, SimpleQueue
 from threading import Thread
-from typing import Any, get_args
+from typing import TYPE_CHECKING, Any, Self, get_args
 
 from pydantic import BaseModel
 
 from toolhost.bindings.catalog import BINDINGS, RUNTIME_MODULES, find_function, functions_of, javascript_of
 from toolhost.bindings.function import Effect, HostFunction
-from toolhost.bindings.scope import LogLevel, RunScope
+from toolhost.bindings.scope import LogLevel, RunScope, ToolAccess
 from toolhost.errors import DeadlineError, DeniedError, InvalidError, LimitError, ToolhostError
+from toolhost.limits import Limits
 from toolhost.sandbox.job import Answer
 from toolhost.sandbox.wire import WireError
-from toolhost.tools.run import RunOptions
-from toolhost.tools.trace import Trace
+from toolhost.services.container import Services
+from toolhost.services.masking import MASK, Masker
+from toolhost.text import storable
+from toolhost.tools.run import Run, RunOptions
+from toolhost.tools.spec import Tool
+from toolhost.tools.trace import RECORDING_BYTES, TEST_RECORDING_BYTES, Trace
+
+if TYPE_CHECKING:
+    from toolhost.bindings.agents import Agents
 
 logger = logging.getLogger(__name__)
 
@@ -29,10 +37,10 @@ MAX_CLOCK_READINGS = 10_000
 
 class HostCalls:
     def __init__(self, scope: RunScope, options: RunOptions, trace: Trace, seed: int) -> None:
-        self.clock: list[tuple[int, int]] = []
-        self._scope = scope
+        self._clock: list[tuple[int, int]] = []
+        self.scope = scope
         self._options = options
-        self._trace = trace
+        self.trace = trace
         self._seed = seed
         self._calls_made = 0
         self._started_ids = count()
@@ -40,7 +48,54 @@ class HostCalls:
         self._finished: SimpleQueue[int] = SimpleQueue()
         self._answers: dict[int, Answer] = {}
 
-    def __call__(self, name: str, args: list[Any]) -> Answer:
+    @classmethod
+    def for_run(
+        cls,
+        services: Services,
+        agents: Callable[[], "Agents"],
+        tool: Tool,
+        options: RunOptions,
+        limits: Limits,
+        *,
+        run_id: str,
+        seed: int,
+        started: float,
+    ) -> Self:
+        masker = Masker()
+        if options.replay:
+            # A replay gets the mask in place of each secret, so its encodings must be hidden alike.
+            masker.add(MASK)
+        recording_bytes = TEST_RECORDING_BYTES if options.test else RECORDING_BYTES
+        trace = Trace(masker, limits.console_bytes, recording_bytes, started)
+        scope = RunScope(
+            services=services,
+            agents=agents,
+            run_id=run_id,
+            tool=_access_of(tool, options),
+            context=options.context,
+            caller=options.caller,
+            limits=limits,
+            deadline=started + limits.wall_seconds,
+            masker=masker,
+            log=trace.log,
+        )
+        return cls(scope, options, trace, seed)
+
+    def complete(self, run: Run) -> None:
+        """Adds what the calls left behind, and masks all that the run holds."""
+        scope, mask = self.scope, self.scope.masker.mask
+        run.output, run.logs, run.calls = mask(run.output), self.trace.logs(), self.trace.calls()
+        if run.error:
+            run.error.message = mask(run.error.message)
+        elif scope.custom_raw:
+            run.custom_raw = storable(mask(scope.custom_raw))
+        for counter in ("http_requests", "input_tokens", "output_tokens"):
+            setattr(run.usage, counter, scope.spent[counter])
+        if recording := run.recording:
+            recording.params, recording.context = mask(recording.params), mask(recording.context)
+            recording.clock, recording.calls = self._clock or None, self.trace.recorded_calls()
+
+    def answer(self, name: str, args: list[Any]) -> Answer:
         try:
             if name == "_take":
                 return self._take(args)
@@ -61,7 +116,7 @@ class HostCalls:
                 members = [function.partition(".")[2] for function in functions_of(module)]
                 return javascript_of(module), [member for member in members if not member.startswith("_")]
             case "_log", [level, str(message)] if level in get_args(LogLevel):
-                return self._trace.log(level, message)
+                return self.trace.log(level, message)
             case "_seed", []:
                 return struct.unpack("<4i", blake2b(str(self._seed).encode(), digest_size=16).digest())
             case "_start", [str(function), list(function_args)]:
@@ -80,9 +135,9 @@ class HostCalls:
         if function is None:
             raise WireError
         self._calls_made += 1
-        if self._calls_made > self._scope.limits.host_calls:
-            raise LimitError(f"Tool made more than {self._scope.limits.host_calls:,} host calls")
-        position = self._trace.begin_call(_shown_name(name))
+        if self._calls_made > self.scope.limits.host_calls:
+            raise LimitError(f"Tool made more than {self.scope.limits.host_calls:,} host calls")
+        position = self.trace.begin_call(_shown_name(name))
         return lambda: self._perform(function, args, position)
 
     def _perform(self, function: HostFunction, args: list[Any], position: int | None) -> Answer:
@@ -91,13 +146,13 @@ class HostCalls:
         reply = self._reply(function, args)
         error = reply if isinstance(reply, ToolhostError) else None
         if not is_local:
-            self._scope.masker.learn([args, None if error else reply])
+            self.scope.masker.learn([args, None if error else reply])
         if position is not None:
-            self._trace.end_call(position, error)
+            self.trace.end_call(position, error)
             if not is_local:
-                self._trace.record_call(position, function.name, args, reply)
+                self.trace.record_call(position, function.name, args, reply)
         # Past the deadline, a call that was cut short must not look like the outside's fault.
-        self._scope.seconds_left()
+        self.scope.seconds_left()
         cpu_seconds = time.thread_time() - cpu_before if is_local else 0
         return Answer(str(error), error.code, cpu_seconds) if error else Answer(reply, None, cpu_seconds)
 
@@ -109,12 +164,12 @@ class HostCalls:
                     f"Permission denied: {options.entry} may only read, and {function.name} writes."
                 )
             if options.replay and function.effect is not Effect.LOCAL:
-                return options.replay.answer(self._scope, function, args)
-            return _plain(function.call(self._scope, args, simulated=options.simulate_writes))
+                return options.replay.answer(self.scope, function, args)
+            return _plain(function.call(self.scope, args, simulated=options.simulate_writes))
         except ToolhostError as error:
             return error
         except Exception:
-            logger.exception("%s failed", function.name, extra={"run_id": self._scope.run_id})
+            logger.exception("%s failed", function.name, extra={"run_id": self.scope.run_id})
             return ToolhostError(f"{function.name} failed inside toolhost. The server's log has the cause.")
 
     def _start(self, name: str, args: list[Any]) -> int:
@@ -139,7 +194,7 @@ class HostCalls:
     def _wait(self, ms: float | None) -> int | None:
         """The next started call to finish, or None once `ms` have passed."""
         seconds = (
-            self._scope.seconds_left() if ms is None else min(max(ms, 0) / 1000, self._scope.seconds_left())
+            self.scope.seconds_left() if ms is None else min(max(ms, 0) / 1000, self.scope.seconds_left())
         )
         try:
             return self._finished.get(timeout=0 if self._options.replay else seconds)
@@ -154,10 +209,24 @@ class HostCalls:
         raise WireError
 
     def _tick(self, reads_of_previous: int, now: int) -> None:
-        if len(self.clock) < MAX_CLOCK_READINGS:
-            if self.clock:
-                self.clock[-1] = (self.clock[-1][0], reads_of_previous)
-            self.clock.append((now, 1))
+        if len(self._clock) < MAX_CLOCK_READINGS:
+            if self._clock:
+                self._clock[-1] = (self._clock[-1][0], reads_of_previous)
+            self._clock.append((now, 1))
+
+
+def _access_of(tool: Tool, options: RunOptions) -> ToolAccess:
+    spec = tool.spec
+    return ToolAccess(
+        id=tool.id,
+        tool_name=spec.tool_name,
+        script=spec.script,
+        grants=frozenset(spec.grants),
+        allowed_hosts=spec.allowed_hosts,
+        private_hosts=spec.private_hosts,
+        secret_aliases=spec.secret_aliases,
+        secret_bindings=options.secret_bindings,
+    )
 
 
 def _shown_name(name: str) -> str:

@@ -4,9 +4,9 @@ import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Literal
+from typing import Any, Literal
 
-from pydantic import BaseModel, Field, JsonValue
+from pydantic import BaseModel, Field, JsonValue, SkipValidation
 from pydantic.json_schema import SkipJsonSchema
 
 from toolhost.bindings.function import HostFunction
@@ -93,8 +93,8 @@ class Recording(BaseModel):
     """All that a run got from outside: enough to show its trace and to run it again offline."""
 
     entry: EntryPoint = "invoke"
-    params: JsonValue = None
-    context: dict[str, JsonValue] = {}
+    params: SkipValidation[JsonValue] = None
+    context: dict[str, Any] = {}
     seed: int
     clock: list[tuple[int, int]] | None = None
     """In test runs, what `Date` read: pairs of a time in ms and how often in a row."""
@@ -108,7 +108,7 @@ class Run(BaseModel):
     source: Source
     started_at: datetime
     status: Literal["ok", "error"]
-    output: JsonValue = None
+    output: SkipValidation[JsonValue] = None
     details: str = Field(default="", description="Sanitised HTML.")
     custom_raw: str | None = None
     error: RunError | None = None

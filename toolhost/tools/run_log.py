@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from pydantic_core import to_json
 from sqlalchemy import insert, select
 
 from toolhost.db.database import Database
@@ -36,12 +37,10 @@ class RunLog:
             "error_kind": run.error and run.error.kind,
             "started_at": run.started_at,
             "wall_ms": run.usage.wall_ms,
-            "run": run.model_dump_json().encode(),
-            "recording": run.recording and run.recording.model_dump_json().encode(),
+            "run": to_json(run),
+            "recording": run.recording and to_json(run.recording),
         }
-        with self._database.connect() as connection:
-            connection.execute(_INSERT, row)
-            connection.commit()
+        self._database.first_row(_INSERT, row)
 
     def get(self, run_id: str) -> Run:
         """With its recording."""

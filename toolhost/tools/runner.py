@@ -8,24 +8,21 @@ import os
 import time
 from collections.abc import Callable
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING, cast, get_args
+from typing import TYPE_CHECKING, Any, cast, get_args
 
-from toolhost.bindings.scope import RunScope, ToolAccess
 from toolhost.errors import ResultError, ScriptSyntaxError, ToolhostError
-from toolhost.sandbox.job import Answer, Failure, Outcome
+from toolhost.sandbox.job import Answer, Outcome
 from toolhost.sandbox.sandbox import Sandbox
 from toolhost.services.container import Services
-from toolhost.services.masking import MASK, Masker
-from toolhost.text import clip, storable
-from toolhost.tools.host_calls import HostCalls
-from toolhost.tools.run import ErrorKind, LogLine, Recording, Run, RunError, RunOptions, Usage, new_run_id
+from toolhost.text import clip, storable, well_formed
+from toolhost.tools.run import ErrorKind, LogLine, Run, RunError, RunOptions, new_run_id
 from toolhost.tools.run_log import RunLog
 from toolhost.tools.sandbox_job import checked_arguments, job_for, plain_job
 from toolhost.tools.spec import Tool
-from toolhost.tools.trace import RECORDING_BYTES, TEST_RECORDING_BYTES, Trace, as_recorded
 
 if TYPE_CHECKING:
     from toolhost.bindings.agents import Agents
+    from toolhost.tools.host_calls import HostCalls
 
 logger = logging.getLogger(__name__)
 
@@ -44,84 +41,18 @@ class Runner:
 
     def run(self, tool: Tool, params: object, options: RunOptions) -> Run:
         """Whatever the arguments or the script do, the answer is a Run."""
-        started_at = datetime.now(UTC)
-        limits = tool.spec.limits.applied_to(self._services.settings.limits)
-        masker = Masker()
-        trace = Trace(masker, limits.console_bytes, TEST_RECORDING_BYTES if options.test else RECORDING_BYTES)
-        scope = RunScope(
-            services=self._services,
-            agents=self._agents,
-            run_id=new_run_id(started_at),
-            tool=_access_of(tool, options),
-            context=options.context,
-            caller=options.caller,
-            limits=limits,
-            deadline=time.monotonic() + limits.wall_seconds,
-            masker=masker,
-            log=trace.log,
-        )
-        seed = options.replay.seed if options.replay else int.from_bytes(os.urandom(6))
-        if options.replay:
-            # A replay gets the mask in place of each secret, so its encodings must be hidden alike.
-            masker.add(MASK)
-        calls = HostCalls(scope, options, trace, seed)
-
-        arguments = None
+        run = _Attempt(self._services, self._agents, tool, options).carry_out(self._sandbox, params)
         try:
-            arguments, arguments_json = checked_arguments(tool, params, options, limits)
-            if tool.spec.secret_contracts and options.entry == "invoke" and not options.replay:
-                from toolhost.bindings.secrets import require_bound
-
-                require_bound(scope)
-            outcomes = self._sandbox.run(job_for(tool, arguments_json, options, limits), calls)
-            error = _error_of(outcomes[0], tool, options)
-        except ToolhostError as refusal:
-            outcomes, error = (
-                [Outcome()],
-                RunError(kind=_kind(refusal.code, "internal"), message=str(refusal)),
-            )
-
-        if error:
-            error.message = storable(clip(masker.mask_text(error.message), MAX_MESSAGE_LENGTH))
-        details = _details_html(outcomes[1], masker, trace) if len(outcomes) > 1 and not error else ""
-        run = Run.model_construct(
-            id=scope.run_id,
-            tool_name=tool.spec.tool_name,
-            version=tool.version,
-            source=options.source,
-            started_at=started_at,
-            status="error" if error else "ok",
-            output=None if error else masker.mask(outcomes[0].value),
-            details=details,
-            custom_raw=None
-            if error or not scope.custom_raw
-            else storable(masker.mask_text(scope.custom_raw)),
-            error=error,
-            logs=trace.logs(),
-            calls=trace.calls(),
-            usage=Usage(
-                cpu_ms=round(sum(outcome.cpu_ms for outcome in outcomes), 3),
-                wall_ms=trace.elapsed_ms(),
-                http_requests=scope.spent["http_requests"],
-                input_tokens=scope.spent["input_tokens"],
-                output_tokens=scope.spent["output_tokens"],
-                heap_bytes=outcomes[0].heap_bytes if options.test else None,
-            ),
-            recording=Recording.model_construct(
-                entry=options.entry,
-                params=as_recorded(masker.mask(arguments)),
-                context=as_recorded(masker.mask(options.context.model_dump(mode="json", exclude_unset=True))),
-                seed=seed,
-                clock=calls.clock or None,
-                calls=trace.recorded_calls(),
-            ),
-        )
-        self._record(run, tool)
+            self._runs.record(run, tool.id)
+        except ToolhostError as error:
+            # The script has had its effects, so its caller must get the result all the same.
+            logger.error("A run was not recorded: %s", error, extra={"run_id": run.id})
+            run.logs.append(LogLine(level="warn", message=f"This run was not recorded. {error}"))
         return run
 
     def check_syntax(self, script: str) -> None:
         """V8 parses the script, and runs none of it."""
-        job = plain_job(script, self._services.settings.limits, owner="")._replace(only_parse=True)
+        job = plain_job(script, self._services.settings.limits, owner="", only_parse=True)
         (outcome,) = self._sandbox.run(job, lambda _name, _args: Answer(None))
         failure = outcome.failure
         if failure and failure.kind == "syntax":
@@ -129,65 +60,138 @@ class Runner:
         if failure and failure.kind != "script":
             raise ToolhostError(f"The script could not be checked: {failure.message}")
 
-    def _record(self, run: Run, tool: Tool) -> None:
-        """The script has had its effects, so its caller must get the result even if the record fails."""
+
+class _Attempt:
+    """One run in progress."""
+
+    def __init__(
+        self, services: Services, agents: Callable[[], Agents], tool: Tool, options: RunOptions
+    ) -> None:
+        self._started = time.monotonic()
+        self._started_at = datetime.now(UTC)
+        self._services = services
+        self._agents = agents
+        self._tool = tool
+        self._options = options
+        self._id = new_run_id(self._started_at)
+        self._seed = options.replay.seed if options.replay else int.from_bytes(os.urandom(6))
+        self._limits = tool.spec.limits.applied_to(services.settings.limits)
+        self._calls: HostCalls | None = None
+
+    def carry_out(self, sandbox: Sandbox, params: object) -> Run:
+        tool, options, arguments = self._tool, self._options, None
         try:
-            self._runs.record(run, tool.id)
-        except ToolhostError as error:
-            logger.error("A run was not recorded: %s", error, extra={"run_id": run.id})
-            run.logs.append(LogLine(level="warn", message=f"This run was not recorded. {error}"))
+            arguments, arguments_json = checked_arguments(tool, params, options, self._limits)
+            if tool.spec.secret_contracts and options.entry == "invoke" and not options.replay:
+                from toolhost.bindings.secrets import require_bound
 
+                require_bound(self._host_calls().scope)
+            outcome, *later = sandbox.run(job_for(tool, arguments_json, options, self._limits), self._answer)
+            error = self._error_of(outcome)
+        except ToolhostError as refusal:
+            outcome, later = Outcome(), []
+            error = RunError(kind=_kind(refusal.code, "internal"), message=str(refusal))
 
-def _access_of(tool: Tool, options: RunOptions) -> ToolAccess:
-    spec = tool.spec
-    return ToolAccess(
-        id=tool.id,
-        tool_name=spec.tool_name,
-        script=spec.script,
-        grants=frozenset(spec.grants),
-        allowed_hosts=spec.allowed_hosts,
-        private_hosts=spec.private_hosts,
-        secret_aliases=spec.secret_aliases,
-        secret_bindings=options.secret_bindings,
-    )
+        details = self._raw_details(later[0]) if later and not error else ""
+        run = self._bare_run(arguments, outcome, error)
+        if later:
+            run.usage.cpu_ms = round(outcome.cpu_ms + later[0].cpu_ms, 3)
+        if self._calls:
+            self._calls.complete(run)
+        if error:
+            error.message = storable(clip(error.message, MAX_MESSAGE_LENGTH))
+        if details:
+            from toolhost.safe_html import sanitised
 
+            # Sanitising rewrites text, which can hide a secret from the masker, or put one together.
+            run.details = self._masked(sanitised(storable(self._masked(details))))
+        return run
 
-def _error_of(outcome: Outcome, tool: Tool, options: RunOptions) -> RunError | None:
-    if failure := outcome.failure:
-        kind = _kind(failure.host_code, failure.kind)
-        return RunError(kind=kind, message=failure.message, line=failure.line, column=failure.column)
-    if options.entry != "invoke":
+    def _host_calls(self) -> HostCalls:
+        """Made on demand: a script that never calls out knows no secret and leaves no trace."""
+        if self._calls is None:
+            from toolhost.tools.host_calls import HostCalls
+
+            self._calls = HostCalls.for_run(
+                self._services,
+                self._agents,
+                self._tool,
+                self._options,
+                self._limits,
+                run_id=self._id,
+                seed=self._seed,
+                started=self._started,
+            )
+        return self._calls
+
+    def _answer(self, name: str, args: list[Any]) -> Answer:
+        return (self._calls or self._host_calls()).answer(name, args)
+
+    def _masked(self, text: str) -> str:
+        return self._calls.scope.masker.mask_text(text) if self._calls else text
+
+    def _error_of(self, outcome: Outcome) -> RunError | None:
+        if failure := outcome.failure:
+            kind = _kind(failure.host_code, failure.kind)
+            return RunError(kind=kind, message=failure.message, line=failure.line, column=failure.column)
+        if self._options.entry != "invoke":
+            return None
+        if outcome.is_missing:
+            return RunError(kind="script", message="The script has no invoke function.")
+        try:
+            self._tool.spec.check_result(outcome.value)
+        except ResultError:
+            return RunError(kind="result", message=self._mismatch(outcome.value))
         return None
-    if outcome.is_missing:
-        return RunError(
-            kind="script", message="The script has no invoke function. Add: function invoke(params) {}"
+
+    def _mismatch(self, value: object) -> str:
+        """The message quotes the start of what came, and half a secret could no longer be masked."""
+        try:
+            self._tool.spec.check_result(self._calls.scope.masker.mask(value) if self._calls else value)
+        except ResultError as error:
+            return str(error)
+        return "The result is not of the declared type."
+
+    def _raw_details(self, outcome: Outcome) -> str:
+        if failure := outcome.failure:
+            place = f" (line {failure.line}, column {failure.column})" if failure.line else ""
+            self._host_calls().trace.note(f"details() failed: {failure.message}{place}")
+        if isinstance(outcome.value, str | None):
+            return outcome.value or ""
+        return json.dumps(outcome.value, ensure_ascii=False)
+
+    def _bare_run(self, arguments: object, outcome: Outcome, error: RunError | None) -> Run:
+        options = self._options
+        has_context = options.context.model_fields_set
+        return Run.model_validate(
+            {
+                "id": self._id,
+                "tool_name": self._tool.spec.tool_name,
+                "version": self._tool.version,
+                "source": options.source,
+                "started_at": self._started_at,
+                "status": "error" if error else "ok",
+                "output": None if error else outcome.value,
+                "error": error,
+                "logs": [],
+                "calls": [],
+                "usage": {
+                    "cpu_ms": round(outcome.cpu_ms, 3),
+                    "wall_ms": round((time.monotonic() - self._started) * 1000, 3),
+                    "heap_bytes": outcome.heap_bytes if options.test else None,
+                },
+                "recording": {
+                    "entry": options.entry,
+                    "params": arguments,
+                    "context": well_formed(options.context.model_dump(exclude_unset=True))
+                    if has_context
+                    else {},
+                    "seed": self._seed,
+                    "calls": [],
+                },
+            }
         )
-    try:
-        tool.spec.check_result(outcome.value)
-    except ResultError as error:
-        return RunError(kind="result", message=str(error))
-    return None
 
 
 def _kind(code: str | None, otherwise: ErrorKind) -> ErrorKind:
     return cast("ErrorKind", code) if code in _ERROR_KINDS else otherwise
-
-
-def _details_html(outcome: Outcome, masker: Masker, trace: Trace) -> str:
-    if outcome.failure:
-        trace.note(f"details() failed: {_with_position(outcome.failure)}")
-    if outcome.value in (None, ""):
-        return ""
-    from toolhost.safe_html import sanitised
-
-    html = outcome.value if isinstance(outcome.value, str) else json.dumps(outcome.value, ensure_ascii=False)
-    # Sanitising rewrites text, which can hide a secret from the masker, or put one together.
-    return masker.mask_text(sanitised(storable(masker.mask_text(html))))
-
-
-def _with_position(failure: Failure) -> str:
-    return (
-        f"{failure.message} (line {failure.line}, column {failure.column})"
-        if failure.line
-        else failure.message
-    )

@@ -8,6 +8,7 @@ from toolhost.errors import ArgumentsError, LimitError
 from toolhost.limits import Limits
 from toolhost.sandbox.job import Job
 from toolhost.sandbox.values import check_nesting
+from toolhost.text import well_formed
 from toolhost.tools.run import RunOptions
 from toolhost.tools.signature import read_arguments
 from toolhost.tools.spec import Tool
@@ -19,7 +20,7 @@ _encode = json.JSONEncoder(separators=(",", ":"), allow_nan=False).encode
 def checked_arguments(
     tool: Tool, params: object, options: RunOptions, limits: Limits
 ) -> tuple[Mapping[str, Any] | None, str]:
-    """The arguments as the script gets them, and their JSON."""
+    """The arguments for the record, and the JSON that the script gets."""
     if options.entry != "invoke":
         return None, "null"
     arguments = tool.spec.check_arguments(params) if tool.checks_arguments else dict(read_arguments(params))
@@ -33,7 +34,7 @@ def checked_arguments(
             json.loads(text, parse_int=_refuse_rounding)
     except (TypeError, ValueError, RecursionError, LimitError) as error:
         raise ArgumentsError(f"The arguments cannot be passed to the script: {error}") from None
-    return arguments, text
+    return well_formed(arguments) if "\\ud" in text else arguments, text
 
 
 def _refuse_rounding(digits: str) -> None:
@@ -41,17 +42,16 @@ def _refuse_rounding(digits: str) -> None:
         raise ValueError(f"JavaScript would round {digits}. Pass it as a string.")
 
 
-def plain_job(script: str, limits: Limits, owner: str) -> Job:
+def plain_job(script: str, limits: Limits, owner: str, **details: Any) -> Job:
     return Job(
-        script=script,
-        entry_points=("invoke",),
-        params_json="null",
-        cpu_ms=limits.cpu_ms,
-        heap_mb=limits.heap_mb,
-        wall_seconds=limits.wall_seconds,
-        max_nesting=limits.nesting,
-        max_result_bytes=limits.result_bytes,
-        owner=owner,
+        script,
+        owner,
+        limits.cpu_ms,
+        limits.heap_mb,
+        limits.wall_seconds,
+        limits.nesting,
+        limits.result_bytes,
+        **details,
     )
 
 
@@ -59,13 +59,15 @@ def job_for(tool: Tool, arguments_json: str, options: RunOptions, limits: Limits
     """A look at the script's text spares most runs what they cannot need."""
     script = tool.spec.script
     has_details = options.entry == "invoke" and "details" in script
-    preload = ["intl"] if "Intl" in script or "ocale" in script else []
-    if options.test or options.replay:
-        preload.append("clock")
-    return plain_job(script, limits, tool.spec.tool_name)._replace(
+    intl = ("intl",) if "Intl" in script or "ocale" in script else ()
+    clock = ("clock",) if options.test or options.replay else ()
+    return plain_job(
+        script,
+        limits,
+        tool.spec.tool_name,
         entry_points=("invoke", "details") if has_details else (options.entry,),
         params_json=arguments_json,
-        preload=tuple(preload),
+        preload=intl + clock,
         nested=options.caller.depth > 0,
         measure_heap=options.test,
     )

@@ -1,16 +1,21 @@
-"""A bare .js file as a tool."""
+"""A tool that runs straight from a file: a bare script, or an export."""
 
 import re
 from pathlib import Path
 
 from toolhost.errors import InvalidError
+from toolhost.tools.exchange.reading import read_tool_file
 from toolhost.tools.spec import MAX_SCRIPT_CHARACTERS, Tool, ToolSpec
 from toolhost.validation import invalid_input
 
 _MAX_BYTES = 4 * MAX_SCRIPT_CHARACTERS + 4
 
 
-def read_script_file(path: Path) -> Tool:
+def read_tool(path: Path) -> Tool:
+    return _read_script(path) if path.suffix.lower() == ".js" else Tool(read_tool_file(path))
+
+
+def _read_script(path: Path) -> Tool:
     try:
         if path.stat().st_size > _MAX_BYTES:
             raise InvalidError(f"{path} is longer than {MAX_SCRIPT_CHARACTERS:,} characters.")

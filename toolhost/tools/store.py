@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict
-from sqlalchemy import ColumnElement, Connection, Row, bindparam, delete, select
+from sqlalchemy import ColumnElement, bindparam, delete, select
 from sqlalchemy.orm import Session, defer
 
 from toolhost.db.database import Database
@@ -66,9 +66,8 @@ class ToolStore:
 
     def get(self, tool_name: str) -> StoredTool:
         """Asks the database each time which version is current, so an edit made elsewhere shows at once."""
-        with self._database.connect() as connection:
-            head = connection.execute(_HEAD_BY_NAME, {"tool_name": tool_name}).first()
-            tool = head and self._tool_at(connection, head)
+        head = self._database.first_row(_HEAD_BY_NAME, {"tool_name": tool_name})
+        tool = head and self._tool_at(head)
         if not tool:
             raise _unknown_name(tool_name)
         return tool
@@ -193,19 +192,19 @@ class ToolStore:
     def _tools_where(self, condition: ColumnElement[bool]) -> Sequence[StoredTool]:
         with self._database.connect() as connection:
             heads = connection.execute(_HEADS.where(condition).order_by(_tools.tool_name)).all()
-            return [tool for head in heads if (tool := self._tool_at(connection, head))]
+        return [tool for head in heads if (tool := self._tool_at(head))]
 
-    def _tool_at(self, connection: Connection, head: Row[Any, Any, Any]) -> StoredTool | None:
+    def _tool_at(self, head: Sequence[Any]) -> StoredTool | None:
         """None if the tool was deleted a moment ago."""
         tool_id, version, enabled = head
         cached = self._specs.get(tool_id)
         if cached is None or cached[0] != version:
-            stored = connection.scalar(_SPEC, {"tool_id": tool_id, "number": version})
+            stored = self._database.first_row(_SPEC, {"tool_id": tool_id, "number": version})
             if stored is None:
                 return None
             if len(self._specs) >= MAX_CACHED_SPECS:
                 self._specs.clear()
-            cached = self._specs[tool_id] = (version, ToolSpec.model_validate(stored))
+            cached = self._specs[tool_id] = (version, ToolSpec.model_validate(stored[0]))
         return StoredTool(cached[1], tool_id, version, enabled)
 
 

@@ -9,7 +9,7 @@ from typing import Any
 from toolhost.bindings.scope import LogLevel
 from toolhost.errors import ToolhostError
 from toolhost.services.masking import Masker
-from toolhost.text import clip, storable
+from toolhost.text import clip, storable, well_formed
 from toolhost.tools.run import Call, LogLine, RecordedCall
 
 MAX_CALLS_LISTED = 2000
@@ -21,8 +21,8 @@ _LINE_COST = 20
 
 
 class Trace:
-    def __init__(self, masker: Masker, console_bytes: int, recording_bytes: int) -> None:
-        self.started = time.perf_counter()
+    def __init__(self, masker: Masker, console_bytes: int, recording_bytes: int, started: float) -> None:
+        self._started = started
         self._masker = masker
         self._console_bytes = console_bytes
         self._console_room = console_bytes
@@ -34,7 +34,7 @@ class Trace:
         self._lock = Lock()
 
     def elapsed_ms(self) -> float:
-        return round((time.perf_counter() - self.started) * 1000, 3)
+        return round((time.monotonic() - self._started) * 1000, 3)
 
     def log(self, level: LogLevel, message: str) -> bool:
         """False once the console is full. That ends no run: in Discourse, logging is free."""
@@ -119,9 +119,7 @@ class Trace:
 def as_recorded(value: Any) -> Any:
     """Pure JSON, with well-formed text."""
     if isinstance(value, str):
-        return (
-            value if value.isascii() else value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-        )
+        return well_formed(value)
     if isinstance(value, bytes):
         return {BYTES_KEY: base64.b64encode(value).decode()}
     if isinstance(value, dict):
