@@ -17,16 +17,16 @@ A call that fails throws an `Error` with a `message` and a stable `code`, unless
 
 
 def reference() -> str:
-    files = typings().values()
-    names = sorted((one.name for file in files for one in file if one.is_global), key=str.lower)
-    contents = " · ".join(f"[`{name}`](#{name.lower()})" for name in names)
-    return (
-        "\n\n".join([_INTRODUCTION, contents, *(block for file in files for block in _blocks(file))]) + "\n"
-    )
+    declarations = typings()
+    globals_ = sorted((one for one in declarations if one.is_global), key=lambda one: one.name.lower())
+    contents = " · ".join(f"[`{one.name}`](#{one.name.lower()})" for one in globals_)
+    shapes = "\n\n".join(_with_help(one) for one in declarations if not one.is_global)
+    types = ["## Types", "The options and results named above.", f"```ts\n{shapes}\n```"]
+    return "\n\n".join([_INTRODUCTION, f"{contents} · [Types](#types)", *_sections(globals_), *types]) + "\n"
 
 
-def _blocks(file: list[Declaration]) -> Iterator[str]:
-    for declared in (one for one in file if one.is_global):
+def _sections(globals_: list[Declaration]) -> Iterator[str]:
+    for declared in globals_:
         yield f"## {declared.name}"
         yield declared.help
         if declared.members:
@@ -36,8 +36,6 @@ def _blocks(file: list[Declaration]) -> Iterator[str]:
             )
         else:
             yield f"```ts\n{declared.code.removeprefix('declare ')}\n\n{declared.example}\n```"
-    if shapes := [_with_help(one) for one in file if not one.is_global]:
-        yield "```ts\n" + "\n\n".join(shapes) + "\n```"
 
 
 def _row(member: Declaration) -> str:
@@ -46,7 +44,7 @@ def _row(member: Declaration) -> str:
 
 
 def _code(text: str) -> str:
-    line = " ".join(text.split())
+    line = " ".join(text.split()).replace("( ", "(").replace(", )", ")")
     return f"`` {line} ``" if "`" in line else f"`{line}`"
 
 

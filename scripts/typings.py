@@ -23,22 +23,24 @@ class Declaration:
     code: str
     help: str
     example: str
+    members: list["Declaration"]
 
     @property
     def is_global(self) -> bool:
         return self.code.startswith("declare ")
 
-    @property
-    def members(self) -> list["Declaration"]:
-        if self.keyword not in ("const", "class"):
-            return []
-        return _declarations(textwrap.dedent("\n".join(self.code.splitlines()[1:-1])))
 
-
-def typings() -> dict[str, list[Declaration]]:
-    """By the name of their file."""
-    files = sorted(FOLDER.glob("*.d.ts"))
-    return {file.name.removesuffix(".d.ts"): _declarations(file.read_text("utf-8")) for file in files}
+def typings() -> list[Declaration]:
+    """An interface that is a global's type is given as that global's members."""
+    files = [_declarations(file.read_text("utf-8")) for file in sorted(FOLDER.glob("*.d.ts"))]
+    for declared in [one for file in files for one in file if one.keyword == "const"]:
+        type_name = declared.code.removesuffix(";").partition(": ")[2]
+        # The global's own file first, as others only add to it.
+        for file in sorted(files, key=lambda file: declared not in file):
+            for interface in [one for one in file if one.name == type_name]:
+                declared.members.extend(interface.members)
+                file.remove(interface)
+    return [one for file in files for one in file]
 
 
 def _declarations(source: str) -> list[Declaration]:
@@ -49,7 +51,10 @@ def _declarations(source: str) -> list[Declaration]:
             raise ValueError(f"Cannot read the declaration {match['code']!r}")
         comment = re.sub(r"(?m)^ *\* ?", "", match["comment"] or "")
         help_text, _, example = comment.partition("@example")
+        keyword, code = name[1], match["code"]
+        body = textwrap.dedent("\n".join(code.splitlines()[1:-1]))
+        members = _declarations(body) if keyword in ("const", "class", "interface") else []
         found.append(
-            Declaration(name[1], name[2], match["code"], " ".join(help_text.split()), example.strip())
+            Declaration(keyword, name[2], code, " ".join(help_text.split()), example.strip(), members)
         )
     return found

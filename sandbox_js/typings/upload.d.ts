@@ -3,7 +3,8 @@ interface Upload {
   id: number;
   url: string;
   short_url: string;
-  error?: undefined;
+  /** Why the file was not stored. The other fields are then absent. */
+  error?: string;
 }
 
 /**
@@ -15,7 +16,7 @@ declare const upload: {
    * Stores a file from base64, a data: URL or bytes. A failure is returned as `{error}`, not thrown.
    * @example const file = upload.create("report.csv", new TextEncoder().encode("a,b\n1,2"));
    */
-  create(filename: string, content: string | Uint8Array | ArrayBuffer): Upload | { error: string };
+  create(filename: string, content: string | Uint8Array | ArrayBuffer): Upload;
   /**
    * The absolute URL behind a short URL, or null if there is no such upload.
    * @example const url = upload.getUrl("upload://oolAVzPEUkgQrnm5NhVtGVilPFX.txt");

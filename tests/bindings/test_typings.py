@@ -5,7 +5,7 @@ from scripts.typings import typings
 from tests.support.scripts import output_of
 from toolhost.bindings.catalog import BINDINGS
 
-GLOBALS = {one.name: one for file in typings().values() for one in file if one.is_global}
+GLOBALS = {one.name: one for one in typings() if one.is_global}
 DOCUMENTED = [*GLOBALS.values(), *(member for one in GLOBALS.values() for member in one.members)]
 
 # What a script finds on each global, named as the typings name it.

@@ -26,7 +26,7 @@ def decode(scope: RunScope, data: bytes, name: str, fatal: bool, stream: int, mo
     streams, errors = scope.state(OpenStreams), "strict" if fatal else "replace"
     try:
         if name.startswith("windows-"):
-            return codecs.charmap_decode(data, errors, _windows_table(name))[0]  # type: ignore[arg-type]
+            return codecs.charmap_decode(data, errors, _windows_table(name))[0]
         decoder = streams.pop(stream, None) or _codec(name).incrementaldecoder(errors)
         text = decoder.decode(data, final=not more)
     except UnicodeError:

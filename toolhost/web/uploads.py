@@ -27,7 +27,7 @@ _SHOWN_INLINE = {
 # An <img> draws an SVG and runs none of its script. Opened by itself, it is downloaded.
 _MEDIA_TYPES = _SHOWN_INLINE | {"svg": "image/svg+xml"}
 _HEADERS = {
-    "Content-Security-Policy": "sandbox; default-src 'none'; style-src 'unsafe-inline'",
+    "Content-Security-Policy": "sandbox; default-src 'none'; style-src 'unsafe-inline'; media-src 'self'",
     "X-Content-Type-Options": "nosniff",
     "X-Robots-Tag": "noindex",
     "Cache-Control": "private, max-age=31536000, immutable",

@@ -85,7 +85,7 @@ class Uploads:
         if known := self._in_file_store(sha1, UploadRow.short_url):
             return self._served_url(short_url if short_url in known else known[0])
         forum = self._forums.live_uploads(context, seconds)
-        return forum and forum.url(short_url)
+        return forum.url(short_url) if forum else None
 
     def read(self, reference: int | str, context: Context, seconds: float = WAIT_SECONDS) -> bytes | None:
         """The bytes behind an id or a short URL. None if there are none, or none for this user."""
@@ -95,7 +95,7 @@ class Uploads:
         if stored := self.stored(short_url, seconds):
             return stored.data
         forum = self._forums.live_uploads(context, seconds)
-        return forum and forum.download(short_url, self._settings.limits.upload_bytes)
+        return forum.download(short_url, self._settings.limits.upload_bytes) if forum else None
 
     def stored(self, short_url: str, seconds: float = WAIT_SECONDS) -> StoredFile | None:
         """A file of our own store. What a live forum holds stays behind that forum's sign-in."""

@@ -14,11 +14,7 @@ function invoke(params) {
   const posts = discourse.getTopicPosts(id, { post_numbers: [1, ...latest] });
   const text = posts.map((post) => `${post.username}: ${llm.truncate(post.raw, TOKENS_PER_POST)}`).join("\n\n");
 
-  const messages = [
-    { type: "system", content: RULES },
-    { type: "user", content: `# ${topic.title}\n\n${text}` },
-  ];
-  const answer = llm.generate({ messages }, { json: true });
+  const answer = llm.generate(`${RULES}\n\n# ${topic.title}\n\n${text}`, { json: true });
   return {
     title: topic.title,
     posts_read: `${posts.length} of ${topic.posts_count}`,

@@ -1,0 +1,1 @@
+"""Helpers for work on toolhost. They are not part of the package."""
