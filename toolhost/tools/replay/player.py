@@ -1,0 +1,177 @@
+"""Answers a replay's host calls from a recording: by name and masked arguments, then by order."""
+
+import base64
+import binascii
+import json
+import math
+from collections import defaultdict, deque
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+from toolhost.bindings.function import HostFunction
+from toolhost.bindings.scope import RunScope
+from toolhost.errors import DeadlineError, ToolhostError
+from toolhost.services.masking import MASK
+from toolhost.text import clip, storable
+from toolhost.tools.host_calls import _shown_name as shown_name
+from toolhost.tools.replay.differences import diff_of, json_text
+from toolhost.tools.replay.findings import CallNote
+from toolhost.tools.replay.timeline import Span, Timeline
+from toolhost.tools.run import Call, RecordedCall, Recording
+from toolhost.tools.trace import BYTES_KEY, as_recorded
+
+MAX_ARGUMENTS_SHOWN = 300
+_CONTEXT, _SECRET = "context._get", "secrets.get"
+
+
+class NotRecordedError(ToolhostError):
+    code = "not_recorded"
+
+
+class RecordedError(ToolhostError):
+    def __init__(self, code: str, message: str | None) -> None:
+        super().__init__(message)
+        self.code = code
+
+
+@dataclass
+class _Entry:
+    position: int
+    name: str
+    span: Span
+    call: RecordedCall | None
+    """None for a call that had not finished when the run ended."""
+    is_used: bool = False
+    is_lent: bool = False
+    """It answered a call with other arguments."""
+
+
+class Player:
+    def __init__(self, calls: Sequence[Call], recording: Recording, reserved: Collection[int] = ()) -> None:
+        """The calls at the `reserved` positions answer only their own arguments."""
+        self.timeline = Timeline()
+        self.by_order: list[CallNote] = []
+        self.wrongly_lent: set[int] = set()
+        """Positions of calls that were matched by order, and then asked for exactly."""
+        self._missing: list[tuple[CallNote, Span]] = []
+        self._entries = list(_entries_of(calls, recording))
+        self._by_name: dict[str, deque[_Entry]] = defaultdict(deque)
+        self._by_arguments: dict[str, list[_Entry]] = defaultdict(list)
+        for entry in self._entries:
+            if entry.position not in reserved:
+                self._by_name[entry.name].append(entry)
+            if entry.call:
+                self._by_arguments[_key(entry.call.name, entry.call.args)].append(entry)
+
+    def answer(self, scope: RunScope, function: HostFunction, args: Sequence[object]) -> object:
+        # The recorded arguments were masked with what they themselves gave away, such as a Basic header.
+        scope.masker.learn(list(args))
+        masked = as_recorded(scope.masker.mask(list(args)))
+        same = self._by_arguments.get(_key(function.name, masked), [])
+        if function.name in (_CONTEXT, _SECRET):
+            return _constant(scope, function, args, same[0].call if same else None)
+
+        name = shown_name(function.name)
+        entry = self._exact(same) or self._next_in_order(name, masked)
+        span = entry.span if entry else Span()
+        self.timeline.answered(span)
+        if entry and entry.call and entry.call.complete:
+            return _reply(scope, entry.call)
+        reason = _why_missing(entry)
+        self._missing.append((CallNote(name=name, arguments=_shown(masked), reason=reason), span))
+        raise NotRecordedError(f"{name} was not sent, as this is a replay. {reason}")
+
+    def missing(self) -> list[CallNote]:
+        """A call that neither run waited for lacks nothing."""
+        return [
+            note
+            for note, span in self._missing
+            if math.isfinite(span.end) or not self.timeline.is_under_way(span)
+        ]
+
+    def unused(self) -> list[CallNote]:
+        return [
+            CallNote(name=entry.name, arguments=_shown(entry.call.args))
+            for entry in self._entries
+            if entry.call and not entry.is_used and entry.call.name not in (_CONTEXT, _SECRET)
+        ]
+
+    def _exact(self, same: Sequence[_Entry]) -> _Entry | None:
+        entry = next((each for each in same if not each.is_used), None)
+        if entry is None and (entry := next((each for each in same if each.is_lent), None)):
+            self.wrongly_lent.add(entry.position)
+        if entry:
+            entry.is_used, entry.is_lent = True, False
+        return entry
+
+    def _next_in_order(self, name: str, args: Sequence[object]) -> _Entry | None:
+        waiting = self._by_name[name]
+        while waiting and waiting[0].is_used:
+            waiting.popleft()
+        if not waiting:
+            return None
+        entry = waiting.popleft()
+        entry.is_used = entry.is_lent = True
+        if entry.call and entry.call.complete:
+            diff = diff_of(json_text(entry.call.args), json_text(args))
+            self.by_order.append(CallNote(name=name, arguments=_shown(args), diff=diff))
+        return entry
+
+
+def _entries_of(calls: Sequence[Call], recording: Recording) -> Iterator[_Entry]:
+    recorded = {call.position: call for call in recording.calls}
+    for position, call in enumerate(calls):
+        if position in recorded:
+            span = Span(call.start_ms, call.start_ms + call.ms)
+            yield _Entry(position, call.name, span, recorded[position])
+        elif call.error == "unfinished":
+            yield _Entry(position, call.name, Span(call.start_ms, math.inf), None)
+
+
+def _constant(
+    scope: RunScope, function: HostFunction, args: Sequence[object], recorded: RecordedCall | None
+) -> object:
+    """The context and the secrets stay the same within a run, so a draft may read them as it likes."""
+    is_declared_secret = function.name == _SECRET and bool(args) and args[0] in scope.tool.secret_aliases
+    if recorded and recorded.complete and (is_declared_secret or function.name == _CONTEXT):
+        return _reply(scope, recorded)
+    # The function refuses an undeclared alias before it looks at the vault.
+    return MASK if is_declared_secret else function.call(scope, args)
+
+
+def _reply(scope: RunScope, call: RecordedCall) -> object:
+    if call.error_code == DeadlineError.code:
+        # No script can catch the end of its time.
+        scope.deadline = 0
+    if call.error_code:
+        raise RecordedError(call.error_code, call.error_message)
+    return _with_bytes(call.result)
+
+
+def _with_bytes(value: object) -> object:
+    match value:
+        case list():
+            return [_with_bytes(member) for member in value]
+        case dict():
+            if len(value) == 1 and isinstance(encoded := value.get(BYTES_KEY), str):
+                with suppress(binascii.Error):
+                    return base64.b64decode(encoded.encode(), validate=True)
+            return {key: _with_bytes(member) for key, member in value.items()}
+    return value
+
+
+def _why_missing(entry: _Entry | None) -> str:
+    if entry is None:
+        return "The recorded run made no such call."
+    return (
+        "Its reply was too large to keep." if entry.call else "The recorded run ended before its reply came."
+    )
+
+
+def _key(name: str, args: Sequence[object]) -> str:
+    return json.dumps([name, args], sort_keys=True)
+
+
+def _shown(args: Sequence[object]) -> str:
+    return storable(clip(json.dumps(args, ensure_ascii=False)[1:-1], MAX_ARGUMENTS_SHOWN))

@@ -1,0 +1,133 @@
+"""Finding recorded runs, and deleting old ones."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from functools import cache
+from itertools import product
+from typing import Annotated, Any, get_args
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+from sqlalchemy import Row, Select, bindparam, delete, select, union_all
+
+from toolhost.db.database import Database
+from toolhost.db.runs import RunRow
+from toolhost.errors import NotFoundError
+from toolhost.paging import PAGE_SIZE, Page
+from toolhost.text import clip
+from toolhost.tools.run import Source, first_run_id
+from toolhost.tools.run_log import RunOutcome
+
+SOURCES: tuple[Source, ...] = get_args(Source)
+OUTCOMES: tuple[RunOutcome, ...] = get_args(RunOutcome)
+DELETED_AT_ONCE = 500
+AFTER_ALL_IDS = "g"
+
+_runs = RunRow.__table__.c
+
+Moment = Annotated[datetime, AfterValidator(lambda moment: moment.replace(tzinfo=moment.tzinfo or UTC))]
+
+
+class RunFilter(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    tool_id: int | None = Field(default=None, gt=0, lt=2**63)
+    outcome: RunOutcome | None = None
+    source: Source | None = None
+    since: Moment | None = Field(default=None, description="Inclusive. UTC unless it has an offset.")
+    until: Moment | None = Field(default=None, description="Exclusive.")
+
+
+class RunListing(BaseModel):
+    model_config = ConfigDict(from_attributes=True)
+
+    id: str
+    tool_id: int | None
+    tool_name: str
+    version: int | None
+    source: Source
+    outcome: RunOutcome
+    error_kind: str | None
+    started_at: datetime
+    wall_ms: float
+
+
+_LISTINGS = select(*(_runs[name] for name in RunListing.model_fields))
+_EVERY_RUN = RunFilter()
+
+
+class RunHistory:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def search(
+        self, wanted: RunFilter = _EVERY_RUN, *, after: str | None = None, limit: int = PAGE_SIZE
+    ) -> Page[RunListing]:
+        """Newest first."""
+        until = first_run_id(wanted.until) if wanted.until else AFTER_ALL_IDS
+        rows = self.between(
+            first_run_id(wanted.since) if wanted.since else "",
+            min(until, after) if after else until,
+            limit + 1,
+            tool_id=wanted.tool_id,
+            sources=(wanted.source,) if wanted.source else SOURCES,
+            outcomes=(wanted.outcome,) if wanted.outcome else OUTCOMES,
+        )
+        items = [RunListing.model_validate(row) for row in rows[:limit]]
+        return Page(items=items, next=items[-1].id if len(rows) > limit else None)
+
+    def between(
+        self,
+        low: str,
+        high: str,
+        limit: int,
+        *,
+        tool_id: int | None,
+        sources: tuple[Source, ...],
+        outcomes: tuple[RunOutcome, ...] = OUTCOMES,
+    ) -> Sequence[Row[Any]]:
+        """The newest runs with ids between the two, as rows with the fields of RunListing."""
+        query = _newest(tool_id is not None, sources, outcomes)
+        values = {"low": low, "high": high, "limit": limit, "tool_id": tool_id}
+        with self._database.connect() as connection:
+            return connection.execute(query, values).all()
+
+    def listing(self, run_id: str) -> RunListing:
+        with self._database.connect() as connection:
+            row = connection.execute(_LISTINGS.where(_runs.id == run_id)).first()
+        if row is None:
+            raise NotFoundError(f"There is no run {clip(run_id, 100)!r}. It may have been deleted as old.")
+        return RunListing.model_validate(row)
+
+    def delete_before(self, moment: datetime) -> int:
+        """In many short transactions, so that new runs are recorded meanwhile. Returns how many went."""
+        old = select(_runs.id).where(_runs.id < first_run_id(moment)).order_by(_runs.id)
+        statement = delete(RunRow).where(_runs.id.in_(old.limit(DELETED_AT_ONCE)))
+        deleted = 0
+        while True:
+            with self._database.write() as session:
+                batch = session.connection().execute(statement).rowcount
+            if not batch:
+                return deleted
+            deleted += batch
+
+
+@cache
+def _newest(of_a_tool: bool, sources: tuple[Source, ...], outcomes: tuple[RunOutcome, ...]) -> Select[Any]:
+    """Each pair of a source and an outcome is one range of an index, already in order. Merging the newest
+    of each serves every filter from two indexes, however rare the runs that it asks for."""
+    limit = bindparam("limit", type_=_runs.version.type)
+    newest_first = _runs.id.desc()
+    in_time = (_runs.id > bindparam("low"), _runs.id < bindparam("high"))
+    if not of_a_tool and (sources, outcomes) == (SOURCES, OUTCOMES):
+        return _LISTINGS.where(*in_time).order_by(newest_first).limit(limit)
+
+    ids = select(_runs.id).where(*in_time).order_by(newest_first).limit(limit)
+    if of_a_tool:
+        ids = ids.where(_runs.tool_id == bindparam("tool_id"))
+    ranges = (
+        select(ids.where(_runs.source == source, _runs.outcome == outcome).subquery())
+        for source, outcome in product(sources, outcomes)
+    )
+    merged = union_all(*ranges).subquery()
+    chosen = select(merged.c.id).order_by(merged.c.id.desc()).limit(limit)
+    return _LISTINGS.where(_runs.id.in_(chosen)).order_by(newest_first)
