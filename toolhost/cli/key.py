@@ -52,6 +52,8 @@ def create(
         # A mistyped name would make a key that is refused for no visible reason.
         for tool_name in set(tools) - {ALL}:
             host.tools.get(tool_name)
+        for persona in set(personas) - {ALL}:
+            host.personas.store.get(persona)
         say(host.services.keys.create(spec).key)
 
 

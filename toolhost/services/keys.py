@@ -80,6 +80,7 @@ class NewKey(ApiKey):
 class ApiKeys:
     def __init__(self, database: Database) -> None:
         self._database = database
+        self._parsed: dict[str, tuple[object, ApiKey]] = {}
 
     def create(self, spec: KeySpec) -> NewKey:
         key = PREFIX + secrets.token_hex(24)
@@ -90,11 +91,14 @@ class ApiKeys:
 
     def authenticate(self, key: str) -> ApiKey:
         """Asks the database each time, so a change made on any node counts from the next request."""
-        with self._database.connect() as connection:
-            row = connection.execute(_BY_DIGEST, {"digest": _digest(key)}).first()
+        digest = _digest(key)
+        row = self._database.first_row(_BY_DIGEST, {"digest": digest})
         if row is None:
             raise UnauthenticatedError("This API key is not known.")
-        found = ApiKey.model_validate(dict(zip(row._fields, row, strict=True)))
+        last_row, found = self._parsed.get(digest, (None, None))
+        if found is None or row != last_row:
+            found = ApiKey.model_validate(dict(zip(_keys.c.keys(), row, strict=True)))
+            self._parsed[digest] = row, found
         if found.state != "active":
             raise UnauthenticatedError(f"This API key is {found.state}.")
         if found.last_used_at is None or found.last_used_at + _LAST_USE_STEP <= now():

@@ -1,7 +1,9 @@
 """Tools and personas as one API key sees them. One that it may not use seems not to exist."""
 
 from contextlib import suppress
+from functools import partial
 
+from toolhost.bindings.scope import Caller
 from toolhost.context import Context
 from toolhost.errors import NotFoundError
 from toolhost.personas.options import ChatOptions
@@ -11,6 +13,7 @@ from toolhost.personas.transcript import ChatSource
 from toolhost.services.keys import ApiKey
 from toolhost.services.scopes import Scopes
 from toolhost.text import clip
+from toolhost.tools.run import RunOptions, Source
 from toolhost.tools.spec import StoredTool, ToolSpec
 from toolhost.tools.store import ToolStore
 
@@ -30,6 +33,15 @@ def runnable_tool(store: ToolStore, scopes: Scopes, tool_name: str) -> StoredToo
     )
 
 
+def run_options(scopes: Scopes, source: Source, context: Context | None = None) -> RunOptions:
+    """The key's limits also hold for a persona that the script calls on with `respondTo`."""
+    caller = Caller(may_run=partial(_persona_may_run, scopes))
+    if context is None:
+        return RunOptions(source, caller=caller)
+    scopes.check_context(context)
+    return RunOptions(source, context=context, caller=caller)
+
+
 def open_personas(store: PersonaStore, scopes: Scopes) -> list[Persona]:
     return [persona.spec for persona in store.enabled() if scopes.may_chat(persona.spec.name)]
 
@@ -43,9 +55,9 @@ def open_persona(store: PersonaStore, scopes: Scopes, name: str) -> Persona:
 
 def chat_options(key: ApiKey, source: ChatSource, context: Context) -> ChatOptions:
     key.scopes.check_context(context)
-    return ChatOptions(
-        source,
-        context,
-        owner=key.owner,
-        may_run=lambda tool: not isinstance(tool, ToolSpec) or key.scopes.persona_may_run(tool),
-    )
+    return ChatOptions(source, context, owner=key.owner, may_run=partial(_persona_may_run, key.scopes))
+
+
+def _persona_may_run(scopes: Scopes, tool: object) -> bool:
+    """Built-in tools have no grants."""
+    return not isinstance(tool, ToolSpec) or scopes.persona_may_run(tool)

@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from toolhost.bindings.scope import Grant
+from toolhost.grants import Grant
 from toolhost.tools.exchange.files import parse_export
 from toolhost.tools.exchange.importer import ImportOptions
 from toolhost.tools.exchange.report import ImportReport
@@ -28,7 +28,7 @@ def import_file(query: ImportSwitches, body: bytes) -> ImportReport:
     The body is the file. All of it is imported, or none.
     """
     options = ImportOptions(current_key().actor, query.force, query.grant, query.preview)
-    report = current_host().personas.exchange.import_files([parse_export(body, "The file")], options)
+    report = current_host().import_exports([parse_export(body, "The file")], options)
     for item in report.items:
         if item.outcome != "unchanged" and not query.preview:
             audit(f"{item.kind}.import", item.name)

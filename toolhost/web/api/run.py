@@ -7,12 +7,12 @@ from pydantic import Field
 
 from toolhost.context import Context
 from toolhost.errors import InvalidError, ToolhostError
-from toolhost.tools.run import Run, RunError, RunOptions, Source
+from toolhost.tools.run import Run, RunError, Source
 from toolhost.web.current import current_host
 from toolhost.web.operations.access import current_key
 from toolhost.web.operations.inputs import Input
 from toolhost.web.operations.resource import Resource, json_response
-from toolhost.web.reach import runnable_tool
+from toolhost.web.reach import run_options, runnable_tool
 
 resource = Resource("Running tools", scope="tools")
 
@@ -21,7 +21,6 @@ MAX_TOKEN_LENGTH = 255
 # A run is over by its deadline, but its record may still wait for the database.
 _GRACE_SECONDS = 60
 _REFUSAL_STATUSES = {"arguments": 422, "busy": 503}
-_NOBODY = Context()
 
 
 class RunRequest(Input):
@@ -75,9 +74,7 @@ def run_for_key(tool_name: str, params: object, source: Source, context: Context
     """Raises only if the script never started."""
     host, scopes = current_host(), current_key().scopes
     tool = runnable_tool(host.tools, scopes, tool_name)
-    if context:
-        scopes.check_context(context)
-    run = host.runner.run(tool, params, RunOptions(source, context=context or _NOBODY))
+    run = host.runner.run(tool, params, run_options(scopes, source, context))
     # A host call can fail in these ways too, and by then the script may have had its effects.
     if run.error and run.error.kind in _REFUSAL_STATUSES and not run.calls:
         raise NotStartedError(run, run.error)

@@ -11,10 +11,9 @@ from mcp.server import Server
 from toolhost.errors import NotFoundError, ToolhostError
 from toolhost.host import Toolhost
 from toolhost.services.scopes import Scopes
-from toolhost.tools.run import RunOptions
 from toolhost.tools.spec import StoredTool
 from toolhost.web.mcp.results import call_result, listing_of
-from toolhost.web.reach import runnable_tool, runnable_tools
+from toolhost.web.reach import run_options, runnable_tool, runnable_tools
 
 Result = TypeVar("Result")
 
@@ -45,7 +44,7 @@ class ToolServer:
 
     def _call(self, params: types.CallToolRequestParams) -> types.CallToolResult:
         tool = self._named(params.name)
-        run = self._host.runner.run(tool, params.arguments, RunOptions("mcp"))
+        run = self._host.runner.run(tool, params.arguments, run_options(self._scopes, "mcp"))
         return call_result(tool.spec, run, self._host.services.uploads)
 
     def _named(self, name: str) -> StoredTool:

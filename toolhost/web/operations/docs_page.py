@@ -68,7 +68,9 @@ def _type_of(schema: Json) -> Markup:
     if "enum" in schema or "const" in schema:
         return Markup(" | ").join(map(json.dumps, schema.get("enum") or [schema["const"]]))
     if schema.get("type") == "array":
-        return Markup("[{}]").format(Markup(", ").join(map(_type_of, schema.get("prefixItems") or [schema.get("items", {})])))
+        return Markup("[{}]").format(
+            Markup(", ").join(map(_type_of, schema.get("prefixItems") or [schema.get("items", {})]))
+        )
     if isinstance(values := schema.get("additionalProperties"), dict):
         return Markup("{{string: {}}}").format(_type_of(values))
     return Markup.escape(schema.get("format") or schema.get("type", "any"))

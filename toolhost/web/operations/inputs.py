@@ -7,12 +7,14 @@ from pydantic import BaseModel, ConfigDict, Field
 from werkzeug.exceptions import BadRequest
 
 from toolhost.paging import PAGE_SIZE
+from toolhost.sandbox.values import check_nesting, too_deep
 from toolhost.tools.types.scalars import parse_json
 from toolhost.validation import invalid_input
 
 Model = TypeVar("Model", bound=BaseModel)
 
 MAX_PAGE_SIZE = 200
+MAX_NESTING = 128
 
 
 class Input(BaseModel):
@@ -39,11 +41,14 @@ class Edit(Input):
 def read_body(model: type[Model]) -> Model:
     """JSON whatever the Content-Type, which curl sets to a form's. No body is an empty object."""
     try:
-        value = parse_json(request.get_data().decode("utf-8-sig") or "{}")
+        text = request.get_data().decode("utf-8-sig")
+        value = parse_json(text or "{}")
     except ValueError as error:
         raise BadRequest(f"The body is not valid JSON in UTF-8: {error}") from None
     except RecursionError:
-        raise BadRequest("The body is nested too deeply.") from None
+        raise too_deep(MAX_NESTING) from None
+    if text.count("[") + text.count("{") > MAX_NESTING:
+        check_nesting(value, MAX_NESTING)
     with invalid_input("The request's body"):
         return model.model_validate(value)
 

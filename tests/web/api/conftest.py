@@ -1,0 +1,1 @@
+from tests.support.api import *  # noqa: F403

@@ -1,0 +1,107 @@
+import json
+
+import pytest
+
+from tests.support.api import COUNT, ok, refusal, store_persona
+from tests.support.model_servers import call
+from tests.support.scripts import store
+from tests.support.web_server import Reply
+
+HELLO = {"persona": "Helper", "message": "Hello"}
+
+
+@pytest.fixture
+def helper(host):
+    store(host, COUNT)
+    return store_persona(host, tools=["probe"])
+
+
+def events_of(response):
+    assert response.headers["Content-Type"].startswith("text/event-stream")
+    return [json.loads(event.removeprefix("data: ")) for event in response.text.split("\n\n") if event]
+
+
+def test_a_conversation_runs_tools_and_remembers_also_after_a_rename(host, api, model, helper):
+    model.will(call("probe"), "It is 1.", "Still 1.")
+    reply = ok(api.post("/conversations", json=HELLO))
+    assert (reply["text"], reply["tool_executions"][0]["output"]) == ("It is 1.", 1)
+    host.personas.store.update("Helper", lambda spec: spec.changed(name="Aide"), author="test")
+    path = f"/conversations/{reply['conversation_id']}"
+    assert ok(api.post(f"{path}/messages", json={"message": "And now?"}))["text"] == "Still 1."
+    assert model.said() == ["Hello", "It is 1.", "And now?"]
+    assert ok(api.get(path))["turn"] == 2
+
+
+def test_a_stream_has_every_event(api, model, helper):
+    model.will(call("probe"), "A\n\nB")
+    events = events_of(api.post("/conversations", json=HELLO | {"stream": True}))
+    assert [event["type"] for event in events] == ["started", "tool_started", "tool_finished", "text", "done"]
+    assert events[-2]["text"] == events[-1]["reply"]["text"] == "A\n\nB"
+
+
+def test_one_key_cannot_reach_the_conversations_of_another(api, admin, client_with, model, helper):
+    model.will("Hi")
+    path = f"/conversations/{ok(api.post('/conversations', json=HELLO))['conversation_id']}"
+    other = client_with()
+    assert refusal(other.get(path)) == (404, "not_found")
+    assert ok(other.get("/conversations", params={"owner": api.key.owner}))["items"] == []
+    for client in (other, admin):
+        assert refusal(client.post(f"{path}/messages", json={"message": "Hi"})) == (404, "not_found")
+        assert refusal(client.post(f"{path}/resume")) == (404, "not_found")
+
+    assert ok(api.get("/conversations"))["items"] == ok(admin.get("/conversations?text=hello"))["items"] != []
+    assert "Hello" in ok(admin.get(f"{path}/requests"))["items"][0]["body"]
+    ok(admin.delete(path), 204)
+    assert refusal(api.get(path)) == (404, "not_found")
+
+
+def test_a_persona_out_of_reach_looks_like_one_that_does_not_exist(host, api, client_with):
+    missing = api.post("/conversations", json=HELLO)
+    store_persona(host)
+    unlisted = client_with(personas=["Other"]).post("/conversations", json=HELLO)
+    host.personas.store.update("Helper", lambda spec: spec.changed(enabled=False), author="test")
+    for response in (unlisted, api.post("/conversations", json=HELLO)):
+        assert (response.status_code, response.text) == (404, missing.text)
+
+
+def test_naming_a_user_needs_its_scope(api, helper):
+    asked = HELLO | {"context": {"username": "system"}}
+    assert refusal(api.post("/conversations", json=asked)) == (403, "permission")
+
+
+def test_a_personas_guarded_tool_is_offered_only_for_a_key_that_names_it(host, client_with, model):
+    store(host, COUNT, "plain")
+    store(host, COUNT, "mighty", grants=["forum_admin"])
+    store_persona(host, tools=["plain", "mighty"])
+    model.will(call("mighty"), "No.", "Hi")
+    assert ok(client_with(tools=[]).post("/conversations", json=HELLO))["tool_executions"] == []
+    assert model.offered() == ["plain"]
+    ok(client_with(tools=["mighty"]).post("/conversations", json=HELLO))
+    assert model.offered() == ["plain", "mighty"]
+
+
+@pytest.mark.parametrize("approved", [True, False])
+def test_only_an_admin_key_decides_a_waiting_call_and_only_once(host, admin, client_with, model, approved):
+    store(host, COUNT, requires_approval=True)
+    store_persona(host, tools=["probe"])
+    asker = client_with(tools=["probe"])
+    model.will(call("probe"), "Done.")
+    paused = ok(asker.post("/conversations", json=HELLO))
+    assert (paused["status"], paused["tool_executions"]) == ("needs_approval", [])
+
+    path = f"/conversations/{paused['conversation_id']}/approvals/{paused['tool_uses'][0]['id']}"
+    assert refusal(asker.post(path, json={"approved": True})) == (403, "permission")
+    reply = ok(admin.post(path, json={"approved": approved}))
+    assert (reply["text"], len(reply["tool_executions"])) == ("Done.", approved)
+    assert reply["tool_uses"][0]["decided_by"] == admin.key.actor
+    assert refusal(admin.post(path, json={"approved": True})) == (409, "conflict")
+
+
+def test_a_failed_turn_says_what_was_done_and_resumes_without_repeating_it(api, model, helper):
+    model.will(call("probe"), Reply({"error": {"message": "No credit"}}, 402), "It is 1.")
+    response = api.post("/conversations", json=HELLO)
+    assert refusal(response) == (502, "model")
+    so_far = response.json()["reply"]
+    reply = ok(api.post(f"/conversations/{so_far['conversation_id']}/resume"))
+    assert (reply["text"], reply["tool_executions"]) == ("It is 1.", so_far["tool_executions"])
+    assert [run["output"] for run in reply["tool_executions"]] == [1]
