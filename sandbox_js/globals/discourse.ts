@@ -5,7 +5,7 @@ interface Agent {
 }
 
 export default (host: Host): Globals => {
-  const functions = host.namespace("discourse");
+  let baseUrl: string | undefined;
 
   /** The methods are not enumerable, so that a script can return the agent as JSON. */
   const withMethods =
@@ -22,8 +22,10 @@ export default (host: Host): Globals => {
 
   return {
     discourse: {
-      baseUrl: host.call<string>("discourse._baseUrl"),
-      ...functions,
+      ...host.namespace("discourse"),
+      get baseUrl() {
+        return (baseUrl ??= host.call<string>("discourse._baseUrl"));
+      },
       getAgent: withMethods("getAgent", "updateAgent"),
       getPersona: withMethods("getPersona", "updatePersona"),
     },

@@ -121,9 +121,7 @@ class Access:
         if user_id is None and (not isinstance(username, str) or is_blank(username)):
             raise ForumError("as_username must be a non-empty string")
         named = text("as_username", username) if user_id is None else positive_integer("as_user_id", user_id)
-        if self.asker.is_named(named):
-            return self.asker.reader
-        user = self._other(named)
-        if user.id < 1:
+        reader = self.asker.reader if self.asker.is_named(named) else Reader(self._other(named))
+        if reader.user and reader.user.id < 1:
             raise ForumError("as_username must identify a user with a positive ID")
-        return Reader(user)
+        return reader

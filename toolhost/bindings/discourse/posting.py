@@ -14,7 +14,7 @@ from toolhost.bindings.discourse.write_function import forum_write
 from toolhost.db.base import now
 from toolhost.errors import ForumError
 from toolhost.services.forum import SYSTEM, Author, User
-from toolhost.services.forum.markup import cook
+from toolhost.services.forum.markup import MAX_TEXT_LENGTH, cook
 from toolhost.services.forum.names import topic_slug
 from toolhost.services.forum.values import Posted, timestamp
 
@@ -59,7 +59,11 @@ def create_post(access: Access, params: object) -> Shaped:
     if access.simulated:
         number = (topic.highest_post_number or topic.posts_count) + 1
         posted = Posted(
-            id=SIMULATED_ID, topic_id=topic.id, topic_slug=topic.slug, post_number=number, cooked=cook(raw)
+            id=SIMULATED_ID,
+            topic_id=topic.id,
+            topic_slug=topic.slug,
+            post_number=number,
+            cooked=cook(raw[:MAX_TEXT_LENGTH]),
         )
     else:
         with access.writing(author, "Failed to create post: {}"):

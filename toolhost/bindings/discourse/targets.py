@@ -27,8 +27,8 @@ def target_topic(access: Access, reader: Reader, topic_id: object) -> Topic:
 def target_category(access: Access, reader: Reader, value: object) -> Category:
     wanted = id_or_name("category", value)
     # A category may be named 2024.
-    readings = [value, wanted] if isinstance(value, str) and isinstance(wanted, int) else [wanted]
-    for reading in readings:
+    readings: list[int | str] = [str(wanted), wanted] if isinstance(value, str) else [wanted]
+    for reading in dict.fromkeys(readings):
         if category := access.forum.category(reader, reading):
             return category
     raise ForumError("Category not found")

@@ -7,7 +7,7 @@ from toolhost.services.forum.values import SYSTEM, Category, User
 
 @dataclass(frozen=True)
 class Audience:
-    """The other people who will see a reply. With no usernames, groups or category: everyone."""
+    """The other people who will see a reply."""
 
     usernames: tuple[str, ...] = ()
     groups: tuple[str, ...] = ()
@@ -17,6 +17,10 @@ class Audience:
     """Where they meet, which all of them can therefore see."""
     whispers: bool = False
     """The reply answers a whisper, and so is one."""
+
+    @property
+    def is_everyone(self) -> bool:
+        return not (self.usernames or self.groups or self.category)
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,8 @@ from toolhost.safe_html import sanitised
 from toolhost.services.uploads.short_url import SCHEME, served_path
 from toolhost.text import storable
 
+MAX_TEXT_LENGTH = 150_000
+
 
 class _Markdown(MarkdownIt):
     def normalizeLink(self, url: str) -> str:  # noqa: N802

@@ -9,12 +9,11 @@ from sqlalchemy.orm import Session
 from toolhost.db.base import now
 from toolhost.db.forum import ForumPostRow, ForumTagRow, ForumTopicRow, ForumUserRow
 from toolhost.errors import ForumError
-from toolhost.services.forum.markup import cook, plain_text
+from toolhost.services.forum.markup import MAX_TEXT_LENGTH, cook, plain_text
 from toolhost.services.forum.names import tag_names, topic_slug
 from toolhost.services.forum.values import Posted
 
 MAX_TITLE_LENGTH = 255
-MAX_TEXT_LENGTH = 150_000
 MAX_TAGS, MAX_TAG_LENGTH = 50, 100
 
 

@@ -16,6 +16,7 @@ from toolhost.services.forum.built_in.visibility import (
     visible_topics,
 )
 from toolhost.services.forum.identity import Author, Reader
+from toolhost.services.forum.markup import MAX_TEXT_LENGTH
 from toolhost.services.forum.protocol import ForumDeniedError
 from toolhost.services.forum.values import ChatMessage, Posted, User
 
@@ -123,7 +124,7 @@ class BuiltInForum(BuiltInReads):
         row = ForumChatMessageRow(
             channel_id=channel_id,
             user_id=user.id,
-            message=new_rows.checked("Message", message, new_rows.MAX_TEXT_LENGTH),
+            message=new_rows.checked("Message", message, MAX_TEXT_LENGTH),
             thread_id=thread_id,
             in_reply_to_id=in_reply_to_id,
         )

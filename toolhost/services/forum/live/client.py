@@ -77,6 +77,8 @@ class RestClient:
         self, http: httpx.Client, settings: LiveForum, api_key: str, seconds_left: Callable[[], float]
     ) -> None:
         self.settings = settings
+        self.login_required = False
+        """Set once the site has turned a visitor away."""
         self._http = http
         self._api_key = api_key.strip()
         self._seconds_left = seconds_left
@@ -94,12 +96,15 @@ class RestClient:
 
     def fetch(self, user: User | None, path: str, max_bytes: int = MAX_REPLY_BYTES, **request: Any) -> Answer:
         """Reads as a visitor if there is no user, or if the user is staged and so cannot sign in."""
-        username = None if user is None or user.staged else user.username
-        answer = self._following_redirects(username, path, max_bytes, request)
-        if username is None and answer.failure.error_type == "not_logged_in":
-            # The site has no visitors. What the bot sees beyond the public is dropped by our caller.
-            return self._following_redirects(self.settings.bot_username, path, max_bytes, request)
-        return answer
+        if user and not user.staged:
+            return self._following_redirects(user.username, path, max_bytes, request)
+        if not self.login_required:
+            answer = self._following_redirects(None, path, max_bytes, request)
+            self.login_required = answer.status in HIDDEN and answer.failure.error_type == "not_logged_in"
+            if not self.login_required:
+                return answer
+        # What the bot sees beyond the public is dropped by `Sharing`.
+        return self._following_redirects(self.settings.bot_username, path, max_bytes, request)
 
     def write(self, user: User, method: str, path: str, fields: Fields) -> JsonValue:
         """Sends the fields that are not None, as JSON."""
@@ -151,8 +156,9 @@ class RestClient:
             if attempt == MAX_ATTEMPTS or time.monotonic() + wait >= deadline:
                 raise ForumError(f"The forum's rate limit was reached. It asks to wait {wait} s.")
             time.sleep(wait)
-        # Nothing that we read is closed to the system user, so this is not hidden content.
-        if answer.status == HTTPStatus.FORBIDDEN and username == SYSTEM.username and method == "GET":
+        # Only a direct chat is closed to the system user, so elsewhere this is not hidden content.
+        is_open = username == SYSTEM.username and method == "GET" and "/chat/api/" not in url
+        if is_open and answer.status == HTTPStatus.FORBIDDEN:
             raise ForumError("The forum refused the API key. It must be a global key for all users.")
         return answer
 

@@ -6,7 +6,7 @@ from urllib.parse import quote
 from pydantic import JsonValue
 
 from toolhost.errors import ForumError
-from toolhost.services.forum.identity import Reader
+from toolhost.services.forum.identity import PUBLIC_READER, Reader
 from toolhost.services.forum.live import wire
 from toolhost.services.forum.live.categories import Categories
 from toolhost.services.forum.live.client import RestClient, parsed
@@ -103,6 +103,9 @@ class DiscourseReads:
         ]
 
     def search(self, reader: Reader, query: str, limit: int) -> list[SearchHit]:
+        if reader.audience and reader.audience.is_everyone and not reader.may_see_whispers:
+            # The site then leaves out what we would have to check hit by hit.
+            reader = PUBLIC_READER
         return list(islice(self._hits(reader, storable(query)), limit))
 
     def _user_page(self, viewer: User | None, username: str) -> wire.JsonObject | None:
@@ -175,14 +178,15 @@ class DiscourseReads:
             entries = {entry.id: entry for entry in page.topics}
             for post in page.posts:
                 topic = post.topic_id in entries and self._listed(reader, entries[post.topic_id])
-                if topic and self._is_shared(reader, post):
+                if topic and self._is_shared(reader, topic, post):
                     fields = post.model_dump(include=set(SearchHit.model_fields))
                     yield SearchHit(**fields, topic=topic, excerpt=plain_text(post.blurb))
             if not page.more:
                 return
 
-    def _is_shared(self, reader: Reader, post: wire.FoundPost) -> bool:
+    def _is_shared(self, reader: Reader, topic: Topic, hit: wire.FoundPost) -> bool:
         """A hit does not say whether it is a whisper. A topic's first post never is."""
-        if reader.audience is None or post.post_number == 1:
+        is_visitor = reader.user is None and not self._client.login_required
+        if is_visitor or reader.may_see_whispers or hit.post_number == 1:
             return True
-        return self.post(reader, post.id) is not None
+        return any(self._posts(reader, topic, [self._client.get_json(reader.user, f"/posts/{hit.id}.json")]))

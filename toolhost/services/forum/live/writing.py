@@ -69,12 +69,13 @@ class DiscourseForum(DiscourseChat):
         if (topic := self.topic(Reader(user), topic_id)) is None:
             raise ForumDeniedError
         names = list(dict.fromkeys([*(topic.tags if append else ()), *tag_names(tags)]))
-        likely, other = self._tag_shapes(user, names)
-        # A site refuses the shape that it does not know, or drops it without a word.
-        try:
-            self._put_tags(user, topic_id, likely)
-        except ForumError:
-            self._put_tags(user, topic_id, other)
+        *guesses, last = self._tag_shapes(user, names)
+        for guess in guesses:
+            # A site refuses the shape that it does not know, or drops it without a word.
+            with suppress(ForumError):
+                self._put_tags(user, topic_id, guess)
+                return
+        self._put_tags(user, topic_id, last)
 
     def _put_tags(self, user: User, topic_id: int, tags: list[JsonValue]) -> None:
         self._client.write(user, "PUT", f"/t/{topic_id}/tags.json", {"tags": tags})
@@ -85,12 +86,13 @@ class DiscourseForum(DiscourseChat):
         topic = self.topic(SYSTEM_READER, topic_id)
         return topic.tags if topic else ()
 
-    def _tag_shapes(self, user: User, names: Sequence[str]) -> tuple[list[JsonValue], list[JsonValue]]:
-        """Names and objects, with the shape first that the site itself uses."""
+    def _tag_shapes(self, user: User, names: Sequence[str]) -> list[list[JsonValue]]:
+        """The shape that the site itself uses, or both where it has no tags yet to tell by."""
         plain: list[JsonValue] = list(names)
         objects: list[JsonValue] = [{"name": name} for name in names]
-        is_old = any(isinstance(tag, str) for tag in self._categories.site(user).top_tags)
-        return (plain, objects) if is_old else (objects, plain)
+        if examples := self._categories.site(user).top_tags:
+            return [plain if isinstance(examples[0], str) else objects]
+        return [objects, plain]
 
     def _invite_if_left_out(self, user: User, topic_id: int) -> None:
         topic = self.topic(SYSTEM_READER, topic_id)

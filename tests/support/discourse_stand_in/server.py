@@ -1,0 +1,128 @@
+import json
+from email import message_from_bytes, policy
+from urllib.parse import unquote
+
+from tests.support.discourse_stand_in import accounts, chat, topics, uploads  # noqa: F401
+from tests.support.discourse_stand_in.openapi import Operation
+from tests.support.discourse_stand_in.routing import FORBIDDEN, NOT_FOUND, ROUTES, Call, failure
+from tests.support.web_server import Reply, WebServer
+from toolhost.db.database import Database
+from toolhost.db.schema import migrate
+from toolhost.errors import DeniedError, ForumError
+from toolhost.services.forum.built_in.browser import Browser
+from toolhost.services.forum.built_in.setup import Setup
+from toolhost.services.forum.built_in.writing import BuiltInForum
+from toolhost.services.site import LiveForum
+from toolhost.settings import Settings
+
+
+class DiscourseStandIn:
+    """Its content lives in a built-in forum of its own: fill it through `setup` and `forum`."""
+
+    api_key = "5f1d0c7a9be34c2d8a6f4e1b7c3d9a20"
+    bot_username = "helper"
+
+    def __init__(self, folder):
+        self.database = Database(Settings.load(home=folder, database_url=f"sqlite:///{folder}/toolhost.db"))
+        migrate(self.database)
+        self.setup, self.browser = Setup(self.database), Browser(self.database)
+        self.forum = BuiltInForum(self.database, "")
+        self.setup.add_user(self.bot_username)
+        self.server = WebServer()
+        self.server.on("*", self._answer)
+
+        self.subfolder = ""
+        self.old_tags = False
+        self.login_required = False
+        self.holds_posts = False
+        self.unlisted_categories = set()
+        """Names that /site.json leaves out, as a big site does."""
+        self.storage_url = None
+        """Where downloads redirect to."""
+        self.next_replies = []
+        """Each answers one request, in place of its route."""
+
+        self.files = {}
+        self.memberships = set()
+        self.violations = []
+
+    @property
+    def url(self):
+        return self.server.url + self.subfolder
+
+    @property
+    def requests(self):
+        return self.server.requests
+
+    def connect(self, services, **more):
+        services.vault.set("discourse_key", self.api_key)
+        live = LiveForum(url=self.url, api_key_secret="discourse_key", bot_username=self.bot_username, **more)
+        services.forums.connect(live)
+        self.requests.clear()
+
+    def __enter__(self):
+        self.server.__enter__()
+        return self
+
+    def __exit__(self, *error):
+        self.server.__exit__(*error)
+        self.database.close()
+
+    def _answer(self, request):
+        if self.next_replies:
+            return self.next_replies.pop(0)
+        if not request.path.startswith(self.subfolder + "/"):
+            return Reply("<html>Not found</html>", 404)
+        user = None
+        if "Api-Key" in request.headers:
+            user = self.forum.user(request.headers["Api-Username"].encode("latin-1").decode())
+            if request.headers["Api-Key"] != self.api_key or user is None or user.staged:
+                return FORBIDDEN
+        elif self.login_required or request.method != "GET":
+            return failure(403, "not_logged_in")
+        for method, template, pattern, handler in ROUTES:
+            if method == request.method and (
+                match := pattern.fullmatch(request.path.removeprefix(self.subfolder))
+            ):
+                values = [unquote(value) for value in match.groups()]
+                return self._checked(Operation(method, template), handler, request, user, values)
+        return NOT_FOUND
+
+    def _checked(self, operation, handler, request, user, values):
+        content_type, body = request.headers.get_content_type(), _body(request)
+        self.violations += operation.request_problems(content_type, body)
+        try:
+            reply = handler(Call(self, user, request.query, body), *values)
+        except DeniedError:
+            return FORBIDDEN
+        except ForumError as error:
+            return Reply({"errors": [str(error)]}, 422)
+        if isinstance(reply, Reply):
+            return reply
+        # The file describes today's sites.
+        if not self.old_tags:
+            reply = operation.completed(reply)
+            self.violations += operation.reply_problems(reply)
+        return reply
+
+
+def _body(request):
+    if not request.body:
+        return None
+    if request.headers.get_content_type() == "application/json":
+        return json.loads(request.body)
+    head = f"Content-Type: {request.headers['Content-Type']}\r\n\r\n".encode()
+    form = {}
+    for part in message_from_bytes(head + request.body, policy=policy.HTTP).iter_parts():
+        name, data = part.get_param("name", header="Content-Disposition"), part.get_payload(decode=True)
+        form[name] = SentFile(part.get_filename(), data) if part.get_filename() else data.decode()
+    return {name: True if value == "true" else value for name, value in form.items()}
+
+
+class SentFile(str):
+    """A string to the schema, as OpenAPI has it: the file's name, with its bytes attached."""
+
+    def __new__(cls, filename, data):
+        file = super().__new__(cls, filename)
+        file.data = data
+        return file
