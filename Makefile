@@ -2,13 +2,16 @@ PYTHON ?= python3
 BIN := .venv/bin
 ASSET_SOURCES := $(shell find sandbox_js admin_ui -type f -not -path 'admin_ui/templates/*')
 
-.PHONY: run test install check bench soak lock
+.PHONY: run test test-postgres install check bench soak lock
 
 run: install
 	$(BIN)/toolhost serve
 
 test: install
 	$(BIN)/pytest --numprocesses auto --maxprocesses 8
+
+test-postgres: install
+	$(BIN)/pytest --numprocesses auto --maxprocesses 8 --postgres
 
 install: .venv/installed .venv/built
 

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis_settings
 
-from tests.support.postgres import new_database
+from tests.support.postgres import PostgresServer, new_database
 from toolhost.db.database import Database
 from toolhost.db.schema import migrate
 from toolhost.services.container import Services
@@ -17,11 +17,30 @@ hypothesis_settings.register_profile(
 hypothesis_settings.load_profile("seeded")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--postgres", action="store_true", help="Start a PostgreSQL server and store in that.")
+
+
+def pytest_configure(config):
+    # The workers of pytest-xdist inherit the variable, and so share the server.
+    if config.getoption("--postgres") and "TEST_POSTGRES_URL" not in os.environ:
+        server = PostgresServer().__enter__()
+        config.add_cleanup(server.__exit__)
+        os.environ["TEST_POSTGRES_URL"] = server.url
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("--postgres"):
+        items[:] = [item for item in items if "home" in item.fixturenames]
+
+
 @pytest.fixture(scope="session")
 def migrated_sqlite(tmp_path_factory):
     """Copying a migrated file is much quicker than migrating for each test."""
     home = tmp_path_factory.mktemp("template")
-    with closing(Database(Settings.load(home=home, database_url=f"sqlite:///{home}/toolhost.db"))) as database:
+    with closing(
+        Database(Settings.load(home=home, database_url=f"sqlite:///{home}/toolhost.db"))
+    ) as database:
         migrate(database)
     return (home / "toolhost.db").read_bytes()
 

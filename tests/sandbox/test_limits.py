@@ -40,7 +40,7 @@ def test_cpu_runs_out_wherever_a_script_spins(host, script):
         "globalThis.kept = 'abc'.repeat(5e6); return kept.indexOf('z')",
         "return 'abc'.repeat(1e8).indexOf('z')",
         "for (const all = []; ; ) all.push(new Uint8Array(1e6).fill(7))",
-        "const b = new ArrayBuffer(0, { maxByteLength: 2 ** 30 }); b.resize(2 ** 30); new Uint8Array(b).fill(1)",
+        "const b = new ArrayBuffer(0, { maxByteLength: 1e9 }); b.resize(1e9); new Uint8Array(b).fill(1)",
         "for (const all = []; ; ) all.push(new Intl.DateTimeFormat('de', { dateStyle: 'full' }))",
         "try { for (const all = []; ; ) all.push({}) } catch { return 'caught' }",
     ],
@@ -50,7 +50,7 @@ def test_memory_runs_out_however_a_script_takes_it(host, body):
 
 
 def test_garbage_does_not_count_against_the_heap(host):
-    body = "let n = 0; for (let i = 0; i < 60; i++) n += Array.from({ length: 2e4 }, (_, k) => [k]).length; return n"
+    body = "n = 0; for (i = 0; i < 60; i++) n += Array.from({ length: 2e4 }, () => [i]).length; return n"
     assert output_of(host, body) == 1_200_000
 
 

@@ -70,7 +70,9 @@ class _Handler(BaseHTTPRequestHandler):
     def answer(self):
         url = urlsplit(self.path)
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        request = Request(self.command, url.path, parse_qs(url.query), self.headers, body, self.client_address[1])
+        request = Request(
+            self.command, url.path, parse_qs(url.query), self.headers, body, self.client_address[1]
+        )
         self.server.requests.append(request)
         routes = self.server.routes
         answer = routes.get(url.path, routes.get("*", Reply("No such route", 404)))

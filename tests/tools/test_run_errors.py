@@ -14,12 +14,12 @@ from toolhost.errors import ScriptSyntaxError
         ("async function invoke() {\n  await 1;\n  throw Error('a\\nb');\n}", "script", "a\nb", 3, 9),
         ("function invoke() {\n  throw 'x';\n}", "script", "x", 2, 3),
         ("function invoke() {\n  throw null;\n}", "script", "The script threw null.", 2, 3),
-        ("function invoke() {\n  throw Error();\n}", "script", "The script threw an error with no message.", 2, 9),
+        ("throw Error()", "script", "The script threw an error with no message.", 1, 7),
         ("function invoke() {\n  throw { status: 4 };\n}", "script", '{"status":4}', 2, 3),
         ("function invoke() {\n  sleep(-1);\n}", "script", "Sleep duration must be positive", 2, 3),
-        ("const invoke = () => new Promise(() =>\n setTimeout(() => a));", "script", "ReferenceError: a is not defined", 2, 19),
+        ("invoke = () => new Promise(() =>\n setTimeout(() => { throw 'late' }))", "script", "late", 2, 21),
     ],
-)  # fmt: skip
+)
 def test_an_error_has_a_kind_a_plain_message_and_the_authors_position(
     host, script, kind, message, line, column
 ):

@@ -5,9 +5,9 @@ from typing import Any, Literal
 from toolhost.db.base import StorableText, UtcDateTime
 
 
-def _is_modelled(_item: object, name: str | None, _kind: str, reflected: bool, model: object) -> bool:
+def _is_modelled(name: str | None, _kind: str, _parents: object) -> bool:
     """Full-text and vector structures differ by database, so only their migrations know them."""
-    return not (reflected and model is None and "_search" in (name or ""))
+    return "_search" not in (name or "")
 
 
 def _plain_type(kind: str, item: object, _context: object) -> str | Literal[False]:
@@ -17,7 +17,7 @@ def _plain_type(kind: str, item: object, _context: object) -> str | Literal[Fals
 
 
 AUTOGENERATE_OPTIONS: dict[str, Any] = {
-    "include_object": _is_modelled,
+    "include_name": _is_modelled,
     "render_item": _plain_type,
     "render_as_batch": True,
 }

@@ -52,10 +52,12 @@ class PreparedStatements:
         compiled = statement.compile(dialect=dialect)
         assert isinstance(compiled, SQLCompiler)
         names = compiled.positiontup or []
-        inputs = [
+        inputs: list[tuple[str, Converter]] = [
             (name, compiled.binds[name].type.dialect_impl(dialect).bind_processor(dialect)) for name in names
         ]
         columns = statement.selected_columns if isinstance(statement, Select) else ()
-        outputs = [column.type.dialect_impl(dialect).result_processor(dialect, None) for column in columns]
+        outputs: list[Converter] = [
+            column.type.dialect_impl(dialect).result_processor(dialect, None) for column in columns
+        ]
         self._compiled[statement] = compiled.string, inputs, outputs
         return self._compiled[statement]

@@ -7,6 +7,7 @@ import subprocess
 import sys
 from dataclasses import dataclass
 from importlib.util import find_spec
+from pathlib import Path
 from threading import Lock
 
 from toolhost.errors import ToolhostError
@@ -56,8 +57,8 @@ class ForkServer:
         self._lock = Lock()
         self._is_ready = False
         ours, theirs = _socket_pair()
-        library_folder = _folder_of("py_mini_racer")
-        import_path = [os.path.dirname(_folder_of("toolhost")), os.path.dirname(library_folder)]  # noqa: PTH120
+        library_folder = _library_folder()
+        import_path = [str(Path(__file__).parents[2]), *filter(os.path.isabs, sys.path)]
         with theirs:
             self._process = subprocess.Popen(
                 [sys.executable, "-I", "-S", "-c", _START, library_folder, str(heap_mb), *import_path],
@@ -131,8 +132,8 @@ def _socket_pair() -> tuple[socket.socket, socket.socket]:
     return pair
 
 
-def _folder_of(package: str) -> str:
-    spec = find_spec(package)
+def _library_folder() -> str:
+    spec = find_spec("py_mini_racer")
     if spec is None or not spec.submodule_search_locations:
-        raise ToolhostError(f"The sandbox needs the {package} package, which is not installed.")
+        raise ToolhostError("The sandbox needs the mini-racer package, which is not installed.")
     return spec.submodule_search_locations[0]

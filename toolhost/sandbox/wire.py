@@ -12,7 +12,7 @@ from time import monotonic
 from typing import Any, TypeVar
 
 HEADER = struct.Struct("<HBBf")
-"""Length, encoding, what ends with this piece, and seconds of CPU that the host spent on the script's behalf."""
+"""Length, encoding, what ends with this piece, and CPU seconds that the host spent for the script."""
 PIECE_BYTES = 32768
 LARGE_STRING = 16384
 BLOB = "\0blob"

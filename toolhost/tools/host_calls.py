@@ -127,7 +127,8 @@ class HostCalls:
                 replay = self._options.replay
                 return replay and (replay.clock or [(int(replay.started_at.timestamp() * 1000), 1)])
             case "_tick", [int(reads_of_previous), int(now)]:
-                return self._tick(reads_of_previous, now)
+                self._tick(reads_of_previous, now)
+                return None
         raise WireError
 
     def _prepare(self, name: str, args: list[Any]) -> Callable[[], Answer]:

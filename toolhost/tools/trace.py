@@ -1,4 +1,4 @@
-"""What a run did on its way: its log and its host calls. Kept in the host, so a worker's death loses none of it."""
+"""A run's log and host calls. They are kept in the host, so a worker's death loses none of them."""
 
 import base64
 import time
@@ -66,7 +66,7 @@ class Trace:
     def record_call(self, position: int, name: str, args: Sequence[object], reply: object) -> None:
         """`reply` is the result, or the ToolhostError that the call raised."""
         error = reply if isinstance(reply, ToolhostError) else None
-        values = [list(args), None if error else reply]
+        values: list[Any] = [list(args), None if error else reply]
         size = _size_of(values)
         with self._lock:
             fits = size <= self._recording_room
@@ -78,8 +78,8 @@ class Trace:
                     name=name,
                     args=kept_args,
                     result=result,
-                    error_code=error and error.code,
-                    error_message=error and str(error),
+                    error_code=error.code if error else None,
+                    error_message=str(error) if error else None,
                     complete=fits,
                 )
             )
