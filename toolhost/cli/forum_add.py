@@ -40,7 +40,7 @@ def _say_context(**keys: object) -> None:
 @click.option("--moderator", is_flag=True)
 @click.option("--group", "groups", multiple=True, metavar="GROUP")
 def user(username: str, name: str | None, admin: bool, moderator: bool, groups: Names) -> None:
-    """Add a user."""
+    """Add a user, or give one roles and groups."""
     with _setup() as setup:
         added = setup.add_user(username, name=name, admin=admin, moderator=moderator, groups=groups)
     _say_context(username=added.username, user_id=added.id)

@@ -58,32 +58,33 @@ class _Changes(BaseModel):
     url: BaseUrl | None = None
 
 
+# Tables rather than models: a run that only reads `context` need not set the ORM up.
+_SITE, _KEY, _WEBHOOK = SiteRow.__table__.c, SecretRow.__table__.alias(), SecretRow.__table__.alias()
+_SETTINGS = (
+    select(_SITE.title, _SITE.description, _SITE.url, _SITE.forum_url, _SITE.forum_bot_username)
+    .add_columns(_KEY.c.name, _WEBHOOK.c.name)
+    .outerjoin(_KEY, _KEY.c.id == _SITE.forum_key_secret_id)
+    .outerjoin(_WEBHOOK, _WEBHOOK.c.id == _SITE.forum_webhook_secret_id)
+)
+
+
 class SiteStore:
     def __init__(self, settings: Settings, database: Database) -> None:
         self._public_url = settings.public_url.rstrip("/")
         self._database = database
-        # Tables rather than models: a run that only reads `context` need not set the ORM up.
-        site, key, webhook = SiteRow.__table__, SecretRow.__table__.alias(), SecretRow.__table__.alias()
-        self._query = (
-            select(site, key.c.name.label("key"), webhook.c.name.label("webhook"))
-            .outerjoin(key, key.c.id == site.c.forum_key_secret_id)
-            .outerjoin(webhook, webhook.c.id == site.c.forum_webhook_secret_id)
-        )
 
     def get(self) -> Site:
-        with self._database.connect() as connection:
-            row = connection.execute(self._query).one()
-        live_forum = row.forum_url and LiveForum(
-            url=row.forum_url,
-            api_key_secret=row.key,
-            bot_username=row.forum_bot_username,
-            webhook_secret=row.webhook,
+        row = self._database.first_row(_SETTINGS, {})
+        assert row is not None
+        title, description, url, forum_url, bot, key, webhook = row
+        live_forum = forum_url and LiveForum(
+            url=forum_url, api_key_secret=key, bot_username=bot, webhook_secret=webhook
         )
         return Site(
-            title=row.title,
-            description=row.description,
-            url=row.url or row.forum_url or self._public_url,
-            stored_url=row.url,
+            title=title,
+            description=description,
+            url=url or forum_url or self._public_url,
+            stored_url=url,
             live_forum=live_forum,
         )
 

@@ -67,10 +67,15 @@ def test_the_browser_pages_through_everything_with_earlier_texts(host, built_in)
     assert [message.message for message in browser.messages(1).items] == ["Hello"]
 
 
+def test_adding_a_user_again_keeps_the_account_and_adds_to_it(built_in):
+    again = built_in.setup.add_user("ALICE", moderator=True, groups=["team"])
+    assert again == built_in.alice.model_copy(update={"moderator": True, "groups": ("staff", "team")})
+
+
 def test_setting_up_says_what_is_wrong(built_in):
     setup = built_in.setup
     for error, message, attempt in [
-        (ConflictError, "already has a user", lambda: setup.add_user("ALICE")),
+        (InvalidError, "ordinary account", lambda: setup.add_user("toolhost_bot", admin=True)),
         (ConflictError, "already has a category", lambda: setup.add_category("team-room")),
         (ConflictError, "already has a channel", lambda: setup.add_channel("General")),
         (NotFoundError, "no group teem", lambda: setup.add_category("New", groups=["teem"])),

@@ -17,8 +17,8 @@ SEARCHES = {
     "jam in:title": "Jam",
     "XK-200": "Ink",
     "error:404": "Jam",
-    "same": "Trouble",
-    "same in:first": "",
+    "likewise": "Trouble",
+    "likewise in:first": "",
     "!!!": "",
     "category:general": "Jam Trouble Ink",
     'category:"Team Room"': "Budget",
@@ -66,7 +66,7 @@ def forum(built_in):
     ink = setup.add_topic("carol", "Supplies", "Printer ink", "Order part XK-200.", ["ink"])
     setup.mark_topic(ink.topic_id, closed=True, pinned=True, views=9, likes=1)
     setup.mark_topic(jam.topic_id, views=5, likes=3)
-    built_in.reply(built_in.carol, built_in.public, "Same here")
+    built_in.reply(built_in.carol, built_in.public, "Likewise here")
     return built_in.forum
 
 

@@ -6,7 +6,6 @@ import nh3
 from markdown_it import MarkdownIt
 
 from toolhost.safe_html import sanitised
-from toolhost.services.uploads.short_url import SCHEME, served_path
 from toolhost.text import storable
 
 MAX_TEXT_LENGTH = 150_000
@@ -14,6 +13,9 @@ MAX_TEXT_LENGTH = 150_000
 
 class _Markdown(MarkdownIt):
     def normalizeLink(self, url: str) -> str:  # noqa: N802
+        # Imported late, as its package loads the file store.
+        from toolhost.services.uploads.short_url import SCHEME, served_path
+
         return (url.startswith(SCHEME) and served_path(url)) or super().normalizeLink(url)
 
 

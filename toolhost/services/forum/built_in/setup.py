@@ -40,13 +40,19 @@ class Setup:
         moderator: bool = False,
         groups: Sequence[str] = (),
     ) -> User:
-        row = new_rows.new_user(username, name)
-        row.admin, row.moderator = admin, moderator
+        """A user who exists, perhaps from running a tool, gains the name, the roles and the groups."""
+        new_row = new_rows.new_user(username, name)
         with self._database.write() as session:
-            if rows.find_user(session, username):
-                raise ConflictError(f"The forum already has a user {username}.")
+            row = rows.find_user(session, username) or new_row
+            if row.username == BuiltInReads.bot_username and (admin or moderator):
+                raise InvalidError("The bot must stay an ordinary account. Give a tool forum_admin instead.")
+            row.name = name or row.name
+            row.admin, row.moderator = row.admin or admin, row.moderator or moderator
+            joined = {membership.group_name for membership in row.memberships}
             names = _groups(session, [*groups, "staff"] if admin or moderator else groups)
-            row.memberships = [ForumMembershipRow(group_name=group) for group in names]
+            row.memberships += [
+                ForumMembershipRow(group_name=group) for group in names if group not in joined
+            ]
             session.add(row)
             session.flush()
             return rows.to_user(row)
