@@ -1,0 +1,183 @@
+"""`toolhost docs`."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from textwrap import indent
+
+import click
+
+from toolhost.cli.output import json_option, note, plain, print_json, print_table, say
+from toolhost.errors import InvalidError, LimitError
+from toolhost.host import Toolhost
+from toolhost.services.index import Document, EmbeddingModel, Index
+from toolhost.services.index.values import DEFAULT_HITS, MAX_HITS
+from toolhost.validation import invalid_input
+
+tool_argument = click.argument("tool_name", metavar="TOOL")
+
+
+@click.group("docs")
+def docs_command() -> None:
+    """Attach documents to a tool, for its script to search."""
+
+
+@docs_command.command("add")
+@tool_argument
+@click.argument("files", nargs=-1, required=True, type=click.Path(path_type=Path), metavar="FILE...")
+def add(tool_name: str, files: tuple[Path, ...]) -> None:
+    """Add txt, md, pdf, html, docx or csv files, and wait until they are searchable.
+
+    A file replaces the document of the same name. One that cannot be read does not stop the others.
+    """
+    files = tuple(dict.fromkeys(files))
+    if repeated := [name for name, count in Counter(file.name for file in files).items() if count > 1]:
+        raise click.UsageError(f"Two files are named {plain(repeated[0])}, and one would replace the other.")
+    with Toolhost() as host:
+        index, tool_id, added = host.services.index, _tool_id(host, tool_name), []
+        for file in files:
+            try:
+                added.append(index.add_file(tool_id, file))
+            except (InvalidError, LimitError) as error:
+                note(f"Error: {error}")
+        if not _wait_for(index, tool_id, added) or len(added) < len(files):
+            raise SystemExit(1)
+
+
+@docs_command.command("list")
+@tool_argument
+@json_option
+def list_documents(tool_name: str, as_json: bool) -> None:
+    """List a tool's documents and how far each is indexed."""
+    with Toolhost() as host:
+        documents = list(_documents(host.services.index, _tool_id(host, tool_name)))
+    if as_json:
+        print_json([document.model_dump(mode="json") for document in documents])
+    elif documents:
+        rows = [(each.filename, f"{each.size:,}", f"{each.total:,}", _status(each)) for each in documents]
+        print_table(["File", "Bytes", "Fragments", "Status"], rows)
+    else:
+        note(f"{tool_name} has no documents. Add some with `toolhost docs add {tool_name} FILE...`.")
+
+
+@docs_command.command("search")
+@tool_argument
+@click.argument("query")
+@click.option("--file", "filenames", multiple=True, metavar="NAME", help="Search only this document.")
+@click.option("--limit", type=click.IntRange(1, MAX_HITS), default=DEFAULT_HITS, show_default=True)
+@json_option
+def search(tool_name: str, query: str, filenames: tuple[str, ...], limit: int, as_json: bool) -> None:
+    """Show what the tool's `index.search` would return."""
+    with Toolhost() as host:
+        hits = host.services.index.search(_tool_id(host, tool_name), query, filenames=filenames, limit=limit)
+    if as_json:
+        print_json([hit.model_dump() for hit in hits])
+        return
+    for number, hit in enumerate(hits, 1):
+        say(f"{number}. {hit.filename}" + (f" ({hit.metadata})" if hit.metadata else ""))
+        say(indent(hit.fragment, "   ") + "\n")
+    if not hits:
+        note("Nothing was found.")
+
+
+@docs_command.command("remove")
+@tool_argument
+@click.argument("filenames", nargs=-1, required=True, metavar="NAME...")
+def remove(tool_name: str, filenames: tuple[str, ...]) -> None:
+    """Remove documents from a tool."""
+    with Toolhost() as host:
+        index, tool_id = host.services.index, _tool_id(host, tool_name)
+        for document in [index.get(tool_id, filename) for filename in dict.fromkeys(filenames)]:
+            index.delete(tool_id, document.filename)
+            say(f"Removed {document.filename}.")
+
+
+@docs_command.command("resume")
+@click.argument("tool_name", required=False, metavar="[TOOL]")
+def resume(tool_name: str | None) -> None:
+    """Finish indexing that failed, was interrupted or is waiting for a server."""
+    with Toolhost() as host:
+        index = host.services.index
+        _finish(index, [_tool_id(host, tool_name)] if tool_name else index.tool_ids())
+    say("Every document is indexed.")
+
+
+@docs_command.command("embeddings")
+@click.argument("name", required=False, metavar="[MODEL]")
+@click.option("--base-url", metavar="URL", help="An OpenAI-compatible endpoint that serves MODEL.")
+@click.option("--secret", metavar="NAME", help="The secret that holds the endpoint's API key.")
+def embeddings(name: str | None, base_url: str | None, secret: str | None) -> None:
+    """Show or change the embedding model. A change re-indexes every document.
+
+    Without --base-url, MODEL is an ONNX model's name on Hugging Face, or a folder that holds one.
+    """
+    if name is None and (base_url or secret):
+        raise click.UsageError("Name the MODEL too.")
+    with Toolhost() as host:
+        index = host.services.index
+        if name is not None:
+            with invalid_input("The embedding model"):
+                index.set_embedding_model(EmbeddingModel(name=name, base_url=base_url, secret=secret))
+        model = index.embedding_model()
+        place = f"at {model.base_url}" if model.base_url else "run locally"
+        say(f"Embeddings come from {model.name}, {place}.")
+        if name is not None:
+            _finish(index, index.tool_ids())
+
+
+def _tool_id(host: Toolhost, tool_name: str) -> int:
+    tool_id = host.tools.get(tool_name).id
+    assert tool_id is not None
+    return tool_id
+
+
+def _documents(index: Index, tool_id: int) -> Iterator[Document]:
+    page = index.list(tool_id)
+    yield from page.items
+    while page.next:
+        page = index.list(tool_id, after=page.next)
+        yield from page.items
+
+
+def _status(document: Document) -> str:
+    if document.state == "ready":
+        return "ready"
+    status = f"failed: {document.error}" if document.error else f"indexing, {document.indexed:,} done"
+    return status + (" (older fragments are searchable)" if document.searchable else "")
+
+
+def _finish(index: Index, tool_ids: Iterable[int]) -> None:
+    succeeded = True
+    for tool_id in tool_ids:
+        index.retry(tool_id)
+        unfinished = [document for document in _documents(index, tool_id) if document.state != "ready"]
+        succeeded &= _wait_for(index, tool_id, unfinished)
+    if not succeeded:
+        raise SystemExit(1)
+
+
+def _wait_for(index: Index, tool_id: int, documents: Iterable[Document]) -> bool:
+    succeeded = True
+    for document in documents:
+        ended = _wait_with_progress(index, tool_id, document.filename)
+        if ended.error:
+            note(f"Error: {ended.filename} is not indexed. {ended.error} `toolhost docs resume` tries again.")
+            succeeded = False
+        else:
+            say(f"Indexed {ended.filename}: {ended.total:,} fragment{'' if ended.total == 1 else 's'}.")
+    return succeeded
+
+
+def _wait_with_progress(index: Index, tool_id: int, filename: str) -> Document:
+    from rich.console import Console
+    from rich.markup import escape
+    from rich.progress import Progress
+
+    console = Console(stderr=True)
+    with Progress(console=console, transient=True, disable=not console.is_terminal) as progress:
+        bar = progress.add_task(escape(plain(filename)), total=None)
+        return index.wait(
+            tool_id,
+            filename,
+            lambda now: progress.update(bar, completed=now.indexed, total=now.total or None),
+        )

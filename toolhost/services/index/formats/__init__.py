@@ -1,0 +1,50 @@
+"""Turns a file into text. Each reader raises InvalidError with a message that follows the file's name."""
+
+from importlib import import_module
+from pathlib import PurePath
+
+from toolhost.errors import InvalidError, LimitError
+
+MAX_FILE_BYTES = 20 * 2**20
+MAX_CHARACTERS = 30_000_000
+# A filename's ending to the module of this package that has `text_of(data)`.
+READERS = {
+    ".txt": "plain",
+    ".md": "plain",
+    ".markdown": "plain",
+    ".pdf": "pdf",
+    ".html": "web_page",
+    ".htm": "web_page",
+    ".docx": "word",
+    ".csv": "table",
+}
+
+
+def read_text(filename: str, data: bytes) -> str:
+    reader = READERS.get(_ending(filename))
+    try:
+        if reader is None:
+            raise InvalidError(f"is not of a supported type. Its name must end in {', '.join(READERS)}.")
+        if len(data) > MAX_FILE_BYTES:
+            raise LimitError(f"is larger than {MAX_FILE_BYTES // 2**20} MiB. Split it into smaller files.")
+        if not data:
+            raise InvalidError("is empty.")
+        text: str = import_module(f"{__name__}.{reader}").text_of(data)
+        check_length(len(text))
+    except (InvalidError, LimitError) as error:
+        raise type(error)(f"{filename} {error}") from None
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def check_length(characters: int) -> None:
+    if characters > MAX_CHARACTERS:
+        raise LimitError(f"holds more than {MAX_CHARACTERS:,} characters. Split it into smaller files.")
+
+
+def has_headings(filename: str) -> bool:
+    """Whether its text marks headings as Markdown does."""
+    return _ending(filename) not in (".txt", ".pdf", ".csv")
+
+
+def _ending(filename: str) -> str:
+    return PurePath(filename).suffix.lower()

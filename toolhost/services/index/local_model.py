@@ -1,0 +1,137 @@
+"""An ONNX embedding model in this process."""
+
+import json
+import math
+import os
+import time
+from collections.abc import Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
+from threading import Lock
+from typing import TypeVar
+
+import numpy as np
+
+from toolhost.errors import ModelError
+from toolhost.lazy import built_once
+from toolhost.services.index.vectors import Vectors, unit_length
+from toolhost.text import clip
+
+# ONNX Runtime otherwise reports to Microsoft. It reads this as it loads.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+
+Result = TypeVar("Result")
+
+MODEL_FILES = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
+POOLING_FILE = "1_Pooling/config.json"
+SETTINGS_FILES = ("config.json", "tokenizer.json", "tokenizer_config.json", "special_tokens_map.json")
+# Small models are trained on short texts, and see little or nothing of what comes later.
+WINDOW_TOKENS = 250
+THREADS = min(4, os.cpu_count() or 1)
+_registering = Lock()
+
+
+class LocalModel:
+    def __init__(self, name: str) -> None:
+        self._name = name
+        self._threads = ThreadPoolExecutor(THREADS, "embedding")
+
+    def embed(self, texts: Sequence[str], seconds: float) -> Vectors:
+        deadline = time.monotonic() + seconds
+        if "_model" not in vars(self):
+            self._wait_for(self._threads.submit(lambda: self._model), deadline)
+        if len(texts) == 1:
+            # A query does not wait in line behind a document.
+            return unit_length([self._model.embed(texts[0])])
+        vectors = [self._threads.submit(self._model.embed, text) for text in texts]
+        return unit_length([self._wait_for(vector, deadline) for vector in vectors])
+
+    def close(self) -> None:
+        self._threads.shutdown(wait=False)
+
+    @built_once
+    def _model(self) -> "_Loaded":
+        try:
+            return _Loaded(_folder_of(self._name))
+        # The hub's client, the tokenizer and ONNX Runtime share no narrower class.
+        except Exception as error:
+            reason = clip(" ".join(str(error).split()), 300).rstrip(".")
+            raise ModelError(
+                f"The embedding model {self._name} cannot be loaded: {reason}. "
+                "To use a folder or an endpoint instead, see `toolhost docs embeddings --help`."
+            ) from error
+
+    def _wait_for(self, result: Future[Result], deadline: float) -> Result:
+        try:
+            return result.result(deadline - time.monotonic())
+        except TimeoutError:
+            raise ModelError(f"The embedding model {self._name} did not answer in time.") from None
+
+
+class _Loaded:
+    def __init__(self, folder: Path) -> None:
+        from fastembed import TextEmbedding
+        from fastembed.common.model_description import ModelSource, PoolingType
+        from tokenizers import Tokenizer
+
+        pooling_file = folder / POOLING_FILE
+        pooling = json.loads(pooling_file.read_bytes()) if pooling_file.exists() else {}
+        name = f"toolhost:{folder}"
+        with _registering:
+            if all(known["model"] != name for known in TextEmbedding.list_supported_models()):
+                TextEmbedding.add_custom_model(
+                    name,
+                    pooling=PoolingType.CLS if pooling.get("pooling_mode_cls_token") else PoolingType.MEAN,
+                    normalization=True,
+                    sources=ModelSource(hf=name),
+                    dim=0,
+                    model_file=_model_file(folder) or MODEL_FILES[0],
+                )
+        # Texts run side by side instead. The runtime's own threads spin, which slows the search after them.
+        self._model = TextEmbedding(name, str(folder), threads=1, specific_model_path=str(folder))
+        self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+        self._tokenizer.no_truncation()
+        self._tokenizer.no_padding()
+
+    def embed(self, text: str) -> Vectors:
+        """The mean of a text's windows. One at a time, as a quantised model's result depends on its batch."""
+        mean: Vectors = np.mean(list(self._model.embed(self._windows(text), batch_size=1)), axis=0)
+        return mean
+
+    def _windows(self, text: str) -> list[str]:
+        offsets = self._tokenizer.encode(text, add_special_tokens=False).offsets
+        count = math.ceil(len(offsets) / WINDOW_TOKENS)
+        cuts = [offsets[len(offsets) * number // count][0] for number in range(1, count)]
+        return [text[start:end] for start, end in zip([0, *cuts], [*cuts, len(text)], strict=True)]
+
+
+def _folder_of(name: str) -> Path:
+    if not Path(name).is_absolute():
+        return _downloaded(name)
+    if _model_file(Path(name)) is None:
+        raise FileNotFoundError(f"The folder has none of {', '.join(MODEL_FILES)}.")
+    return Path(name)
+
+
+def _downloaded(name: str) -> Path:
+    """Hugging Face's cache is in the user's cache folder. Once the model is there, nothing is asked."""
+    from huggingface_hub import hf_hub_download, list_repo_files, try_to_load_from_cache
+
+    for file in MODEL_FILES:
+        if isinstance(cached := try_to_load_from_cache(name, file), str):
+            folder = Path(cached.removesuffix(file))
+            if (folder / "tokenizer.json").exists():
+                return folder
+    offered = list_repo_files(name)
+    model_file = next((file for file in MODEL_FILES if file in offered), None)
+    if model_file is None:
+        raise FileNotFoundError(f"It has none of {', '.join(MODEL_FILES)}.")
+    # The model comes last, so that a cache which has it has the rest.
+    for file in (*SETTINGS_FILES, POOLING_FILE):
+        if file in offered:
+            hf_hub_download(name, file)
+    return Path(hf_hub_download(name, model_file).removesuffix(model_file))
+
+
+def _model_file(folder: Path) -> str | None:
+    return next((file for file in MODEL_FILES if (folder / file).is_file()), None)

@@ -1,0 +1,207 @@
+from __future__ import annotations
+
+import re
+import time
+from collections.abc import Callable, Collection, Sequence
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from sqlalchemy import delete, select
+
+from toolhost.db.database import Database
+from toolhost.db.documents import BuildRow, DocumentRow
+from toolhost.errors import InvalidError, LimitError, NotFoundError
+from toolhost.lazy import built_once
+from toolhost.paging import PAGE_SIZE, Page
+from toolhost.services.error_log import ErrorLog
+from toolhost.services.index import builds, listing
+from toolhost.services.index.embedders import Embedders
+from toolhost.services.index.formats import MAX_FILE_BYTES, read_text
+from toolhost.services.index.markers import sections, without_markers
+from toolhost.services.index.values import DEFAULT_HITS, MAX_HITS, Document, EmbeddingModel, Hit
+from toolhost.services.jobs import Handler, Job, Jobs
+from toolhost.services.vault import Vault
+from toolhost.settings import Settings
+from toolhost.text import storable
+
+if TYPE_CHECKING:
+    from toolhost.services.index.indexer import Indexer
+    from toolhost.services.index.search import Search
+
+MAX_FILENAME_LENGTH = 255
+MAX_METADATA_LENGTH = 2000
+MAX_GET_FILE_LENGTH = 500_000
+SEARCH_SECONDS = 120
+POLL_SECONDS = 0.2
+_NOT_IN_A_FILENAME = re.compile(r"[/\x00-\x1f\ud800-\udfff]")
+
+
+class Index:
+    def __init__(
+        self, settings: Settings, database: Database, vault: Vault, jobs: Jobs, error_log: ErrorLog
+    ) -> None:
+        self._database, self._jobs, self._error_log = database, jobs, error_log
+        self._embedders = Embedders(settings, database, vault)
+        self.handler = Handler(builds.JOB_NAME, self._run_job, concurrency=2)
+
+    def close(self) -> None:
+        self._embedders.close()
+
+    def add(self, tool_id: int, filename: str, data: bytes) -> Document:
+        """Reads the file now and queues its indexing. It replaces a file of that name once it is ready."""
+        text = _checked_text(filename, data)
+        with self._database.write() as session:
+            if not builds.lock_tool(session, tool_id):
+                raise NotFoundError("That tool no longer exists.")
+            searchable = select(BuildRow.document_id).where(BuildRow.tool_id == tool_id, builds.IS_SEARCHABLE)
+            session.execute(
+                delete(DocumentRow).where(builds.named(tool_id, filename), DocumentRow.id.not_in(searchable))
+            )
+            session.add(DocumentRow(tool_id=tool_id, filename=filename, size=len(data), text=text))
+            builds.plan(session, self._jobs, tool_id)
+            return listing.document_named(session, tool_id, filename)
+
+    def add_file(self, tool_id: int, path: str | PathLike[str]) -> Document:
+        try:
+            with Path(path).open("rb") as file:
+                data = file.read(MAX_FILE_BYTES + 1)
+        except OSError as error:
+            raise InvalidError(f"{path} cannot be read: {error.strerror}.") from None
+        return self.add(tool_id, Path(path).name, data)
+
+    def wait(
+        self, tool_id: int, filename: str, on_progress: Callable[[Document], object] = lambda _: None
+    ) -> Document:
+        """Returns the document once it is ready or has failed. With no server, this thread indexes it."""
+        while (document := self.get(tool_id, filename)).state == "indexing":
+            on_progress(document)
+            if self._jobs.has_worker():
+                time.sleep(POLL_SECONDS)
+                continue
+            with self._database.read() as session:
+                build = listing.newest_build(session, tool_id, filename)
+            for _ in self._indexer.work(build.id):
+                on_progress(self.get(tool_id, filename))
+            self._jobs.withdraw(builds.JOB_NAME, builds.job_key(build))
+        return document
+
+    def get(self, tool_id: int, filename: str) -> Document:
+        with self._database.read() as session:
+            return listing.document_named(session, tool_id, filename)
+
+    def list(self, tool_id: int, *, after: str | None = None, limit: int = PAGE_SIZE) -> Page[Document]:
+        with self._database.read() as session:
+            return listing.page_of_documents(session, tool_id, after, limit)
+
+    def tool_ids(self) -> Sequence[int]:
+        """The tools that have documents."""
+        with self._database.read() as session:
+            return session.scalars(select(BuildRow.tool_id).distinct()).all()
+
+    def delete(self, tool_id: int, filename: str) -> None:
+        with self._database.write() as session:
+            builds.lock_tool(session, tool_id)
+            listing.newest_build(session, tool_id, filename)
+            session.execute(delete(DocumentRow).where(builds.named(tool_id, filename)))
+        builds.sweep(self._database, tool_id)
+
+    def search(
+        self,
+        tool_id: int | None,
+        query: str,
+        *,
+        filenames: Collection[str] = (),
+        limit: int = DEFAULT_HITS,
+        seconds: float = SEARCH_SECONDS,
+    ) -> Sequence[Hit]:
+        """Best first. A tool that is not stored has no documents."""
+        if tool_id is None or limit < 1 or not query.strip():
+            return []
+        return self._search.hits(tool_id, storable(query), set(filenames), min(limit, MAX_HITS), seconds)
+
+    def get_file(self, tool_id: int | None, filename: str) -> str | None:
+        """The text that searches see or, before any is searchable, the newest."""
+        if tool_id is None:
+            return None
+        texts = select(DocumentRow.text).join(BuildRow).where(builds.named(tool_id, filename))
+        with self._database.read() as session:
+            stored = session.scalar(texts.order_by(BuildRow.state != "ready", DocumentRow.id.desc()).limit(1))
+        if stored is None:
+            return None
+        text, notice = without_markers(stored), "\n[truncated]"
+        return (
+            text if len(text) <= MAX_GET_FILE_LENGTH else text[: MAX_GET_FILE_LENGTH - len(notice)] + notice
+        )
+
+    def refresh(self, tool_id: int) -> None:
+        """Queues a re-index of the documents that were cut or embedded with other settings than today's."""
+        with self._database.read() as session:
+            if session.scalar(select(DocumentRow.id).filter_by(tool_id=tool_id).limit(1)) is None:
+                return
+        with self._database.write() as session:
+            if builds.lock_tool(session, tool_id):
+                builds.plan(session, self._jobs, tool_id)
+
+    def refresh_all(self) -> None:
+        """Also finishes what a crash or a restore left half done, so a server calls it as it starts."""
+        for tool_id in self.tool_ids():
+            self.refresh(tool_id)
+            builds.sweep(self._database, tool_id)
+        with self._database.write() as session:
+            for build in session.scalars(select(BuildRow).where(builds.IS_UNFINISHED)).all():
+                builds.request(session, self._jobs, build)
+        builds.forget_unused_models(self._database)
+
+    def retry(self, tool_id: int) -> None:
+        """Queues the tool's failed documents again. Each goes on from where it stopped."""
+        self.refresh(tool_id)
+        with self._database.write() as session:
+            builds.lock_tool(session, tool_id)
+            failed = select(BuildRow).filter_by(tool_id=tool_id, state="failed").where(builds.IS_LIVE)
+            for build in session.scalars(failed).all():
+                build.state, build.error, build.attempt = "indexing", None, build.attempt + 1
+                builds.request(session, self._jobs, build)
+
+    def embedding_model(self) -> EmbeddingModel:
+        return self._embedders.current()
+
+    def set_embedding_model(self, model: EmbeddingModel) -> None:
+        """Checks that it works, then queues a re-index of every document."""
+        self._embedders.choose(model)
+        self.refresh_all()
+
+    def _run_job(self, job: Job) -> None:
+        def index() -> None:
+            for _ in self._indexer.work(job.arguments):
+                job.stop_if_asked()
+
+        job.step("index", index)
+
+    @built_once
+    def _indexer(self) -> Indexer:
+        from toolhost.services.index.indexer import Indexer
+
+        return Indexer(self._database, self._embedders, self._error_log)
+
+    @built_once
+    def _search(self) -> Search:
+        from toolhost.services.index.search import Search
+
+        return Search(self._database, self._embedders)
+
+
+def _checked_text(filename: str, data: bytes) -> str:
+    if not 0 < len(filename) <= MAX_FILENAME_LENGTH or _NOT_IN_A_FILENAME.search(filename):
+        raise InvalidError(
+            f"A filename has 1 to {MAX_FILENAME_LENGTH} characters, with no slash or control character."
+        )
+    text = read_text(filename, data)
+    if any(len(section.metadata or "") > MAX_METADATA_LENGTH for section in sections(text)):
+        raise LimitError(
+            f"{filename} has a [[metadata …]] marker of more than {MAX_METADATA_LENGTH:,} characters. "
+            "Is its closing ]] missing?"
+        )
+    if not without_markers(text):
+        raise InvalidError(f"{filename} has no text.")
+    return text
