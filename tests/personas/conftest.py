@@ -1,18 +1,4 @@
-import pytest
+from tests.support.community import built_in
+from tests.support.model_servers import either_model, model
 
-from tests.support.model_servers import AnthropicServer, OpenAIServer
-
-
-@pytest.fixture
-def model(host):
-    """The default model."""
-    with OpenAIServer() as server:
-        server.add_to(host.services)
-        yield server
-
-
-@pytest.fixture(params=[OpenAIServer, AnthropicServer])
-def either_model(host, request):
-    with request.param() as server:
-        server.add_to(host.services)
-        yield server
+__all__ = ["built_in", "either_model", "model"]

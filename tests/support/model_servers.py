@@ -13,6 +13,8 @@ import re
 from collections import deque
 from dataclasses import dataclass, field
 
+import pytest
+
 from tests.support.web_server import Reply, WebServer
 from toolhost.services.models.spec import ModelSpec
 
@@ -208,3 +210,18 @@ class AnthropicServer(ModelServer):
 
     def _call(self, made, arguments):
         return {"type": "tool_use", "id": made.id, "name": made.name, "input": arguments}
+
+
+@pytest.fixture
+def model(host):
+    """The default model."""
+    with OpenAIServer() as server:
+        server.add_to(host.services)
+        yield server
+
+
+@pytest.fixture(params=[OpenAIServer, AnthropicServer])
+def either_model(host, request):
+    with request.param() as server:
+        server.add_to(host.services)
+        yield server

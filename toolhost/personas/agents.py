@@ -44,6 +44,7 @@ class ScriptAgents:
             "script",
             context,
             history=history,
+            may_run=scope.caller.may_run,
             can_ask=False,
             depth=scope.caller.depth + 1,
             deadline=scope.deadline,

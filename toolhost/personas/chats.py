@@ -3,22 +3,26 @@
 What is wrong from the start is raised at once; what goes wrong later ends the events with an `error`.
 """
 
-from collections.abc import Generator, Iterable
+from collections.abc import Collection, Generator, Iterable
+from functools import partial
 
 from toolhost.context import Context
 from toolhost.errors import ConflictError, DeniedError
 from toolhost.personas.access import check_groups
 from toolhost.personas.conversations import Conversations
 from toolhost.personas.events import Done, Event, Failed, Reply, TurnError
-from toolhost.personas.openings import Openings, check_message, conversation_id_for
+from toolhost.personas.openings import Decision, Openings, check_message, conversation_id_for
 from toolhost.personas.options import ChatOptions, Tools
 from toolhost.personas.spec import Persona
 from toolhost.personas.store import PersonaStore
 from toolhost.personas.toolbox import Toolbox, chosen
+from toolhost.personas.transcript import Conversation
 from toolhost.personas.turn import Speaker, Turn
 from toolhost.services.container import Services
 from toolhost.services.models.messages import Message
 from toolhost.tools.run_log import RunLog
+from toolhost.tools.signature import ToolSignature
+from toolhost.tools.spec import ToolSpec
 
 Events = Generator[Event, None, None]
 
@@ -48,9 +52,8 @@ class Chats:
         spec, persona_id = self._admitted(persona, options.context)
         tools = self._toolbox.gather([*spec.tools, *chosen(options.tools, question.text, conversation_id)])
         tools = [tool for tool in tools if options.may_run is None or options.may_run(tool.signature)]
-        speaker = Speaker(
-            spec, self._services.models.get(spec.model), tools, streaming, options.depth, options.deadline
-        )
+        model = self._services.models.get(spec.model)
+        speaker = Speaker(spec, model, tools, streaming, options.may_run, options.depth, options.deadline)
         names = [tool.signature.tool_name for tool in tools]
         journal = self._openings.begin(conversation_id, (spec.name, persona_id), question, names, options)
         return Turn(self._services, self._toolbox, self._runs, speaker, journal).events()
@@ -58,28 +61,30 @@ class Chats:
     def carry_on(
         self,
         conversation_id: str,
-        decision: tuple[int, bool, str] | None,
+        decision: Decision | None,
         persona: Persona | None,
         tools: Tools,
         *,
         streaming: bool,
     ) -> Events:
-        """`decision` is the id of a waiting call, whether it is approved, and by whom."""
         transcript = self._conversations.get(conversation_id)
-        if persona is None:
-            if transcript.persona_id is None:
-                raise ConflictError(
-                    f"The persona {transcript.persona} is not stored, so only its own program can go on."
-                )
-            persona = _enabled(self._store.get(transcript.persona_id).spec)
+        persona = persona or self._persona_of(transcript)
         question = next(entry.message.text for entry in transcript.entries if entry.turn == transcript.turn)
         offered = self._toolbox.gather([*persona.tools, *chosen(tools, question, conversation_id)])
-        speaker = Speaker(persona, self._services.models.get(persona.model), offered, streaming)
-        if decision:
-            journal = self._openings.decide(conversation_id, *decision)
-        else:
-            journal = self._openings.resume(conversation_id)
+        model = self._services.models.get(persona.model)
+        journal = self._openings.carry_on(
+            conversation_id, decision, {tool.signature.tool_name for tool in offered}
+        )
+        may_run = partial(_is_plain_or_among, journal.tool_names) if journal.restricted else None
+        speaker = Speaker(persona, model, offered, streaming, may_run)
         return Turn(self._services, self._toolbox, self._runs, speaker, journal).events()
+
+    def _persona_of(self, conversation: Conversation) -> Persona:
+        if conversation.persona_id is None:
+            raise ConflictError(
+                f"The persona {conversation.persona} is not stored: only its own program can go on."
+            )
+        return _enabled(self._store.get(conversation.persona_id).spec)
 
     def _admitted(self, persona: str | Persona, context: Context) -> tuple[Persona, int | None]:
         if isinstance(persona, Persona):
@@ -90,6 +95,11 @@ class Chats:
         stored = self._store.get(persona)
         check_groups(self._services, _enabled(stored.spec), context)
         return stored.spec, stored.id
+
+
+def _is_plain_or_among(tool_names: Collection[str], tool: ToolSignature) -> bool:
+    """Stands in for the check of a caller who is no longer there."""
+    return tool.tool_name in tool_names or not (isinstance(tool, ToolSpec) and tool.grants)
 
 
 def _enabled(persona: Persona) -> Persona:

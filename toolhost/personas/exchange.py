@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from pydantic import TypeAdapter
+from pydantic import BaseModel
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
@@ -12,13 +12,13 @@ from toolhost.db.database import Database
 from toolhost.db.models import ModelRow
 from toolhost.errors import InvalidError, NotFoundError
 from toolhost.personas.builtin_catalog import builtin_names
-from toolhost.personas.spec import CUSTOM_PREFIX, AttachedTool, Persona, ResponseField
+from toolhost.personas.spec import CUSTOM_PREFIX, Persona, ResponseField
 from toolhost.personas.store import PersonaStore
 from toolhost.text import clip, storable
 from toolhost.tools.exchange.files import ExportFile
 from toolhost.tools.exchange.importer import Importer, ImportOptions
 from toolhost.tools.exchange.loose import filled, is_blank
-from toolhost.tools.exchange.reading import tools_in
+from toolhost.tools.exchange.reading import _our_additions, tools_in
 from toolhost.tools.exchange.report import Imported, ImportReport, Outcome, Todo
 from toolhost.tools.exchange.writing import EXTRA_KEY, FORMAT, tool_entry
 from toolhost.tools.store import ToolStore
@@ -36,8 +36,16 @@ DISCOURSE_FIELDS = (
 OUR_FIELDS = ("forced_tool_count", "max_rounds", "thinking_effort", "thinking_message", "show_thinking")
 # The rest (model, groups, switches) is this site's own business, and never comes from a file.
 
-_OBJECT, _LIST = TypeAdapter(dict[str, Any]), TypeAdapter(list[Any])
 _USED_OPTIONS = {"Search": {"base_query", "max_results"}, "Read": set[str](), "Time": set[str]()}
+
+
+class _Lists(BaseModel):
+    """What must be walked to be tidied, with the empty rows that Discourse's editor leaves."""
+
+    examples: list[list[Any] | None] = []
+    response_format: list[dict[str, Any] | None] = []
+    tools: list[Any] = []
+    mcp_servers: list[dict[str, Any]] = []
 
 
 class PersonaExchange:
@@ -97,52 +105,44 @@ class PersonaExchange:
 
 
 def _read(file: ExportFile, todo: list[Todo]) -> Persona:
-    entry = _OBJECT.validate_python(file.persona)
-    ours = _OBJECT.validate_python(entry.get(EXTRA_KEY) or {})
-    if ours.get("format", FORMAT) != FORMAT:
-        raise InvalidError(f"{file.name} was written by a newer toolhost. Upgrade to import it.")
-    fields = {"name": ""} | filled(entry, DISCOURSE_FIELDS) | filled(ours, OUR_FIELDS)
-    examples, formats = (
-        _LIST.validate_python(fields.get(key, [])) for key in ("examples", "response_format")
+    if not isinstance(entry := file.persona, dict):
+        raise InvalidError(f"{file.name}: the persona must be a JSON object.")
+    lists = _Lists.model_validate(filled(entry, _Lists.model_fields))
+    examples = [pair for pair in lists.examples if pair and not all(map(is_blank, pair))]
+    formats = [filled(row, ResponseField.model_fields) for row in lists.response_format if row]
+    for server in lists.mcp_servers:
+        _note_dropped(todo, "The MCP server", server.get("name"))
+    fields = (
+        {"name": ""} | filled(entry, DISCOURSE_FIELDS) | filled(_our_additions(entry, file.name), OUR_FIELDS)
     )
-    fields["examples"] = [
-        pair for pair in examples if pair and not (isinstance(pair, list) and all(map(is_blank, pair)))
-    ]
-    fields["response_format"] = [
-        filled(_OBJECT.validate_python(row), ResponseField.model_fields) for row in formats if row
-    ]
-    fields["tools"] = list(_attached(_LIST.validate_python(entry.get("tools") or []), file, todo))
-    for server in _LIST.validate_python(entry.get("mcp_servers") or []):
-        _note_dropped(todo, "The MCP server", server.get("name") if isinstance(server, dict) else server)
-    return Persona.model_validate(fields)
+    tools = list(_attached(lists.tools, file, todo))
+    return Persona.model_validate(fields | {"examples": examples, "response_format": formats, "tools": tools})
 
 
-def _attached(references: list[Any], file: ExportFile, todo: list[Todo]) -> Iterator[AttachedTool]:
+def _attached(references: list[Any], file: ExportFile, todo: list[Todo]) -> Iterator[dict[str, object]]:
     entries = zip(file.document.get("custom_tools") or [], tools_in(file), strict=True)
-    tool_names = {
-        str(entry.get("identifier") or entry.get("name")): tool.spec.tool_name for entry, tool in entries
-    }
+    tool_names = {str(entry.get("identifier")): tool.spec.tool_name for entry, tool in entries}
     for reference in references:
-        name, options, forced, *_ = (
-            *(reference if isinstance(reference, list) else [reference]),
-            None,
-            None,
-            None,
-        )
+        parts = reference if isinstance(reference, list) else [reference]
+        name, options, forced, *_ = (*parts, None, None, None)
         if is_blank(name):
             continue
-        name, options = str(name).strip(), _OBJECT.validate_python(options or {})
+        name, forced = str(name).strip(), forced or False
         if name.startswith(CUSTOM_PREFIX):
             name = name.removeprefix(CUSTOM_PREFIX)
-            yield AttachedTool(name=tool_names.get(name, name), builtin=False, forced=forced or False)
+            yield {"name": tool_names.get(name, name), "builtin": False, "forced": forced}
         elif (name := name.removesuffix("Command")) in builtin_names():
-            options = filled(options, options)
-            for unused in sorted(options.keys() - _USED_OPTIONS.get(name, options.keys())):
-                _note_dropped(todo, f"{name}'s option", unused)
-                del options[unused]
-            yield AttachedTool(name=name, builtin=True, options=options, forced=forced or False)
+            yield {"name": name, "options": _used_options(name, options or {}, todo), "forced": forced}
         else:
             _note_dropped(todo, "The built-in tool", name)
+
+
+def _used_options(tool: str, options: object, todo: list[Todo]) -> object:
+    if not isinstance(options, dict) or tool not in _USED_OPTIONS:
+        return options
+    for unused in sorted(filled(options, options).keys() - _USED_OPTIONS[tool]):
+        _note_dropped(todo, f"{tool}'s option", unused)
+    return filled(options, _USED_OPTIONS[tool])
 
 
 def _note_dropped(todo: list[Todo], what: str, name: object) -> None:

@@ -1,6 +1,7 @@
 """The ways into a turn: a new message, an admin's decision, or carrying on. Each is one transaction."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 from uuid import uuid4
 
 from sqlalchemy import select, update
@@ -27,6 +28,13 @@ _LEFT_BEHIND = {
     "pending": ("error", results.LEFT_BEHIND),
     "approved": ("error", results.LEFT_BEHIND),
 }
+
+
+@dataclass(frozen=True)
+class Decision:
+    use_id: int
+    approved: bool
+    by: str
 
 
 def conversation_id_for(options: ChatOptions) -> str:
@@ -92,33 +100,32 @@ class Openings:
             session.add(message_row(row.id, row.turn, message))
             return Journal(self._database, session, row)
 
-    def resume(self, conversation_id: str) -> Journal:
+    def carry_on(self, conversation_id: str, decision: Decision | None, at_hand: Collection[str]) -> Journal:
+        """`at_hand` names the tools that could run now."""
         with self._database.write() as session:
-            return Journal(self._database, session, _free_row(session, conversation_id))
-
-    def decide(self, conversation_id: str, use_id: int, approved: bool, by: str) -> Journal:
-        with self._database.write() as session:
-            row = _free_row(session, conversation_id)
-            uses = session.scalars(
-                select(ToolUseRow).join(MessageRow).where(MessageRow.conversation_id == row.id)
-            )
-            use = next((use for use in uses if use.id == use_id), None)
-            if use is None:
-                raise NotFoundError(f"The conversation has no tool call {use_id}.")
-            if use.state != "waiting":
-                raise ConflictError(f"The call of {use.tool_name} is not waiting for approval any more.")
-            use.state, use.decided_by = "approved" if approved else "declined", by
+            row = _locked(session, conversation_id) or conversation_row(session, conversation_id)
+            _refuse_if_held(row)
+            if decision:
+                _note_decision(session, row, decision, at_hand)
             return Journal(self._database, session, row)
+
+
+def _note_decision(
+    session: Session, row: ConversationRow, decision: Decision, at_hand: Collection[str]
+) -> None:
+    uses = session.scalars(select(ToolUseRow).join(MessageRow).where(MessageRow.conversation_id == row.id))
+    use = next((use for use in uses if use.id == decision.use_id), None)
+    if use is None:
+        raise NotFoundError(f"The conversation has no tool call {decision.use_id}.")
+    if use.state != "waiting":
+        raise ConflictError(f"The call of {use.tool_name} is not waiting for approval any more.")
+    if decision.approved and use.tool_name not in at_hand:
+        raise ConflictError(f"{use.tool_name} cannot run from here: it is disabled, detached or not stored.")
+    use.state, use.decided_by = "approved" if decision.approved else "declined", decision.by
 
 
 def _locked(session: Session, conversation_id: str) -> ConversationRow | None:
     return session.scalar(select(ConversationRow).filter_by(public_id=conversation_id).with_for_update())
-
-
-def _free_row(session: Session, conversation_id: str) -> ConversationRow:
-    row = _locked(session, conversation_id) or conversation_row(session, conversation_id)
-    _refuse_if_held(row)
-    return row
 
 
 def _refuse_if_held(row: ConversationRow) -> None:

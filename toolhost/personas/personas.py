@@ -5,6 +5,7 @@ from toolhost.personas.chats import Chats, Events, reply_of
 from toolhost.personas.conversations import Conversations
 from toolhost.personas.events import Reply
 from toolhost.personas.exchange import PersonaExchange
+from toolhost.personas.openings import Decision
 from toolhost.personas.options import ChatOptions, Tools
 from toolhost.personas.own_loop import OwnLoop
 from toolhost.personas.spec import Persona
@@ -51,7 +52,9 @@ class Personas:
         streaming: bool = True,
     ) -> Events:
         """Approves or declines a waiting call, and goes on. What was not stored must be given again."""
-        return self._chats.carry_on(conversation, (use_id, approved, by), persona, tools, streaming=streaming)
+        return self._chats.carry_on(
+            conversation, Decision(use_id, approved, by), persona, tools, streaming=streaming
+        )
 
     def resume(self, conversation: str, *, persona: Persona | None = None, tools: Tools = ()) -> Events:
         """Goes on with a turn that failed or was interrupted. No call runs a second time."""

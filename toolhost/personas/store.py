@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from sqlalchemy import ColumnElement, delete, func, select
+from sqlalchemy import ColumnElement, delete, select
 from sqlalchemy.orm import Session, defer
 
 from toolhost.db.database import Database
@@ -38,20 +38,20 @@ class PersonaStore:
             row = session.scalar(select(PersonaRow).where(_is(persona)))
             return _current(session, row) if row else None
 
-    def enabled(self) -> Sequence[StoredPersona]:
+    def all(self) -> Sequence[StoredPersona]:
         with self._database.read() as session:
-            personas = [
+            return [
                 _current(session, row)
                 for row in session.scalars(select(PersonaRow).order_by(PersonaRow.name))
             ]
-        return [persona for persona in personas if persona.spec.enabled]
+
+    def enabled(self) -> Sequence[StoredPersona]:
+        return [persona for persona in self.all() if persona.spec.enabled]
 
     def list(
         self, *, search: str = "", after: str | None = None, limit: int = PAGE_SIZE
     ) -> Page[StoredPersona]:
-        query = select(PersonaRow).where(
-            func.lower(PersonaRow.name).contains(search.strip().lower(), autoescape=True)
-        )
+        query = select(PersonaRow).where(PersonaRow.name.icontains(search.strip(), autoescape=True))
         with self._database.read() as session:
             return page_of(
                 session, query, PersonaRow.name, partial(_current, session), after=after, limit=limit

@@ -4,7 +4,7 @@ It keeps no state that the journal lacks, so beginning a turn and carrying one o
 """
 
 import time
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -27,6 +27,7 @@ from toolhost.services.models.spec import ModelSpec
 from toolhost.text import clip
 from toolhost.tools.run import Run, RunOptions
 from toolhost.tools.run_log import RunLog
+from toolhost.tools.signature import ToolSignature
 
 OUT_OF_ROUNDS = "I could not finish this within the number of tool calls that I am allowed."
 _BETWEEN_ROUNDS = "\n\n"
@@ -40,6 +41,8 @@ class Speaker:
     model: ModelSpec
     tools: Sequence[OfferedTool]
     streaming: bool
+    may_run: Callable[[ToolSignature], bool] | None
+    """For the personas that these tools call on in turn."""
     depth: int = 0
     deadline: float | None = None
 
@@ -176,7 +179,9 @@ class Turn:
         ]
         context = self._journal.context.model_copy(update={"messages": messages})
         return RunOptions(
-            "persona", context=context, caller=Caller(self._speaker.model.name, self._speaker.depth)
+            "persona",
+            context=context,
+            caller=Caller(self._speaker.model.name, self._speaker.depth, may_run=self._speaker.may_run),
         )
 
     @property

@@ -5,6 +5,7 @@ from __future__ import annotations
 import base64
 import re
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from threading import Lock
 from typing import TYPE_CHECKING
@@ -80,6 +81,12 @@ def _encoding_for(model_id: str | None) -> Encoding:
 
 @cache
 def _load(name: str) -> Encoding:
+    # A script is charged the CPU time of the thread that serves it, and should not pay for being the first.
+    with ThreadPoolExecutor(1) as thread:
+        return thread.submit(_read, name).result()
+
+
+def _read(name: str) -> Encoding:
     from tiktoken import Encoding
 
     # tiktoken's own loader would copy the file into the user's cache folder.

@@ -73,6 +73,10 @@ def request_body(model: ModelSpec, prompt: Prompt, *, streaming: bool) -> Json:
     )
 
 
+def fitted(body: Json, software: str) -> Json:
+    return body
+
+
 def amended(body: Json, complaint: str) -> Json:
     return without_refused(body, complaint)
 

@@ -1,7 +1,6 @@
 """Requests to one model server, through its provider's SDK."""
 
 import json
-import ssl
 import time
 from collections.abc import Generator, Iterator
 from contextlib import closing, contextmanager
@@ -12,6 +11,7 @@ import httpx2
 
 from toolhost.errors import ModelError
 from toolhost.limits import MB
+from toolhost.services.egress.trusted import trusted_options
 from toolhost.services.masking import Masker
 from toolhost.services.models.dialect import Draft, dialect_of
 from toolhost.services.models.messages import (
@@ -40,13 +40,12 @@ class Connection:
         self._dialect = dialect_of(provider)
         self._sdk = import_module(provider)
         self._credentials = self._dialect.credentials(key) if key else {}
+        self._software = ""
         self._masker = Masker()
         if key:
             self._masker.add(key)
         self._http = httpx2.Client(
-            verify=ssl.create_default_context(cafile=settings.ca_bundle) if settings.ca_bundle else True,
-            proxy=settings.proxy.get_secret_value() if settings.proxy else None,
-            trust_env=False,
+            **trusted_options(settings),
             limits=httpx2.Limits(max_connections=None),
             event_hooks={"request": [self._set_headers]},
         )
@@ -85,21 +84,24 @@ class Connection:
         attempt = 0
         while True:
             attempt += 1
+            body = self._dialect.fitted(body, self._software)
             text = storable(json.dumps(body, ensure_ascii=False))
             yield RequestSent(text)
             try:
-                return self._post(text, _seconds_until(deadline))
+                stream = self._post(text, _seconds_until(deadline))
             except self._sdk.APIStatusError as error:
-                amended = (
-                    self._dialect.amended(body, _complaint(error))
-                    if error.status_code in (400, 422)
-                    else body
-                )
+                is_refusal = error.status_code in (400, 422)
+                amended = self._dialect.amended(body, _complaint(error)) if is_refusal else body
                 pause = _pause_after(error.response, attempt) if amended == body else 0
-                if attempt == ATTEMPTS or pause is None or time.monotonic() + pause >= deadline:
+                if attempt >= ATTEMPTS or pause is None or time.monotonic() + pause >= deadline:
                     raise
-            body = amended
-            time.sleep(pause)
+                body = amended
+                time.sleep(pause)
+                continue
+            self._software = stream.response.headers.get("server", "")
+            if self._dialect.fitted(body, self._software) is body:
+                return stream
+            stream.close()
 
     def _post(self, text: str, seconds: float) -> Any:
         timeout = httpx2.Timeout(seconds, connect=min(seconds, CONNECT_SECONDS))
@@ -140,8 +142,9 @@ class Connection:
             problem = (
                 f"sent a reply that is not in {model.provider}'s format. Check its base URL, {model.url}."
             )
-        # Raised out here, so that it keeps no link to an error that holds the key.
-        raise ModelError(clip(storable(self._masker.mask_text(f"The model '{model.name}' {problem}")), 1000))
+        # The SDK's error may hold the key, so it must not show in a traceback.
+        message = self._masker.mask_text(f"The model '{model.name}' {problem}")
+        raise ModelError(clip(storable(message), 1000)) from None
 
 
 class _BoundedBody(httpx2.SyncByteStream):

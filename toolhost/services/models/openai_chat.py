@@ -67,8 +67,16 @@ def request_body(model: ModelSpec, prompt: Prompt, *, streaming: bool) -> Json:
     )
 
 
+def fitted(body: Json, software: str) -> Json:
+    """llama.cpp silently ignores the choice of one tool, but heeds "required"."""
+    choice = body.get("tool_choice")
+    if "llama.cpp" not in software or not isinstance(choice, dict):
+        return body
+    only = [tool for tool in body["tools"] if tool["function"]["name"] == choice["function"]["name"]]
+    return body | {"tools": only, "tool_choice": "required"}
+
+
 def amended(body: Json, complaint: str) -> Json:
-    """The request, changed as a server's refusal asks."""
     body = without_refused(body, complaint, "stream_options", "reasoning_effort")
     if "max_completion_tokens" in complaint and "max_tokens" in body:
         body["max_completion_tokens"] = body.pop("max_tokens")
@@ -156,25 +164,22 @@ def _call_for(fragment: Json, open_calls: dict[int | None, DraftCall], draft: Dr
     current = latest if index is None else open_calls.get(index, None if name else latest)
     if current and call_id and current.id not in ("", call_id):
         current = next((call for call in draft.calls if call.id == call_id), None)
-    elif current and name and not call_id and _has_whole_arguments(current) and _starts_arguments(fragment):
+    elif current and name and not call_id and _is_followed_by(current, fragment["function"]):
         current = None
     if current is None:
         draft.calls.append(current := DraftCall())
     return current
 
 
-def _has_whole_arguments(call: DraftCall) -> bool:
-    if not (call.arguments and call.arguments[-1].rstrip().endswith("}")):
+def _is_followed_by(call: DraftCall, function: Json) -> bool:
+    """With no id to go by: the call's arguments are whole, and another name or object begins."""
+    if function["name"] == call.name and not argument_text(function.get("arguments")).startswith("{"):
         return False
     try:
         json.loads("".join(call.arguments))
     except ValueError:
         return False
     return True
-
-
-def _starts_arguments(fragment: Json) -> bool:
-    return argument_text(fragment["function"].get("arguments")).startswith("{")
 
 
 def _extend_call(call: DraftCall, fragment: Json) -> None:

@@ -4,11 +4,13 @@ import time
 from collections.abc import Iterator
 from threading import Lock
 from typing import TYPE_CHECKING
+from urllib.parse import urlsplit
 
 from pydantic import BaseModel
 
 from toolhost.db.database import Database
 from toolhost.errors import ModelError, SecretError
+from toolhost.services.hosts import is_listed
 from toolhost.services.models.messages import Completion, Message, ModelEvent, Prompt
 from toolhost.services.models.spec import ModelSpec, Provider
 from toolhost.services.models.store import ModelStore
@@ -75,7 +77,17 @@ class Models(ModelStore):
     def _key_of(self, model: ModelSpec) -> str | None:
         if model.secret is None:
             return None
-        key = self._vault.value(model.secret).strip()
+        if (secret := self._vault.open_all([model.secret]).get(model.secret)) is None:
+            raise SecretError(f"The model '{model.name}' names a secret that does not exist.")
+        hosts, url = secret.hosts, urlsplit(model.url)
+        if hosts and not is_listed(
+            hosts, url.hostname or "", url.port or (443 if url.scheme == "https" else 80)
+        ):
+            raise SecretError(
+                f"The secret '{model.secret}' may go only to {', '.join(hosts)}, "
+                f"but the model '{model.name}' is at {url.netloc}."
+            )
+        key = secret.value.strip()
         if not (key.isascii() and key.isprintable()):
             raise SecretError(f"The secret '{model.secret}' cannot be an API key: it has unusual characters.")
         return key

@@ -1,0 +1,95 @@
+import json
+import re
+
+import pytest
+
+from tests.support.model_servers import OpenAIServer, call
+from tests.support.personas import store_body, store_persona
+from toolhost import Persona, tool
+from toolhost.personas.events import TurnError
+from toolhost.personas.options import ChatOptions
+from toolhost.services.models.messages import Message
+from toolhost.services.tokens import count_tokens
+
+
+@pytest.fixture
+def small_model(host):
+    with OpenAIServer() as server:
+        server.add_to(host.services, context_window=1200, max_output_tokens=200)
+        yield server
+
+
+@tool
+def words(n: int) -> str:
+    return "word " * n
+
+
+def test_placeholders_are_filled_once_and_unknown_ones_stay(host, either_model):
+    host.services.site.update(title="Cars {username}")
+    prompt = "{site_title} {username} {participants} {nothing} {resource_url} {date}"
+    either_model.will("Hi")
+    persona = Persona(system_prompt=prompt, examples=[("I am {username}", "Hello")])
+    host.chat(persona, "{date}", context={"username": "sam", "participants": ["a", "b"]})
+    assert re.fullmatch(
+        r"Cars {username} sam a, b {nothing} {resource_url} \w+ \d+, \d{4}", either_model.system()
+    )
+    assert either_model.said() == ["I am sam", "Hello", "{date}"]
+
+
+def test_hooks_add_to_the_prompt_and_a_failing_one_is_logged(host, model):
+    both = "const who = context.username; function customSystemMessage() { return 'For ' + who }"
+    store_body(host, "good", "", both + "\nfunction customContext() { return 'Facts' }")
+    store_body(host, "bad", "", "function customSystemMessage() { throw new Error('Boom') }")
+    store_body(host, "odd", "", "function customSystemMessage() { return 7 }")
+    store_persona(host, tools=["bad", "good", "odd"], allowed_groups=["everyone"])
+    model.will("Hi", "Bye")
+    first = host.chat("Helper", "One", context={"username": "sam"})
+    host.chat("Helper", "Two", context={"username": "sam"}, conversation=first.conversation_id)
+    assert (model.system(), model.said()) == ("Help.\nFor sam", ["One", "Hi", "Facts\n\nTwo"])
+    logged = host.services.error_log.list().items[0]
+    assert (logged.source, logged.subject, "Boom" in logged.message) == ("hook", "bad", True)
+
+
+def test_a_tool_sees_the_user_the_place_and_the_conversation(host, model):
+    store_body(
+        host, "look", "return [context.username, context.post_id, context.conversation_id, context.messages]"
+    )
+    store_persona(host, tools=["look"], allowed_groups=["everyone"])
+    model.will(call("look"), "Done")
+    reply = host.chat("Helper", "Go", context={"username": "sam", "post_id": 7})
+    assert reply.tool_executions[0].output == [
+        "sam",
+        7,
+        reply.conversation_id,
+        [{"type": "user", "content": "Go"}],
+    ]
+
+
+def test_a_client_can_bring_the_history(host, either_model):
+    history = [Message(role=role, content=role) for role in ("system", "user", "assistant", "tool")]
+    either_model.will("Hi")
+    host.personas.chat(Persona(system_prompt="Help."), "Now", ChatOptions(history=history))
+    assert (either_model.system(), either_model.said()) == ("Help.\nsystem", ["user", "assistant", "Now"])
+
+
+def test_old_turns_go_first_and_take_their_results_with_them(host, small_model):
+    for turn in range(8):
+        small_model.will(call("words", n=150), f"Answer {turn}")
+        host.chat(Persona(system_prompt="Help."), f"Question {turn}", tools=[words], conversation="c")
+    said = small_model.said()
+    assert said[0].startswith("Question") and "Question 0" not in said
+    assert said[-3:] == ["Question 6", "Answer 6", "Question 7"]
+
+
+def test_results_that_do_not_fit_together_share_the_room(host, small_model):
+    small_model.will([call("words", n=5000) for _ in range(6)], "Done")
+    host.chat(Persona(system_prompt="Help."), "Go", tools=[words])
+    assert all("cut off" in result for result in small_model.results())
+    assert count_tokens(json.dumps(small_model.results())) < 900
+
+
+def test_a_message_larger_than_the_window_is_refused_and_spoils_nothing(host, small_model):
+    with pytest.raises(TurnError, match="do not fit the window"):
+        host.chat(Persona(system_prompt="Help."), "word " * 2000, conversation="c")
+    small_model.will("Hi")
+    assert host.chat(Persona(system_prompt="Help."), "Hello", conversation="c").text == "Hi"

@@ -1,0 +1,3 @@
+from tests.support.model_servers import either_model, model
+
+__all__ = ["either_model", "model"]

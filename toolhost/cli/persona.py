@@ -1,0 +1,143 @@
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import click
+
+from toolhost import Toolhost
+from toolhost.cli.output import json_option, note, print_json, print_table, say
+from toolhost.errors import NotFoundError
+from toolhost.personas.spec import AttachedTool, Persona, StoredPersona
+from toolhost.validation import invalid_input
+
+AUTHOR = "cli"
+_SETTINGS = (
+    click.option("--prompt", "system_prompt", metavar="TEXT", help="The system prompt."),
+    click.option("--description", metavar="TEXT"),
+    click.option("--model", metavar="NAME", help='"" for the default model.'),
+    click.option("--temperature", type=float),
+    click.option("--tool", "attach", multiple=True, metavar="NAME", help="Attach a stored or built-in tool."),
+    click.option(
+        "--forced-tool", "force", multiple=True, metavar="NAME", help="Attach one that must be called."
+    ),
+    click.option(
+        "--group", "allowed_groups", multiple=True, metavar="NAME", help="Only these groups; or `everyone`."
+    ),
+    click.option("--mentions/--no-mentions", "allow_topic_mentions", default=None),
+    click.option("--messages/--no-messages", "allow_personal_messages", default=None),
+    click.option("--chat-mentions/--no-chat-mentions", "allow_chat_channel_mentions", default=None),
+    click.option("--chat-messages/--no-chat-messages", "allow_chat_direct_messages", default=None),
+)
+
+
+def _settings(command: Callable[..., None]) -> Callable[..., None]:
+    for option in reversed(_SETTINGS):
+        command = option(command)
+    return command
+
+
+@click.group("persona")
+def persona_command() -> None:
+    """Manage personas."""
+
+
+@persona_command.command("add")
+@click.argument("name")
+@_settings
+def add(name: str, **settings: Any) -> None:
+    """Create a persona."""
+    if settings["system_prompt"] is None:
+        raise click.UsageError("Give the system prompt with --prompt.")
+    with invalid_input("Persona"):
+        spec = Persona(name=name, system_prompt=settings["system_prompt"])
+    with Toolhost() as host:
+        _report(host.personas.store.save(_changed(spec, **settings), author=AUTHOR))
+
+
+@persona_command.command("set")
+@click.argument("name")
+@_settings
+@click.option("--detach", multiple=True, metavar="NAME", help="Take a tool off.")
+def set_fields(name: str, **settings: Any) -> None:
+    """Change a persona, which saves a new version."""
+    _update(name, lambda spec: _changed(spec, **settings))
+
+
+@persona_command.command("enable")
+@click.argument("name")
+def enable(name: str) -> None:
+    """Let a persona answer."""
+    _update(name, lambda spec: spec.changed(enabled=True))
+
+
+@persona_command.command("disable")
+@click.argument("name")
+def disable(name: str) -> None:
+    """Stop a persona from answering."""
+    _update(name, lambda spec: spec.changed(enabled=False))
+
+
+@persona_command.command("list")
+@json_option
+def list_personas(as_json: bool) -> None:
+    """List the personas."""
+    with Toolhost() as host:
+        personas = host.personas.store.all()
+    if as_json:
+        print_json([persona.model_dump(mode="json") for persona in personas])
+    elif personas:
+        print_table(
+            ("Name", "Enabled", "Model", "Groups", "Tools"), [_row(persona.spec) for persona in personas]
+        )
+    else:
+        note("There are no personas. Add one with `toolhost persona add` or `toolhost import`.")
+
+
+@persona_command.command("show")
+@click.argument("name")
+def show(name: str) -> None:
+    """Print all of a persona's settings, as JSON."""
+    with Toolhost() as host:
+        print_json(host.personas.store.get(name).model_dump(mode="json"))
+
+
+@persona_command.command("delete")
+@click.argument("name")
+def delete(name: str) -> None:
+    """Delete a persona and its versions. Its tools and conversations stay."""
+    with Toolhost() as host:
+        host.personas.store.delete(name)
+    say(f"Deleted {name}.")
+
+
+def _update(name: str, change: Callable[[Persona], Persona]) -> None:
+    with Toolhost() as host:
+        _report(host.personas.store.update(name, change, author=AUTHOR))
+
+
+def _report(persona: StoredPersona) -> None:
+    remark = "" if persona.spec.enabled else ", and disabled"
+    say(f"{persona.spec.name} is at version {persona.version}{remark}.")
+
+
+def _row(spec: Persona) -> tuple[str, ...]:
+    groups, tools = ", ".join(spec.allowed_groups), ", ".join(tool.name for tool in spec.tools)
+    return spec.name, "yes" if spec.enabled else "no", spec.model or "(default)", groups, tools
+
+
+def _changed(
+    spec: Persona, attach: Sequence[str], force: Sequence[str], detach: Sequence[str] = (), **settings: object
+) -> Persona:
+    tools = {tool.reference: tool for tool in spec.tools}
+    with invalid_input("Tool"):
+        named = {name: AttachedTool.model_validate(name) for name in (*attach, *force, *detach)}
+    for name in detach:
+        # By its plain name too, as the package that added a built-in tool may be gone.
+        if not (tools.pop(named[name].reference, None) or tools.pop(name, None)):
+            raise NotFoundError(f"{name} is not attached to {spec.name}.")
+    for name in (*attach, *force):
+        tool = tools.get(named[name].reference, named[name])
+        tools[tool.reference] = tool.model_copy(update={"forced": name in force})
+    given = {field: value for field, value in settings.items() if value not in (None, ())}
+    if given.get("model") == "":
+        given["model"] = None
+    return spec.changed(**given, tools=[*tools.values()])
