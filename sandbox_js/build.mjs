@@ -1,7 +1,7 @@
 // Bundles what runs inside V8 into toolhost/bundled/sandbox.
 import { build } from "esbuild";
 import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { fileURLToPath } from "node:url";
 
 const here = fileURLToPath(new URL(".", import.meta.url));
@@ -12,25 +12,25 @@ const filesIn = (folder) =>
     .map((entry) => join(here, folder, entry.name))
     .sort();
 
-const { outputFiles } = await build({
-  entryPoints: [join(here, "runtime/prelude.ts"), ...filesIn("runtime/modules"), ...filesIn("globals")],
-  entryNames: "[name]",
-  outdir,
-  bundle: true,
-  minifyWhitespace: true,
-  minifySyntax: true,
-  format: "esm",
-  write: false,
-});
-
-// Each bundle becomes one expression whose value is the module's default export. esbuild's own
-// wrappers would do that too, with helpers that every run would pay for.
-mkdirSync(outdir, { recursive: true });
-for (const { path, text } of outputFiles) {
+// One expression whose value is the module's default export. esbuild's own wrappers would do that too,
+// with helpers that every run would pay for.
+async function expressionOf(file, options) {
+  const minify = { minifyWhitespace: true, minifySyntax: true };
+  const built = await build({ entryPoints: [file], bundle: true, format: "esm", write: false, ...minify, ...options });
+  const { text } = built.outputFiles[0];
   const body = text.replace(/export\{([^}]*,)?([\w$]+) as default[^}]*\};\s*$/, "return $2");
-  if (body === text) throw new Error(`${path} has no default export`);
-  writeFileSync(path, `(()=>{"use strict";${body}})()`);
+  if (body === text) throw new Error(`${file} has no default export`);
+  return `(()=>{"use strict";${body}})()`;
 }
+
+mkdirSync(outdir, { recursive: true });
+for (const file of [...filesIn("runtime/modules"), ...filesIn("globals")]) {
+  writeFileSync(join(outdir, `${basename(file, ".ts")}.js`), await expressionOf(file));
+}
+
+const loader = await expressionOf(join(here, "runtime/loader.ts"), { minify: true });
+const define = { LOADER_SOURCE: JSON.stringify(loader) };
+writeFileSync(join(outdir, "prelude.js"), await expressionOf(join(here, "runtime/prelude.ts"), { minify: true, define }));
 
 const typings = filesIn("typings").map((file) => readFileSync(file, "utf8"));
 writeFileSync(join(outdir, "toolhost.d.ts"), typings.join("\n"));

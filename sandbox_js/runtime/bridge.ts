@@ -1,84 +1,82 @@
 // The script's end of the bridge; toolhost/sandbox/wire.py describes the format. A message passes piece
 // by piece through one buffer that the worker also maps, and `signal` blocks until the worker has dealt with it.
 
+import type { Originals } from "./host";
+
 const HEADER_BYTES = 8;
-const PIECE_BYTES = 32768;
 const LARGE_STRING = 16384;
 const BLOB = "\0blob";
 
 const enum Encoding { Bytes, Latin1, Utf16 }
 const enum End { None, Part, Message, Pull }
 
-export const buffer = new ArrayBuffer(HEADER_BYTES + PIECE_BYTES);
-
-// Kept from before the script runs, as it may declare or patch these names.
-const { parse, stringify } = JSON;
-const { fromCharCode } = String;
-const Bytes = Uint8Array;
-const header = new Uint16Array(buffer, 0, 2);
-const bytes = new Uint8Array(buffer, HEADER_BYTES);
-const units = new Uint16Array(buffer, HEADER_BYTES);
-
 type Part = string | Uint8Array;
 
-/** Sends a value and returns the host's answer. Large strings and bytes travel beside the JSON, uncopied. */
-export function exchange(signal: () => void, message: unknown): unknown {
-  const parts: Part[] = [];
-  const json = stringify(message, (_key, value) => {
-    if (typeof value === "string" ? value.length < LARGE_STRING : !(value instanceof Bytes)) return value;
-    return { [BLOB]: parts.push(value) - 1 };
-  });
-  for (const part of parts) send(signal, part, End.Part);
-  send(signal, json, End.Message);
+/** Gives a function that sends a value and returns the host's answer. */
+export function bridge({ buffer, signal, parse, stringify, fromCharCode, Bytes, Units }: Originals) {
+  const header = new Units(buffer, 0, 2);
+  const bytes = new Bytes(buffer, HEADER_BYTES);
+  const units = new Units(buffer, HEADER_BYTES);
 
-  const answer = receive(signal);
-  const text = answer.pop() as string;
-  if (answer.length === 0) return parse(text);
-  return parse(text, (_key, value) => (value?.[BLOB] === undefined ? value : answer[value[BLOB]]));
-}
-
-function send(signal: () => void, part: Part, end: End): void {
-  const isText = typeof part === "string";
-  const room = isText ? units.length : bytes.length;
-  let start = 0;
-  do {
-    const count = part.length - start < room ? part.length - start : room;
-    if (isText) for (let i = 0; i < count; i++) units[i] = part.charCodeAt(start + i);
-    else if (count) bytes.set(part.subarray(start, start + count));
-    start += count;
-    header[0] = isText ? 2 * count : count;
-    header[1] = (isText ? Encoding.Utf16 : Encoding.Bytes) | ((start < part.length ? End.None : end) << 8);
-    signal();
-  } while (start < part.length);
-}
-
-function receive(signal: () => void): Part[] {
-  const parts: Part[] = [];
-  let text = "";
-  let chunks: Uint8Array[] = [];
-  for (;;) {
-    const length = header[0];
-    const encoding: Encoding = header[1] & 255;
-    const end: End = header[1] >> 8;
-    if (encoding === Encoding.Bytes) {
-      chunks.push(bytes.slice(0, length));
-    } else {
-      const codes = encoding === Encoding.Latin1 ? bytes.subarray(0, length) : units.subarray(0, length / 2);
-      text += fromCharCode.apply(null, codes as unknown as number[]);
-    }
-    if (end !== End.None) {
-      parts.push(encoding === Encoding.Bytes ? joined(chunks) : text);
-      if (end === End.Message) return parts;
-      text = "";
-      chunks = [];
-    }
-    header[1] = End.Pull << 8;
-    signal();
+  function send(part: Part, end: End): void {
+    const isText = typeof part === "string";
+    const room = isText ? units.length : bytes.length;
+    let start = 0;
+    do {
+      const count = part.length - start < room ? part.length - start : room;
+      if (isText) for (let i = 0; i < count; i++) units[i] = part.charCodeAt(start + i);
+      else if (count) bytes.set(part.subarray(start, start + count));
+      start += count;
+      header[0] = isText ? 2 * count : count;
+      header[1] = (isText ? Encoding.Utf16 : Encoding.Bytes) | ((start < part.length ? End.None : end) << 8);
+      signal();
+    } while (start < part.length);
   }
-}
 
-function joined(chunks: Uint8Array[]): Uint8Array {
-  const whole = new Bytes(chunks.reduce((length, chunk) => length + chunk.length, 0));
-  chunks.forEach((chunk, index) => whole.set(chunk, index * PIECE_BYTES));
-  return whole;
+  function receive(): Part[] {
+    const parts: Part[] = [];
+    let text = "";
+    let chunks: Uint8Array[] = [];
+    for (;;) {
+      const length = header[0];
+      const encoding: Encoding = header[1] & 255;
+      const end: End = header[1] >> 8;
+      if (encoding === Encoding.Bytes) {
+        chunks.push(bytes.slice(0, length));
+      } else {
+        const codes = encoding === Encoding.Latin1 ? bytes.subarray(0, length) : units.subarray(0, length / 2);
+        text += fromCharCode.apply(null, codes as unknown as number[]);
+      }
+      if (end !== End.None) {
+        parts.push(encoding === Encoding.Bytes ? joined(chunks) : text);
+        if (end === End.Message) return parts;
+        text = "";
+        chunks = [];
+      }
+      header[1] = End.Pull << 8;
+      signal();
+    }
+  }
+
+  function joined(chunks: Uint8Array[]): Uint8Array {
+    const whole = new Bytes(chunks.reduce((length, chunk) => length + chunk.length, 0));
+    chunks.forEach((chunk, index) => whole.set(chunk, index * bytes.length));
+    return whole;
+  }
+
+  // Large strings and bytes travel beside the JSON, uncopied.
+  return (message: unknown): unknown => {
+    const parts: Part[] = [];
+    const json = stringify(message, (_key, value) => {
+      if (typeof value === "string" ? value.length < LARGE_STRING : !(value instanceof Bytes)) return value;
+      return { [BLOB]: parts.push(value) - 1 };
+    });
+    for (const part of parts) send(part, End.Part);
+    send(json, End.Message);
+
+    const answer = receive();
+    const text = answer.pop() as string;
+    if (answer.length === 0) return parse(text);
+    return parse(text, (_key, value) => (value?.[BLOB] === undefined ? value : answer[value[BLOB]]));
+  };
 }

@@ -19,3 +19,17 @@ export type Globals = Record<string, unknown>;
 export interface Runtime extends Host {
   gc(): void;
 }
+
+/** What the prelude keeps from before the script runs, as the script may declare or patch these names. */
+export interface Originals {
+  buffer: ArrayBuffer;
+  signal(): void;
+  gc(): void;
+  evaluate(source: string): any;
+  parse: JSON["parse"];
+  stringify: JSON["stringify"];
+  fromCharCode: StringConstructor["fromCharCode"];
+  Bytes: Uint8ArrayConstructor;
+  Units: Uint16ArrayConstructor;
+  Error: ErrorConstructor;
+}

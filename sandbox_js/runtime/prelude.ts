@@ -1,11 +1,13 @@
 // Runs in every new isolate before the script does, so each byte here is paid for by every run.
 // All that a trivial tool does not need belongs in a module, which loads on first use.
 
-import { buffer, exchange } from "./bridge";
-import type { Globals, Host, Runtime } from "./host";
+import type { Originals } from "./host";
+import type loader from "./loader";
 
 /** Which module provides which global. The host puts it in scope. */
 declare const MODULE_OF: Record<string, string>;
+/** The build fills this in. */
+declare const LOADER_SOURCE: string;
 declare const invoke: unknown, details: unknown, customSystemMessage: unknown, customContext: unknown;
 
 /** As in toolhost/sandbox/worker.py. */
@@ -20,37 +22,26 @@ type Command =
 const world = globalThis as Record<string, any>;
 const { parse, stringify } = JSON;
 const { defineProperty } = Object;
-const { eval: evaluate, Error: HostError, gc } = world;
-const loaded: Record<string, Globals> = {};
+const originals = {
+  // A header and one piece, as in toolhost/sandbox/wire.py.
+  buffer: new ArrayBuffer(8 + 32768),
+  gc: world.gc,
+  evaluate: world.eval,
+  parse,
+  stringify,
+  fromCharCode: String.fromCharCode,
+  Bytes: Uint8Array,
+  Units: Uint16Array,
+  Error,
+} as Originals;
 
-let signal: () => void;
+let modules: ReturnType<typeof loader> | undefined;
 let progress = Progress.Pending;
 let failed = false;
 let result: unknown;
 
-function call(name: string, ...args: unknown[]): any {
-  const [value, code] = exchange(signal, [name, args]) as [unknown, string?];
-  if (code === undefined) return value;
-  const error = new HostError(value);
-  error.code = code;
-  throw error;
-}
-
 function load(module: string): any {
-  if (module in loaded) return loaded[module];
-  const [source, functions] = call("_load", module) as [string | null, string[]];
-  const host: Runtime = {
-    call,
-    gc,
-    start: (name, ...args) => load("tasks").start(name, args),
-    need: (name) => load(MODULE_OF[name] ?? name)[name],
-    namespace(prefix) {
-      const members: ReturnType<Host["namespace"]> = {};
-      for (const name of functions) members[name] = (...args) => call(`${prefix}.${name}`, ...args);
-      return members;
-    },
-  };
-  return (loaded[module] = source === null ? { [module]: host.namespace(module) } : evaluate(source)(host));
+  return (modules ??= originals.evaluate(LOADER_SOURCE)(originals, MODULE_OF))!.load(module);
 }
 
 function define(name: string, value: unknown): unknown {
@@ -80,8 +71,8 @@ Math.random = () => (random ??= load("random").random)!();
  */
 export default function step(this: string | (() => void)): unknown {
   if (typeof this === "function") {
-    signal = this;
-    return buffer;
+    originals.signal = this;
+    return originals.buffer;
   }
   const command: Command = parse(this);
   let threw = true;
@@ -103,7 +94,7 @@ export default function step(this: string | (() => void)): unknown {
       }
     } else if (command[0] === "poll") {
       if (failed) throw result;
-      answer = progress === Progress.Pending && !(loaded.tasks as any)?.runNext() ? Progress.Stuck : progress;
+      answer = progress === Progress.Pending && !(modules?.loaded.tasks as any)?.runNext() ? Progress.Stuck : progress;
     } else if (command[0] === "serialise") {
       const json: string | undefined = stringify(result ?? null);
       // A Map, a Set, an Error and a promise all come out as {}.

@@ -8,7 +8,7 @@ import sys
 from collections.abc import Callable
 
 from toolhost.sandbox import wire
-from toolhost.sandbox.v8 import load_library
+from toolhost.sandbox.v8 import keep_shared_state, load_library
 from toolhost.sandbox.walls import Walls
 from toolhost.sandbox.worker import Worker, die
 
@@ -21,6 +21,7 @@ def main(library_folder: str, heap_mb: int) -> None:
     signal.pthread_sigmask(signal.SIG_SETMASK, [])
     control = wire.Channel(socket.socket(fileno=sys.stdin.fileno()))
     library = load_library(library_folder, heap_mb)
+    keep_shared_state(library)
     walls = Walls(heap_mb)
     (prelude,) = control.receive_bytes()
     control.send([b"ready"])

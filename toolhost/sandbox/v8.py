@@ -9,6 +9,7 @@ import ctypes
 import os
 from collections.abc import Callable
 from ctypes import c_char_p, c_uint8, c_uint64, c_void_p
+from queue import SimpleQueue
 from struct import Struct
 
 _VALUE = Struct("=qQB")
@@ -28,10 +29,11 @@ _SIGNATURES = {
     "mr_low_memory_notification": (None, c_uint64),
     "mr_heap_stats": (c_void_p, c_uint64),
 }
+_ANCHORS: list["Engine"] = []
 
 
 def load_library(folder: str, heap_mb: int) -> ctypes.CDLL:
-    """Initialises V8 with no thread and no isolate, which is what lets the process fork afterwards."""
+    """Initialises V8 with no threads of its own, which is what lets the process fork afterwards."""
     (name,) = (name for name in os.listdir(folder) if name.startswith("libmini_racer."))  # noqa: PTH208
     library = ctypes.CDLL(f"{folder}/{name}")
     for function, (result, *arguments) in _SIGNATURES.items():
@@ -114,3 +116,22 @@ class Engine:
         self._library.mr_low_memory_notification(self._isolate)
         statistics = Value(self._library.mr_heap_stats(self._isolate)).utf8()
         return int(statistics.partition(b'"used_heap_size":')[2].partition(b",")[0])
+
+
+def keep_shared_state(library: ctypes.CDLL) -> None:
+    """Makes an isolate that stays for good and that no script ever enters.
+
+    With no isolate left, V8 drops its read-only heap; rebuilding that took a quarter of each run's CPU.
+    The isolate's thread ends up waiting in Python, where it holds no lock of V8's, so forking is safe.
+    """
+    parked: SimpleQueue[None] = SimpleQueue()
+
+    def park(_value: int) -> None:
+        parked.put(None)
+        SimpleQueue().get()
+
+    anchor = Engine(library, lambda: None, park)
+    _ANCHORS.append(anchor)
+    anchor.create_isolate()
+    anchor.post_script(b"0")
+    parked.get()

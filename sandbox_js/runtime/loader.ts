@@ -1,0 +1,36 @@
+// Loads modules from the host. The prelude holds this as text, and compiles it when a script first calls out.
+
+import { bridge } from "./bridge";
+import type { Globals, Host, Originals, Runtime } from "./host";
+
+export default function loader(originals: Originals, moduleOf: Record<string, string>) {
+  const exchange = bridge(originals);
+  const loaded: Record<string, Globals> = {};
+
+  function call(name: string, ...args: unknown[]): any {
+    const [value, code] = exchange([name, args]) as [unknown, string?];
+    if (code === undefined) return value;
+    const error: Error & { code?: string } = new originals.Error(value as string);
+    error.code = code;
+    throw error;
+  }
+
+  function load(module: string): any {
+    if (module in loaded) return loaded[module];
+    const [source, functions] = call("_load", module) as [string | null, string[]];
+    const host: Runtime = {
+      call,
+      gc: originals.gc,
+      start: (name, ...args) => load("tasks").start(name, args),
+      need: (name) => load(moduleOf[name] ?? name)[name],
+      namespace(prefix) {
+        const members: ReturnType<Host["namespace"]> = {};
+        for (const name of functions) members[name] = (...args) => call(`${prefix}.${name}`, ...args);
+        return members;
+      },
+    };
+    return (loaded[module] = source === null ? { [module]: host.namespace(module) } : originals.evaluate(source)(host));
+  }
+
+  return { load, loaded };
+}
