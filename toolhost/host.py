@@ -29,6 +29,7 @@ from toolhost.tools.store import ToolStore
 from toolhost.validation import invalid_input
 
 if TYPE_CHECKING:
+    from toolhost.automations.automations import Automations
     from toolhost.personas.chats import Events
     from toolhost.personas.events import Reply
     from toolhost.personas.options import ChatOptions, Tools
@@ -38,6 +39,10 @@ if TYPE_CHECKING:
     from toolhost.tools.exchange.files import ExportFile
     from toolhost.tools.exchange.importer import ImportOptions
     from toolhost.tools.exchange.report import ImportReport
+    from toolhost.tools.replay import Replays
+    from toolhost.tools.run_history import RunHistory
+    from toolhost.tools.run_statistics import RunStatistics
+    from toolhost.tools.saved_tests import SavedTests
 
 ContextLike = Context | Mapping[str, object] | None
 
@@ -66,18 +71,49 @@ class Toolhost:
                 self.settings.worker_idle_seconds,
             )
             opened.callback(self.pool.close)
+            opened.callback(self.services.stop_jobs)
             self._opened = opened.pop_all()
 
         self.sandbox = Sandbox(self.pool)
         self.runs = RunLog(database)
         self.runner = Runner(self.services, self.sandbox, self.runs, lambda: self.personas.agents)
-        self.tools = ToolStore(database, self.runner.check_syntax, _personas_using)
+        self.tools = ToolStore(database, self.runner.check_syntax, _personas_using, self._reindex)
 
     @built_once
     def personas(self) -> Personas:
         from toolhost.personas.personas import Personas
 
         return Personas(self.services, self.tools, self.runner, self.runs)
+
+    @built_once
+    def automations(self) -> Automations:
+        from toolhost.automations.automations import Automations
+
+        return Automations(self.services, self.tools, self.runner, self.personas)
+
+    @built_once
+    def replays(self) -> Replays:
+        from toolhost.tools.replay import Replays
+
+        return Replays(self.runner)
+
+    @built_once
+    def tests(self) -> SavedTests:
+        from toolhost.tools.saved_tests import SavedTests
+
+        return SavedTests(self.services.database, self.replays)
+
+    @built_once
+    def history(self) -> RunHistory:
+        from toolhost.tools.run_history import RunHistory
+
+        return RunHistory(self.services.database)
+
+    @built_once
+    def statistics(self) -> RunStatistics:
+        from toolhost.tools.run_statistics import RunStatistics
+
+        return RunStatistics(self.services.database, self.settings)
 
     def run(
         self,
@@ -163,6 +199,9 @@ class Toolhost:
     ) -> dict[str, Any]:
         """Runs a model's tool call, and returns the message that answers it."""
         return self.personas.own_loop.execute(call, tools, as_context(context))
+
+    def _reindex(self, session: Session, tool_id: int) -> None:
+        self.services.index.refresh_in(session, tool_id)
 
     def close(self) -> None:
         self._opened.close()

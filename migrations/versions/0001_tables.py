@@ -111,7 +111,7 @@ def upgrade() -> None:
         sa.Column("id", INTEGER, nullable=False),
         sa.Column("name", sa.Text(), nullable=False),
         sa.Column("key", sa.Text(), nullable=False),
-        sa.Column("arguments", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("arguments", sa.JSON(none_as_null=True), nullable=True),
         sa.PrimaryKeyConstraint("id", name="pk_job_requests"),
         sa.UniqueConstraint("name", "key", name="uq_job_requests_name_key"),
         sqlite_autoincrement=True,
@@ -131,6 +131,20 @@ def upgrade() -> None:
     )
     op.create_index("ix_rate_windows_ends_at", "rate_windows", ["ends_at"], unique=False)
     op.create_table(
+        "run_tallies",
+        sa.Column("seconds", INTEGER, nullable=False),
+        sa.Column("start", INTEGER, nullable=False),
+        sa.Column("tool_id", INTEGER, nullable=False),
+        sa.Column("tally", sa.JSON(none_as_null=True), nullable=False),
+        sa.PrimaryKeyConstraint("seconds", "start", "tool_id", name="pk_run_tallies"),
+    )
+    op.create_table(
+        "run_tally_mark",
+        sa.Column("id", INTEGER, autoincrement=False, nullable=False),
+        sa.Column("through", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name="pk_run_tally_mark"),
+    )
+    op.create_table(
         "runs",
         sa.Column("id", sa.Text(), nullable=False),
         sa.Column("tool_id", INTEGER, nullable=True),
@@ -145,17 +159,9 @@ def upgrade() -> None:
         sa.Column("recording", sa.LargeBinary(), nullable=True),
         sa.PrimaryKeyConstraint("id", name="pk_runs"),
     )
+    op.create_index("ix_runs_source_outcome_id", "runs", ["source", "outcome", "id"], unique=False)
     op.create_index(
-        "ix_runs_outcome_id", "runs", ["outcome", "id"], unique=False, sqlite_where=sa.text("outcome != 'ok'")
-    )
-    op.create_index("ix_runs_source_id", "runs", ["source", "id"], unique=False)
-    op.create_index("ix_runs_tool_id_id", "runs", ["tool_id", "id"], unique=False)
-    op.create_index(
-        "ix_runs_tool_id_outcome_id",
-        "runs",
-        ["tool_id", "outcome", "id"],
-        unique=False,
-        sqlite_where=sa.text("outcome != 'ok'"),
+        "ix_runs_tool_id_source_outcome_id", "runs", ["tool_id", "source", "outcome", "id"], unique=False
     )
     op.create_table(
         "secrets",
@@ -226,6 +232,7 @@ def upgrade() -> None:
         sa.Column("id", INTEGER, nullable=False),
         sa.Column("name", sa.Text(), nullable=False),
         sa.Column("base_url", sa.Text(), nullable=True),
+        sa.Column("dimensions", INTEGER, nullable=False),
         sa.Column("secret_id", INTEGER, nullable=True),
         sa.ForeignKeyConstraint(["secret_id"], ["secrets.id"], name="fk_embedding_models_secret_id"),
         sa.PrimaryKeyConstraint("id", name="pk_embedding_models"),
@@ -322,6 +329,20 @@ def upgrade() -> None:
         ),
         sa.PrimaryKeyConstraint("id", name="pk_models"),
         sa.UniqueConstraint("name", name="uq_models_name"),
+    )
+    op.create_table(
+        "saved_tests",
+        sa.Column("id", INTEGER, nullable=False),
+        sa.Column("tool_id", INTEGER, nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("author", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.Column("run", sa.LargeBinary(), nullable=False),
+        sa.Column("recording", sa.LargeBinary(), nullable=False),
+        sa.ForeignKeyConstraint(["tool_id"], ["tools.id"], name="fk_saved_tests_tool_id", ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("id", name="pk_saved_tests"),
+        sa.UniqueConstraint("tool_id", "name", name="uq_saved_tests_tool_id_name"),
+        sqlite_autoincrement=True,
     )
     op.create_table(
         "secret_bindings",
@@ -535,7 +556,7 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     op.create_index("ix_conversations_owner_id", "conversations", ["owner", "id"], unique=False)
-    op.create_index("ix_conversations_persona_id", "conversations", ["persona_id"], unique=False)
+    op.create_index("ix_conversations_persona_id", "conversations", ["persona", "id"], unique=False)
     op.create_index("ix_conversations_post_id", "conversations", ["post_id"], unique=False)
     op.create_index("ix_conversations_status", "conversations", ["status"], unique=False)
     op.create_index("ix_conversations_topic_id", "conversations", ["topic_id"], unique=False)

@@ -8,7 +8,9 @@ from toolhost.tools.store import ToolStore
 
 
 def another_node(host, attached_to=None):
-    return ToolStore(host.services.database, host.runner.check_syntax, attached_to)
+    return ToolStore(
+        host.services.database, host.runner.check_syntax, attached_to, host.services.index.refresh_in
+    )
 
 
 def edit(tools, tool, author="ann", **fields):

@@ -34,7 +34,13 @@ class Services:
         self.database = database
         self._opened = ExitStack()
 
+    def stop_jobs(self) -> None:
+        """Before anything else closes, since jobs use the other services and the sandbox."""
+        if "jobs" in vars(self):
+            self.jobs.close()
+
     def close(self) -> None:
+        self.stop_jobs()
         self._opened.close()
 
     @built_once
@@ -92,8 +98,7 @@ class Services:
     def jobs(self) -> Jobs:
         from toolhost.services.jobs import Jobs
 
-        jobs = Jobs(self.database)
-        return self._opened.enter_context(closing(jobs))
+        return Jobs(self.database)
 
     @built_once
     def index(self) -> Index:

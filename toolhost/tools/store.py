@@ -56,12 +56,14 @@ class ToolStore:
         self,
         database: Database,
         check_syntax: Callable[[str], None],
-        attached_to: Callable[[Session, int], Sequence[str]] | None = None,
+        attached_to: Callable[[Session, int], Sequence[str]],
+        reindex: Callable[[Session, int], None],
     ) -> None:
-        """`attached_to` names the personas that use the tool with a given id."""
+        """Given a tool's id, `attached_to` names its personas and `reindex` queues its documents anew."""
         self._database = database
         self.check_syntax = check_syntax
         self._attached_to = attached_to
+        self._reindex = reindex
         self._specs: dict[int, tuple[int, ToolSpec]] = {}
 
     def get(self, tool_name: str) -> StoredTool:
@@ -144,7 +146,7 @@ class ToolStore:
     def delete(self, tool_id: int) -> None:
         with self._database.write() as session:
             row = _locked_row(session, tool_id)
-            if self._attached_to and (personas := self._attached_to(session, tool_id)):
+            if personas := self._attached_to(session, tool_id):
                 raise ConflictError(f"{row.tool_name} is attached to {', '.join(personas)}. Detach it first.")
             session.delete(row)
         self._specs.pop(tool_id, None)
@@ -167,6 +169,7 @@ class ToolStore:
     ) -> StoredTool:
         """`save` inside the caller's transaction. The caller has checked the syntax before it began."""
         row = ToolRow(version=0, enabled=True) if tool_id is None else _locked_row(session, tool_id)
+        is_cut_anew = False
         if tool_id is not None:
             current = _version(session, tool_id, row.version)
             if current.spec == spec:
@@ -176,6 +179,7 @@ class ToolStore:
                     f"{current.author} saved version {row.version} of {row.tool_name} while you were "
                     f"editing version {base_version}. Compare the two, then save again."
                 )
+            is_cut_anew = _chunking(current.spec) != _chunking(spec)
         _refuse_taken_names(session, spec, tool_id)
 
         row.tool_name, row.name, row.summary = spec.tool_name, spec.name, spec.summary
@@ -187,6 +191,8 @@ class ToolStore:
         session.add(ToolVersionRow(tool_id=row.id, number=row.version, spec=stored, author=author))
         dropped = SecretBindingRow.alias.not_in(spec.secret_aliases)
         session.execute(delete(SecretBindingRow).where(SecretBindingRow.tool_id == row.id, dropped))
+        if is_cut_anew:
+            self._reindex(session, row.id)
         return StoredTool(spec, row.id, row.version, row.enabled)
 
     def _tools_where(self, condition: ColumnElement[bool]) -> Sequence[StoredTool]:
@@ -206,6 +212,10 @@ class ToolStore:
                 self._specs.clear()
             cached = self._specs[tool_id] = (version, ToolSpec.model_validate(stored[0]))
         return StoredTool(cached[1], tool_id, version, enabled)
+
+
+def _chunking(spec: ToolSpec) -> tuple[int, int]:
+    return spec.rag_chunk_tokens, spec.rag_chunk_overlap_tokens
 
 
 def _is_id(number: int) -> bool:
