@@ -44,7 +44,7 @@ def query(scope: RunScope, pairs: list[tuple[str, str]]) -> str:
 
 
 def _parts(url: ada_url.URL) -> dict[str, object]:
-    """Each part is given by its place in `href`, so that a long data: URL is in the script's heap only once."""
+    """A part is given by its place in `href`, so that a long data: URL is in the heap only once."""
     href = url.href
     texts = {part: getattr(url, part) for part in get_args(Part)}
     places = {part: [href.index(text), len(text)] for part, text in texts.items()}

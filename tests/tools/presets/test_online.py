@@ -3,6 +3,7 @@ import hmac
 
 import pytest
 
+from tests.support.embeddings import attach, use_endpoint
 from tests.support.model_servers import OpenAIServer
 from tests.support.pictures import as_base64, picture
 from tests.support.scripts import output_of
@@ -84,3 +85,17 @@ def test_summarise_topic_reads_the_first_and_the_latest_posts(host, install, mod
     assert summarise({"topic_id": topic_id}, topic_id=None).output == expected
     assert [n for n in range(1, 26) if f"Post {n}." in model.said()[0]] == [1, *range(7, 26)]
     assert "no such topic" in summarise(topic_id=topic_id + 1).output["error"]
+
+
+def test_ask_documents_gives_the_model_the_best_passage_first(host, install, model, web_server):
+    index, ask = host.services.index, install("ask_documents")
+    use_endpoint(index, web_server)
+    assert "No documents" in ask().output["error"]
+    tool_id = host.tools.get("ask_documents").id
+    attach(index, tool_id, "shipping.txt", "Parcels leave on Mondays.")
+    attach(index, tool_id, "returns.txt", "A refund takes <5 days.")
+    model.will("Within five days [1].")
+    run = ask()
+    assert run.output == "Within five days [1]."
+    assert model.said()[0].startswith("[1] A refund takes <5 days.")
+    assert run.details.startswith("<ol><li>A refund takes &lt;5 days.")
