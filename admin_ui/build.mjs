@@ -54,7 +54,7 @@ async function monaco() {
   if (!fs.existsSync(path.join(options.outdir, "monaco.js"))) {
     const entryPoints = {
       "editor.worker": "monaco-editor/editor/editor.worker.js",
-      "ts.worker": "monaco-editor/languages/features/typescript/ts.worker.js",
+      "ts.worker": "./monaco/language-worker.ts",
     };
     await emit({ ...options, entryPoints });
     await emit({ ...options, entryPoints: ["./monaco/monaco.ts"] });

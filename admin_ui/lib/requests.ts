@@ -1,4 +1,4 @@
-import { find } from "./dom";
+import { find, h } from "./dom";
 
 /** A refusal, in words that can be shown. `status` is 0 if the server was not reached. */
 export class RequestError extends Error {
@@ -42,4 +42,38 @@ export async function send(url: string, body?: object, signal?: AbortSignal): Pr
 /** Puts HTML that our server rendered into the page. */
 export function setHtml(target: Element, html: string): void {
   window.htmx.swap(target, html, { swapStyle: "innerHTML", swapDelay: 0, settleDelay: 0 });
+}
+
+/** Applies a response that holds only hx-swap-oob parts. */
+export function updatePage(html: string): void {
+  window.htmx.swap(document.body, html, { swapStyle: "none", swapDelay: 0, settleDelay: 0 });
+}
+
+/** Fills an element with the server's answer, or with the reason that there is none. */
+export async function loadInto(target: Element, url: string, body?: object): Promise<void> {
+  try {
+    setHtml(target, await (await send(url, body)).text());
+  } catch (error) {
+    target.replaceChildren(refusalNotice(error));
+  }
+}
+
+export function refusalNotice(error: unknown): HTMLElement {
+  if (!(error instanceof RequestError)) throw error;
+  return h("div", { className: "notice error", role: "alert" }, error.message);
+}
+
+/** Like `send`, which cannot tell how much has been sent. */
+export function upload(url: string, form: FormData, onProgress: (fraction: number) => unknown): Promise<string> {
+  return new Promise((resolve, reject) => {
+    const request = new XMLHttpRequest();
+    request.open("POST", url);
+    for (const [name, value] of Object.entries(panelHeaders())) request.setRequestHeader(name, value);
+    request.upload.onprogress = ({ loaded, total }) => onProgress(loaded / total);
+    request.onloadend = () => {
+      if (request.status === 200) resolve(request.responseText);
+      else reject(new RequestError(request.status, request.responseText));
+    };
+    request.send(form);
+  });
 }

@@ -3,6 +3,7 @@
 import pkgutil
 from importlib import import_module
 
+from apiflask import APIBlueprint
 from flask import Blueprint, Flask, abort, redirect, url_for
 from flask.typing import ResponseReturnValue
 
@@ -24,7 +25,7 @@ def register_panel(app: Flask, host: Toolhost) -> None:
     app.config["WTF_CSRF_TIME_LIMIT"] = None
     extend_jinja(app.jinja_env)
 
-    panel = Blueprint("panel", __name__, url_prefix=PANEL_PATH)
+    panel = APIBlueprint("panel", __name__, url_prefix=PANEL_PATH, enable_openapi=False)
     panel.before_request(check_access)
     panel.after_request(finish_response)
     panel.register_error_handler(Exception, show_error)

@@ -45,6 +45,12 @@ def current_admin() -> Admin:
     return signed_in_admin() or abort(401, "You are signed out.")
 
 
+def draft_owner() -> str:
+    """Whose drafts a browser keeps. The time tells apart two sites that were served at one address."""
+    admin = current_admin()
+    return f"{admin.username}:{admin.role}:{admin.created_at.timestamp()}"
+
+
 def can_edit() -> bool:
     admin = signed_in_admin()
     return admin is not None and admin.role == "admin"

@@ -9,6 +9,7 @@ from toolhost.tools.run import Call, RecordedCall, Run
 from toolhost.tools.run_log import RunOutcome, outcome_of
 from toolhost.web.current import current_host
 from toolhost.web.panel.formats import MAX_SHOWN, duration, number, size
+from toolhost.web.panel.prose import own_images
 
 SHOWN_FOR_ALL_CALLS = 1_000_000
 """Characters. A recording can hold more than a page can."""
@@ -42,6 +43,7 @@ class TraceView:
     outcome: RunOutcome
     model_text: str
     tokens: int
+    details: str
     gauges: list[Gauge]
     steps: list[Step]
     shown_per_value: int
@@ -55,6 +57,7 @@ def trace_of(run: Run, limits: Limits | None = None) -> TraceView:
         outcome=outcome_of(run),
         model_text=text,
         tokens=count_tokens(text),
+        details=own_images(run.details),
         gauges=_gauges(run, limits or current_host().settings.limits),
         steps=[
             Step(call, recorded.get(position), call.start_ms / whole, call.ms / whole)

@@ -1,0 +1,97 @@
+// Runs the draft and shows what it did.
+import { find, h, on } from "../lib/dom";
+import { refusalNotice, send, setHtml } from "../lib/requests";
+import { showTab } from "../lib/tabs";
+import { Arguments } from "./arguments";
+import { ContextPicker } from "./context";
+import type { Draft } from "./draft";
+import type { RunError, ScriptEditor } from "./script";
+
+interface Answer {
+  html: string;
+  error: RunError | null;
+  /** Of a replay: what the earlier run was given. */
+  given?: { entry: string; arguments: string; context: object };
+}
+
+export class Bench {
+  #form = find<HTMLFormElement>("#bench");
+  #entry = find<HTMLSelectElement>("[name=entry]", this.#form);
+  #result = find("#result");
+  #arguments: Arguments;
+  #context: ContextPicker;
+
+  constructor(
+    readonly draft: Draft,
+    readonly script: Promise<ScriptEditor>,
+  ) {
+    this.#arguments = new Arguments(draft);
+    this.#context = new ContextPicker(draft);
+    this.#form.onsubmit = (event) => {
+      event.preventDefault();
+      this.run();
+    };
+    this.#entry.onchange = () => this.#setEntry(this.#entry.value);
+    addEventListener("pagehide", () => draft.remember("arguments", this.#arguments.text));
+    on("click", "[data-run-entry]", (button) => {
+      this.#setEntry(button.dataset.runEntry!);
+      this.run();
+    });
+    on("click", "[data-replay]", (button) => this.replay(button.dataset.replay!));
+  }
+
+  async run(): Promise<void> {
+    let context: object;
+    try {
+      context = this.#context.picked();
+    } catch (error) {
+      return this.#result.replaceChildren(h("div", { className: "notice error" }, (error as Error).message));
+    }
+    await this.#show("run", {
+      arguments: this.#arguments.text,
+      entry: this.#entry.value,
+      context,
+      real_writes: find<HTMLInputElement>("[name=real_writes]", this.#form).checked,
+    });
+  }
+
+  /** Runs the draft on what an earlier run recorded. */
+  replay(runId: string): Promise<void> {
+    return this.#show("replay", { run_id: runId });
+  }
+
+  #setEntry(entry: string): void {
+    this.#entry.value = entry;
+    find("#arguments").hidden = entry !== "invoke";
+  }
+
+  async #show(path: string, request: object): Promise<void> {
+    const button = find("#run");
+    if (button.ariaBusy === "true") return;
+    showTab("try");
+    button.ariaBusy = this.#result.ariaBusy = "true";
+    try {
+      const sent = this.draft.request();
+      const { html, error, given }: Answer = await (await send(this.draft.url(path), { ...sent, ...request })).json();
+      setHtml(this.#result, html);
+      this.#result.firstElementChild?.firstElementChild?.scrollIntoView({ block: "nearest" });
+      if (given) {
+        this.#setEntry(given.entry);
+        this.#arguments.text = given.arguments;
+        this.#context.show(given.context);
+      }
+      this.#pointTo(error, sent.spec.script);
+    } catch (refusal) {
+      this.#result.replaceChildren(refusalNotice(refusal));
+    } finally {
+      button.ariaBusy = this.#result.ariaBusy = "false";
+    }
+  }
+
+  async #pointTo(error: RunError | null, scriptThatRan: string): Promise<void> {
+    const position = this.#result.querySelector("[data-error-position]");
+    const onclick = async () => (await this.script).goTo(error!.line!, error!.column);
+    position?.replaceChildren(h("button", { className: "link", onclick }, position.textContent));
+    (await this.script).mark(scriptThatRan === this.draft.spec.script ? error : null);
+  }
+}

@@ -1,0 +1,61 @@
+// The documents tab: uploads with their progress, and a search preview.
+import { confirmed } from "../lib/confirm";
+import { find, h, on } from "../lib/dom";
+import { loadInto, refusalNotice, setHtml, upload } from "../lib/requests";
+import { toast } from "../lib/toast";
+import type { Draft } from "./draft";
+import type { Saver } from "./saving";
+
+const urlOf = (draft: Draft) => draft.url(`${draft.base.id}/documents`);
+
+export function mountDocumentList(draft: Draft): void {
+  find("#documents").addEventListener("tab-shown", () => draft.base.id && loadInto(find("#document-list"), urlOf(draft)));
+}
+
+export function mountDocumentActions(draft: Draft, saver: Saver): void {
+  const input = find<HTMLInputElement>("#document-files");
+  input.onchange = async () => {
+    const files = [...input.files!];
+    input.value = "";
+    if (!draft.base.id && !(await saver.save())) return toast("Documents belong to a saved tool. Save it first.", "error");
+    find("#uploads").querySelectorAll(".notice").forEach((earlier) => earlier.remove());
+    const rows = files.map((file) => progressRow(file.name));
+    find("#uploads").append(...rows);
+    for (const [position, file] of files.entries()) await add(draft, file, rows[position]);
+  };
+
+  // Not an htmx form: the list is replaced every second while it shows progress, also behind the question.
+  on("click", "[data-delete-document]", async ({ dataset }) => {
+    const form = new FormData();
+    form.set("filename", dataset.deleteDocument!);
+    if (await confirmed(`Delete ${dataset.deleteDocument}?`, "Delete")) {
+      await loadInto(find("#document-list"), `${urlOf(draft)}/delete`, form);
+    }
+  });
+
+  const search = find<HTMLFormElement>("#document-search");
+  search.onsubmit = async (event) => {
+    event.preventDefault();
+    find("#hits").replaceChildren(h("div", { className: "loading" }));
+    await loadInto(find("#hits"), `${urlOf(draft)}/search`, new FormData(search));
+  };
+}
+
+function progressRow(name: string): HTMLElement {
+  const bar = h("progress", { ariaLabel: `Upload of ${name}`, value: 0 });
+  return h("div", { className: "row" }, h("span", { className: "grow truncate" }, name), bar);
+}
+
+async function add(draft: Draft, file: File, row: HTMLElement): Promise<void> {
+  const form = new FormData();
+  form.set("file", file);
+  const bar = find<HTMLProgressElement>("progress", row);
+  try {
+    setHtml(find("#document-list"), await upload(urlOf(draft), form, (fraction) => (bar.value = fraction)));
+    row.remove();
+  } catch (error) {
+    const notice = refusalNotice(error);
+    if (!notice.textContent.includes(file.name)) notice.prepend(`${file.name}: `);
+    row.replaceWith(notice);
+  }
+}

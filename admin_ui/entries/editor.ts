@@ -1,0 +1,45 @@
+import { mountAliases } from "../editor/aliases";
+import { Bench } from "../editor/bench";
+import { mountDocumentActions, mountDocumentList } from "../editor/documents";
+import { Draft } from "../editor/draft";
+import { bindFields } from "../editor/fields";
+import { SavedTests } from "../editor/saved-tests";
+import { Saver } from "../editor/saving";
+import { mountScript } from "../editor/script";
+import type { Setup } from "../editor/spec";
+import { TypeBuilder } from "../editor/type-builder";
+import { find, pageData } from "../lib/dom";
+import { loadInto } from "../lib/requests";
+
+const draft = new Draft(pageData<Setup>("editor-setup"));
+const script = mountScript(draft);
+bindFields(draft);
+new TypeBuilder(draft).mount();
+mountAliases(draft);
+mountDocumentList(draft);
+
+const modelView = find("#model-view");
+modelView.addEventListener("tab-shown", () => loadInto(modelView, draft.url("model-view"), draft.request()));
+
+if (draft.setup.canEdit) {
+  const saver = new Saver(draft);
+  const bench = new Bench(draft, script);
+  const tests = new SavedTests(draft, saver);
+  saver.onSaved = () => tests.afterSave();
+  mountDocumentActions(draft, saver);
+
+  const shortcuts: Record<string, () => unknown> = { s: () => saver.save(), enter: () => bench.run() };
+  const onKey = (event: KeyboardEvent) => {
+    const action = (event.ctrlKey || event.metaKey) && !event.altKey && shortcuts[event.key.toLowerCase()];
+    if (!action) return;
+    event.preventDefault();
+    event.stopPropagation();
+    if (!event.repeat && !document.querySelector("dialog[open]")) action();
+  };
+  // On the way down, since Monaco has a use of its own for Ctrl+Enter.
+  addEventListener("keydown", onKey, { capture: true });
+
+  const query = new URLSearchParams(location.search);
+  if (query.has("replay")) bench.replay(query.get("replay")!);
+  if (query.has("restored")) tests.check();
+}

@@ -1,0 +1,1 @@
+"""The list of tools, the editor with its test bench, versions and imports."""

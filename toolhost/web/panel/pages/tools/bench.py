@@ -1,0 +1,53 @@
+"""Runs the unsaved draft."""
+
+from flask import Blueprint, jsonify, render_template
+from flask.typing import ResponseReturnValue
+
+from toolhost.tools.replay.replays import recording_of
+from toolhost.tools.run import EntryPoint, Run, RunOptions
+from toolhost.tools.spec import Tool
+from toolhost.web.current import current_host
+from toolhost.web.panel.formats import pretty_json
+from toolhost.web.panel.pages.tools.contexts import PickedContext
+from toolhost.web.panel.pages.tools.draft import DraftRequest, RunRequest
+
+blueprint = Blueprint("bench", __name__, url_prefix="/tools")
+
+
+class BenchRequest(DraftRequest):
+    arguments: str
+    """JSON text, since a browser would round a long number."""
+    entry: EntryPoint = "invoke"
+    context: PickedContext = PickedContext()
+    real_writes: bool = False
+
+
+@blueprint.post("/run")
+def run() -> ResponseReturnValue:
+    draft = BenchRequest.posted()
+    tool = draft.tool()
+    options = RunOptions(
+        source="bench",
+        entry=draft.entry,
+        context=draft.context.resolved(),
+        test=True,
+        simulate_writes=not draft.real_writes,
+        secret_bindings=draft.secret_bindings,
+    )
+    return jsonify(_shown(tool, current_host().runner.run(tool, draft.arguments, options)))
+
+
+@blueprint.post("/replay")
+def replay() -> ResponseReturnValue:
+    host, draft = current_host(), RunRequest.posted()
+    tool, recorded = draft.tool(), host.runs.get(draft.run_id)
+    replayed, recording = host.replays.run(recorded, tool), recording_of(recorded)
+    arguments = pretty_json(recording.params or {})
+    given = {"entry": recording.entry, "arguments": arguments, "context": recording.context}
+    return jsonify(_shown(tool, replayed.run, replayed=replayed, recorded=recorded) | {"given": given})
+
+
+def _shown(tool: Tool, run: Run, **more: object) -> dict[str, object]:
+    limits = tool.spec.limits.applied_to(current_host().settings.limits)
+    html = render_template("tools/bench_result.html", run=run, limits=limits, **more)
+    return {"html": html, "error": run.error and run.error.model_dump()}

@@ -1,0 +1,52 @@
+"""The documents that a tool searches."""
+
+from flask import Blueprint, render_template, request
+
+from toolhost.web.current import current_host
+from toolhost.web.panel.access import audit, open_to_readers
+
+PREVIEW_HITS = 5
+
+blueprint = Blueprint("documents", __name__, url_prefix="/tools/<int:tool_id>/documents")
+
+
+@blueprint.get("")
+@open_to_readers
+def index(tool_id: int) -> str:
+    host = current_host()
+    page = host.services.index.list(host.tools.get_by_id(tool_id).id, after=request.args.get("after"))
+    return render_template("tools/document_list.html", tool_id=tool_id, page=page)
+
+
+@blueprint.post("")
+def add(tool_id: int) -> str:
+    upload, tool_name = request.files["file"], _tool_name(tool_id)
+    document = current_host().services.index.add(tool_id, upload.filename or "", upload.read())
+    audit("document.add", f"{tool_name}/{document.filename}")
+    return index(tool_id)
+
+
+@blueprint.post("/delete")
+def delete(tool_id: int) -> str:
+    filename, tool_name = request.form["filename"], _tool_name(tool_id)
+    current_host().services.index.delete(tool_id, filename)
+    audit("document.delete", f"{tool_name}/{filename}")
+    return index(tool_id)
+
+
+@blueprint.post("/retry")
+def retry(tool_id: int) -> str:
+    host = current_host()
+    host.services.index.retry(host.tools.get_by_id(tool_id).id)
+    return index(tool_id)
+
+
+@blueprint.post("/search")
+def search(tool_id: int) -> str:
+    host, query = current_host(), request.form["query"]
+    hits = host.services.index.search(host.tools.get_by_id(tool_id).id, query, limit=PREVIEW_HITS)
+    return render_template("tools/document_hits.html", hits=hits)
+
+
+def _tool_name(tool_id: int) -> str:
+    return current_host().tools.get_by_id(tool_id).spec.tool_name

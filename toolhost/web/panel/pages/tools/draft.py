@@ -1,0 +1,63 @@
+"""A tool as the editor holds it."""
+
+from typing import Annotated, Any, Self
+
+from flask import request
+from pydantic import BaseModel, Field
+
+from toolhost.tools.spec import StoredTool, Tool, ToolSpec
+from toolhost.validation import invalid_input
+from toolhost.web.current import current_host
+
+_STAND_INS = {"name": "Untitled", "tool_name": "untitled", "description": "(none)", "summary": "(none)"}
+
+
+class Draft(BaseModel):
+    spec: dict[str, Any]
+    """Unchecked, as a draft may be unfinished."""
+    secret_bindings: Annotated[dict[str, str], Field(max_length=100)] = {}
+
+
+class Saved(Draft):
+    id: int
+    version: int
+
+    @classmethod
+    def of(cls, tool: StoredTool) -> Self:
+        bindings = current_host().services.vault.bindings(tool.id)
+        spec = tool.spec.model_dump(mode="json")
+        return cls(id=tool.id, version=tool.version, spec=spec, secret_bindings=bindings)
+
+
+class DraftRequest(Draft):
+    tool_id: int | None = None
+    """Null until the first save."""
+
+    def finished_spec(self) -> ToolSpec:
+        with invalid_input("Not saved"):
+            return ToolSpec.model_validate(self.spec)
+
+    def tool(self) -> Tool:
+        """Trying a script out does not wait for its name and description."""
+        missing = {key: text for key, text in _STAND_INS.items() if not str(self.spec.get(key, "")).strip()}
+        with invalid_input("The definition has a mistake"):
+            spec = ToolSpec.model_validate(self.spec | missing)
+        return Tool(spec, id=self.tool_id and current_host().tools.get_by_id(self.tool_id).id)
+
+    @classmethod
+    def posted(cls) -> Self:
+        return cls.model_validate(request.get_json())
+
+
+class RunRequest(DraftRequest):
+    run_id: str
+
+
+def blank_spec() -> dict[str, Any]:
+    query = {"name": "query", "type": "string", "required": True}
+    script = (
+        "// The model calls invoke() with the parameters that you declare, and reads what it returns.\n"
+        "function invoke(params) {\n  return { answer: `You asked for ${params.query}` };\n}\n"
+    )
+    spec = ToolSpec.model_validate(_STAND_INS | {"script": script, "parameters": [query]})
+    return spec.model_dump(mode="json") | dict.fromkeys(_STAND_INS, "")

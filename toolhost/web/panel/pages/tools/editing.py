@@ -1,0 +1,93 @@
+"""What the editor asks of the server while it is open."""
+
+import json
+
+from flask import Blueprint, jsonify, render_template, send_file
+from flask.typing import ResponseReturnValue
+from pydantic import Field
+
+from toolhost.errors import ConflictError, InvalidError
+from toolhost.personas.toolbox import OfferedTool
+from toolhost.resources import BUNDLED
+from toolhost.services.tokens import count_tokens
+from toolhost.tools.spec import ToolSpec
+from toolhost.web.current import current_host
+from toolhost.web.panel.access import audit, current_admin, open_to_readers
+from toolhost.web.panel.pages.tools.draft import DraftRequest, Saved
+from toolhost.web.panel.pages.tools.hints import hints_on
+
+MAX_SECRETS_OFFERED = 1000
+
+blueprint = Blueprint("editing", __name__, url_prefix="/tools")
+
+
+class SaveRequest(DraftRequest):
+    base_version: int | None = None
+    base_bindings: dict[str, str] = Field(default_factory=dict)
+    """Bindings have no versions, so an edit made elsewhere shows only by comparing them."""
+
+
+@blueprint.post("/save")
+def save() -> ResponseReturnValue:
+    host, draft = current_host(), SaveRequest.posted()
+    spec = draft.finished_spec()
+    bindings = _bindings_to_write(draft, spec)
+    tool = host.tools.save(
+        spec, author=current_admin().username, tool_id=draft.tool_id, base_version=draft.base_version
+    )
+    if tool.version != draft.base_version:
+        audit("tool.save" if draft.tool_id else "tool.create", spec.tool_name)
+    if bindings is not None:
+        host.services.vault.replace_bindings(tool.id, bindings)
+        audit("tool.bind", spec.tool_name)
+    host.services.index.refresh(tool.id)
+    html = render_template("tools/editor_updates.html", tool=tool)
+    return jsonify(id=tool.id, version=tool.version, html=html)
+
+
+@blueprint.get("/<int:tool_id>/saved")
+def saved(tool_id: int) -> ResponseReturnValue:
+    return jsonify(Saved.of(current_host().tools.get_by_id(tool_id)).model_dump())
+
+
+@blueprint.post("/model-view")
+@open_to_readers
+def model_view() -> str:
+    draft = DraftRequest.posted()
+    try:
+        tool = draft.tool()
+    except InvalidError as error:
+        return render_template("tools/model_view.html", mistake=error)
+    offer = OfferedTool(tool).offer()
+    told = {"name": offer.name, "description": offer.description, "parameters": offer.schema}
+    tokens = count_tokens(json.dumps(told, ensure_ascii=False))
+    return render_template(
+        "tools/model_view.html", spec=tool.spec, told=told, tokens=tokens, hints=hints_on(tool.spec)
+    )
+
+
+@blueprint.get("/typings")
+@open_to_readers
+def typings() -> ResponseReturnValue:
+    return send_file(BUNDLED / "sandbox" / "toolhost.d.ts", mimetype="text/plain")
+
+
+@blueprint.get("/secrets")
+def secret_names() -> ResponseReturnValue:
+    secrets = current_host().services.vault.list(limit=MAX_SECRETS_OFFERED).items
+    return jsonify([secret.name for secret in secrets])
+
+
+def _bindings_to_write(draft: SaveRequest, spec: ToolSpec) -> dict[str, str] | None:
+    """None if the draft leaves them as they were. What can be refused is, before anything is saved."""
+    vault = current_host().services.vault
+    wanted = {alias: name for alias, name in draft.secret_bindings.items() if alias in spec.secret_aliases}
+    if wanted == draft.base_bindings:
+        return None
+    if draft.tool_id:
+        stored = Saved.of(current_host().tools.get_by_id(draft.tool_id)).secret_bindings
+        if stored not in (wanted, draft.base_bindings):
+            raise ConflictError("Someone changed this tool's secret bindings while you were editing them.")
+    for name in wanted.values():
+        vault.get(name)
+    return wanted

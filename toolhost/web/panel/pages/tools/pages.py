@@ -1,0 +1,98 @@
+"""The tools, the ways to start one, and the editor's page."""
+
+from io import BytesIO
+from typing import get_args
+
+from flask import Blueprint, abort, flash, redirect, render_template, request, send_file, url_for
+from flask.typing import ResponseReturnValue
+
+from toolhost.services.index.formats import READERS
+from toolhost.tools.exchange.writing import export_tool
+from toolhost.tools.presets import PRESETS, Preset
+from toolhost.tools.spec import StoredTool
+from toolhost.tools.types.formats import FORMATS
+from toolhost.tools.types.model import TypeName
+from toolhost.web.current import current_host
+from toolhost.web.panel.access import audit, can_edit, draft_owner, open_to_readers
+from toolhost.web.panel.formats import pretty_json
+from toolhost.web.panel.pages.tools.draft import Draft, Saved, blank_spec
+
+blueprint = Blueprint("tools", __name__, url_prefix="/tools")
+
+
+@blueprint.get("")
+@open_to_readers
+def index() -> str:
+    page = current_host().tools.list(search=request.args.get("q", ""), after=request.args.get("after"))
+    return render_template("tools/index.html", page=page, presets=PRESETS)
+
+
+@blueprint.get("/start")
+def start() -> str:
+    return render_template("tools/start.html", presets=PRESETS)
+
+
+@blueprint.get("/new")
+def new() -> str:
+    if (name := request.args.get("preset")) is None:
+        return _editor(Draft(spec=blank_spec()))
+    preset = next((each for each in PRESETS if each.spec.tool_name == name), None)
+    if preset is None:
+        abort(404, "There is no such preset.")
+    return _editor(Draft(spec=preset.spec.model_dump(mode="json")), preset=preset)
+
+
+@blueprint.get("/<int:tool_id>")
+@open_to_readers
+def edit(tool_id: int) -> str:
+    tool = current_host().tools.get_by_id(tool_id)
+    return _editor(Saved.of(tool), tool)
+
+
+@blueprint.post("/<int:tool_id>/enabled")
+def switch(tool_id: int) -> str:
+    tools, enabled = current_host().tools, request.form["enabled"] == "true"
+    tools.set_enabled(tool_id, enabled)
+    tool = tools.get_by_id(tool_id)
+    audit("tool.enable" if enabled else "tool.disable", tool.spec.tool_name)
+    return render_template("tools/editor_updates.html", tool=tool)
+
+
+@blueprint.post("/<int:tool_id>/delete")
+def delete(tool_id: int) -> ResponseReturnValue:
+    tools = current_host().tools
+    spec = tools.get_by_id(tool_id).spec
+    tools.delete(tool_id)
+    audit("tool.delete", spec.tool_name)
+    flash(f"Deleted {spec.name}.")
+    return redirect(url_for(".index"))
+
+
+@blueprint.get("/<int:tool_id>/export")
+@open_to_readers
+def export(tool_id: int) -> ResponseReturnValue:
+    spec = current_host().tools.get_by_id(tool_id).spec
+    file = BytesIO(f"{pretty_json(export_tool(spec))}\n".encode())
+    return send_file(file, as_attachment=True, download_name=f"{spec.tool_name}.tool.json")
+
+
+def _editor(opened: Draft, tool: StoredTool | None = None, preset: Preset | None = None) -> str:
+    host = current_host()
+    setup = {
+        "opened": opened.model_dump(),
+        "sample": preset and preset.sample,
+        "canEdit": can_edit(),
+        "owner": draft_owner(),
+        "types": get_args(TypeName),
+        "formats": {name: form.wanted for name, form in FORMATS.items()},
+        "toolsUrl": url_for(".index"),
+    }
+    return render_template(
+        "tools/editor.html",
+        tool=tool,
+        preset=preset,
+        setup=setup,
+        limits=host.settings.limits,
+        test_count=len(host.tests.of(tool.id)) if tool else 0,
+        document_endings=list(READERS),
+    )
