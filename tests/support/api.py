@@ -6,7 +6,6 @@ import httpx
 import pytest
 
 from tests.support.model_servers import OpenAIServer
-from toolhost.personas.spec import Persona
 from toolhost.services.keys import KeySpec
 from toolhost.services.scopes import Scopes
 from toolhost.web.app import create_app
@@ -21,8 +20,10 @@ def new_key(host, rate_limit=None, **scopes):
     return host.services.keys.create(KeySpec(name="test", scopes=Scopes(**scopes), rate_limit=rate_limit))
 
 
-def store_persona(host, name="Helper", **fields):
-    return host.personas.store.save(Persona(name=name, system_prompt="You help.", **fields), author="test")
+def embed_on(server):
+    """Makes a WebServer an embedding endpoint, and returns the model that names it."""
+    server.on("/v1/embeddings", lambda asked: {"data": [{"embedding": [1, 0]} for _ in asked.json["input"]]})
+    return {"name": "flat", "base_url": f"{server.url}/v1"}
 
 
 def ok(response, status=200):

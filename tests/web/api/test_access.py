@@ -4,7 +4,8 @@ import re
 
 import pytest
 
-from tests.support.api import ECHO, new_key, ok, refusal, store_persona
+from tests.support.api import ECHO, new_key, ok, refusal
+from tests.support.personas import store_persona
 from tests.support.scripts import store
 
 # These take no API key: they are open, or have a sign-in, a signature or an unguessable link of their own.

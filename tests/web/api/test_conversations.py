@@ -2,8 +2,9 @@ import json
 
 import pytest
 
-from tests.support.api import COUNT, ok, refusal, store_persona
+from tests.support.api import COUNT, ok, refusal
 from tests.support.model_servers import call
+from tests.support.personas import store_persona
 from tests.support.scripts import store
 from tests.support.web_server import Reply
 
@@ -105,3 +106,16 @@ def test_a_failed_turn_says_what_was_done_and_resumes_without_repeating_it(api, 
     reply = ok(api.post(f"/conversations/{so_far['conversation_id']}/resume"))
     assert (reply["text"], reply["tool_executions"]) == ("It is 1.", so_far["tool_executions"])
     assert [run["output"] for run in reply["tool_executions"]] == [1]
+
+
+def test_an_ordinary_tool_cannot_reach_a_guarded_one_through_a_persona(host, client_with, model):
+    store(host, "function invoke() { return discourse.getAgent('Helper').respondTo() }")
+    store(host, COUNT, "mighty", grants=["forum_admin"])
+    store_persona(host, tools=["mighty"], allowed_groups=["everyone"])
+    forum = host.services.forums.setup
+    forum.add_user("alice")
+    asked = {"context": {"post_id": forum.add_topic("alice", "General", "Printer trouble", "It jams.").id}}
+    for named, offered in ([], []), (["mighty"], ["mighty"]):
+        model.will("Turn it off and on.")
+        ok(client_with(tools=["*", *named], name_user=True).post("/tools/probe/run", json=asked))
+        assert model.offered() == offered

@@ -5,10 +5,12 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 
-from tests.support.api import COUNT, ECHO, new_key, ok, refusal, store_persona
+from tests.support.api import COUNT, ECHO, new_key, ok, refusal
 from tests.support.model_servers import chunk
+from tests.support.personas import store_persona
 from tests.support.scripts import cli, store
 from tests.support.server import Server
+from tests.support.waiting import wait_until
 from tests.support.web_server import Reply
 
 RUN = "/api/v1/tools/probe/run"
@@ -65,8 +67,6 @@ def test_a_client_that_leaves_a_stream_stops_the_turn_and_loses_nothing(host, mo
             started, text = next(events), next(events)
         assert text == {"type": "text", "text": "la "}
 
-        path, deadline = f"/api/v1/conversations/{started['conversation_id']}", time.monotonic() + 20
-        while (kept := ok(client.get(path)))["status"] == "running" and time.monotonic() < deadline:
-            time.sleep(0.05)
-        assert kept["status"] == "interrupted"
-        assert kept["entries"][-1]["message"]["content"].startswith("la ")
+        path = f"/api/v1/conversations/{started['conversation_id']}"
+        wait_until(lambda: ok(client.get(path))["status"] == "interrupted")
+        assert ok(client.get(path))["entries"][-1]["message"]["content"].startswith("la ")

@@ -64,3 +64,14 @@ def test_a_forum_that_does_not_answer_as_one_is_not_connected(host, admin, web_s
 def test_the_error_log_is_listed(host, admin):
     host.services.error_log.record("hook", "probe", "It broke.")
     assert [each["message"] for each in ok(admin.get("/logs/errors"))["items"]] == ["It broke."]
+
+
+def test_accounts_are_managed_and_the_last_admin_stays(host, admin):
+    for username in ("ada", "rita"):
+        ok(admin.post("/admins", json={"username": username, "password": "a long password"}), 201)
+    ok(admin.put("/admins/rita/role", json={"role": "read_only"}), 204)
+    ok(admin.put("/admins/rita/password", json={"password": "another long one"}), 204)
+    assert host.services.admins.sign_in("rita", "another long one")
+    assert refusal(admin.delete("/admins/ada")) == (409, "conflict")
+    ok(admin.delete("/admins/rita"), 204)
+    assert [each["username"] for each in ok(admin.get("/admins"))["items"]] == ["ada"]

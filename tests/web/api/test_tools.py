@@ -1,6 +1,7 @@
 import json
 
-from tests.support.api import ECHO, ok, refusal, store_persona
+from tests.support.api import ECHO, ok, refusal
+from tests.support.personas import store_persona
 from tests.support.scripts import store
 
 SPEC = {"name": "Echo", "tool_name": "echo", "description": "Echoes.", "summary": "Echo", "script": ECHO}
@@ -15,6 +16,7 @@ def test_a_tool_is_created_edited_restored_disabled_and_deleted(admin):
     edit = {"spec": spec | {"script": "function invoke() { return 2 }"}, "base_version": 1}
     assert ok(admin.put("/tools/echo", json=edit))["version"] == 2
     assert ok(admin.post("/tools/echo/run"))["output"] == 2
+    assert ok(admin.get("/tools/echo/schema"))["input_schema"] == {"type": "object", "properties": {}}
     assert ok(admin.get("/tools/echo/versions/1"))["spec"] == spec
     assert ok(admin.post("/tools/echo/versions/1/restore"))["spec"] == spec
     versions = ok(admin.get("/tools/echo/versions"))["items"]

@@ -1,22 +1,21 @@
-import base64
 import os
 import sys
 import threading
 from contextlib import asynccontextmanager
-from io import BytesIO
 
 import anyio
 import httpx2
 import pytest
 from mcp import Client, MCPError, StdioServerParameters
 from mcp.client.streamable_http import streamable_http_client
-from PIL import Image
 
 from tests.support.api import ECHO, new_key
+from tests.support.pictures import as_base64, picture
 from tests.support.scripts import store
 from tests.support.server import Server
 
 AT_ONCE = 3
+PNG = as_base64(picture())
 
 
 @pytest.fixture(params=["http", "stdio"])
@@ -41,12 +40,6 @@ def connect(request, host):
         yield over_http
 
 
-def png():
-    data = BytesIO()
-    Image.new("RGB", (4, 4), "red").save(data, "PNG")
-    return base64.b64encode(data.getvalue()).decode()
-
-
 def test_the_official_client_lists_and_calls_tools(host, connect, web_server):
     """Everything in one test, as each server takes seconds to start."""
     numbers = [{"name": "n", "type": "integer", "required": True}]
@@ -59,7 +52,7 @@ def test_the_official_client_lists_and_calls_tools(host, connect, web_server):
         returns={"type": "integer"},
     )
     store(host, "function invoke() { console.log('noise'); throw new Error('Out of stock') }", "fail")
-    store(host, f"function invoke() {{ return upload.create('dot.png', '{png()}') }}", "draw")
+    store(host, f"function invoke() {{ return upload.create('dot.png', '{PNG}') }}", "draw")
     store(host, ECHO, "guarded", grants=["forum_admin"])
     together = threading.Barrier(AT_ONCE, timeout=30)
     url = web_server.on("/meet", lambda _request: str(together.wait()))
@@ -81,7 +74,7 @@ def test_the_official_client_lists_and_calls_tools(host, connect, web_server):
             failed = await client.call_tool(name)
             assert failed.is_error and cause in failed.content[0].text
         image = (await client.call_tool("draw")).content[-1]
-        assert (image.type, image.mime_type, image.data) == ("image", "image/png", png())
+        assert (image.type, image.mime_type, image.data) == ("image", "image/png", PNG)
         with pytest.raises(MCPError, match="no enabled tool 'guarded'"):
             await client.call_tool("guarded")
 

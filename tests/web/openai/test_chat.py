@@ -2,8 +2,9 @@ import httpx2
 import openai
 import pytest
 
-from tests.support.api import COUNT, new_key, store_persona
+from tests.support.api import COUNT, new_key
 from tests.support.model_servers import call
+from tests.support.personas import store_persona
 from tests.support.scripts import store
 from tests.support.server import Server
 from tests.support.web_server import Reply
@@ -57,7 +58,7 @@ def test_history_instructions_and_images_reach_the_model(client, model):
     ]
     model.will("A dot.")
     client.chat.completions.create(model="Helper", messages=messages)
-    assert "You help." in model.system() and "Be brief." in model.system()
+    assert "Help." in model.system() and "Be brief." in model.system()
     assert model.said() == ["Hello", "Hi", messages[-1]["content"]]
 
 

@@ -3,14 +3,18 @@
 from apiflask import APIFlask
 
 from toolhost.web.api import (
+    admins,
     conversations,
+    documents,
     exchange,
     keys,
     models,
     personas,
     run,
+    runs,
     secrets,
     site,
+    testing,
     tool_server,
     tools,
 )
@@ -28,11 +32,15 @@ RESOURCES = (
     openai.resource,
     mcp.resource,
     tools.resource,
+    testing.resource,
+    runs.resource,
+    documents.resource,
     personas.resource,
     exchange.resource,
     secrets.resource,
     models.resource,
     keys.resource,
+    admins.resource,
     site.resource,
 )
 

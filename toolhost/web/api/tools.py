@@ -4,8 +4,10 @@ from pydantic import BaseModel, Field
 
 from toolhost.paging import Page
 from toolhost.tools.presets import PRESETS, Preset
+from toolhost.tools.saved_tests import SuiteResult
 from toolhost.tools.spec import StoredTool, ToolSpec
 from toolhost.tools.store import ToolListing, ToolVersion, VersionListing
+from toolhost.tools.types.schema import Schema
 from toolhost.web.current import current_host
 from toolhost.web.operations.access import audit, current_key
 from toolhost.web.operations.inputs import Edit, Input, Paging, Search
@@ -20,6 +22,17 @@ class ToolRecord(BaseModel):
     enabled: bool
     spec: ToolSpec
     secret_bindings: dict[str, str] = Field(description="The name of the secret behind each bound alias.")
+
+
+class SavedTool(ToolRecord):
+    tests: SuiteResult = Field(description="The saved tests on this version. A failure does not stop a save.")
+
+
+class ToolSchema(BaseModel):
+    name: str
+    description: str
+    input_schema: Schema
+    output_schema: Schema | None
 
 
 class ToolEdit(Edit):
@@ -53,13 +66,13 @@ def get_tool(tool_name: str) -> ToolRecord:
 
 
 @resource.operation("PUT /tools/<tool_name>")
-def update_tool(tool_name: str, body: ToolEdit) -> ToolRecord:
+def update_tool(tool_name: str, body: ToolEdit) -> SavedTool:
     """Save a new version of a tool"""
     tools, author = current_host().tools, current_key().actor
     tool = tools.save(
         body.spec, author=author, tool_id=tools.get(tool_name).id, base_version=body.base_version
     )
-    return _changed("tool.save", tool)
+    return _saved("tool.save", tool)
 
 
 @resource.operation("PATCH /tools/<tool_name>")
@@ -77,6 +90,18 @@ def delete_tool(tool_name: str) -> None:
     tools = current_host().tools
     tools.delete(tools.get(tool_name).id)
     audit("tool.delete", tool_name)
+
+
+@resource.operation("GET /tools/<tool_name>/schema")
+def get_tool_schema(tool_name: str) -> ToolSchema:
+    """Read what a model is told of a tool"""
+    spec = current_host().tools.get(tool_name).spec
+    return ToolSchema(
+        name=spec.model_name,
+        description=spec.description_for_model,
+        input_schema=spec.input_schema(),
+        output_schema=spec.output_schema(),
+    )
 
 
 @resource.operation("PUT /tools/<tool_name>/secrets")
@@ -103,11 +128,11 @@ def get_tool_version(tool_name: str, number: int) -> ToolVersion:
 
 
 @resource.operation("POST /tools/<tool_name>/versions/<int:number>/restore")
-def restore_tool_version(tool_name: str, number: int, body: Edit) -> ToolRecord:
+def restore_tool_version(tool_name: str, number: int, body: Edit) -> SavedTool:
     """Save an old version of a tool as the newest"""
     tools, author = current_host().tools, current_key().actor
     tool = tools.restore(tools.get(tool_name).id, number, author=author, base_version=body.base_version)
-    return _changed("tool.restore", tool)
+    return _saved("tool.restore", tool)
 
 
 @resource.operation("GET /presets")
@@ -117,6 +142,10 @@ def list_presets() -> Page[Preset]:
     To use one, create a tool from its `spec`.
     """
     return Page(items=list(PRESETS))
+
+
+def _saved(action: str, tool: StoredTool) -> SavedTool:
+    return SavedTool(**dict(_changed(action, tool)), tests=current_host().tests.run_all(tool))
 
 
 def _changed(action: str, tool: StoredTool) -> ToolRecord:

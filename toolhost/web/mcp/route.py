@@ -6,12 +6,12 @@ from flask import Response, request
 
 from toolhost.web.current import current_host
 from toolhost.web.operations.access import current_key
-from toolhost.web.operations.resource import AnyObject, Resource
+from toolhost.web.operations.resource import Resource
 
 resource = Resource("MCP", scope="tools", url_prefix="")
 
 
-@resource.operation("POST /mcp", answer=AnyObject)
+@resource.operation("POST /mcp")
 def serve_mcp() -> Response:
     """Answer one MCP message
 
@@ -27,4 +27,4 @@ def serve_mcp() -> Response:
         "CONTENT_LENGTH": str(len(body)),
         SERVER: ToolServer(current_host(), current_key().scopes),
     }
-    return Response.from_app(http_app, environ, buffered=True)  # type: ignore[return-value]
+    return Response.from_app(http_app, environ, buffered=True)  # type: ignore[arg-type, return-value]

@@ -3,11 +3,12 @@
 APIFlask would copy a nested model once for each parent, and describe an answer as if it were input.
 """
 
+import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
 from pydantic import BaseModel, TypeAdapter
-from pydantic.json_schema import JsonSchemaMode
+from pydantic.json_schema import GenerateJsonSchema, JsonSchemaMode
 
 from toolhost.web.operations.errors import OPENAI_PREFIX, Error, OpenAIError
 from toolhost.web.operations.resource import JSON, Operation
@@ -23,7 +24,14 @@ _ERRORS = {
 }
 
 
-def describe(document: Json, operations: Sequence[Operation]) -> Json:
+class _ReadableNames(GenerateJsonSchema):
+    def normalize_name(self, name: str) -> str:
+        """Client generators make class names of these: Page[Secret] becomes SecretPage."""
+        return super().normalize_name(re.sub(r"(\w+)\[(\w+)\]", r"\2\1", name))
+
+
+def describe(document: Json | str, operations: Sequence[Operation]) -> Json:
+    assert isinstance(document, dict)
     by_id = {operation.id: operation for operation in operations}
     schema_of, definitions = _schemas(operations)
     for path, methods in document["paths"].items():
@@ -42,7 +50,9 @@ def _schemas(operations: Sequence[Operation]) -> tuple[SchemaOf, Json]:
         wanted += [(operation.body, "validation")]
         wanted += [(operation.answer, "serialization"), (operation.events, "serialization")]
     adapters = [(kind, mode, TypeAdapter(kind)) for kind, mode in dict.fromkeys(wanted) if kind]
-    schemas, shared = TypeAdapter.json_schemas(adapters, ref_template=SCHEMAS + "{model}")
+    schemas, shared = TypeAdapter.json_schemas(
+        adapters, ref_template=SCHEMAS + "{model}", schema_generator=_ReadableNames
+    )
     return lambda kind, mode: schemas[kind, mode], shared["$defs"]
 
 
@@ -60,12 +70,18 @@ def _complete(entry: Json, operation: Operation, schema_of: SchemaOf, error: Jso
         body = {JSON: {"schema": schema_of(operation.body, "validation")}}
         entry["requestBody"] = {"required": True, "content": body}
 
+    entry["responses"] = _responses(operation, schema_of, error)
+
+
+def _responses(operation: Operation, schema_of: SchemaOf, error: Json) -> Json:
+    if operation.answer is None and operation.status != 204:
+        return {"default": {"description": "As the protocol defines."}}
     content = {JSON: {"schema": schema_of(operation.answer, "serialization")}} if operation.answer else {}
     if operation.events:
         data = {"contentMediaType": JSON, "contentSchema": schema_of(operation.events, "serialization")}
         event = {"type": "object", "properties": {"data": {"type": "string", **data}}}
         content["text/event-stream"] = {"schema": event}
-    entry["responses"] = {
+    return {
         str(operation.status): {"description": "Done.", **({"content": content} if content else {})},
         **{
             status: {"description": description, "content": {JSON: {"schema": error}}}

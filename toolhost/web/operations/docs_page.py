@@ -4,6 +4,7 @@ import json
 from collections import defaultdict
 from dataclasses import dataclass
 from functools import cache
+from typing import cast
 
 from apiflask import APIFlask
 from flask import Blueprint, Response, render_template
@@ -14,7 +15,6 @@ from toolhost.web.operations.description import SCHEMAS, Json
 
 _POLICY = "default-src 'none'; style-src 'self'; img-src 'self'; frame-ancestors 'none'"
 _BOUNDS = {
-    "minimum": "at least {}",
     "maximum": "at most {}",
     "maxLength": "at most {} characters",
     "maxItems": "at most {} items",
@@ -31,7 +31,7 @@ class Route:
 
 def docs_blueprint(app: APIFlask) -> Blueprint:
     blueprint = Blueprint("api_docs", __name__, url_prefix="/api")
-    document = cache(lambda: app.spec)
+    document = cache(lambda: cast(Json, app.spec))
 
     @blueprint.get("/docs")
     def page() -> Response:

@@ -1,0 +1,36 @@
+from tests.support.api import ECHO, embed_on, ok, refusal
+from tests.support.scripts import store
+
+PATH = "/tools/probe/documents/Rückgabe.md"
+
+
+def test_a_document_is_added_indexed_searched_and_deleted(host, admin, web_server):
+    tool = store(host, ECHO)
+    ok(admin.put("/embedding-model", json=embed_on(web_server)))
+    assert ok(admin.put(PATH, content="Refunds take five days."), 202)["state"] == "indexing"
+    host.services.index.wait(tool.id, "Rückgabe.md")
+    assert ok(admin.get("/tools/probe/documents"))["items"] == [ok(admin.get(PATH))]
+    (hit,) = ok(admin.get("/tools/probe/index?query=refunds"))["items"]
+    assert hit["fragment"] == "Refunds take five days."
+    assert ok(admin.get("/tools/probe/index?query=refunds&filename=other.md"))["items"] == []
+
+    spec = tool.spec.model_dump(mode="json") | {"rag_chunk_tokens": 50}
+    ok(admin.put("/tools/probe", json={"spec": spec}))
+    assert ok(admin.get(PATH))["state"] == "indexing"
+    ok(admin.delete(PATH), 204)
+    assert refusal(admin.get(PATH)) == (404, "not_found")
+
+
+def test_a_file_that_cannot_be_read_is_refused(host, admin):
+    store(host, ECHO)
+    assert refusal(admin.put("/tools/probe/documents/a.pdf", content=b"not a PDF")) == (422, "invalid")
+
+
+def test_failed_indexing_can_be_tried_again(host, admin, web_server):
+    tool = store(host, ECHO)
+    ok(admin.put("/embedding-model", json=embed_on(web_server)))
+    ok(admin.put(PATH, content="Refunds take five days."), 202)
+    web_server.routes.clear()
+    assert host.services.index.wait(tool.id, "Rückgabe.md").state == "failed"
+    ok(admin.post("/tools/probe/index/retry"), 204)
+    assert ok(admin.get(PATH))["state"] == "indexing"
