@@ -9,6 +9,7 @@ from toolhost.db.database import Database
 from toolhost.db.logs import AuditLogRow
 from toolhost.db.paging import page_of
 from toolhost.paging import PAGE_SIZE, Page
+from toolhost.text import storable
 
 
 class AuditEntry(BaseModel):
@@ -30,7 +31,11 @@ class AuditLog:
         with self._database.write() as session:
             session.add(AuditLogRow(actor=actor, action=action, subject=subject))
 
-    def list(self, *, after: str | None = None, limit: int = PAGE_SIZE) -> Page[AuditEntry]:
+    def list(self, *, search: str = "", after: str | None = None, limit: int = PAGE_SIZE) -> Page[AuditEntry]:
+        """Each word of `search` must be in the actor, the action or the subject."""
+        line = AuditLogRow.actor + " " + AuditLogRow.action + " " + AuditLogRow.subject
+        words = storable(search[:200]).split()
+        query = select(AuditLogRow).where(*(line.icontains(word, autoescape=True) for word in words))
         with self._database.read() as session:
-            query, shape = select(AuditLogRow), AuditEntry.model_validate
+            shape = AuditEntry.model_validate
             return page_of(session, query, AuditLogRow.id, shape, after=after, limit=limit, descending=True)

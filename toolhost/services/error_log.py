@@ -41,7 +41,10 @@ class ErrorLog:
         with self._database.write() as session:
             session.add(ErrorLogRow(source=source, subject=subject, message=message, run_id=run_id))
 
-    def list(self, *, after: str | None = None, limit: int = PAGE_SIZE) -> Page[LoggedError]:
+    def list(
+        self, *, source: str | None = None, after: str | None = None, limit: int = PAGE_SIZE
+    ) -> Page[LoggedError]:
+        query = select(ErrorLogRow).filter_by(source=source) if source else select(ErrorLogRow)
         with self._database.read() as session:
-            query, shape = select(ErrorLogRow), LoggedError.model_validate
+            shape = LoggedError.model_validate
             return page_of(session, query, ErrorLogRow.id, shape, after=after, limit=limit, descending=True)

@@ -56,9 +56,18 @@ class Vault:
         self._cipher = cipher
 
     def set(
-        self, name: str, value: str | None, hosts: Sequence[str] | None = None, bind: Iterable[ToolAlias] = ()
+        self,
+        name: str,
+        value: str | None,
+        hosts: Sequence[str] | None = None,
+        bind: Iterable[ToolAlias] = (),
+        *,
+        new: bool = False,
     ) -> Secret:
-        """Creates or changes a secret and binds it, all or nothing. None keeps the value, or the hosts."""
+        """Creates or changes a secret and binds it, all or nothing. None keeps the value, or the hosts.
+
+        With `new`, a name that is taken is refused.
+        """
         name = name.strip()
         _check_text("Name", name, MAX_NAME_LENGTH)
         if value is not None:
@@ -67,6 +76,8 @@ class Vault:
             raise InvalidError(f"A secret can list at most {MAX_HOSTS} hosts.")
         with self._database.write() as session:
             row = _row(session, name) if value is None else _find(session, name)
+            if row and new:
+                raise ConflictError(f"A secret named {name} exists. Choose another name.")
             row = row or SecretRow(name=name, hosts=[])
             if value is not None:
                 row.value = self._cipher.encrypt(value.encode(), session)

@@ -1,0 +1,152 @@
+// A conversation on the page. All of its HTML comes from the server.
+import { find, h, on } from "../lib/dom";
+import { RequestError, send } from "../lib/requests";
+import { eventsOf } from "./events";
+
+interface Update {
+  kind: "conversation" | "turns" | "part" | "text" | "activity" | "end";
+  value: string;
+}
+
+const POLL_MS = 1500;
+const NEAR_THE_END_PX = 80;
+const CUT_OFF = "The connection was lost. What was said and done until then is kept.";
+
+function elementsOf(html: string): HTMLElement[] {
+  return [...h("template", { innerHTML: html }).content.children] as HTMLElement[];
+}
+
+export class Transcript {
+  /** Called when the conversation, or whether it is streaming, changes. */
+  onChange: () => unknown = () => {};
+  #box = find("#transcript");
+  #activity = find("#activity");
+  #error = find("#chat-error");
+  #stream: AbortController | null = null;
+  #poll: number | undefined;
+  #shownHtml = "";
+
+  /** `scroller` follows the answer, unless the reader has scrolled away from it. */
+  constructor(readonly scroller: Element) {
+    on("click", "[data-go-on]", (button) => this.stream(button.dataset.goOn!, new FormData()));
+    this.#watchOthers();
+  }
+
+  get id(): string {
+    return this.#box.dataset.conversation!;
+  }
+
+  get isStreaming(): boolean {
+    return this.#stream !== null;
+  }
+
+  /** Shows a stored conversation, or with no id an empty one. */
+  async open(id: string): Promise<void> {
+    this.stop();
+    this.#box.dataset.conversation = id;
+    this.#box.replaceChildren();
+    this.#shownHtml = this.#error.textContent = "";
+    this.onChange();
+    await this.#reload();
+    this.scroller.scrollTop = this.scroller.scrollHeight;
+  }
+
+  stop(): void {
+    this.#stream?.abort();
+  }
+
+  /** Runs a turn. `onAccepted` is called once the server has stored what was sent. */
+  async stream(url: string, body: FormData, onAccepted = () => {}): Promise<void> {
+    if (this.#stream) return;
+    const { signal } = this.#setStream(new AbortController())!;
+    this.#error.textContent = "";
+    let hasEnded = false;
+    try {
+      const response = await send(url, body, signal);
+      onAccepted();
+      for await (const update of eventsOf<Update>(response)) {
+        this.#following(() => this.#apply(update));
+        hasEnded = update.kind === "end";
+      }
+      if (!hasEnded) this.#error.textContent = CUT_OFF;
+    } catch (error) {
+      if (!signal.aborted) this.#error.textContent = error instanceof RequestError ? error.message : CUT_OFF;
+    }
+    this.#setStream(null);
+    if (!hasEnded) await this.#reload();
+    if (this.#error.textContent) this.#error.scrollIntoView({ block: "nearest" });
+  }
+
+  #setStream(stream: AbortController | null) {
+    clearTimeout(this.#poll);
+    this.#stream = stream;
+    this.#shownHtml = this.#activity.textContent = "";
+    this.#box.ariaBusy = String(stream !== null);
+    this.onChange();
+    return stream;
+  }
+
+  #apply({ kind, value }: Update): void {
+    if (kind === "conversation") {
+      this.#box.dataset.conversation = value;
+      this.onChange();
+    } else if (kind === "activity") this.#activity.textContent = value;
+    else if (kind === "turns") this.#put(value, this.#box);
+    else if (kind === "part") this.#put(value, this.#box.lastElementChild!);
+    else if (kind === "text") this.#append(value);
+  }
+
+  /** Each element replaces the one with its id, or else goes to the end of `parent`. */
+  #put(html: string, parent: Element): void {
+    for (const element of elementsOf(html)) {
+      // The text that a tool previewed comes again as the answer.
+      if (element.matches(".answer")) for (const preview of parent.querySelectorAll(".preview")) preview.remove();
+      const old = this.#box.querySelector(`#${element.id}`);
+      this.#keepingOpen(old, () => (old ? old.replaceWith(element) : parent.append(element)));
+    }
+  }
+
+  #append(text: string): void {
+    let end = find(".answer:last-child .prose", this.#box.lastElementChild!) as Element;
+    while (end.lastElementChild?.matches("p, ul, ol, li, blockquote, pre, pre > code, h1, h2, h3, h4")) end = end.lastElementChild;
+    end.append(text);
+  }
+
+  #keepingOpen(within: Element | null, change: () => void): void {
+    const open = [...(within?.querySelectorAll(".tool-call > details[open]") ?? [])].map(({ id }) => id);
+    change();
+    window.htmx.process(this.#box);
+    for (const id of open) this.#box.querySelector(`#${id}`)?.setAttribute("open", "");
+  }
+
+  #following(change: () => void): void {
+    const { scroller } = this;
+    const isAtTheEnd = scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight < NEAR_THE_END_PX;
+    change();
+    if (isAtTheEnd) scroller.scrollTop = scroller.scrollHeight;
+  }
+
+  async #reload(): Promise<void> {
+    const { id } = this;
+    if (!id) return;
+    try {
+      const url = `${this.#box.dataset.turnsUrl}?${new URLSearchParams({ conversation_id: id })}`;
+      const html = await (await send(url)).text();
+      if (this.#stream || id !== this.id) return;
+      const redraw = () => this.#keepingOpen(this.#box, () => this.#box.replaceChildren(...elementsOf(html)));
+      if (html !== this.#shownHtml) this.#following(redraw);
+      this.#shownHtml = html;
+      this.#watchOthers();
+    } catch (error) {
+      this.#error.textContent ||= (error as RequestError).message;
+    }
+  }
+
+  /** A turn may be running for another interface, or still winding down after Stop. */
+  #watchOthers(): void {
+    clearTimeout(this.#poll);
+    const isRunning = this.#box.querySelector("[data-status=running]") !== null;
+    this.#activity.textContent = isRunning ? "Still answering..." : "";
+    if (isRunning) this.#poll = setTimeout(() => this.#reload(), POLL_MS);
+  }
+}

@@ -1,0 +1,62 @@
+// The field of macros/chips.html: a list of names, each sent as a hidden input.
+import { debounced, find, h } from "./dom";
+import { send } from "./requests";
+
+export class Chips {
+  private readonly entry: HTMLInputElement;
+
+  constructor(private readonly box: HTMLElement) {
+    this.entry = find("input", box);
+    this.values = JSON.parse(box.dataset.values!);
+    // Leaving the field counts too, so that a name typed just before Save is not dropped.
+    this.entry.addEventListener("change", () => this.takeEntry());
+    this.entry.addEventListener("keydown", (event) => {
+      if (event.key !== "Enter") return;
+      event.preventDefault();
+      this.takeEntry();
+    });
+    if (!box.dataset.source) return;
+    const suggest = debounced(150, () => this.suggest());
+    for (const name of ["focus", "input"]) this.entry.addEventListener(name, suggest);
+  }
+
+  get values(): string[] {
+    return [...this.box.querySelectorAll<HTMLInputElement>(".chip input")].map((input) => input.value);
+  }
+
+  set values(values: string[]) {
+    for (const chip of this.box.querySelectorAll(".chip")) chip.remove();
+    for (const value of values) this.add(value);
+  }
+
+  takeEntry(): void {
+    const value = this.entry.value.trim();
+    this.entry.value = "";
+    if (!value || this.values.includes(value)) return;
+    this.add(value);
+    this.announce();
+  }
+
+  private add(value: string): void {
+    const chip = find<HTMLTemplateElement>("template", this.box).content.firstElementChild!.cloneNode(true) as HTMLElement;
+    find("span", chip).textContent = find<HTMLInputElement>("input", chip).value = value;
+    find("button", chip).ariaLabel = `Remove ${value}`;
+    find("button", chip).onclick = () => {
+      chip.remove();
+      this.entry.focus();
+      this.announce();
+    };
+    this.entry.before(chip);
+  }
+
+  private announce(): void {
+    this.box.dispatchEvent(new Event("input", { bubbles: true }));
+  }
+
+  private async suggest(): Promise<void> {
+    const url = `${this.box.dataset.source}?${new URLSearchParams({ q: this.entry.value })}`;
+    // The field works without suggestions.
+    const names: string[] = await send(url).then((response) => response.json(), () => []);
+    find("datalist", this.box).replaceChildren(...names.map((value) => h("option", { value })));
+  }
+}

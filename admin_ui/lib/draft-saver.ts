@@ -1,0 +1,85 @@
+// Saving a draft, and what happens when someone else saved first. Its markup is in macros/drafts.html.
+import { showComparison } from "./comparison";
+import { find, on } from "./dom";
+import type { KeptDraft, Opened } from "./kept-draft";
+import { RequestError, send, updatePage } from "./requests";
+import { showMistake } from "./spec-fields";
+
+export interface Saving<Contents> {
+  /** Serves POST `save`, GET `<id>` and GET `<id>/saved`. */
+  url: string;
+  /** What `save` needs to know of the record that was edited. */
+  sentOf(base: Opened<Contents>): object;
+  compared(contents: Contents): Parameters<typeof showComparison>[2];
+  /** For contents that can change without a new version. */
+  differ?(one: Contents, other: Contents): boolean;
+}
+
+export class DraftSaver<Contents extends object> {
+  /** Called after each save. */
+  onSaved: () => unknown = () => {};
+  #button = find("#save");
+  #error = find("#save-error");
+  #restored = find("#restored");
+
+  constructor(
+    readonly draft: KeptDraft<Contents>,
+    readonly saving: Saving<Contents>,
+    storedVersion?: number,
+  ) {
+    this.#button.onclick = () => this.save();
+    on("click", "[data-discard]", () => draft.discard());
+    draft.watch(() => {
+      find("#unsaved").hidden = !draft.isDirty;
+      this.#button.classList.toggle("primary", draft.isDirty || !draft.base.id);
+    });
+
+    const since = draft.base.version === storedVersion ? "" : ` Version ${storedVersion} has been saved since.`;
+    find("span", this.#restored).textContent = `This is the unsaved draft that you left here.${since}`;
+    this.#restored.hidden = !draft.wasRestored;
+  }
+
+  /** Whether the draft is now stored. */
+  async save(): Promise<boolean> {
+    if (this.#button.ariaBusy === "true" || showMistake()) return false;
+    const { draft, saving } = this;
+    const sent = structuredClone(draft.contents);
+    this.#button.ariaBusy = "true";
+    this.#error.textContent = "";
+    try {
+      const response = await send(`${saving.url}/save`, { ...sent, ...saving.sentOf(draft.base) });
+      const { id, version, html } = await response.json();
+      if (!draft.base.id) history.replaceState(null, "", `${saving.url}/${id}`);
+      // What was sent, not what the server tidied it into: the editor still shows the former.
+      draft.rebase({ id, version, ...sent });
+      updatePage(html);
+      this.#restored.hidden = true;
+      this.onSaved();
+      return true;
+    } catch (error) {
+      if (!(error instanceof RequestError)) throw error;
+      this.#error.textContent = error.message;
+      if (error.status === 409 && draft.base.id) await this.#offerComparison(error.message);
+      return false;
+    } finally {
+      this.#button.ariaBusy = "false";
+    }
+  }
+
+  async #offerComparison(reason: string): Promise<void> {
+    const { draft, saving } = this;
+    const theirs: Opened<Contents> = await (await send(`${saving.url}/${draft.base.id}/saved`)).json();
+    // A name that is taken is a conflict too, and needs no comparison.
+    if (theirs.version === draft.base.version && !saving.differ?.(theirs, draft.base)) return;
+
+    const dialog = find<HTMLDialogElement>("#conflict");
+    find("#conflict-reason").textContent = reason;
+    find("#overwrite").onclick = () => {
+      dialog.close();
+      draft.rebase(theirs);
+      this.save();
+    };
+    dialog.showModal();
+    await showComparison(find("#conflict-comparison"), saving.compared(theirs), saving.compared(draft.contents));
+  }
+}

@@ -1,0 +1,1 @@
+"""Conversations from every interface, and the chat that streams into them."""

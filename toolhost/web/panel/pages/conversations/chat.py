@@ -1,0 +1,47 @@
+"""The ways to make a persona speak. Each answers with a stream of changes to the page."""
+
+from flask import Blueprint, Response, request, stream_with_context
+
+from toolhost.personas.chats import Events
+from toolhost.personas.options import ChatOptions
+from toolhost.web.current import current_host
+from toolhost.web.operations.resource import event_stream
+from toolhost.web.panel.access import audit, current_admin
+from toolhost.web.panel.fields import filled_in
+from toolhost.web.panel.pages.conversations.updates import Updates
+from toolhost.web.panel.pages.tools.contexts import PickedContext
+
+OWNER = "panel"
+"""Of all that begin here, so that no message can be slipped into another interface's conversation."""
+
+blueprint = Blueprint("chat", __name__)
+
+
+@blueprint.post("/personas/<int:persona_id>/say")
+def say(persona_id: int) -> Response:
+    personas = current_host().personas
+    name = personas.store.get(persona_id).spec.name
+    context = PickedContext.model_validate(filled_in(["username"])).resolved()
+    options = ChatOptions("panel", context, request.form.get("conversation_id") or None, OWNER)
+    return _streamed(personas.stream(name, request.form["message"].replace("\r\n", "\n"), options))
+
+
+@blueprint.post("/conversations/calls/<int:use_id>/<any(approve, decline):decision>")
+def decide(use_id: int, decision: str) -> Response:
+    conversation_id = request.args["conversation_id"]
+    events = current_host().personas.decide(
+        conversation_id, use_id, approved=decision == "approve", by=current_admin().username
+    )
+    audit(f"call.{decision}", f"{conversation_id}, call {use_id}")
+    return _streamed(events)
+
+
+@blueprint.post("/conversations/resume")
+def resume() -> Response:
+    return _streamed(current_host().personas.resume(request.args["conversation_id"]))
+
+
+def _streamed(events: Events) -> Response:
+    updates = Updates()
+    lines = (update.model_dump_json() for event in events for update in updates.of(event))
+    return event_stream(stream_with_context(lines), events.close)

@@ -1,0 +1,94 @@
+"""Finding and reading conversations. An id can be any text, so it travels in the query."""
+
+from contextlib import suppress
+from typing import get_args
+
+from flask import Blueprint, flash, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+
+from toolhost.errors import NotFoundError
+from toolhost.paging import Page
+from toolhost.personas.conversations import ConversationFilter
+from toolhost.personas.transcript import ChatSource, Conversation, Transcript
+from toolhost.services.models.messages import parse_json
+from toolhost.web.current import current_host
+from toolhost.web.panel.access import audit, readable
+from toolhost.web.panel.fields import end_of_day, filled_in, start_of_day
+from toolhost.web.panel.pages.conversations.turns import turns_of
+
+REQUESTS_PER_PAGE = 10
+_FILTERS = ("text", "username", "persona", "source", "status", "post_id", "topic_id")
+
+blueprint = readable(Blueprint("conversations", __name__, url_prefix="/conversations"))
+
+
+@blueprint.get("")
+def index() -> str:
+    filters: dict[str, object] = dict(filled_in(_FILTERS))
+    for name, moment_of in (("since", start_of_day), ("until", end_of_day)):
+        if day := request.args.get(name):
+            filters[name] = moment_of(day)
+    wanted = ConversationFilter.model_validate(filters)
+    return render_template(
+        "conversations/index.html",
+        page=current_host().personas.conversations.list(wanted, after=request.args.get("after")),
+        is_filtered=bool(filters),
+        waiting=waiting_for_approval(),
+        sources=get_args(ChatSource),
+    )
+
+
+@blueprint.get("/show")
+def show() -> str:
+    return _with_turns("conversations/show.html")
+
+
+@blueprint.get("/turns")
+def turns() -> str:
+    return _with_turns("conversations/turns.html")
+
+
+@blueprint.get("/requests")
+def requests() -> str:
+    transcript = _wanted()
+    page = current_host().personas.conversations.requests(
+        transcript.id, after=request.args.get("after"), limit=REQUESTS_PER_PAGE
+    )
+    sent = [(one, parse_json(one.body)) for one in page.items]
+    return render_template("conversations/requests.html", transcript=transcript, page=page, sent=sent)
+
+
+@blueprint.get("/calls/<int:use_id>")
+def call(use_id: int) -> str:
+    """What a tool call opens to."""
+    host, run, limits = current_host(), None, None
+    use = next((use for entry in _wanted().entries for use in entry.tool_uses if use.id == use_id), None)
+    if use is None:
+        raise NotFoundError(f"The conversation has no tool call {use_id}.")
+    # Runs are removed sooner than conversations, and a tool may be gone or built in.
+    with suppress(NotFoundError):
+        run = host.runs.get(use.run_id or "")
+        limits = host.tools.get(use.tool_name).spec.limits.applied_to(host.settings.limits)
+    return render_template("conversations/call.html", use=use, run=run, limits=limits)
+
+
+@blueprint.post("/delete")
+def delete() -> ResponseReturnValue:
+    current_host().personas.conversations.delete(request.args["conversation_id"])
+    audit("conversation.delete", request.args["conversation_id"])
+    flash("Deleted the conversation.")
+    return redirect(url_for(".index"))
+
+
+def waiting_for_approval() -> Page[Conversation]:
+    return current_host().personas.conversations.list(ConversationFilter(status="needs_approval"), limit=20)
+
+
+def _wanted() -> Transcript:
+    return current_host().personas.conversations.get(request.args["conversation_id"])
+
+
+def _with_turns(template: str) -> str:
+    transcript = _wanted()
+    last = min(max(request.args.get("up_to", transcript.turn, type=int), 0), transcript.turn)
+    return render_template(template, transcript=transcript, turns=turns_of(transcript, last))

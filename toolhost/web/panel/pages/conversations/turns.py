@@ -1,0 +1,70 @@
+"""A transcript, laid out for its macros."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import groupby
+
+from toolhost.errors import ArgumentsError, NotFoundError
+from toolhost.personas.transcript import Entry, ToolUse, Transcript
+from toolhost.services.models.messages import parse_json
+from toolhost.tools.signature import read_arguments
+from toolhost.web.current import current_host
+from toolhost.web.panel.pages.conversations.results import Drawing, drawing_of
+from toolhost.web.panel.prose import markdown
+
+TURNS_PER_PAGE = 30
+
+
+@dataclass(frozen=True)
+class CallView:
+    use: ToolUse
+    arguments: object
+    """Their text, where it is not a JSON object."""
+    drawing: Drawing | None
+
+    @classmethod
+    def of(cls, use: ToolUse) -> "CallView":
+        arguments: object = use.arguments
+        with suppress(ArgumentsError):
+            arguments = read_arguments(use.arguments)
+        return cls(use, arguments, _drawing(use))
+
+
+@dataclass(frozen=True)
+class Said:
+    entry: Entry
+    calls: list[CallView]
+
+    @property
+    def html(self) -> str:
+        return markdown(self.entry.message.text)
+
+    @property
+    def structured(self) -> object:
+        """An answer in a persona's response format, which Markdown would garble."""
+        with suppress(ValueError):
+            if isinstance(value := parse_json(self.entry.message.text), dict):
+                return value
+        return None
+
+
+@dataclass(frozen=True)
+class TurnView:
+    number: int
+    said: list[Said]
+
+
+def turns_of(transcript: Transcript, last: int, count: int = TURNS_PER_PAGE) -> list[TurnView]:
+    entries = (entry for entry in transcript.entries if last - count < entry.turn <= last)
+    return [
+        TurnView(number, [Said(entry, [CallView.of(use) for use in entry.tool_uses]) for entry in group])
+        for number, group in groupby(entries, lambda entry: entry.turn)
+    ]
+
+
+def _drawing(use: ToolUse) -> Drawing | None:
+    """Built-in and Python tools are not stored, and have none."""
+    if use.state == "ok" and use.result:
+        with suppress(NotFoundError):
+            return drawing_of(current_host().tools.get(use.tool_name).spec, use.result)
+    return None

@@ -1,0 +1,1 @@
+"""The list of personas, their editor and their versions."""

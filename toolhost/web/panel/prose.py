@@ -1,0 +1,37 @@
+"""Text from users, scripts and models as HTML that loads nothing from another host."""
+
+import html
+import re
+
+from toolhost.safe_html import sanitised
+from toolhost.services.forum.markup import cook
+from toolhost.services.uploads.short_url import ROUTE, SCHEME, served_path
+
+# The sanitiser writes every tag in this one form.
+_IMAGE = re.compile(r'<img(?: [\w-]+="[^"]*")*>')
+_ATTRIBUTE = re.compile(r' ([\w-]+)="([^"]*)"')
+
+
+def markdown(text: str) -> str:
+    return own_images(cook(text))
+
+
+def own_images(sanitised_html: str) -> str:
+    """Uploads are drawn. Any other image becomes a link, as loading it would tell its host who reads."""
+    changed, images = _IMAGE.subn(_drawn_or_linked, sanitised_html)
+    return sanitised(changed) if images else sanitised_html
+
+
+def upload_path(url: str) -> str | None:
+    """Where this server offers an upload, given its short URL or its address under any host name."""
+    _, route, name = url.rpartition(ROUTE)
+    return served_path(url if url.startswith(SCHEME) else name) if route or url.startswith(SCHEME) else None
+
+
+def _drawn_or_linked(image: re.Match[str]) -> str:
+    attributes = dict(_ATTRIBUTE.findall(image[0]))
+    # Discourse writes an image's size after a bar.
+    source, label = attributes.get("src", ""), attributes.get("alt", "").partition("|")[0]
+    if path := upload_path(html.unescape(source)):
+        return f'<img src="{path}" alt="{label or "Image"}">'
+    return f'<a href="{source}">Image: {label or source}</a>' if source else label
