@@ -1,21 +1,17 @@
 from datetime import datetime
 
-from sqlalchemy import Index, text
+from sqlalchemy import Index
 from sqlalchemy.orm import Mapped, mapped_column
 
 from toolhost.db.base import Base
 
-_NOT_OK = text("outcome != 'ok'")
-
 
 class RunRow(Base):
     __tablename__ = "runs"
-    # Every run pays for every index, so those by outcome leave out the usual one.
+    # Every run pays for every index. tools/run_history.py serves all filters from these two.
     __table_args__ = (
-        Index(None, "tool_id", "id"),
-        Index(None, "source", "id"),
-        Index(None, "outcome", "id", sqlite_where=_NOT_OK),
-        Index(None, "tool_id", "outcome", "id", sqlite_where=_NOT_OK),
+        Index(None, "tool_id", "source", "outcome", "id"),
+        Index(None, "source", "outcome", "id"),
     )
 
     id: Mapped[str] = mapped_column(primary_key=True)

@@ -37,7 +37,7 @@ MAX_CLOCK_READINGS = 10_000
 
 class HostCalls:
     def __init__(self, scope: RunScope, options: RunOptions, trace: Trace, seed: int) -> None:
-        self._clock: list[tuple[int, int]] = []
+        self._clock = options.replay.readings() if options.replay else []
         self.scope = scope
         self._options = options
         self.trace = trace
@@ -124,8 +124,7 @@ class HostCalls:
             case "_wait", [int() | float() | None as ms]:
                 return self._wait(ms)
             case "_readings", []:
-                replay = self._options.replay
-                return replay and (replay.clock or [(int(replay.started_at.timestamp() * 1000), 1)])
+                return self._clock if self._options.replay else None
             case "_tick", [int(reads_of_previous), int(now)]:
                 self._tick(reads_of_previous, now)
                 return None
@@ -138,7 +137,7 @@ class HostCalls:
         self._calls_made += 1
         if self._calls_made > self.scope.limits.host_calls:
             raise LimitError(f"Tool made more than {self.scope.limits.host_calls:,} host calls")
-        position = self.trace.begin_call(_shown_name(name))
+        position = self.trace.begin_call(shown_name(name))
         return lambda: self._perform(function, args, position)
 
     def _perform(self, function: HostFunction, args: list[Any], position: int | None) -> Answer:
@@ -186,21 +185,24 @@ class HostCalls:
             self._finished.put(call_id)
 
         self._unanswered += 1
-        if self._options.replay:
+        if replay := self._options.replay:
             finish()
+            replay.timeline.started(call_id)
         else:
             Thread(target=finish, name="toolhost-call", daemon=True).start()
         return call_id
 
-    def _wait(self, ms: float | None) -> int | None:
-        """The next started call to finish, or None once `ms` have passed."""
+    def _wait(self, ms: float | None) -> tuple[int | None, float]:
+        """The next started call to finish, or None once `ms` have passed; and the ms that a replay skips."""
         seconds = (
             self.scope.seconds_left() if ms is None else min(max(ms, 0) / 1000, self.scope.seconds_left())
         )
+        if replay := self._options.replay:
+            return replay.timeline.wait(ms)
         try:
-            return self._finished.get(timeout=0 if self._options.replay else seconds)
+            return self._finished.get(timeout=seconds), 0
         except Empty:
-            return None
+            return None, 0
 
     def _take(self, args: list[Any]) -> Answer:
         match args:
@@ -230,7 +232,7 @@ def _access_of(tool: Tool, options: RunOptions) -> ToolAccess:
     )
 
 
-def _shown_name(name: str) -> str:
+def shown_name(name: str) -> str:
     """A call made for a global by its JavaScript, such as `sleep._for`, is listed as the author knows it."""
     binding, _, member = name.partition(".")
     return binding if member.startswith("_") else name

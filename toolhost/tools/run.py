@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Literal
 
@@ -12,6 +12,7 @@ from pydantic.json_schema import SkipJsonSchema
 from toolhost.bindings.function import HostFunction
 from toolhost.bindings.scope import Caller, LogLevel, RunScope
 from toolhost.context import Context
+from toolhost.tools.timeline import Timeline
 
 EntryPoint = Literal["invoke", "customSystemMessage", "customContext"]
 Source = Literal[
@@ -128,6 +129,11 @@ class Replay:
     started_at: datetime
     clock: Sequence[tuple[int, int]] | None
     answer: Callable[[RunScope, HostFunction, Sequence[object]], object]
+    timeline: Timeline = field(default_factory=Timeline)
+
+    def readings(self) -> list[tuple[int, int]]:
+        """What `Date` gives. Where the clock was not recorded, it stands at the start of the run."""
+        return list(self.clock or [(int(self.started_at.timestamp() * 1000), 1)])
 
 
 _NOBODY = Context()

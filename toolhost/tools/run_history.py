@@ -1,5 +1,6 @@
 """Finding recorded runs, and deleting old ones."""
 
+import time
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from functools import cache
@@ -84,7 +85,7 @@ class RunHistory:
         tool_id: int | None,
         sources: tuple[Source, ...],
         outcomes: tuple[RunOutcome, ...] = OUTCOMES,
-    ) -> Sequence[Row[Any]]:
+    ) -> Sequence[Row[*tuple[Any, ...]]]:
         """The newest runs with ids between the two, as rows with the fields of RunListing."""
         query = _newest(tool_id is not None, sources, outcomes)
         values = {"low": low, "high": high, "limit": limit, "tool_id": tool_id}
@@ -104,11 +105,14 @@ class RunHistory:
         statement = delete(RunRow).where(_runs.id.in_(old.limit(DELETED_AT_ONCE)))
         deleted = 0
         while True:
+            started = time.monotonic()
             with self._database.write() as session:
                 batch = session.connection().execute(statement).rowcount
             if not batch:
                 return deleted
             deleted += batch
+            # SQLite keeps no queue: a waiting writer gets its turn only if it finds the lock free.
+            time.sleep(time.monotonic() - started)
 
 
 @cache

@@ -76,16 +76,11 @@ class RunStatistics:
         """None is all tools together."""
         scale, moment = SCALES[window], self._clock()
         through, tallies = self._settled(tool_id, scale, moment)
-        recent = self._history.between(
-            through, AFTER_ALL_IDS, MAX_UNSETTLED_RUNS + 1, tool_id=tool_id, sources=COUNTED_SOURCES
-        )
-        is_complete = len(recent) <= MAX_UNSETTLED_RUNS
+        is_complete = self._add_unsettled(tallies, tool_id, scale, through)
         if not is_complete and through < first_run_id(moment - self._settling - OVERDUE):
             self._count_batch()
-            tallies = self._settled(tool_id, scale, moment)[1]
-        for run in recent if is_complete else ():
-            if tally := tallies.get(scale.start_of(run.started_at)):
-                tally.count(run.outcome, run.wall_ms)
+            through, tallies = self._settled(tool_id, scale, moment)
+            is_complete = self._add_unsettled(tallies, tool_id, scale, through)
 
         total = Tally()
         for tally in tallies.values():
@@ -116,6 +111,20 @@ class RunStatistics:
             rows = connection.execute(query.outerjoin_from(RunTallyMarkRow, RunTallyRow, wanted)).all()
         stored = {row.start: Tally.from_json(row.tally) for row in rows if row.tally}
         return rows[0].through if rows else "", {start: stored.get(start) or Tally() for start in starts}
+
+    def _add_unsettled(
+        self, tallies: dict[int, Tally], tool_id: int | None, scale: Scale, through: str
+    ) -> bool:
+        """False, with nothing added, if there are too many."""
+        runs = self._history.between(
+            through, AFTER_ALL_IDS, MAX_UNSETTLED_RUNS + 1, tool_id=tool_id, sources=COUNTED_SOURCES
+        )
+        if len(runs) > MAX_UNSETTLED_RUNS:
+            return False
+        for run in runs:
+            if (start := scale.start_of(run.started_at)) in tallies:
+                tallies[start].count(run.outcome, run.wall_ms)
+        return True
 
     def _count_batch(self) -> bool:
         """Whether more may be left."""
@@ -165,7 +174,9 @@ class RunStatistics:
         )
 
 
-def _tallies_of(runs: Sequence[Row[Any]], scale: Scale, moment: datetime) -> dict[tuple[int, int], Tally]:
+def _tallies_of(
+    runs: Sequence[Row[*tuple[Any, ...]]], scale: Scale, moment: datetime
+) -> dict[tuple[int, int], Tally]:
     """By the period's start and the tool's id."""
     shown = scale.starts(moment)
     tallies: dict[tuple[int, int], Tally] = defaultdict(Tally)

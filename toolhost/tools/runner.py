@@ -10,7 +10,8 @@ from collections.abc import Callable
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any, cast, get_args
 
-from toolhost.errors import ResultError, ScriptSyntaxError, ToolhostError
+from toolhost.errors import ArgumentsError, ResultError, ScriptSyntaxError, ToolhostError
+from toolhost.limits import Limits
 from toolhost.sandbox.job import Answer, Outcome
 from toolhost.sandbox.sandbox import Sandbox
 from toolhost.services.container import Services
@@ -90,6 +91,8 @@ class _Attempt:
             error = self._error_of(outcome)
         except ToolhostError as refusal:
             outcome, later = Outcome(), []
+            if isinstance(refusal, ArgumentsError):
+                arguments = _refused_arguments(tool, params, options, self._limits)
             error = RunError(kind=_kind(refusal.code, "internal"), message=str(refusal))
 
         details = self._raw_details(later[0]) if later and not error else ""
@@ -191,6 +194,15 @@ class _Attempt:
                 },
             }
         )
+
+
+def _refused_arguments(tool: Tool, params: object, options: RunOptions, limits: Limits) -> Any:
+    """As they came, for the record, if they can be kept."""
+    try:
+        _, text = checked_arguments(Tool(tool.spec, checks_arguments=False), params, options, limits)
+    except ArgumentsError:
+        return storable(params) if isinstance(params, str) and len(params) <= limits.arguments_bytes else None
+    return well_formed(json.loads(text))
 
 
 def _kind(code: str | None, otherwise: ErrorKind) -> ErrorKind:

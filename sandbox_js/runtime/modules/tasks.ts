@@ -44,7 +44,9 @@ export default (host: Runtime) => {
     const timer = timers.at(-1);
     if (!timer && started.size === 0) return false;
     const wait = timer ? Math.max(0, timer.due - now()) : null;
-    const id = wait === 0 && started.size === 0 ? null : host.call<number | null>("_wait", wait);
+    const isDue = wait === 0 && started.size === 0;
+    const [id, passed] = isDue ? [null, 0] : host.call<[number | null, number]>("_wait", wait);
+    skipped += passed;
     if (id !== null) {
       const { resolve, reject, error } = started.get(id)!;
       started.delete(id);

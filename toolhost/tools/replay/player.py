@@ -14,11 +14,11 @@ from toolhost.bindings.scope import RunScope
 from toolhost.errors import DeadlineError, ToolhostError
 from toolhost.services.masking import MASK
 from toolhost.text import clip, storable
-from toolhost.tools.host_calls import _shown_name as shown_name
+from toolhost.tools.host_calls import shown_name
 from toolhost.tools.replay.differences import diff_of, json_text
 from toolhost.tools.replay.findings import CallNote
-from toolhost.tools.replay.timeline import Span, Timeline
 from toolhost.tools.run import Call, RecordedCall, Recording
+from toolhost.tools.timeline import Span, Timeline
 from toolhost.tools.trace import BYTES_KEY, as_recorded
 
 MAX_ARGUMENTS_SHOWN = 300
@@ -114,7 +114,7 @@ class Player:
         entry = waiting.popleft()
         entry.is_used = entry.is_lent = True
         if entry.call and entry.call.complete:
-            diff = diff_of(json_text(entry.call.args), json_text(args))
+            diff = diff_of(json_text(_given(entry.call.args)), json_text(_given(args)))
             self.by_order.append(CallNote(name=name, arguments=_shown(args), diff=diff))
         return entry
 
@@ -169,9 +169,15 @@ def _why_missing(entry: _Entry | None) -> str:
     )
 
 
+def _given(args: Sequence[object]) -> Sequence[object]:
+    """An argument that the script left out arrives as null."""
+    length = max((position for position, arg in enumerate(args, 1) if arg is not None), default=0)
+    return args[:length]
+
+
 def _key(name: str, args: Sequence[object]) -> str:
-    return json.dumps([name, args], sort_keys=True)
+    return json.dumps([name, _given(args)], sort_keys=True)
 
 
 def _shown(args: Sequence[object]) -> str:
-    return storable(clip(json.dumps(args, ensure_ascii=False)[1:-1], MAX_ARGUMENTS_SHOWN))
+    return storable(clip(json.dumps(_given(args), ensure_ascii=False)[1:-1], MAX_ARGUMENTS_SHOWN))

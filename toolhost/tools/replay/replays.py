@@ -43,8 +43,9 @@ class Replays:
         replay = Replay(
             seed=recording.seed,
             started_at=recorded.started_at,
-            clock=recording.clock or [(int(recorded.started_at.timestamp() * 1000), 1)],
+            clock=recording.clock,
             answer=player.answer,
+            timeline=player.timeline,
         )
         options = RunOptions(source, recording.entry, context, test=True, replay=replay)
         return self._runner.run(tool, recording.params, options)

@@ -1,11 +1,10 @@
-"""The recorded run's time, so that overlapping calls and timers end in their order with no waiting."""
+"""Time in a replay: overlapping calls and timers end in their recorded order, with no waiting."""
 
 import math
-from dataclasses import dataclass
+from typing import NamedTuple
 
 
-@dataclass
-class Span:
+class Span(NamedTuple):
     """When a call began and ended, in ms since the recorded run began."""
 
     start: float = 0

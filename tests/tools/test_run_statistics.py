@@ -1,0 +1,103 @@
+import math
+from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime, timedelta
+from types import SimpleNamespace
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sqlalchemy import func, select
+
+from tests.support.replays import record
+from toolhost.db.run_statistics import RunTallyRow
+from toolhost.tools.run_statistics import MAX_UNSETTLED_RUNS, RUNS_PER_BATCH, RunStatistics
+from toolhost.tools.run_tally import Tally
+
+START = datetime(2026, 5, 4, 12, 30, tzinfo=UTC)
+
+
+def ago(**time):
+    return START - timedelta(**time)
+
+
+@pytest.fixture
+def clock():
+    return SimpleNamespace(now=START)
+
+
+@pytest.fixture
+def statistics(host, clock):
+    return RunStatistics(host.services.database, host.settings, lambda: clock.now)
+
+
+def test_runs_are_counted_by_tool_and_period_before_and_after_they_are_tallied(host, statistics):
+    record(host, ago(seconds=1), outcome="error")
+    record(host, ago(minutes=20), outcome="returned_error")
+    record(host, ago(hours=2), wall_ms=256)
+    record(host, ago(days=3))
+    record(host, ago(days=20))
+    record(host, ago(days=40))
+    record(host, ago(hours=2), tool_id=2)
+    record(host, ago(hours=2), tool_id=None)
+    for source in ("bench", "test", "replay"):
+        record(host, ago(hours=2), source=source)
+
+    for _ in range(3):
+        day = statistics.of(1)
+        assert [(p.start.hour, p.runs, p.errors, p.returned_errors) for p in day.periods if p.runs] == [
+            (10, 1, 0, 0),
+            (12, 2, 1, 1),
+        ]
+        assert (len(day.periods), day.periods[-3].p50_ms, day.periods[0].p50_ms) == (24, 256, None)
+        assert [statistics.of(1, window).total.runs for window in ("week", "month")] == [4, 5]
+        assert statistics.of(None).total.runs == 5
+        statistics.catch_up()
+
+
+def test_a_long_run_is_counted_although_later_ones_were_recorded_first(host, statistics, clock):
+    record(host, ago(seconds=1))
+    statistics.catch_up()
+    record(host, ago(seconds=host.settings.limits.wall_seconds))
+    clock.now += timedelta(hours=1)
+    statistics.catch_up()
+    host.history.delete_before(clock.now)
+    assert statistics.of(1).total.runs == 2
+
+
+def test_nodes_that_catch_up_at_once_count_each_run_once(host, statistics):
+    for number in range(RUNS_PER_BATCH + 50):
+        record(host, ago(hours=1, seconds=number))
+    with ThreadPoolExecutor(4) as nodes:
+        list(nodes.map(lambda _: statistics.catch_up(), range(4)))
+    assert statistics.of(1).total.runs == RUNS_PER_BATCH + 50
+
+
+def test_a_flood_of_new_runs_is_announced_and_counted_once_it_has_settled(host, statistics, clock):
+    for _ in range(MAX_UNSETTLED_RUNS + 1):
+        record(host, ago(seconds=1))
+    assert not statistics.of(1).is_complete
+    clock.now += timedelta(hours=1)
+    later = statistics.of(1)
+    assert (later.total.runs, later.is_complete) == (MAX_UNSETTLED_RUNS + 1, True)
+
+
+def test_tallies_that_no_chart_shows_are_dropped(host, statistics, clock):
+    record(host, ago(hours=1))
+    statistics.catch_up()
+    clock.now += timedelta(days=31)
+    statistics.catch_up()
+    with host.services.database.read() as session:
+        assert session.scalar(select(func.count()).select_from(RunTallyRow)) == 0
+
+
+@given(st.lists(st.floats(0.1, 300_000), min_size=1), st.integers(0, 20))
+def test_percentiles_of_added_tallies_are_within_a_tenth(latencies, split):
+    first, second = Tally(), Tally()
+    for position, ms in enumerate(latencies):
+        (first if position < split else second).count("ok", ms)
+    first.add(Tally.from_json(second.as_json()))
+    figures = first.figures()
+    for found, percent in ((figures.p50_ms, 50), (figures.p95_ms, 95)):
+        assert found == pytest.approx(
+            sorted(latencies)[math.ceil(len(latencies) * percent / 100) - 1], rel=0.1
+        )

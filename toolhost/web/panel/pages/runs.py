@@ -1,0 +1,85 @@
+"""The record of runs: search and charts, one run's trace, its replay, and keeping it as a test."""
+
+from flask import Blueprint, flash, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+
+from toolhost.errors import NotFoundError
+from toolhost.tools.run_history import SOURCES, RunFilter
+from toolhost.tools.run_statistics import SCALES, Window
+from toolhost.tools.spec import StoredTool
+from toolhost.web.current import current_host
+from toolhost.web.panel.access import audit, current_admin, readable
+from toolhost.web.panel.charts import charts_of
+
+SUGGESTED_TOOLS = 8
+
+blueprint = readable(Blueprint("runs", __name__, url_prefix="/runs"))
+
+
+@blueprint.get("")
+def index() -> ResponseReturnValue:
+    host, query = current_host(), request.args
+    tool_name = query.get("tool", "").strip()
+    try:
+        tool_id = host.tools.get(tool_name).id if tool_name else None
+    except NotFoundError:
+        suggestions = host.tools.list(search=tool_name, limit=SUGGESTED_TOOLS).items
+        return render_template("runs/index.html", sources=SOURCES, page=None, suggestions=suggestions)
+
+    given = {key: query[key] for key in ("outcome", "source", "since", "until") if query.get(key)}
+    window: Window = next((each for each in SCALES if each == query.get("window")), "day")
+    statistics = None if query.get("after") else host.statistics.of(tool_id, window)
+    return render_template(
+        "runs/index.html",
+        sources=SOURCES,
+        page=host.history.search(
+            RunFilter.model_validate({**given, "tool_id": tool_id}), after=query.get("after")
+        ),
+        is_filtered=bool(given or query.get("after")),
+        tool_name=tool_name,
+        tool_id=tool_id,
+        window=window,
+        statistics=statistics,
+        charts=statistics and charts_of(statistics),
+    )
+
+
+@blueprint.get("/<run_id>")
+def show(run_id: str) -> ResponseReturnValue:
+    host, tool = current_host(), _tool_of(run_id)
+    limits = tool and tool.spec.limits.applied_to(host.settings.limits)
+    return render_template("runs/show.html", run=host.runs.get(run_id), tool=tool, limits=limits)
+
+
+@blueprint.post("/<run_id>/replay")
+def replay(run_id: str) -> ResponseReturnValue:
+    host, tool = current_host(), _required_tool_of(run_id)
+    replayed = host.replays.run(host.runs.get(run_id), tool)
+    limits = tool.spec.limits.applied_to(host.settings.limits)
+    return render_template("runs/replayed.html", replayed=replayed, tool=tool, limits=limits)
+
+
+@blueprint.post("/<run_id>/test")
+def keep(run_id: str) -> ResponseReturnValue:
+    host, tool = current_host(), _required_tool_of(run_id)
+    name, author = request.form.get("name", ""), current_admin().username
+    test = host.tests.keep(tool.id, host.runs.get(run_id), author=author, name=name)
+    audit("test.save", f"{tool.spec.tool_name}: {test.name}")
+    saved = f"Saved as the test “{test.name}”."
+    if host.tests.run(tool, test.id).matches:
+        flash(f"{saved} Version {tool.version} passes it.")
+    else:
+        flash(f"{saved} Version {tool.version} fails it: the editor shows the difference.", "warn")
+    return redirect(url_for(".show", run_id=run_id))
+
+
+def _tool_of(run_id: str) -> StoredTool | None:
+    host = current_host()
+    tool_id = host.history.listing(run_id).tool_id
+    return next(iter(host.tools.get_many([tool_id])), None) if tool_id else None
+
+
+def _required_tool_of(run_id: str) -> StoredTool:
+    if tool := _tool_of(run_id):
+        return tool
+    raise NotFoundError("The tool of this run is not stored here: it was deleted, or never saved.")
