@@ -59,7 +59,8 @@ class BuildRow(Base):
     chunk_tokens: Mapped[int]
     overlap_tokens: Mapped[int]
     state: Mapped[BuildState] = mapped_column(Text, default="indexing")
-    attempt: Mapped[int] = mapped_column(default=1)
+    job_key: Mapped[str] = mapped_column(default="")
+    """Of the job that may fill it. An older job stops."""
     total: Mapped[int] = mapped_column(default=0)
     indexed: Mapped[int] = mapped_column(default=0)
     error: Mapped[str | None]
@@ -75,6 +76,8 @@ class FragmentRow(Base):
     tool_id: Mapped[int]
     vector: Mapped[bytes]
     """A unit vector as big-endian 16-bit integers, where 32767 is 1."""
+    window_vectors: Mapped[bytes]
+    """One after another, if a local model read the text in several windows."""
     text: Mapped[str]
     marker: Mapped[str | None]
     """The text of the last `[[metadata …]]` before it."""

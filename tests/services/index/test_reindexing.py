@@ -11,10 +11,7 @@ TEXT = "Wash your car with warm water.\n\nAsk for a refund within thirty days."
 
 
 def set_chunk_tokens(host, tokens):
-    tool = host.tools.update(
-        "probe", lambda spec: spec.model_copy(update={"rag_chunk_tokens": tokens}), author="t"
-    )
-    host.services.index.refresh(tool.id)
+    host.tools.update("probe", lambda spec: spec.model_copy(update={"rag_chunk_tokens": tokens}), author="t")
 
 
 def best(index, tool, query):
@@ -96,12 +93,12 @@ def test_an_endpoint_whose_vectors_change_length_says_what_to_do(index, tool, we
     assert "car" in best(index, tool, "automobile")
 
 
-def test_a_refresh_loads_nothing_heavy_and_a_search_does_not_load_dbos(index, tool):
+def test_a_save_loads_nothing_heavy_and_a_search_does_not_load_dbos(index, tool):
     attach(index, tool, "a.txt", TEXT)
     program = f"""
 import sys, toolhost
 with toolhost.Toolhost() as host:
-    host.services.index.refresh({tool})
+    host.tools.update('probe', lambda spec: spec.model_copy(update={{'rag_chunk_tokens': 99}}), author='t')
     print(sorted({{"dbos", "numpy", "fastembed", "httpcore"}} & sys.modules.keys()))
     print(len(host.services.index.search({tool}, "car")), "dbos" in sys.modules)
 """

@@ -3,7 +3,7 @@
 Every change is made under the tool's lock, so that processes which work at once agree.
 """
 
-from collections import defaultdict
+import uuid
 from typing import Any
 
 from sqlalchemy import ColumnElement, delete, select, update
@@ -22,10 +22,6 @@ IS_SEARCHABLE = IS_LIVE & (BuildRow.state == "ready")
 IS_UNFINISHED = IS_LIVE & (BuildRow.state == "indexing")
 
 
-def job_key(build: BuildRow) -> str:
-    return f"{build.id}.{build.attempt}"
-
-
 def lock_tool(session: Session, tool_id: int) -> bool:
     """False if there is no such tool. SQLite's write transaction is a lock already."""
     locking = select(ToolRow.id).where(ToolRow.id == tool_id).with_for_update(key_share=True)
@@ -34,22 +30,26 @@ def lock_tool(session: Session, tool_id: int) -> bool:
 
 def plan(session: Session, jobs: Jobs, tool_id: int) -> None:
     """Gives each document a build with today's settings, and asks for the jobs that are missing."""
-    wanted = _wanted_settings(session, tool_id)
-    builds = defaultdict(list)
+    document_ids = session.scalars(select(DocumentRow.id).filter_by(tool_id=tool_id)).all()
+    if not document_ids:
+        return
+    wanted, up_to_date = _wanted_settings(session, tool_id), set()
     for build in session.scalars(select(BuildRow).where(BuildRow.tool_id == tool_id, IS_LIVE)):
         if all(getattr(build, name) == value for name, value in wanted.items()):
-            builds[build.document_id].append(build)
+            up_to_date.add(build.document_id)
         elif build.state != "ready":
             build.document_id = None
-    for document_id in session.scalars(select(DocumentRow.id).filter_by(tool_id=tool_id)).all():
-        if document_id not in builds:
+    for document_id in document_ids:
+        if document_id not in up_to_date:
             session.add(build := BuildRow(tool_id=tool_id, document_id=document_id, **wanted))
             session.flush()
             request(session, jobs, build)
 
 
 def request(session: Session, jobs: Jobs, build: BuildRow) -> None:
-    jobs.enqueue(JOB_NAME, job_key(build), build.id, session)
+    """Asks for a new job, which takes the place of any earlier one."""
+    build.state, build.error, build.job_key = "indexing", None, uuid.uuid4().hex
+    jobs.enqueue(JOB_NAME, build.job_key, [build.id, build.job_key], session)
 
 
 def make_searchable(session: Session, build: BuildRow) -> None:

@@ -19,7 +19,7 @@ from toolhost.services.vault import Vault
 from toolhost.settings import Settings
 
 if TYPE_CHECKING:
-    from toolhost.services.index.vectors import Vectors
+    from toolhost.services.index.vectors import Embedding
 
 # The first use of a local model includes its download.
 PATIENT_SECONDS = 900
@@ -32,8 +32,8 @@ _MODEL_BY_ID = (
 
 
 class Embedder(Protocol):
-    def embed(self, texts: Sequence[str], seconds: float) -> Vectors:
-        """A unit vector for each text, or ModelError."""
+    def embed(self, texts: Sequence[str], seconds: float) -> list[Embedding]:
+        """Unit vectors for each text, or ModelError."""
 
     def close(self) -> None: ...
 
@@ -52,7 +52,7 @@ class Embedders:
         """Tries the model first, so that a typing error cannot take search down."""
         if model.base_url is None and (folder := Path(model.name).expanduser()).is_dir():
             model = model.model_copy(update={"name": str(folder.absolute())})
-        dimensions = self._embedder(model).embed(["toolhost"], PATIENT_SECONDS).shape[1]
+        dimensions = len(self._embedder(model).embed(["toolhost"], PATIENT_SECONDS)[0].whole)
         with self._database.write() as session:
             row = session.get_one(EmbeddingModelRow, session.scalar(CURRENT_MODEL_ID))
             # With only a new key, the vectors stay good.
@@ -61,16 +61,16 @@ class Embedders:
                 session.add(row)
             row.secret_id = session.scalar(select(SecretRow.id).where(SecretRow.name == model.secret))
 
-    def embed(self, model_id: int, texts: Sequence[str], seconds: float) -> Vectors:
+    def embed(self, model_id: int, texts: Sequence[str], seconds: float) -> list[Embedding]:
         with self._database.read() as session:
             model, dimensions = _model(session, model_id)
-        vectors = self._embedder(model).embed(texts, seconds)
-        if vectors.shape[1] != dimensions:
+        embeddings = self._embedder(model).embed(texts, seconds)
+        if (length := len(embeddings[0].whole)) != dimensions:
             raise ModelError(
-                f"The embedding model {model.name} now gives vectors of {vectors.shape[1]} numbers, not "
+                f"The embedding model {model.name} now gives vectors of {length} numbers, not "
                 f"{dimensions}. Choose it again with `toolhost docs embeddings` to re-index."
             )
-        return vectors
+        return embeddings
 
     def close(self) -> None:
         for embedder in self._open.values():

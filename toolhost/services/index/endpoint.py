@@ -11,7 +11,7 @@ from toolhost.limits import MB
 from toolhost.services.egress import Egress, Permit, Request, Response, SecretGuard
 from toolhost.services.egress.messages import Url
 from toolhost.services.index.values import EmbeddingModel
-from toolhost.services.index.vectors import Vectors, unit_length
+from toolhost.services.index.vectors import Embedding, unit_length
 from toolhost.services.masking import Masker
 from toolhost.settings import Settings
 from toolhost.text import clip
@@ -30,14 +30,14 @@ class Endpoint:
             self._headers["Authorization"] = f"Bearer {key}"
             self._masker.add(key)
 
-    def embed(self, texts: Sequence[str], seconds: float) -> Vectors:
+    def embed(self, texts: Sequence[str], seconds: float) -> list[Embedding]:
         body = json.dumps({"model": self._name, "input": list(texts), "encoding_format": "float"}).encode()
         response = self._post(Request("POST", self._url, self._headers, body), time.monotonic() + seconds)
         if response.status != 200:
             complaint = self._masker.mask_text(response.body.decode(errors="replace"))
             raise self._failure(f"HTTP {response.status}: {clip(' '.join(complaint.split()), 300)}")
         try:
-            return _vectors(response.body, len(texts))
+            return _embeddings(response.body, len(texts))
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
             raise self._failure(f"The reply of {self._url} is not in OpenAI's format.") from None
 
@@ -77,10 +77,10 @@ class Endpoint:
         return ModelError(f"The embedding model {self._name} failed. {reason}")
 
 
-def _vectors(reply: bytes, count: int) -> Vectors:
+def _embeddings(reply: bytes, count: int) -> list[Embedding]:
     # Some servers leave out an index of 0.
     items = sorted(json.loads(reply)["data"], key=lambda item: item.get("index") or 0)
     vectors = np.array([item["embedding"] for item in items], np.float32)
     if vectors.ndim != 2 or len(vectors) != count or not vectors.size or not np.isfinite(vectors).all():
         raise ValueError("not one vector for each text")
-    return unit_length(vectors)
+    return [Embedding(vector) for vector in unit_length(vectors)]

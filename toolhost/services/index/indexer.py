@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Iterator, Sequence
 
-from sqlalchemy import insert, select
+from sqlalchemy import ColumnElement, insert, select
 from sqlalchemy.orm import Session
 
 from toolhost.db.database import Database
@@ -16,7 +16,7 @@ from toolhost.services.index.chunks import chunks_of
 from toolhost.services.index.embedders import PATIENT_SECONDS, Embedders
 from toolhost.services.index.formats import has_headings
 from toolhost.services.index.markers import Section
-from toolhost.services.index.vectors import Vectors, packed
+from toolhost.services.index.vectors import Embedding, packed
 
 logger = logging.getLogger(__name__)
 
@@ -27,11 +27,11 @@ class Indexer:
     def __init__(self, database: Database, embedders: Embedders, error_log: ErrorLog) -> None:
         self._database, self._embedders, self._error_log = database, embedders, error_log
 
-    def work(self, build_id: int) -> Iterator[None]:
+    def work(self, build_id: int, job_key: str) -> Iterator[None]:
         """Yields after each batch. A failure is recorded on the build, unless the database is away."""
         with self._database.read() as session:
             both = select(BuildRow, DocumentRow.filename, DocumentRow.text).join(DocumentRow)
-            found = session.execute(both.where(BuildRow.id == build_id, IS_UNFINISHED)).first()
+            found = session.execute(both.where(_is_ours(build_id, job_key))).first()
         if found is None:
             return
         build, filename, text = found
@@ -53,11 +53,13 @@ class Indexer:
         start: int | None = build.indexed
         while start is not None:
             batch = chunks[start : start + BATCH]
-            vectors = self._embedders.embed(build.model_id, [chunk.text for chunk in batch], PATIENT_SECONDS)
+            embeddings = self._embedders.embed(
+                build.model_id, [chunk.text for chunk in batch], PATIENT_SECONDS
+            )
             with self._database.write() as session:
                 current = _still_wanted(session, build)
                 if current and current.indexed == start:
-                    _store(session, current, batch, vectors)
+                    _store(session, current, batch, embeddings)
                     current.total = len(chunks)
                     if current.indexed >= current.total:
                         make_searchable(session, current)
@@ -73,22 +75,29 @@ class Indexer:
         self._error_log.record("indexing", f"{tool_name}: {filename}", message)
 
 
+def _is_ours(build_id: int, job_key: str) -> ColumnElement[bool]:
+    return (BuildRow.id == build_id) & (BuildRow.job_key == job_key) & IS_UNFINISHED
+
+
 def _still_wanted(session: Session, build: BuildRow) -> BuildRow | None:
     lock_tool(session, build.tool_id)
-    return session.scalar(select(BuildRow).where(BuildRow.id == build.id, IS_UNFINISHED))
+    return session.scalar(select(BuildRow).where(_is_ours(build.id, build.job_key)))
 
 
-def _store(session: Session, build: BuildRow, batch: Sequence[Section], vectors: Vectors) -> None:
+def _store(
+    session: Session, build: BuildRow, batch: Sequence[Section], embeddings: Sequence[Embedding]
+) -> None:
     rows = [
         {
             "id": fragment_id(build.id, position),
             "build_id": build.id,
             "tool_id": build.tool_id,
-            "vector": packed(vector),
+            "vector": packed(embedding.whole),
+            "window_vectors": b"".join(map(packed, embedding.windows)),
             "text": chunk.text,
             "marker": chunk.metadata,
         }
-        for position, (chunk, vector) in enumerate(zip(batch, vectors, strict=True), build.indexed)
+        for position, (chunk, embedding) in enumerate(zip(batch, embeddings, strict=True), build.indexed)
     ]
     session.execute(insert(FragmentRow), rows)
     build.indexed += len(rows)

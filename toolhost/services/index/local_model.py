@@ -1,7 +1,6 @@
 """An ONNX embedding model in this process."""
 
 import json
-import math
 import os
 import time
 from collections.abc import Sequence
@@ -14,7 +13,7 @@ import numpy as np
 
 from toolhost.errors import ModelError
 from toolhost.lazy import built_once
-from toolhost.services.index.vectors import Vectors, unit_length
+from toolhost.services.index.vectors import Embedding, unit_length
 from toolhost.text import clip
 
 # ONNX Runtime otherwise reports to Microsoft. It reads this as it loads.
@@ -26,7 +25,7 @@ MODEL_FILES = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.
 POOLING_FILE = "1_Pooling/config.json"
 SETTINGS_FILES = ("config.json", "tokenizer.json", "tokenizer_config.json", "special_tokens_map.json")
 # Small models are trained on short texts, and see little or nothing of what comes later.
-WINDOW_TOKENS = 250
+WINDOW_TOKENS = 128
 THREADS = min(4, os.cpu_count() or 1)
 _registering = Lock()
 
@@ -36,15 +35,15 @@ class LocalModel:
         self._name = name
         self._threads = ThreadPoolExecutor(THREADS, "embedding")
 
-    def embed(self, texts: Sequence[str], seconds: float) -> Vectors:
+    def embed(self, texts: Sequence[str], seconds: float) -> list[Embedding]:
         deadline = time.monotonic() + seconds
         if "_model" not in vars(self):
             self._wait_for(self._threads.submit(lambda: self._model), deadline)
         if len(texts) == 1:
             # A query does not wait in line behind a document.
-            return unit_length([self._model.embed(texts[0])])
-        vectors = [self._threads.submit(self._model.embed, text) for text in texts]
-        return unit_length([self._wait_for(vector, deadline) for vector in vectors])
+            return [self._model.embed(texts[0])]
+        results = [self._threads.submit(self._model.embed, text) for text in texts]
+        return [self._wait_for(result, deadline) for result in results]
 
     def close(self) -> None:
         self._threads.shutdown(wait=False)
@@ -72,6 +71,7 @@ class _Loaded:
     def __init__(self, folder: Path) -> None:
         from fastembed import TextEmbedding
         from fastembed.common.model_description import ModelSource, PoolingType
+        from semantic_text_splitter import TextSplitter
         from tokenizers import Tokenizer
 
         pooling_file = folder / POOLING_FILE
@@ -89,20 +89,17 @@ class _Loaded:
                 )
         # Texts run side by side instead. The runtime's own threads spin, which slows the search after them.
         self._model = TextEmbedding(name, str(folder), threads=1, specific_model_path=str(folder))
-        self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
-        self._tokenizer.no_truncation()
-        self._tokenizer.no_padding()
+        tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json")).compile()
+        self._splitter = TextSplitter.from_callback(
+            lambda text: len(tokenizer.encode(text, padding=None, truncation=None).ids), WINDOW_TOKENS
+        )
 
-    def embed(self, text: str) -> Vectors:
-        """The mean of a text's windows. One at a time, as a quantised model's result depends on its batch."""
-        mean: Vectors = np.mean(list(self._model.embed(self._windows(text), batch_size=1)), axis=0)
-        return mean
-
-    def _windows(self, text: str) -> list[str]:
-        offsets = self._tokenizer.encode(text, add_special_tokens=False).offsets
-        count = math.ceil(len(offsets) / WINDOW_TOKENS)
-        cuts = [offsets[len(offsets) * number // count][0] for number in range(1, count)]
-        return [text[start:end] for start, end in zip([0, *cuts], [*cuts, len(text)], strict=True)]
+    def embed(self, text: str) -> Embedding:
+        windows = self._splitter.chunks(text) or [text]
+        # One at a time, as a quantised model's result depends on the rest of its batch.
+        vectors = [unit_length(vector) for vector in self._model.embed(windows, batch_size=1)]
+        mean = np.average(vectors, axis=0, weights=[len(window) for window in windows])
+        return Embedding(unit_length(mean), vectors if len(vectors) > 1 else ())
 
 
 def _folder_of(name: str) -> Path:

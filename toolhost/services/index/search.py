@@ -16,7 +16,7 @@ from toolhost.services.index.postgresql_finder import PostgresqlFinder
 from toolhost.services.index.ranking import COMMON_ABOVE, fuse, terms_of
 from toolhost.services.index.sqlite_finder import SqliteFinder
 from toolhost.services.index.values import Hit
-from toolhost.services.index.vectors import Vectors
+from toolhost.services.index.vectors import Vectors, unpacked
 
 MAX_QUERY_LENGTH = 4000
 CANDIDATES = 100
@@ -29,9 +29,9 @@ _BUILDS = (
     .where(_OF_TOOL)
     .order_by(BuildRow.id)
 )
-_TEXTS = select(FragmentRow.id, FragmentRow.text, FragmentRow.marker).where(
-    FragmentRow.id.in_(bindparam("ids", expanding=True))
-)
+_AMONG_IDS = FragmentRow.id.in_(bindparam("ids", expanding=True))
+_TEXTS = select(FragmentRow.id, FragmentRow.text, FragmentRow.marker).where(_AMONG_IDS)
+_WINDOWS = select(FragmentRow.id, FragmentRow.window_vectors).where(_AMONG_IDS)
 
 
 class Search:
@@ -68,14 +68,14 @@ class Search:
             is_old = model_id != connection.scalar(CURRENT_MODEL_ID)
         seconds = deadline - time.monotonic()
         try:
-            vectors = self._embedders.embed(
+            [embedding] = self._embedders.embed(
                 model_id, [query], min(seconds, OLD_MODEL_SECONDS) if is_old else seconds
             )
         except ModelError:
             if is_old:
                 return None
             raise
-        return vectors.ravel()
+        return embedding.whole
 
     def _best(
         self,
@@ -86,8 +86,9 @@ class Search:
         vectors: Mapping[int, Vectors | None],
         limit: int,
     ) -> list[Hit]:
+        count = max(limit, CANDIDATES)
         nearest = [
-            self._finder.nearest(connection, its_builds, vector, max(limit, CANDIDATES))
+            _sharpened(connection, self._finder.nearest(connection, its_builds, vector, count), vector)
             for model_id, vector in vectors.items()
             if vector is not None
             and (its_builds := [build for build in builds if build.model_id == model_id])
@@ -105,3 +106,13 @@ class Search:
             for id_, text, marker in connection.execute(_TEXTS, {"ids": best})
         }
         return [found[id_] for id_ in best]
+
+
+def _sharpened(connection: Connection, similarities: dict[int, float], query: Vectors) -> dict[int, float]:
+    """A fragment's own vector blurs its subjects, so its closest window counts as much."""
+    for id_, windows in connection.execute(_WINDOWS, {"ids": list(similarities)}).all():
+        if windows:
+            similarities[id_] = (
+                similarities[id_] + float((unpacked([windows], len(query)) @ query).max())
+            ) / 2
+    return similarities

@@ -7,7 +7,8 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from sqlalchemy import delete, select
+from sqlalchemy import ColumnElement, delete, select
+from sqlalchemy.orm import Session
 
 from toolhost.db.database import Database
 from toolhost.db.documents import BuildRow, DocumentRow
@@ -81,9 +82,9 @@ class Index:
                 continue
             with self._database.read() as session:
                 build = listing.newest_build(session, tool_id, filename)
-            for _ in self._indexer.work(build.id):
+            for _ in self._indexer.work(build.id, build.job_key):
                 on_progress(self.get(tool_id, filename))
-            self._jobs.withdraw(builds.JOB_NAME, builds.job_key(build))
+            self._jobs.withdraw(builds.JOB_NAME, build.job_key)
         return document
 
     def get(self, tool_id: int, filename: str) -> Document:
@@ -134,34 +135,21 @@ class Index:
             text if len(text) <= MAX_GET_FILE_LENGTH else text[: MAX_GET_FILE_LENGTH - len(notice)] + notice
         )
 
-    def refresh(self, tool_id: int) -> None:
+    def refresh_in(self, session: Session, tool_id: int) -> None:
         """Queues a re-index of the documents that were cut or embedded with other settings than today's."""
-        with self._database.read() as session:
-            if session.scalar(select(DocumentRow.id).filter_by(tool_id=tool_id).limit(1)) is None:
-                return
-        with self._database.write() as session:
-            if builds.lock_tool(session, tool_id):
-                builds.plan(session, self._jobs, tool_id)
+        builds.lock_tool(session, tool_id)
+        builds.plan(session, self._jobs, tool_id)
 
     def refresh_all(self) -> None:
-        """Also finishes what a crash or a restore left half done, so a server calls it as it starts."""
+        """Also takes up what a crash or a restore left half done, so a server calls it as it starts."""
         for tool_id in self.tool_ids():
-            self.refresh(tool_id)
+            self._requeue(tool_id, builds.IS_UNFINISHED)
             builds.sweep(self._database, tool_id)
-        with self._database.write() as session:
-            for build in session.scalars(select(BuildRow).where(builds.IS_UNFINISHED)).all():
-                builds.request(session, self._jobs, build)
         builds.forget_unused_models(self._database)
 
     def retry(self, tool_id: int) -> None:
-        """Queues the tool's failed documents again. Each goes on from where it stopped."""
-        self.refresh(tool_id)
-        with self._database.write() as session:
-            builds.lock_tool(session, tool_id)
-            failed = select(BuildRow).filter_by(tool_id=tool_id, state="failed").where(builds.IS_LIVE)
-            for build in session.scalars(failed).all():
-                build.state, build.error, build.attempt = "indexing", None, build.attempt + 1
-                builds.request(session, self._jobs, build)
+        """Queues the tool's failed and unfinished documents again. Each goes on from where it stopped."""
+        self._requeue(tool_id, builds.IS_LIVE & (BuildRow.state != "ready"))
 
     def embedding_model(self) -> EmbeddingModel:
         return self._embedders.current()
@@ -171,9 +159,16 @@ class Index:
         self._embedders.choose(model)
         self.refresh_all()
 
+    def _requeue(self, tool_id: int, which: ColumnElement[bool]) -> None:
+        with self._database.write() as session:
+            builds.lock_tool(session, tool_id)
+            for build in session.scalars(select(BuildRow).filter_by(tool_id=tool_id).where(which)).all():
+                builds.request(session, self._jobs, build)
+            builds.plan(session, self._jobs, tool_id)
+
     def _run_job(self, job: Job) -> None:
         def index() -> None:
-            for _ in self._indexer.work(job.arguments):
+            for _ in self._indexer.work(*job.arguments):
                 job.stop_if_asked()
 
         job.step("index", index)

@@ -1,0 +1,77 @@
+"""A search of 100,000 fragments, against the query's embedding plus one bare NumPy product."""
+
+import tempfile
+from functools import partial
+
+import numpy as np
+from sqlalchemy import insert, select
+
+from benchmarks.timing import at_most, in_turns, timed
+from toolhost import Toolhost, ToolSpec
+from toolhost.db.documents import BuildRow, FragmentRow, fragment_id
+from toolhost.services.index.local_model import LocalModel
+from toolhost.services.index.vectors import Vectors, packed, unit_length
+
+FRAGMENTS = 100_000
+DOCUMENTS = 200
+WORDS_EACH = 200
+WINDOWS_EACH = 3
+# The nth word of the vocabulary is n times rarer than the first, as in real text.
+COMMON = ["system", "file", "user", "data", "set", "value", "time", "use", "error", "number", "name", "list"]
+VOCABULARY = np.array(COMMON + [f"word{number}" for number in range(50_000)])
+QUERIES = {
+    "a question": "How do I use word300 with the word4000 file?",
+    "common words": " ".join(COMMON),
+    "a part number": "XK-54321-B",
+}
+
+
+def main() -> None:
+    random = np.random.default_rng(0)
+    with tempfile.TemporaryDirectory() as home, Toolhost(home) as host:
+        index = host.services.index
+        model = LocalModel(index.embedding_model().name)
+        vectors = unit_length(random.standard_normal((FRAGMENTS, 384), np.float32))
+        tool_id = _fill(host, vectors, random)
+
+        def floor(query: str) -> Vectors:
+            return vectors @ model.embed([query], 900)[0].whole
+
+        for name, query in QUERIES.items():
+            contenders = {
+                "search": timed(partial(index.search, tool_id, query)),
+                "embedding and product": timed(partial(floor, query)),
+            }
+            timings = in_turns(f"{FRAGMENTS:,} fragments, {name}", contenders, rounds=40)
+            at_most("times the floor", timings["search"].p50 / timings["embedding and product"].p50, 3)
+
+
+def _fill(host: Toolhost, vectors: Vectors, random: np.random.Generator) -> int:
+    """Writes the rows directly: embedding this much text would take half an hour."""
+    spec = ToolSpec(name="Search", tool_name="search_benchmark", description="-", summary="-", script="0")
+    tool_id = host.tools.save(spec, author="benchmark").id
+    for number in range(DOCUMENTS):
+        host.services.index.add(tool_id, f"{number}.txt", b"text")
+    frequency = 1 / np.arange(1, len(VOCABULARY) + 1)
+    each = FRAGMENTS // DOCUMENTS
+    with host.services.database.write() as session:
+        for number, build in enumerate(session.scalars(select(BuildRow).filter_by(tool_id=tool_id)).all()):
+            build.state, build.total, build.indexed = "ready", each, each
+            texts = random.choice(VOCABULARY, (each, WORDS_EACH), p=frequency / frequency.sum()).tolist()
+            rows = [
+                {
+                    "id": fragment_id(build.id, position),
+                    "build_id": build.id,
+                    "tool_id": tool_id,
+                    "vector": (vector := packed(vectors[number * each + position])),
+                    "window_vectors": vector * WINDOWS_EACH,
+                    "text": f"{' '.join(words)} XK-{number * each + position}-B",
+                }
+                for position, words in enumerate(texts)
+            ]
+            session.execute(insert(FragmentRow), rows)
+    return tool_id
+
+
+if __name__ == "__main__":
+    main()
