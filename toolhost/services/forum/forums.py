@@ -16,6 +16,7 @@ from toolhost.services.forum.built_in.browser import Browser
 from toolhost.services.forum.built_in.setup import Setup
 from toolhost.services.forum.built_in.writing import BuiltInForum
 from toolhost.services.forum.custom_fields import CustomFields
+from toolhost.services.forum.own_writes import OwnWrites
 from toolhost.services.forum.protocol import Forum
 from toolhost.services.site import LiveForum, SiteStore
 
@@ -39,6 +40,7 @@ class Forums:
         self._egress = egress
         self._opened = ExitStack()
         self.custom_fields = CustomFields(database)
+        self.own_writes = OwnWrites(database)
         self.browser = Browser(database)
         self.setup = Setup(database)
 
@@ -99,7 +101,7 @@ class Forums:
     def _live(self, settings: LiveForum, seconds_left: SecondsLeft) -> Forum:
         from toolhost.services.forum.live.writing import DiscourseForum
 
-        return DiscourseForum(self._client(settings, seconds_left))
+        return DiscourseForum(self._client(settings, seconds_left), self.own_writes)
 
     def _client(self, settings: LiveForum, seconds_left: SecondsLeft) -> RestClient:
         from toolhost.services.forum.live.client import RestClient

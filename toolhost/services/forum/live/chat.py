@@ -4,8 +4,9 @@ from typing import Any
 
 from toolhost.db.base import now
 from toolhost.services.forum.live import wire
-from toolhost.services.forum.live.client import parsed
+from toolhost.services.forum.live.client import RestClient, parsed
 from toolhost.services.forum.live.reading import DiscourseReads
+from toolhost.services.forum.own_writes import OwnWrites
 from toolhost.services.forum.protocol import ForumDeniedError
 from toolhost.services.forum.values import Channel, ChatMessage, Participants, User
 from toolhost.text import storable
@@ -17,6 +18,10 @@ MESSAGES_PER_PAGE = 50
 
 class DiscourseChat(DiscourseReads):
     """Adds the part of `Forum` that the chat plugin serves."""
+
+    def __init__(self, client: RestClient, own_writes: OwnWrites) -> None:
+        super().__init__(client)
+        self._own_writes = own_writes
 
     def channel(self, user: User, id_or_name: int | str) -> Channel | None:
         if isinstance(id_or_name, int):
@@ -60,6 +65,7 @@ class DiscourseChat(DiscourseReads):
             "thread_id": thread_id,
             "in_reply_to_id": in_reply_to_id,
         }
+        self._own_writes.note(user.username, message)
         try:
             answer = self._client.write(user, "POST", f"/chat/{channel_id}.json", fields)
         except ForumDeniedError:

@@ -56,6 +56,7 @@ class DiscourseForum(DiscourseChat):
 
     def edit_post(self, user: User, post_id: int, raw: str, reason: str | None = None) -> None:
         post = {"raw": raw} | ({"edit_reason": reason} if reason else {})
+        self._own_writes.note(post_id, raw)
         self._client.write(user, "PUT", f"/posts/{post_id}.json", {"post": post})
 
     def move_topic(self, user: User, topic_id: int, category_id: int) -> None:
@@ -100,6 +101,7 @@ class DiscourseForum(DiscourseChat):
             self._client.write(SYSTEM, "POST", f"/t/{topic_id}/invite.json", {"user": user.username})
 
     def _publish(self, author: Author, fields: Fields) -> Posted:
+        self._own_writes.note(author.user.username, str(fields["raw"]))
         try:
             return self._post_as(author.user, fields)
         except ForumDeniedError:

@@ -1,0 +1,24 @@
+"""`Automations`: all that the front doors call."""
+
+from toolhost.automations.bot import Bot
+from toolhost.automations.firings import Firings
+from toolhost.automations.store import AutomationStore
+from toolhost.automations.webhook import Webhook
+from toolhost.personas.personas import Personas
+from toolhost.services.container import Services
+from toolhost.services.jobs import Handler
+from toolhost.tools.runner import Runner
+from toolhost.tools.store import ToolStore
+
+
+class Automations:
+    def __init__(self, services: Services, tools: ToolStore, runner: Runner, personas: Personas) -> None:
+        self.store = AutomationStore(services, tools)
+        self.firings = Firings(services, self.store, tools, runner)
+        self._bot = Bot(services, personas)
+        self.webhook = Webhook(services, self._bot, self.firings)
+
+    @property
+    def handlers(self) -> tuple[Handler, ...]:
+        """For `services.jobs.start`."""
+        return (self._bot.handler, *self.firings.handlers)

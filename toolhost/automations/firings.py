@@ -1,0 +1,188 @@
+"""Sets automations off, and runs their tools. A tool runs at most once for each occasion."""
+
+from contextlib import suppress
+from datetime import datetime, timedelta
+from uuid import uuid4
+
+from pydantic import BaseModel, JsonValue
+from sqlalchemy import delete, select, update
+from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.orm import Session
+
+from toolhost.automations.events import ForumEvent
+from toolhost.automations.flood import check_pace
+from toolhost.automations.schedule import next_time
+from toolhost.automations.spec import Automation, Firing, FiringState
+from toolhost.automations.store import AutomationStore, refuse_approval
+from toolhost.context import Context
+from toolhost.db.automations import AutomationRow, FiringRow
+from toolhost.db.base import now
+from toolhost.errors import DeniedError, InvalidError, LimitError, NotFoundError
+from toolhost.services.container import Services
+from toolhost.services.forum import SYSTEM_READER
+from toolhost.services.jobs import Handler, Job
+from toolhost.text import clip
+from toolhost.tools.run import RunOptions
+from toolhost.tools.run_log import outcome_of
+from toolhost.tools.runner import Runner
+from toolhost.tools.store import ToolStore
+
+JOB = "automation"
+KEPT_FOR = timedelta(days=30)
+PRESUMED_LOST_AFTER = timedelta(hours=1)
+INTERRUPTED = "The server stopped while the tool ran. It may have had its effect, so it was not run again."
+
+
+class _Order(BaseModel):
+    """A job's arguments."""
+
+    automation_id: int
+    firing_id: int
+    event: ForumEvent | None = None
+
+
+class Firings:
+    def __init__(self, services: Services, store: AutomationStore, tools: ToolStore, runner: Runner) -> None:
+        self._services = services
+        self._database = services.database
+        self._store = store
+        self._tools = tools
+        self._runner = runner
+        self.handlers = (
+            Handler(JOB, self._work, concurrency=4),
+            Handler("automation_clock", lambda job: job.step("tick", self._tick), cron="* * * * *"),
+        )
+
+    def notice(self, event: ForumEvent) -> int:
+        """Queues and counts the automations that the event sets off."""
+        listening = select(AutomationRow.id, AutomationRow.category_ids).where(
+            AutomationRow.enabled, AutomationRow.trigger.in_(event.triggers)
+        )
+        with self._database.read() as session:
+            rows = session.execute(listening).all()
+        ids = [one for one, categories in rows if not categories or event.category_id in categories]
+        for automation_id in ids:
+            with self._database.write() as session:
+                self._queue(session, automation_id, event.key, f"{event.subject} by {event.username}", event)
+        return len(ids)
+
+    def fire_due(self, moment: datetime) -> None:
+        """However many times a schedule has missed, it fires once."""
+        due = select(AutomationRow).where(AutomationRow.next_run_at <= moment).order_by(AutomationRow.id)
+        unfinished = select(FiringRow.id).where(
+            FiringRow.state.in_(["queued", "running"]), FiringRow.created_at > now() - PRESUMED_LOST_AFTER
+        )
+        with self._database.write() as session:
+            for row in session.scalars(due.with_for_update()).all():
+                assert row.cron and row.next_run_at
+                key, row.next_run_at = row.next_run_at.isoformat(), next_time(row.cron, row.time_zone, moment)
+                if session.scalar(unfinished.filter_by(automation_id=row.id)) is None:
+                    self._queue(session, row.id, key, "the schedule", None)
+                else:
+                    self._add(session, row.id, key, "the schedule", "skipped", "The last run had not ended.")
+
+    def run_now(self, automation_id: int, *, by: str, post_id: int | None = None) -> Firing:
+        """Waits for the run, even of an automation that is off. With `post_id`, as if that post set it off."""
+        automation, place, details = self._store.get(automation_id), Context(), {}
+        if post_id is not None:
+            if (post := self._services.forums.current().post(SYSTEM_READER, post_id)) is None:
+                raise NotFoundError(f"The forum has no post {post_id}.")
+            place = Context(
+                post_id=post.id, topic_id=post.topic_id, private_message=post.topic.private_message
+            )
+            details = {"username": post.username}
+        with self._database.write() as session:
+            firing_id = self._add(session, automation_id, uuid4().hex, by, "running")
+        assert firing_id is not None
+        return self._run(automation, firing_id, place, details)
+
+    def _tick(self) -> None:
+        self.fire_due(now())
+        with self._database.write() as session:
+            session.execute(delete(FiringRow).where(FiringRow.created_at < now() - KEPT_FOR))
+
+    def _queue(
+        self, session: Session, automation_id: int, key: str, cause: str, event: ForumEvent | None
+    ) -> None:
+        if firing_id := self._add(session, automation_id, key, cause, "queued"):
+            order = _Order(automation_id=automation_id, firing_id=firing_id, event=event)
+            arguments = order.model_dump(mode="json", exclude_defaults=True)
+            self._services.jobs.enqueue(JOB, f"{automation_id}:{key}", arguments, session)
+
+    def _add(
+        self,
+        session: Session,
+        automation_id: int,
+        key: str,
+        cause: str,
+        state: FiringState,
+        message: str | None = None,
+    ) -> int | None:
+        """None if it has fired for that key before."""
+        insert = (sqlite.insert if self._database.is_sqlite else postgresql.insert)(FiringRow)
+        row = insert.values(automation_id=automation_id, key=key, cause=cause, state=state, message=message)
+        return session.scalar(row.on_conflict_do_nothing().returning(FiringRow.id))
+
+    def _work(self, job: Job) -> None:
+        def carry_out() -> None:
+            # The automation may have been deleted since.
+            with suppress(NotFoundError):
+                self._carry_out(_Order.model_validate(job.arguments))
+
+        job.step("run", carry_out)
+
+    def _carry_out(self, order: _Order) -> None:
+        automation, event = self._store.get(order.automation_id), order.event
+        firing = update(FiringRow).filter_by(id=order.firing_id).returning(FiringRow.id)
+        with self._database.write() as session:
+            interrupted = session.scalar(firing.filter_by(state="running").values(state="interrupted"))
+            claimed = session.scalar(firing.filter_by(state="queued").values(state="running"))
+        if interrupted:
+            self._end(automation, order.firing_id, "interrupted", INTERRUPTED)
+        elif claimed and not automation.spec.enabled:
+            self._end(automation, order.firing_id, "skipped", "The automation was switched off.")
+        elif claimed and event is None:
+            self._run(automation, order.firing_id, Context(), {})
+        elif claimed and event:
+            try:
+                check_pace(self._services.rate_limits, f"automation {automation.id}", event)
+            except LimitError as error:
+                self._end(automation, order.firing_id, "skipped", str(error))
+            else:
+                self._run(automation, order.firing_id, event.place, {"username": event.username})
+
+    def _run(
+        self, automation: Automation, firing_id: int, place: Context, details: dict[str, JsonValue]
+    ) -> Firing:
+        """The context names no user, or the tool would write as whoever set it off."""
+        spec = automation.spec
+        try:
+            tool = self._tools.get(spec.tool_name)
+            refuse_approval(tool.spec)
+            if not tool.enabled:
+                raise DeniedError(f"The tool {spec.tool_name} is disabled.")
+        except (DeniedError, InvalidError) as refusal:
+            return self._end(automation, firing_id, "skipped", str(refusal))
+        feature = {"automation_id": automation.id, "automation_name": spec.name, "trigger": spec.trigger}
+        context = place.model_copy(
+            update={"feature_name": "ai_tool_action", "feature_context": {**feature, **details}}
+        )
+        run = self._runner.run(tool, spec.params, RunOptions("automation", context=context))
+        return self._end(automation, firing_id, outcome_of(run), run.error and run.error.message, run.id)
+
+    def _end(
+        self,
+        automation: Automation,
+        firing_id: int,
+        state: FiringState,
+        problem: str | None,
+        run_id: str | None = None,
+    ) -> Firing:
+        ended = {"state": state, "message": problem and clip(problem, 1000), "run_id": run_id}
+        with self._database.write() as session:
+            row = session.scalar(update(FiringRow).filter_by(id=firing_id).values(ended).returning(FiringRow))
+        if row is None:
+            raise NotFoundError(f"The automation {automation.spec.name} was deleted while it ran.")
+        if problem:
+            self._services.error_log.record("automation", automation.spec.name, problem, run_id)
+        return Firing.model_validate(row)

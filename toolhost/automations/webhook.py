@@ -1,0 +1,63 @@
+"""Takes the live site's webhook: checks who sent it, and queues what it calls for."""
+
+import hmac
+from contextlib import suppress
+
+from pydantic import BaseModel
+
+from toolhost.automations.bot import Bot
+from toolhost.automations.events import ForumEvent, read_event
+from toolhost.automations.firings import Firings
+from toolhost.errors import DeniedError, InvalidError, RateLimitedError, SecretError
+from toolhost.services.container import Services
+from toolhost.services.site import LiveForum
+
+LOG_REFUSALS_EVERY_SECONDS = 600
+
+
+class Receipt(BaseModel):
+    jobs: int
+    """How many answers and automations the event calls for."""
+
+
+class Webhook:
+    def __init__(self, services: Services, bot: Bot, firings: Firings) -> None:
+        self._services = services
+        self._bot = bot
+        self._firings = firings
+
+    def receive(self, event_name: str, body: bytes, signature: str) -> Receipt:
+        """When it returns, the work is stored. Receiving the same event again adds none."""
+        try:
+            site = self._sender(body, signature)
+            event = read_event(event_name, body, site.url)
+        except (DeniedError, InvalidError, SecretError) as error:
+            self._log_refusal(str(error))
+            raise
+        if event is None or self._is_from_a_machine(event, site):
+            return Receipt(jobs=0)
+        return Receipt(jobs=self._bot.notice(event, site.bot_username) + self._firings.notice(event))
+
+    def _sender(self, body: bytes, signature: str) -> LiveForum:
+        site = self._services.site.get().live_forum
+        if site is None or site.webhook_secret is None:
+            raise DeniedError("toolhost has no webhook secret. An admin sets one under Settings, Forum.")
+        secret = self._services.vault.value(site.webhook_secret).strip()
+        expected = "sha256=" + hmac.digest(secret.encode(), body, "sha256").hex()
+        if not hmac.compare_digest(expected.encode(), signature.encode(errors="replace")):
+            raise DeniedError("The signature is missing or wrong. Give both sides the same webhook secret.")
+        return site
+
+    def _is_from_a_machine(self, event: ForumEvent, site: LiveForum) -> bool:
+        # Discourse gives the system and its own bots ids below 1.
+        if event.user_id < 1 or event.username.lower() == site.bot_username.lower():
+            return True
+        # An edit is reported under the post's author, whoever made it.
+        target = event.place.post_id if event.name == "post_edited" else None
+        return self._services.forums.own_writes.include(target or event.username, event.text)
+
+    def _log_refusal(self, message: str) -> None:
+        # Anyone can send these, and must not be able to fill the log.
+        with suppress(RateLimitedError):
+            self._services.rate_limits.hit(f"webhook:{message[:20]}", 1, LOG_REFUSALS_EVERY_SECONDS)
+            self._services.error_log.record("webhook", "A refused delivery", message)

@@ -1,0 +1,52 @@
+from datetime import datetime
+
+from sqlalchemy import ForeignKey, Index, UniqueConstraint, select
+from sqlalchemy.orm import Mapped, Session, mapped_column, relationship
+
+from toolhost.db.base import Base, Id, Json, now
+from toolhost.db.tools import ToolRow
+
+
+class AutomationRow(Base):
+    __tablename__ = "automations"
+    __table_args__ = ({"sqlite_autoincrement": True},)
+
+    id: Mapped[Id]
+    name: Mapped[str] = mapped_column(unique=True)
+    tool_id: Mapped[int] = mapped_column(ForeignKey("tools.id", ondelete="RESTRICT"), index=True)
+    params: Mapped[Json]
+    trigger: Mapped[str]
+    cron: Mapped[str | None]
+    time_zone: Mapped[str]
+    categories: Mapped[Json]
+    """As the admin wrote them."""
+    category_ids: Mapped[Json]
+    enabled: Mapped[bool]
+    next_run_at: Mapped[datetime | None]
+
+    tool: Mapped[ToolRow] = relationship(lazy="selectin")
+
+
+class FiringRow(Base):
+    """One occasion on which an automation was set off."""
+
+    __tablename__ = "automation_firings"
+    __table_args__ = (
+        UniqueConstraint("automation_id", "key"),
+        Index(None, "automation_id", "id"),
+        {"sqlite_autoincrement": True},
+    )
+
+    id: Mapped[Id]
+    automation_id: Mapped[int] = mapped_column(ForeignKey("automations.id", ondelete="CASCADE"))
+    key: Mapped[str]
+    """The same for the same event or time."""
+    cause: Mapped[str]
+    state: Mapped[str]
+    message: Mapped[str | None]
+    run_id: Mapped[str | None]
+    created_at: Mapped[datetime] = mapped_column(default=now, index=True)
+
+
+def automations_using(session: Session, tool_id: int) -> list[str]:
+    return sorted(session.scalars(select(AutomationRow.name).filter_by(tool_id=tool_id)))
