@@ -42,13 +42,16 @@ def serve(settings: Settings, address: str, port: int, on_ready: Callable[[Toolh
 
 
 def _load_app(url: str, on_ready: Callable[[Toolhost, str], None]) -> Flask:
+    from toolhost.operations.background import Background
     from toolhost.web.app import create_app
 
     threading.Thread(target=_exit_with_supervisor, daemon=True).start()
     host = Toolhost(public_url=None if "public_url" in Settings.load().model_fields_set else url)
-    threading.Thread(target=_close_at_exit, args=(host,)).start()
     host.pool.server(host.settings.limits.heap_mb)
     app = create_app(host)
+    background = Background(host)
+    background.start()
+    threading.Thread(target=_close_at_exit, args=(background.close, host.close)).start()
     on_ready(host, url)
     return app
 
@@ -60,9 +63,10 @@ def _exit_with_supervisor() -> None:
         os._exit(1)
 
 
-def _close_at_exit(host: Toolhost) -> None:
+def _close_at_exit(*closers: Callable[[], None]) -> None:
     threading.main_thread().join()
-    host.close()
+    for close in closers:
+        close()
 
 
 def _free_endpoint(address: str, port: int) -> tuple[str, int]:

@@ -1,0 +1,1 @@
+"""Keeping a site in service: background work, retention, backups, metrics and logs."""

@@ -1,0 +1,51 @@
+"""Starts a node's share of the durable jobs, without making its first request wait for them."""
+
+import logging
+from threading import Event, Thread
+
+from toolhost.host import Toolhost
+from toolhost.operations.housekeeping import Housekeeping
+
+logger = logging.getLogger(__name__)
+
+FIRST_RETRY_SECONDS = 1
+LONGEST_RETRY_SECONDS = 30
+
+
+class Background:
+    def __init__(self, host: Toolhost) -> None:
+        self.problem: str | None = "starting"
+        """Why the jobs are not being worked, in words that anyone may read."""
+        self._host = host
+        self._has_worker = False
+        self._closed = Event()
+        self._thread = Thread(target=self._start_until_it_works, name="toolhost-start", daemon=True)
+
+    def start(self) -> None:
+        self._thread.start()
+
+    def close(self) -> None:
+        self._closed.set()
+        self._thread.join()
+        self._host.services.stop_jobs()
+
+    def _start_until_it_works(self) -> None:
+        pause = FIRST_RETRY_SECONDS
+        while not self._closed.is_set():
+            try:
+                self._start_jobs()
+            except Exception:
+                self.problem = "could not start; see the log"
+                logger.exception("Background jobs could not start; trying again in %d s", pause)
+                self._closed.wait(pause)
+                pause = min(2 * pause, LONGEST_RETRY_SECONDS)
+            else:
+                self.problem = None
+                return
+
+    def _start_jobs(self) -> None:
+        host, services = self._host, self._host.services
+        if not self._has_worker:
+            services.jobs.start(services.index.handler, *Housekeeping(host).handlers)
+            self._has_worker = True
+        services.index.refresh_all()
