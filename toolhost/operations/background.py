@@ -46,6 +46,7 @@ class Background:
     def _start_jobs(self) -> None:
         host, services = self._host, self._host.services
         if not self._has_worker:
-            services.jobs.start(services.index.handler, *Housekeeping(host).handlers)
+            upkeep = Housekeeping(host).handlers
+            services.jobs.start(services.index.handler, *host.automations.handlers, *upkeep)
             self._has_worker = True
         services.index.refresh_all()

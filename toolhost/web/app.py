@@ -9,6 +9,7 @@ from toolhost.resources import BUNDLED
 from toolhost.web.api import register_api
 from toolhost.web.panel import register_panel
 from toolhost.web.uploads import uploads_blueprint
+from toolhost.web.webhooks import webhooks_blueprint
 
 MAX_REQUEST_BYTES = 32_000_000
 
@@ -34,4 +35,5 @@ def create_app(host: Toolhost) -> APIFlask:
     register_api(app)
     register_panel(app, host)
     app.register_blueprint(uploads_blueprint(host.services.uploads))
+    app.register_blueprint(webhooks_blueprint)
     return app
