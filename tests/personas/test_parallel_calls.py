@@ -40,3 +40,13 @@ def test_a_flood_of_calls_is_answered_but_not_all_run(host, model):
     model.will([call("time") for _ in range(40)], "Done")
     assert len(host.chat(PERSONA, "Go", tools=["Time"]).tool_executions) == MAX_CALLS_IN_A_ROUND
     assert len(model.results()) == 40
+
+
+def test_calls_under_way_are_kept_when_the_client_leaves(host, model):
+    store_body(host, "slow", "sleep(200); return 'Slow'", parallel_safe=True)
+    store_persona(host, tools=["slow", "Time"])
+    model.will([call("slow"), call("time")])
+    events = host.stream("Helper", "Go", conversation="c")
+    next(event for event in events if event.type == "tool_finished")
+    events.close()
+    assert [use.state for use in host.personas.conversations.get("c").entries[1].tool_uses] == ["ok", "ok"]

@@ -10,6 +10,12 @@ from toolhost.personas.spec import AttachedTool, Persona, StoredPersona
 from toolhost.validation import invalid_input
 
 AUTHOR = "cli"
+
+
+def _switch(option: str, field: str, what: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    return click.option(f"--{option}/--no-{option}", field, default=None, help=f"Answer {what}.")
+
+
 _SETTINGS = (
     click.option("--prompt", "system_prompt", metavar="TEXT", help="The system prompt."),
     click.option("--description", metavar="TEXT"),
@@ -22,10 +28,10 @@ _SETTINGS = (
     click.option(
         "--group", "allowed_groups", multiple=True, metavar="NAME", help="Only these groups; or `everyone`."
     ),
-    click.option("--mentions/--no-mentions", "allow_topic_mentions", default=None),
-    click.option("--messages/--no-messages", "allow_personal_messages", default=None),
-    click.option("--chat-mentions/--no-chat-mentions", "allow_chat_channel_mentions", default=None),
-    click.option("--chat-messages/--no-chat-messages", "allow_chat_direct_messages", default=None),
+    _switch("mentions", "allow_topic_mentions", "mentions in topics"),
+    _switch("messages", "allow_personal_messages", "private messages"),
+    _switch("chat-mentions", "allow_chat_channel_mentions", "mentions in chat channels"),
+    _switch("chat-messages", "allow_chat_direct_messages", "direct chats"),
 )
 
 

@@ -92,6 +92,16 @@ def test_passing_trouble_is_retried_but_not_for_ever(host, either_model):
         ask(host)
 
 
+def test_a_server_that_hangs_up_is_asked_once_more(host, either_model):
+    def hang_up(_body):
+        raise ConnectionResetError
+
+    either_model.will(hang_up, "Hi", hang_up, hang_up)
+    assert ask(host)[-1].message.text == "Hi"
+    with pytest.raises(ModelError, match="cannot be reached"):
+        ask(host)
+
+
 def test_a_pause_that_outlasts_the_deadline_is_not_begun(host, model):
     model.will(refusal("Slow down", 429, **{"Retry-After": "15"}), "Hi")
     with pytest.raises(ModelError, match="429"):

@@ -89,6 +89,11 @@ class Connection:
             yield RequestSent(text)
             try:
                 stream = self._post(text, _seconds_until(deadline))
+            except self._sdk.APIConnectionError:
+                # The server may have closed a kept connection just as it was taken up again.
+                if attempt > 1:
+                    raise
+                continue
             except self._sdk.APIStatusError as error:
                 is_refusal = error.status_code in (400, 422)
                 amended = self._dialect.amended(body, _complaint(error)) if is_refusal else body
