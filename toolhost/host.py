@@ -77,7 +77,7 @@ class Toolhost:
         self.sandbox = Sandbox(self.pool)
         self.runs = RunLog(database)
         self.runner = Runner(self.services, self.sandbox, self.runs, lambda: self.personas.agents)
-        self.tools = ToolStore(database, self.runner.check_syntax, _personas_using, self._reindex)
+        self.tools = ToolStore(database, self.runner.check_syntax, _users_of_tool, self._reindex)
 
     @built_once
     def personas(self) -> Personas:
@@ -224,7 +224,9 @@ def _chat_options(tools: Tools, conversation: str | None, context: ContextLike) 
     return ChatOptions(context=as_context(context), conversation=conversation, tools=tools)
 
 
-def _personas_using(session: Session, tool_id: int) -> list[str]:
+def _users_of_tool(session: Session, tool_id: int) -> list[str]:
+    from toolhost.db.automations import automations_using
     from toolhost.db.personas import attached_to
 
-    return attached_to(session, tool_id)
+    automations = [f"the automation {name}" for name in automations_using(session, tool_id)]
+    return [*attached_to(session, tool_id), *automations]

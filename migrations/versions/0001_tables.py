@@ -91,6 +91,15 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("name", name="pk_forum_groups"),
     )
     op.create_table(
+        "forum_own_writes",
+        sa.Column("id", INTEGER, nullable=False),
+        sa.Column("digest", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name="pk_forum_own_writes"),
+    )
+    op.create_index("ix_forum_own_writes_created_at", "forum_own_writes", ["created_at"], unique=False)
+    op.create_index("ix_forum_own_writes_digest", "forum_own_writes", ["digest"], unique=False)
+    op.create_table(
         "forum_users",
         sa.Column("id", INTEGER, nullable=False),
         sa.Column("username", sa.Text(), nullable=False),
@@ -214,6 +223,27 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("token_hash", name="pk_admin_sessions"),
     )
     op.create_index("ix_admin_sessions_admin_id", "admin_sessions", ["admin_id"], unique=False)
+    op.create_table(
+        "automations",
+        sa.Column("id", INTEGER, nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("tool_id", INTEGER, nullable=False),
+        sa.Column("params", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("trigger", sa.Text(), nullable=False),
+        sa.Column("cron", sa.Text(), nullable=True),
+        sa.Column("time_zone", sa.Text(), nullable=False),
+        sa.Column("categories", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("category_ids", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("enabled", sa.Boolean(), nullable=False),
+        sa.Column("next_run_at", sa.DateTime(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["tool_id"], ["tools.id"], name="fk_automations_tool_id", ondelete="RESTRICT"
+        ),
+        sa.PrimaryKeyConstraint("id", name="pk_automations"),
+        sa.UniqueConstraint("name", name="uq_automations_name"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("ix_automations_tool_id", "automations", ["tool_id"], unique=False)
     op.create_table(
         "documents",
         sa.Column("id", INTEGER, nullable=False),
@@ -399,6 +429,30 @@ def upgrade() -> None:
         sa.UniqueConstraint("tool_id", "number", name="uq_tool_versions_tool_id_number"),
     )
     op.create_table(
+        "automation_firings",
+        sa.Column("id", INTEGER, nullable=False),
+        sa.Column("automation_id", INTEGER, nullable=False),
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("cause", sa.Text(), nullable=False),
+        sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("message", sa.Text(), nullable=True),
+        sa.Column("run_id", sa.Text(), nullable=True),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["automation_id"],
+            ["automations.id"],
+            name="fk_automation_firings_automation_id",
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("id", name="pk_automation_firings"),
+        sa.UniqueConstraint("automation_id", "key", name="uq_automation_firings_automation_id_key"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(
+        "ix_automation_firings_automation_id_id", "automation_firings", ["automation_id", "id"], unique=False
+    )
+    op.create_index("ix_automation_firings_created_at", "automation_firings", ["created_at"], unique=False)
+    op.create_table(
         "document_builds",
         sa.Column("id", INTEGER, nullable=False),
         sa.Column("tool_id", INTEGER, nullable=False),
@@ -407,7 +461,7 @@ def upgrade() -> None:
         sa.Column("chunk_tokens", INTEGER, nullable=False),
         sa.Column("overlap_tokens", INTEGER, nullable=False),
         sa.Column("state", sa.Text(), nullable=False),
-        sa.Column("attempt", INTEGER, nullable=False),
+        sa.Column("job_key", sa.Text(), nullable=False),
         sa.Column("total", INTEGER, nullable=False),
         sa.Column("indexed", INTEGER, nullable=False),
         sa.Column("error", sa.Text(), nullable=True),
@@ -582,6 +636,7 @@ def upgrade() -> None:
         sa.Column("build_id", INTEGER, nullable=False),
         sa.Column("tool_id", INTEGER, nullable=False),
         sa.Column("vector", sa.LargeBinary(), nullable=False),
+        sa.Column("window_vectors", sa.LargeBinary(), nullable=False),
         sa.Column("text", sa.Text(), nullable=False),
         sa.Column("marker", sa.Text(), nullable=True),
         sa.ForeignKeyConstraint(

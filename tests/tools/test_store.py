@@ -7,7 +7,7 @@ from toolhost.errors import ConflictError, NotFoundError, ScriptSyntaxError
 from toolhost.tools.store import ToolStore
 
 
-def another_node(host, attached_to=None):
+def another_node(host, attached_to=lambda _session, _tool_id: []):
     return ToolStore(
         host.services.database, host.runner.check_syntax, attached_to, host.services.index.refresh_in
     )

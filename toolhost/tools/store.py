@@ -59,7 +59,7 @@ class ToolStore:
         attached_to: Callable[[Session, int], Sequence[str]],
         reindex: Callable[[Session, int], None],
     ) -> None:
-        """Given a tool's id, `attached_to` names its personas and `reindex` queues its documents anew."""
+        """Given a tool's id, `attached_to` names what uses it and `reindex` queues its documents anew."""
         self._database = database
         self.check_syntax = check_syntax
         self._attached_to = attached_to
@@ -146,8 +146,8 @@ class ToolStore:
     def delete(self, tool_id: int) -> None:
         with self._database.write() as session:
             row = _locked_row(session, tool_id)
-            if personas := self._attached_to(session, tool_id):
-                raise ConflictError(f"{row.tool_name} is attached to {', '.join(personas)}. Detach it first.")
+            if users := self._attached_to(session, tool_id):
+                raise ConflictError(f"{row.tool_name} is attached to {', '.join(users)}. Detach it first.")
             session.delete(row)
         self._specs.pop(tool_id, None)
 
