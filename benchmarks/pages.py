@@ -78,7 +78,9 @@ def _pages_of(host: Toolhost, tools: int, runs: int) -> dict[str, Measure]:
     def visit(url: str) -> Callable[[], None]:
         return lambda: expect(client.get(url).status_code, 200)
 
-    return {name: timed(visit(url)) for name, url in urls.items() if client.get(url).status_code == 200}
+    # Left out: redirects, and addresses that need a query.
+    shown = {name: url for name, url in urls.items() if not 300 <= client.get(url).status_code < 500}
+    return {name: timed(visit(url)) for name, url in shown.items()}
 
 
 def _run_rows(run: Run, tool_ids: list[int], count: int) -> Iterator[dict[str, object]]:

@@ -1,5 +1,5 @@
 from datetime import UTC, datetime, timedelta
-from itertools import product
+from itertools import pairwise, product
 
 import pytest
 from sqlalchemy import event
@@ -58,6 +58,7 @@ def test_no_filter_reads_runs_that_it_does_not_ask_for(host):
         columns = "tool_id=? AND " * bool(wanted["tool_id"]) + "source=? AND outcome=? AND id>? AND id<?"
         assert ranges
         assert all(step.endswith(f"({columns})") for step in ranges), ranges
+        assert not any(step in ranges and "B-TREE" in following for step, following in pairwise(plans[-1]))
 
 
 def test_a_time_without_an_offset_is_utc(host):

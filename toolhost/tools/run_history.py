@@ -1,15 +1,15 @@
 """Finding recorded runs, and deleting old ones."""
 
-import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 from functools import cache
-from itertools import product
+from itertools import product, starmap
 from typing import Annotated, Any, get_args
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
-from sqlalchemy import Row, Select, bindparam, delete, select, union_all
+from sqlalchemy import Row, Select, bindparam, delete, literal, select, union_all
 
+from toolhost.db.batches import DELETED_AT_ONCE, delete_in_batches
 from toolhost.db.database import Database
 from toolhost.db.runs import RunRow
 from toolhost.errors import NotFoundError
@@ -20,7 +20,6 @@ from toolhost.tools.run_log import RunOutcome
 
 SOURCES: tuple[Source, ...] = get_args(Source)
 OUTCOMES: tuple[RunOutcome, ...] = get_args(RunOutcome)
-DELETED_AT_ONCE = 500
 AFTER_ALL_IDS = "g"
 
 _runs = RunRow.__table__.c
@@ -99,20 +98,11 @@ class RunHistory:
             raise NotFoundError(f"There is no run {clip(run_id, 100)!r}. It may have been deleted as old.")
         return RunListing.model_validate(row)
 
-    def delete_before(self, moment: datetime) -> int:
-        """In many short transactions, so that new runs are recorded meanwhile. Returns how many went."""
+    def delete_before(self, moment: datetime, between_batches: Callable[[], None] = lambda: None) -> int:
+        """Returns how many went."""
         old = select(_runs.id).where(_runs.id < first_run_id(moment)).order_by(_runs.id)
         statement = delete(RunRow).where(_runs.id.in_(old.limit(DELETED_AT_ONCE)))
-        deleted = 0
-        while True:
-            started = time.monotonic()
-            with self._database.write() as session:
-                batch = session.connection().execute(statement).rowcount
-            if not batch:
-                return deleted
-            deleted += batch
-            # SQLite keeps no queue: a waiting writer gets its turn only if it finds the lock free.
-            time.sleep(time.monotonic() - started)
+        return delete_in_batches(self._database, statement, between_batches)
 
 
 @cache
@@ -125,13 +115,15 @@ def _newest(of_a_tool: bool, sources: tuple[Source, ...], outcomes: tuple[RunOut
     if not of_a_tool and (sources, outcomes) == (SOURCES, OUTCOMES):
         return _LISTINGS.where(*in_time).order_by(newest_first).limit(limit)
 
-    ids = select(_runs.id).where(*in_time).order_by(newest_first).limit(limit)
-    if of_a_tool:
-        ids = ids.where(_runs.tool_id == bindparam("tool_id"))
-    ranges = (
-        select(ids.where(_runs.source == source, _runs.outcome == outcome).subquery())
-        for source, outcome in product(sources, outcomes)
-    )
+    def newest_of(source: Source, outcome: RunOutcome) -> Select[str]:
+        key = [(_runs.source, literal(source)), (_runs.outcome, literal(outcome))]
+        (first, value), *rest = [(_runs.tool_id, bindparam("tool_id")), *key] if of_a_tool else key
+        # With `=`, PostgreSQL may walk another index for rows that it expects there, and find none.
+        # With a list, the order below is one that only the right index has.
+        ids = select(_runs.id).where(first.in_([value, value]), *(column == each for column, each in rest))
+        return select(ids.where(*in_time).order_by(first.desc(), newest_first).limit(limit).subquery())
+
+    ranges = starmap(newest_of, product(sources, outcomes))
     merged = union_all(*ranges).subquery()
     chosen = select(merged.c.id).order_by(merged.c.id.desc()).limit(limit)
     return _LISTINGS.where(_runs.id.in_(chosen)).order_by(newest_first)
