@@ -18,7 +18,7 @@ from toolhost.text import clip, storable
 from toolhost.tools.exchange.files import ExportFile
 from toolhost.tools.exchange.importer import Importer, ImportOptions
 from toolhost.tools.exchange.loose import filled, is_blank
-from toolhost.tools.exchange.reading import _our_additions, tools_in
+from toolhost.tools.exchange.reading import our_additions, tools_in
 from toolhost.tools.exchange.report import Imported, ImportReport, Outcome, Todo
 from toolhost.tools.exchange.writing import EXTRA_KEY, FORMAT, tool_entry
 from toolhost.tools.store import ToolStore
@@ -113,7 +113,7 @@ def _read(file: ExportFile, todo: list[Todo]) -> Persona:
     for server in lists.mcp_servers:
         _note_dropped(todo, "The MCP server", server.get("name"))
     fields = (
-        {"name": ""} | filled(entry, DISCOURSE_FIELDS) | filled(_our_additions(entry, file.name), OUR_FIELDS)
+        {"name": ""} | filled(entry, DISCOURSE_FIELDS) | filled(our_additions(entry, file.name), OUR_FIELDS)
     )
     tools = list(_attached(lists.tools, file, todo))
     return Persona.model_validate(fields | {"examples": examples, "response_format": formats, "tools": tools})

@@ -58,7 +58,7 @@ def _read_entry(entry: object, source: str) -> IncomingTool:
     if not isinstance(entry, dict):
         raise InvalidError(f"{source}: a tool must be a JSON object.")
     changes: list[str] = []
-    ours = _our_additions(entry, source)
+    ours = our_additions(entry, source)
     fields = filled(entry, writing.DISCOURSE_FIELDS) | filled(ours, writing.OUR_FIELDS)
     fields["parameters"] = tidy_parameters(fields.get("parameters", []))
     if entry.get("secret_contracts") is not None:
@@ -76,7 +76,7 @@ def _read_entry(entry: object, source: str) -> IncomingTool:
     return IncomingTool(source, spec, _document_names(entry), had.grants, had.limits, tuple(changes))
 
 
-def _our_additions(entry: dict[str, Any], source: str) -> dict[str, Any]:
+def our_additions(entry: dict[str, Any], source: str) -> dict[str, Any]:
     ours = entry.get(writing.EXTRA_KEY) or {}
     if not isinstance(ours, dict):
         raise InvalidError(f"{source}: `{writing.EXTRA_KEY}` must be a JSON object.")
