@@ -1,8 +1,17 @@
+import re
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
 from platformdirs import user_data_path
-from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveFloat, PositiveInt, SecretStr
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    SecretStr,
+)
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from toolhost.limits import Limits
@@ -11,6 +20,17 @@ from toolhost.validation import invalid_input
 
 def _split_on_commas(value: object) -> object:
     return [part.strip() for part in value.split(",") if part.strip()] if isinstance(value, str) else value
+
+
+def _lower_case(value: object) -> object:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+def _site_address(url: str) -> str:
+    parts = re.fullmatch(r"(https?://[^\s/?#@]+)((?:/[\w.~-]+)*)/*", url.strip(), re.ASCII | re.IGNORECASE)
+    if not parts:
+        raise ValueError("should be an address such as https://tools.example.com")
+    return parts[1].lower() + parts[2]
 
 
 CommaSeparated = Annotated[tuple[str, ...], NoDecode, BeforeValidator(_split_on_commas)]
@@ -27,7 +47,7 @@ class Settings(BaseSettings):
     database_url: SecretStr | None = None
     secret_key: SecretStr | None = None
     uploads_url: str | None = None
-    public_url: str = "http://127.0.0.1:8000"
+    public_url: Annotated[str, AfterValidator(_site_address)] = "http://127.0.0.1:8000"
 
     private_hosts: CommaSeparated = ()
     ca_bundle: Path | None = None
@@ -39,8 +59,11 @@ class Settings(BaseSettings):
     worker_idle_seconds: PositiveFloat = 30
 
     trusted_proxies: NonNegativeInt = 0
-    retention_days: PositiveInt = 30
-    log_format: Literal["text", "json"] = "text"
+    client_seconds: Annotated[float, Field(ge=1, le=60)] = 30
+    metrics_key: Annotated[SecretStr, Field(min_length=16)] | None = None
+    retention_days: Annotated[int, Field(ge=1, le=36_500)] = 30
+    log_format: Annotated[Literal["text", "json"], BeforeValidator(_lower_case)] = "text"
+    log_level: Annotated[Literal["info", "warning", "error"], BeforeValidator(_lower_case)] = "info"
 
     @classmethod
     def load(cls, **overrides: object) -> Self:

@@ -16,7 +16,7 @@ def serve_command(address: str, port: int) -> None:
     # Before the server's own process starts, where a wrong setting or key would be a traceback.
     with Toolhost() as host:
         host.services.cipher.verify()
-        _ = host.services.egress
+        _ = host.services.egress, host.services.uploads
     serve(host.settings, address, port, _announce)
 
 
@@ -25,4 +25,4 @@ def _announce(host: Toolhost, url: str) -> None:
 
     say(f"toolhost is serving on {url}")
     if path := first_admin_path(host):
-        say(f"Create the first admin with this one-time link: {host.settings.public_url.rstrip('/')}{path}")
+        say(f"Create the first admin with this one-time link: {host.settings.public_url}{path}")

@@ -13,6 +13,8 @@ from toolhost.errors import ConflictError, InvalidError, UnavailableError
 from toolhost.settings import Settings
 
 LOCK_WAIT_SECONDS = 30
+# By default, a server that has dropped off the network is waited for during many minutes.
+_POSTGRESQL_PATIENCE = {"connect_timeout": "10", "keepalives_idle": "10", "tcp_user_timeout": "30000"}
 
 
 class Database:
@@ -92,7 +94,7 @@ def _url(settings: Settings) -> URL:
             "TOOLHOST_DATABASE_URL is not a URL such as postgresql://user@host/name."
         ) from None
     if url.get_backend_name() in ("postgres", "postgresql"):
-        return url.set(drivername="postgresql+psycopg")
+        return url.set(drivername="postgresql+psycopg", query={**_POSTGRESQL_PATIENCE, **url.query})
     if url.get_backend_name() != "sqlite":
         raise InvalidError("TOOLHOST_DATABASE_URL must name a SQLite or PostgreSQL database.")
     return url

@@ -30,21 +30,22 @@ def newest_revision() -> str:
 
 def migrate(database: Database) -> None:
     with database.connect() as connection:
-        if _revision(connection) == newest_revision():
+        if revision_of(connection) == newest_revision():
             return
         connection.rollback()
-        with _exclusive_transaction(database, connection):
-            _upgrade(connection)
+        with exclusive_transaction(database, connection):
+            upgrade(connection)
 
 
-def _revision(connection: Connection) -> str | None:
+def revision_of(connection: Connection) -> str | None:
     if not inspect(connection).has_table("alembic_version"):
         return None
     return connection.scalar(text("SELECT version_num FROM alembic_version"))  # type: ignore[no-any-return]
 
 
 @contextmanager
-def _exclusive_transaction(database: Database, connection: Connection) -> Iterator[None]:
+def exclusive_transaction(database: Database, connection: Connection) -> Iterator[None]:
+    """For changes to the schema. On SQLite, foreign keys are not enforced in it."""
     if not database.is_sqlite:
         with connection.begin():
             connection.execute(text("SELECT pg_advisory_xact_lock(:key)"), {"key": _ADVISORY_LOCK})
@@ -63,13 +64,13 @@ def _exclusive_transaction(database: Database, connection: Connection) -> Iterat
     connection.invalidate()
 
 
-def _upgrade(connection: Connection) -> None:
+def upgrade(connection: Connection, revision: str = "head") -> None:
     from alembic import command
     from alembic.config import Config
 
-    found = _revision(connection)
+    found = revision_of(connection)
     if found is not None and found > newest_revision():
         raise UnavailableError(f"A newer toolhost wrote this database (format {found}). Upgrade toolhost.")
     config = Config(attributes={"connection": connection})
     config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
-    command.upgrade(config, "head")
+    command.upgrade(config, revision)

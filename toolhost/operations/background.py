@@ -26,7 +26,8 @@ class Background:
 
     def close(self) -> None:
         self._closed.set()
-        self._thread.join()
+        if self._thread.is_alive():
+            self._thread.join()
         self._host.services.stop_jobs()
 
     def _start_until_it_works(self) -> None:

@@ -1,12 +1,13 @@
 """Scheduled upkeep. It deletes the records of what happened, and never what someone wrote or uploaded."""
 
 import logging
-import time
+from collections.abc import Callable
 from datetime import datetime, timedelta
 
 from sqlalchemy import delete, select
 
 from toolhost.db.base import now
+from toolhost.db.batches import DELETED_AT_ONCE, delete_in_batches
 from toolhost.db.conversations import ModelRequestRow
 from toolhost.db.logs import AuditLogRow, ErrorLogRow
 from toolhost.host import Toolhost
@@ -15,9 +16,8 @@ from toolhost.services.jobs import Handler, Job
 logger = logging.getLogger(__name__)
 
 AUDIT_LOG_KEPT = timedelta(days=365)
-DELETED_AT_ONCE = 500
-
-_Log = type[ErrorLogRow | AuditLogRow | ModelRequestRow]
+JOBS_KEPT = timedelta(days=7)
+"""A job's record is what keeps a webhook that is delivered again from being answered again."""
 
 
 class Housekeeping:
@@ -28,34 +28,29 @@ class Housekeeping:
             Handler("retention", self._apply_retention, cron="17 * * * *"),
         )
 
-    def delete_old_records(self, moment: datetime) -> dict[str, int]:
-        """What is past its time at `moment`. Returns how many of each kind went."""
-        host = self._host
+    def delete_old_records(self, moment: datetime, between_batches: Callable[[], None]) -> dict[str, int]:
+        """Deletes what is past its time at `moment`, and counts it by kind."""
+        host, services = self._host, self._host.services
         kept = timedelta(days=host.settings.retention_days)
-        host.services.storage.drop_expired()
+
+        def trim(log: type[ErrorLogRow | AuditLogRow | ModelRequestRow], age: timedelta) -> int:
+            # Ids rise with time, so only the head of the table is read, and the time needs no index.
+            head = select(log.id).order_by(log.id).limit(DELETED_AT_ONCE)
+            old = delete(log).where(log.id.in_(head), log.created_at < moment - age)
+            return delete_in_batches(services.database, old, between_batches)
+
+        # The charts outlast the runs that they count.
+        host.statistics.catch_up()
+        services.storage.drop_expired()
         return {
-            "runs": host.history.delete_before(moment - kept),
-            "model_requests": self._trim(ModelRequestRow, moment - kept),
-            "errors": self._trim(ErrorLogRow, moment - kept),
-            "audit_entries": self._trim(AuditLogRow, moment - max(kept, AUDIT_LOG_KEPT)),
-            "jobs": host.services.jobs.prune(moment - kept),
+            "runs": host.history.delete_before(moment - kept, between_batches),
+            "model_requests": trim(ModelRequestRow, kept),
+            "errors": trim(ErrorLogRow, kept),
+            "audit_entries": trim(AuditLogRow, max(kept, AUDIT_LOG_KEPT)),
+            "jobs": services.jobs.prune(moment - JOBS_KEPT),
         }
 
     def _apply_retention(self, job: Job) -> None:
-        deleted = job.step("delete", lambda: self.delete_old_records(now()))
+        deleted = job.step("delete", lambda: self.delete_old_records(now(), job.stop_if_asked))
         if any(deleted.values()):
             logger.info("Old records were deleted", extra=deleted)
-
-    def _trim(self, log: _Log, before: datetime) -> int:
-        """Ids rise with time, so only the head of the table is read, and the time needs no index."""
-        head = select(log.id).order_by(log.id).limit(DELETED_AT_ONCE)
-        statement = delete(log).where(log.id.in_(head), log.created_at < before)
-        deleted = 0
-        while True:
-            started = time.monotonic()
-            with self._host.services.database.write() as session:
-                batch = session.connection().execute(statement).rowcount
-            if not batch:
-                return deleted
-            deleted += batch
-            time.sleep(time.monotonic() - started)

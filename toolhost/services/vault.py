@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 
@@ -54,6 +54,8 @@ class Vault:
     def __init__(self, database: Database, cipher: Cipher) -> None:
         self._database = database
         self._cipher = cipher
+        self.listeners: list[Callable[[str], None]] = []
+        """Told each value that is opened, so that the log can mask it."""
 
     def set(
         self,
@@ -141,7 +143,10 @@ class Vault:
             return {row.name: self._opened(session, row) for row in rows}
 
     def _opened(self, session: Session, row: SecretRow) -> OpenSecret:
-        return OpenSecret(row.name, tuple(row.hosts), self._cipher.decrypt(row.value, session).decode())
+        value = self._cipher.decrypt(row.value, session).decode()
+        for listener in self.listeners:
+            listener(value)
+        return OpenSecret(row.name, tuple(row.hosts), value)
 
 
 def _check_text(label: str, text: str, longest: int) -> None:

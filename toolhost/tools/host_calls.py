@@ -3,6 +3,7 @@
 import logging
 import struct
 import time
+import traceback
 from collections.abc import Callable
 from hashlib import blake2b
 from itertools import count
@@ -169,7 +170,9 @@ class HostCalls:
         except ToolhostError as error:
             return error
         except Exception:
-            logger.exception("%s failed", function.name, extra={"run_id": self.scope.run_id})
+            # Only the run's own masker knows the tokens that it fetched.
+            trace = self.scope.masker.mask_text(traceback.format_exc().rstrip())
+            logger.error("%s failed\n%s", function.name, trace, extra={"run_id": self.scope.run_id})
             return ToolhostError(f"{function.name} failed inside toolhost. The server's log has the cause.")
 
     def _start(self, name: str, args: list[Any]) -> int:

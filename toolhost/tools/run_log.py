@@ -1,5 +1,6 @@
 """The record of every run."""
 
+from collections.abc import Callable
 from typing import Literal
 
 from pydantic_core import to_json
@@ -25,8 +26,12 @@ def outcome_of(run: Run) -> RunOutcome:
 class RunLog:
     def __init__(self, database: Database) -> None:
         self._database = database
+        self.listeners: list[Callable[[Run], None]] = []
+        """Told of each run, even one that cannot be stored. Its caller waits for them."""
 
     def record(self, run: Run, tool_id: int | None = None) -> None:
+        for listener in self.listeners:
+            listener(run)
         row = {
             "id": run.id,
             "tool_id": tool_id,

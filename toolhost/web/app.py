@@ -5,16 +5,19 @@ from importlib.metadata import version
 from apiflask import APIFlask
 
 from toolhost.host import Toolhost
+from toolhost.operations.node import Node
 from toolhost.resources import BUNDLED
 from toolhost.web.api import register_api
+from toolhost.web.health import health_blueprint
 from toolhost.web.panel import register_panel
+from toolhost.web.proxies import behind_proxies
 from toolhost.web.uploads import uploads_blueprint
 from toolhost.web.webhooks import webhooks_blueprint
 
 MAX_REQUEST_BYTES = 32_000_000
 
 
-def create_app(host: Toolhost) -> APIFlask:
+def create_app(host: Toolhost, node: Node | None = None) -> APIFlask:
     app = APIFlask(
         "toolhost",
         title="toolhost",
@@ -26,12 +29,9 @@ def create_app(host: Toolhost) -> APIFlask:
     )
     app.extensions["toolhost"] = host
     app.config["MAX_CONTENT_LENGTH"] = MAX_REQUEST_BYTES
+    app.wsgi_app = behind_proxies(app.wsgi_app, host.settings)  # type: ignore[method-assign, assignment]
 
-    @app.get("/healthz")
-    @app.doc(summary="Whether the server is alive", tags=["Health"])
-    def healthz() -> dict[str, str]:
-        return {"status": "ok"}
-
+    app.register_blueprint(health_blueprint(node))
     register_api(app)
     register_panel(app, host)
     app.register_blueprint(uploads_blueprint(host.services.uploads))

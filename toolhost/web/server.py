@@ -1,59 +1,130 @@
 """The production server: Granian's supervisor, and one child process that holds the app."""
 
+import logging
 import multiprocessing
 import os
 import resource
+import signal
 import socket
+import sys
 import threading
+import time
 from collections.abc import Callable
+from contextlib import ExitStack, closing, suppress
 from functools import partial
+from pathlib import Path
+from typing import Any
+from wsgiref.types import WSGIApplication
 
-from flask import Flask
-from granian import Granian
-from granian.constants import Interfaces
+from granian.constants import HTTPModes, Interfaces
+from granian.http import HTTP1Settings
 from granian.log import LogLevels
+from granian.server.mp import MPServer
 
 from toolhost.errors import UnavailableError
 from toolhost.host import Toolhost
+from toolhost.operations.logs import start_logging
 from toolhost.settings import Settings
+
+logger = logging.getLogger(__name__)
 
 SPARE_THREADS = 128
 """For requests that hold no sandbox worker, so that they are answered while all workers are busy."""
 MAX_CONNECTIONS = 4096
 OPEN_FILES = 16384
+CLOSING_SECONDS = 10
+
+OnReady = Callable[[Toolhost, str], None]
+
+_opened_in_child = ExitStack()
 
 
-def serve(settings: Settings, address: str, port: int, on_ready: Callable[[Toolhost, str], None]) -> None:
+def serve(settings: Settings, address: str, port: int, on_ready: OnReady) -> None:
     """Returns after SIGINT or SIGTERM. `on_ready` is called in the child, with the URL being served."""
     address, port = _free_endpoint(address, port)
     _allow_many_open_files()
-    server = Granian(
+    supervisor = _Supervisor(
         "toolhost",
         address=address,
         port=port,
         interface=Interfaces.WSGI,
+        http=HTTPModes.http1,
+        http1_settings=HTTP1Settings(header_read_timeout=int(settings.client_seconds * 1000)),
         websockets=False,
         blocking_threads=settings.max_workers + SPARE_THREADS,
         backpressure=MAX_CONNECTIONS,
-        workers_kill_timeout=int(settings.limits.wall_seconds) + 5,
+        workers_kill_timeout=int(settings.limits.wall_seconds) + CLOSING_SECONDS,
         log_level=LogLevels.error,
+        log_dictconfig={"handlers": {}, "loggers": {}},
     )
-    server.serve(target_loader=partial(_load_app, _url(address, port), on_ready), wrap_loader=False)
+    start_logging(settings)
+    supervisor.serve(_serve_in_child, partial(_load_app, address, port, on_ready), wrap_loader=False)
 
 
-def _load_app(url: str, on_ready: Callable[[Toolhost, str], None]) -> Flask:
-    from toolhost.operations.background import Background
-    from toolhost.web.app import create_app
+class _Supervisor(MPServer):
+    def signal_handler_interrupt(self, number: int, _frame: object) -> None:
+        if not self.interrupt_signal:
+            logger.info("Stopping once the runs in flight have ended. Ctrl-C stops at once.")
+        elif number == signal.SIGINT:
+            for child in self.wrks:
+                child.kill()  # type: ignore[no-untyped-call]
+        super().signal_handler_interrupt()  # type: ignore[no-untyped-call]
 
+
+def _serve_in_child(*arguments: Any) -> None:
+    """Granian has no hook after the last request, and at exit Python would first wait for the jobs."""
+    # Until Granian listens for it, the supervisor's SIGTERM does the stopping.
+    signal.signal(signal.SIGINT, lambda *_: None)
     threading.Thread(target=_exit_with_supervisor, daemon=True).start()
-    host = Toolhost(public_url=None if "public_url" in Settings.load().model_fields_set else url)
-    host.pool.server(host.settings.limits.heap_mb)
-    app = create_app(host)
-    background = Background(host)
-    background.start()
-    threading.Thread(target=_close_at_exit, args=(background.close, host.close)).start()
-    on_ready(host, url)
+    try:
+        with _opened_in_child:
+            MPServer._spawn_wsgi_worker(*arguments)
+    except Exception:
+        logger.exception("The server failed")
+        sys.exit(1)
+
+
+def _load_app(address: str, port: int, on_ready: OnReady) -> WSGIApplication:
+    from toolhost.operations.node import Node
+    from toolhost.web.app import create_app
+    from toolhost.web.slow_clients import SlowClientGuard, drop_stalled_connections
+
+    settings, url = Settings.load(), _url(address, port)
+    redactor = start_logging(settings)
+    host = Toolhost(public_url=None if "public_url" in settings.model_fields_set else url)
+    _opened_in_child.enter_context(host)
+    host.services.vault.listeners.append(redactor.add)
+    host.pool.server(settings.limits.heap_mb)
+    node = _opened_in_child.enter_context(closing(Node(host)))
+
+    def begin_once_listening() -> None:
+        while not _configure_listener(port, lambda it: drop_stalled_connections(it, settings.client_seconds)):
+            time.sleep(0.01)
+        node.background.start()
+        on_ready(host, url)
+
+    app = SlowClientGuard(create_app(host, node), settings.client_seconds)
+    threading.Thread(target=begin_once_listening, daemon=True).start()
     return app
+
+
+def _configure_listener(port: int, configure: Callable[[socket.socket], None]) -> bool:
+    """Granian opens its socket out of Python's sight, so it is looked for among the process's files."""
+    for file in list(Path("/dev/fd").iterdir()):
+        with suppress(OSError):
+            found = socket.socket(fileno=int(file.name))
+            try:
+                if found.family != socket.AF_UNIX and found.getsockname()[1] == port and _listens(found):
+                    configure(found)
+                    return True
+            finally:
+                found.detach()
+    return False
+
+
+def _listens(candidate: socket.socket) -> bool:
+    # Elsewhere the child inherits a socket that listens already.
+    return sys.platform != "linux" or bool(candidate.getsockopt(socket.SOL_SOCKET, socket.SO_ACCEPTCONN))
 
 
 def _exit_with_supervisor() -> None:
@@ -61,12 +132,6 @@ def _exit_with_supervisor() -> None:
     if supervisor := multiprocessing.parent_process():
         supervisor.join()
         os._exit(1)
-
-
-def _close_at_exit(*closers: Callable[[], None]) -> None:
-    threading.main_thread().join()
-    for close in closers:
-        close()
 
 
 def _free_endpoint(address: str, port: int) -> tuple[str, int]:
