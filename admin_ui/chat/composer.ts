@@ -12,7 +12,7 @@ export class Composer {
 
   /** `ready` is asked before each message, and gives the address to send it to, or null. */
   constructor(readonly ready: () => Promise<string | null>) {
-    this.#transcript.onChange = () => this.showState();
+    this.#transcript.onChange = () => this.#showState();
     this.#form.onsubmit = (event) => {
       event.preventDefault();
       this.#say();
@@ -27,15 +27,14 @@ export class Composer {
     on("click", "[data-conversation-id]", (link, event) => {
       if (event.ctrlKey || event.metaKey) return;
       event.preventDefault();
-      this.#username.value = link.dataset.username!;
       this.#open(link.dataset.conversationId!);
     });
     this.#username.addEventListener("focus", () => this.#suggestUsers(), { once: true });
-    if (this.#transcript.id) this.#transcript.open(this.#transcript.id);
+    if (this.#transcript.id) this.#open(this.#transcript.id);
   }
 
   /** The address names the conversation, so that a reload or a link leads back to it. */
-  showState(): void {
+  #showState(): void {
     const { id, isStreaming } = this.#transcript;
     const query = id ? `?${new URLSearchParams({ conversation_id: id })}` : "";
     const raw = find<HTMLAnchorElement>("#model-transcript");
@@ -46,10 +45,11 @@ export class Composer {
     find("#send").hidden = isStreaming;
   }
 
-  #open(id: string): void {
+  async #open(id: string): Promise<void> {
     showTab("chat");
-    this.#transcript.open(id);
     this.#message.focus();
+    await this.#transcript.open(id);
+    this.#username.value = this.#transcript.username ?? this.#username.value;
   }
 
   async #say(): Promise<void> {

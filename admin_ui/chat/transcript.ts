@@ -28,12 +28,21 @@ export class Transcript {
 
   /** `scroller` follows the answer, unless the reader has scrolled away from it. */
   constructor(readonly scroller: Element) {
-    on("click", "[data-go-on]", (button) => this.stream(button.dataset.goOn!, new FormData()));
+    on("click", "[data-go-on]", (button) => {
+      // The button is about to be replaced, and the keyboard would lose its place.
+      this.#box.focus({ preventScroll: true });
+      this.stream(button.dataset.goOn!, new FormData());
+    });
     this.#watchOthers();
   }
 
   get id(): string {
     return this.#box.dataset.conversation!;
+  }
+
+  /** Who asked last. */
+  get username(): string | undefined {
+    return this.#box.querySelector<HTMLElement>(".turn:last-child")?.dataset.username;
   }
 
   get isStreaming(): boolean {

@@ -11,9 +11,9 @@ export class Chips {
     // Leaving the field counts too, so that a name typed just before Save is not dropped.
     this.entry.addEventListener("change", () => this.takeEntry());
     this.entry.addEventListener("keydown", (event) => {
-      if (event.key !== "Enter") return;
-      event.preventDefault();
-      this.takeEntry();
+      const isSaving = (event.ctrlKey || event.metaKey) && event.key === "s";
+      if (event.key === "Enter") event.preventDefault();
+      if (event.key === "Enter" || isSaving) this.takeEntry();
     });
     if (!box.dataset.source) return;
     const suggest = debounced(150, () => this.suggest());
@@ -29,7 +29,7 @@ export class Chips {
     for (const value of values) this.add(value);
   }
 
-  takeEntry(): void {
+  private takeEntry(): void {
     const value = this.entry.value.trim();
     this.entry.value = "";
     if (!value || this.values.includes(value)) return;

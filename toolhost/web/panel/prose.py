@@ -3,9 +3,11 @@
 import html
 import re
 
+from flask import url_for
+
 from toolhost.safe_html import sanitised
 from toolhost.services.forum.markup import cook
-from toolhost.services.uploads.short_url import ROUTE, SCHEME, served_path
+from toolhost.services.uploads.short_url import ROUTE, SCHEME, sha1_of
 
 # The sanitiser writes every tag in this one form.
 _IMAGE = re.compile(r'<img(?: [\w-]+="[^"]*")*>')
@@ -23,9 +25,9 @@ def own_images(sanitised_html: str) -> str:
 
 
 def upload_path(url: str) -> str | None:
-    """Where this server offers an upload, given its short URL or its address under any host name."""
-    _, route, name = url.rpartition(ROUTE)
-    return served_path(url if url.startswith(SCHEME) else name) if route or url.startswith(SCHEME) else None
+    """Where the panel offers an image, given its short URL or our address for it under any host name."""
+    _, marker, name = url.rpartition(SCHEME if url.startswith(SCHEME) else ROUTE)
+    return url_for("panel.images.show", name=name) if marker and sha1_of(name) else None
 
 
 def _drawn_or_linked(image: re.Match[str]) -> str:

@@ -3,7 +3,7 @@
 from flask import Blueprint, flash, jsonify, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from toolhost.services.keys import KeySpec
+from toolhost.services.keys import ApiKey, KeySpec
 from toolhost.services.scopes import ALL, Scopes
 from toolhost.web.current import current_host
 from toolhost.web.panel.access import audit
@@ -28,7 +28,7 @@ def new() -> str:
 @blueprint.post("/new")
 def create() -> str:
     """Answers in place: a redirect would have to carry the key in a cookie."""
-    key = current_host().services.keys.create(_posted(Scopes()))
+    key = current_host().services.keys.create(_posted(None))
     audit("key.create", key.actor)
     return render_template("keys/created.html", key=key)
 
@@ -42,7 +42,7 @@ def edit(key_id: int) -> str:
 @blueprint.post("/<int:key_id>")
 def save(key_id: int) -> ResponseReturnValue:
     keys = current_host().services.keys
-    key = keys.update(key_id, _posted(keys.get(key_id).scopes))
+    key = keys.update(key_id, _posted(keys.get(key_id)))
     audit("key.save", key.actor)
     flash(f"Saved {key.name}.")
     return redirect(url_for(".index"))
@@ -68,8 +68,8 @@ def persona_names() -> ResponseReturnValue:
     return jsonify([persona.spec.name for persona in page.items])
 
 
-def _posted(before: Scopes) -> KeySpec:
-    host, form = current_host(), request.form
+def _posted(stored: ApiKey | None) -> KeySpec:
+    host, form, before = current_host(), request.form, stored.scopes if stored else Scopes()
     scopes = Scopes(
         tools=tuple(form.getlist("tools")),
         personas=tuple(form.getlist("personas")),
@@ -82,6 +82,9 @@ def _posted(before: Scopes) -> KeySpec:
     for name in set(scopes.personas) - {ALL, *before.personas}:
         host.personas.store.get(name)
     expires_at = end_of_day(form["expires"]) if form.get("expires") else None
+    # The form has only the day, and saving it unchanged must not lengthen the key's life.
+    if stored and stored.expires_at and expires_at and stored.expires_at.date() == expires_at.date():
+        expires_at = stored.expires_at
     return KeySpec.model_validate(
         {**filled_in(["name", "rate_limit"]), "scopes": scopes, "expires_at": expires_at}
     )

@@ -8,6 +8,7 @@ from toolhost.web.current import current_host
 from toolhost.web.panel.access import audit
 
 MAX_OFFERED = 1000
+MAX_TOOLS_SHOWN = 20
 
 blueprint = Blueprint("secrets", __name__, url_prefix="/secrets")
 
@@ -40,14 +41,17 @@ def add() -> ResponseReturnValue:
 def edit() -> str:
     host = current_host()
     secret = host.services.vault.get(request.args["name"])
-    tools = [host.tools.get(user.name) for user in secret.used_by if user.kind == "tool" and user.name]
+    names = [user.name for user in secret.used_by if user.kind == "tool" and user.name]
+    tools = [host.tools.get(name) for name in names[:MAX_TOOLS_SHOWN]]
     bindings = [
         (tool, alias)
         for tool in tools
         for alias, name in sorted(host.services.vault.bindings(tool.id).items())
         if name == secret.name
     ]
-    return render_template("secrets/edit.html", secret=secret, bindings=bindings)
+    return render_template(
+        "secrets/edit.html", secret=secret, bindings=bindings, more=len(names) - len(tools)
+    )
 
 
 @blueprint.post("/edit")

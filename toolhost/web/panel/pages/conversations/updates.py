@@ -72,7 +72,8 @@ class Updates:
             text = "".join(self._pieces)
             yield _part(id=self._text_id, html=markdown(text))
             # Markdown drops white space at the end, and the next piece would join the last word.
-            yield Update(kind="text", value=text[len(text.rstrip()) :])
+            if space := text[len(text.rstrip()) :]:
+                yield Update(kind="text", value=space)
 
     def _call(self, use: ToolUse, loading_message: str = "") -> Update:
         self._begin_text()
