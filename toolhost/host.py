@@ -14,7 +14,7 @@ from toolhost.bindings.catalog import prelude
 from toolhost.context import Context
 from toolhost.db.database import Database
 from toolhost.db.schema import migrate
-from toolhost.errors import DeniedError, NotFoundError, UnavailableError
+from toolhost.errors import DeniedError, NotFoundError
 from toolhost.grants import Grant
 from toolhost.lazy import built_once
 from toolhost.sandbox.pool import Pool
@@ -53,10 +53,7 @@ class Toolhost:
     def __init__(self, home: str | PathLike[str] | None = None, **settings: object) -> None:
         """Keywords override the TOOLHOST_* environment variables of the same names."""
         self.settings = Settings.load(home=home, **settings)
-        try:
-            self.settings.home.mkdir(mode=0o700, parents=True, exist_ok=True)
-        except OSError as error:
-            raise UnavailableError(f"The data folder cannot be made: {error}") from None
+        self.settings.make_home()
 
         with ExitStack() as opened:
             database = Database(self.settings)

@@ -3,11 +3,11 @@
 from typing import Any, Literal
 
 from toolhost.db.base import StorableText, UtcDateTime
+from toolhost.db.schema import is_search_structure
 
 
 def _is_modelled(name: str | None, _kind: str, _parents: object) -> bool:
-    """Full-text and vector structures differ by database, so only their migrations know them."""
-    return "_search" not in (name or "")
+    return not is_search_structure(name or "")
 
 
 def _plain_type(kind: str, item: object, _context: object) -> str | Literal[False]:
