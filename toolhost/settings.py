@@ -14,6 +14,7 @@ from pydantic import (
 )
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
+from toolhost.errors import UnavailableError
 from toolhost.limits import Limits
 from toolhost.validation import invalid_input
 
@@ -71,3 +72,9 @@ class Settings(BaseSettings):
             settings = cls(**{name: value for name, value in overrides.items() if value is not None})  # type: ignore[arg-type]
         settings.home = settings.home.expanduser().absolute()
         return settings
+
+    def make_home(self) -> None:
+        try:
+            self.home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        except OSError as error:
+            raise UnavailableError(f"The data folder cannot be made: {error}") from None

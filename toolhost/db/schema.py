@@ -23,9 +23,23 @@ def all_tables() -> MetaData:
     return Base.metadata
 
 
-def newest_revision() -> str:
+def revisions() -> list[str]:
     """Files are named <revision>_<subject>.py, so the usual start needs no import of Alembic."""
-    return max(file.name for file in (MIGRATIONS / "versions").glob("[0-9]*.py")).partition("_")[0]
+    return [file.name.partition("_")[0] for file in (MIGRATIONS / "versions").glob("[0-9]*.py")]
+
+
+def newest_revision() -> str:
+    return max(revisions())
+
+
+def check_not_newer(revision: str, what: str) -> None:
+    if revision > newest_revision():
+        raise UnavailableError(f"A newer toolhost wrote {what} (format {revision}). Upgrade toolhost.")
+
+
+def is_search_structure(name: str) -> bool:
+    """Full-text and vector structures differ by database, so only their migrations know them."""
+    return "_search" in name
 
 
 def migrate(database: Database) -> None:
@@ -68,9 +82,7 @@ def upgrade(connection: Connection, revision: str = "head") -> None:
     from alembic import command
     from alembic.config import Config
 
-    found = revision_of(connection)
-    if found is not None and found > newest_revision():
-        raise UnavailableError(f"A newer toolhost wrote this database (format {found}). Upgrade toolhost.")
+    check_not_newer(revision_of(connection) or "", "this database")
     config = Config(attributes={"connection": connection})
     config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
     command.upgrade(config, revision)

@@ -1,0 +1,120 @@
+import shutil
+import stat
+from threading import Event, Thread
+
+import pytest
+from sqlalchemy import inspect, select
+
+from tests.support.backups import contents, entries, manifest, opened
+from tests.support.scripts import output_of, store
+from toolhost.db import schema
+from toolhost.db.site import SiteRow
+from toolhost.operations.backup import back_up, restore
+
+KINDS = ["sqlite", "postgresql"]
+
+LATER_MIGRATION = """
+import sqlalchemy as sa
+from alembic import op
+
+revision = "9999"
+down_revision = "{newest}"
+
+def upgrade():
+    op.add_column("site", sa.Column("motto", sa.Text()))
+    op.execute("UPDATE site SET motto = 'of ' || title")
+    op.drop_table("rate_windows")
+"""
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_restored_site_goes_on_where_the_original_was(site, target, tmp_path, kind):
+    output_of(
+        site, "return discourse.createTopic({category_name: 'General', title: 'On zebras', raw: 'Stripes.'})"
+    )
+    deleted = store(site, "function invoke() {}", "deleted")
+    site.tools.delete(deleted.id)
+    back_up(site.settings, tmp_path / "backup")
+    restore(settings := target(kind), tmp_path / "backup")
+
+    with opened(settings) as restored:
+        assert restored.run("probe").output == site.run("probe").output
+        assert restored.services.vault.value("token") == "a-value-to-keep-secret"
+        assert restored.tests.run_all(restored.tools.get("probe")).passed == 1
+        assert "On zebras" in str(output_of(restored, "return discourse.search({search_query: 'zebra'})"))
+        assert store(restored, "function invoke() {}", "new").id > deleted.id
+
+
+def test_every_row_and_foreign_key_survives_the_way_up_and_back(site, target, tmp_path):
+    back_up(site.settings, tmp_path / "first")
+    restore(up := target("postgresql"), tmp_path / "first")
+    back_up(up, tmp_path / "second")
+    restore(down := target("sqlite"), tmp_path / "second")
+    back_up(down, tmp_path / "third")
+
+    assert contents(tmp_path / "first") == contents(tmp_path / "second") == contents(tmp_path / "third")
+    assert set(manifest(tmp_path / "first")["tables"]) == set(schema.all_tables().tables) - {"job_workers"}
+    with opened(up) as restored, opened(target("postgresql")) as new:
+        keys = [inspect(host.services.database.engine).get_multi_foreign_keys() for host in (restored, new)]
+    assert keys[0] == keys[1]
+
+
+def test_a_backup_is_private_and_holds_no_key_or_secret(site, home, tmp_path):
+    back_up(site.settings, tmp_path / "backup")
+    everything = b"".join(entries(tmp_path / "backup").values())
+    assert stat.S_IMODE((tmp_path / "backup").stat().st_mode) == 0o600
+    assert (home / "secret.key").read_bytes().strip() not in everything
+    assert b"a-value-to-keep-secret" not in everything
+
+
+def test_a_backup_taken_during_saves_has_no_half_of_one(host, tmp_path):
+    enough = Event()
+
+    def save_tools():
+        for number in range(100_000):
+            store(host, "function invoke() {}", f"tool_{number}")
+            if enough.is_set():
+                return
+
+    store(host, "function invoke() {}")
+    (saver := Thread(target=save_tools)).start()
+    try:
+        taken = [back_up(host.settings, tmp_path / "backup").manifest.tables for _ in range(3)]
+    finally:
+        enough.set()
+        saver.join()
+    assert taken[0]["tools"].rows < taken[-1]["tools"].rows
+    assert all(tables["tools"].rows == tables["tool_versions"].rows for tables in taken)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_later_release_migrates_the_backup(site, target, tmp_path, monkeypatch, kind):
+    site.services.site.update(title="the old site")
+    later = shutil.copytree(schema.MIGRATIONS, tmp_path / "migrations")
+    (later / "versions/9999_later.py").write_text(LATER_MIGRATION.format(newest=schema.newest_revision()))
+    monkeypatch.setattr(schema, "MIGRATIONS", later)
+
+    assert back_up(site.settings, tmp_path / "backup").manifest.revision != "9999"
+    restore(settings := target(kind), tmp_path / "backup")
+    with opened(settings) as restored, restored.services.database.connect() as connection:
+        assert connection.exec_driver_sql("SELECT motto FROM site").all() == [("of the old site",)]
+        assert restored.run("probe").output["visits"] == 2
+    assert not list(settings.home.glob("restore-*"))
+
+
+def test_a_site_that_was_started_but_never_used_counts_as_empty(site, target, tmp_path):
+    site.services.site.update(title="Restored")
+    back_up(site.settings, tmp_path / "backup")
+    settings = target()
+    with opened(settings.model_copy(update={"secret_key": None})) as unused:
+        unused.services.cipher.verify()
+    restore(settings, tmp_path / "backup")
+    with opened(settings) as restored, restored.services.database.read() as session:
+        restored.services.cipher.verify()
+        assert session.scalars(select(SiteRow.title)).all() == ["Restored"]
+
+
+def test_another_programs_table_is_left_out(host, tmp_path):
+    with host.services.database.write() as session:
+        session.connection().exec_driver_sql("CREATE TABLE replication_state (position integer)")
+    assert "replication_state" not in back_up(host.settings, tmp_path / "backup").manifest.tables
