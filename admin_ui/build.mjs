@@ -33,13 +33,15 @@ async function emit(options) {
   }
 }
 
-// Scripts have no DOM, and its typings are a third of the language worker.
-const withoutBrowserTypings = {
-  name: "without-browser-typings",
+const withoutUnusedParts = {
+  name: "without-unused-parts",
   setup(builder) {
-    builder.onLoad({ filter: /typescript[\\/]lib[\\/]lib\.js$/ }, (file) => ({
-      contents: fs.readFileSync(file.path, "utf8").replace(/^libFileMap\["lib\.(dom|webworker).*$/gm, ""),
-    }));
+    const drop = (filter, lines) =>
+      builder.onLoad({ filter }, (file) => ({ contents: fs.readFileSync(file.path, "utf8").replace(lines, "") }));
+    // Scripts have no DOM, and its typings are a third of the language worker.
+    drop(/typescript[\\/]lib[\\/]lib\.js$/, /^libFileMap\["lib\.(dom|webworker).*$/gm);
+    // This would load every feature of the editor, and too late for their services to be registered.
+    drop(/internal[\\/]common[\\/]workers\.js$/, /^import '.*$/gm);
   },
 };
 
@@ -50,7 +52,7 @@ async function monaco() {
     hash.update(fs.readFileSync(path.join(root, input)));
   }
   const folder = `monaco-${hash.digest("hex").slice(0, 10)}`;
-  const options = { outdir: path.join(outdir, folder), plugins: [withoutBrowserTypings] };
+  const options = { outdir: path.join(outdir, folder), plugins: [withoutUnusedParts] };
   if (!fs.existsSync(path.join(options.outdir, "monaco.js"))) {
     const entryPoints = {
       "editor.worker": "monaco-editor/editor/editor.worker.js",

@@ -37,7 +37,7 @@ export async function mountScript(draft: Draft): Promise<ScriptEditor> {
   draft.watch(debounced(200, declareParams));
 
   const model = monaco.editor.createModel(draft.spec.script, "javascript", monaco.Uri.file("/tool.js"));
-  model.updateOptions({ tabSize: 2, bracketColorizationOptions: { enabled: false, independentColorPoolPerBracketType: false } });
+  model.updateOptions({ tabSize: 2 });
   const editor = monaco.editor.create(frame, {
     ...editorOptions,
     model,

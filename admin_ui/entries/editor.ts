@@ -4,7 +4,7 @@ import { mountDocumentActions, mountDocumentList } from "../editor/documents";
 import { Draft } from "../editor/draft";
 import { bindFields } from "../editor/fields";
 import { SavedTests } from "../editor/saved-tests";
-import { Saver } from "../editor/saving";
+import { toolSaver } from "../editor/saving";
 import { mountScript } from "../editor/script";
 import type { Setup } from "../editor/spec";
 import { TypeBuilder } from "../editor/type-builder";
@@ -21,8 +21,14 @@ mountDocumentList(draft);
 const modelView = find("#model-view");
 modelView.addEventListener("tab-shown", () => loadInto(modelView, draft.url("model-view"), draft.request()));
 
+const doors = find("#use");
+doors.addEventListener("tab-shown", () => {
+  const given = document.querySelector<HTMLTextAreaElement>("#argument-json")?.value ?? "";
+  if (draft.base.id) loadInto(doors, draft.url(`${draft.base.id}/doors`), { arguments: given });
+});
+
 if (draft.setup.canEdit) {
-  const saver = new Saver(draft);
+  const saver = toolSaver(draft);
   const bench = new Bench(draft, script);
   const tests = new SavedTests(draft, saver);
   saver.onSaved = () => tests.afterSave();

@@ -1,4 +1,5 @@
 // Two states of a tool or a persona, side by side.
+import type { editor } from "../monaco/monaco";
 import { h } from "./dom";
 import { editorOptions, loadMonaco, type Monaco } from "./monaco";
 
@@ -18,6 +19,12 @@ function settingsText({ script: _, system_prompt: __, ...settings }: Compared): 
   return JSON.stringify(settings, tidied, 2);
 }
 
+/** The diff editor blanks its sides' labels whenever its layout changes. */
+function keepLabelled(side: editor.ICodeEditor, ariaLabel: string): void {
+  side.updateOptions({ ariaLabel });
+  side.onDidChangeConfiguration(() => side.getRawOptions().ariaLabel || side.updateOptions({ ariaLabel }));
+}
+
 function mountDiff(monaco: Monaco, frame: HTMLElement, title: string, before: string, after: string): void {
   const diff = monaco.editor.createDiffEditor(frame, {
     ...editorOptions,
@@ -33,8 +40,9 @@ function mountDiff(monaco: Monaco, frame: HTMLElement, title: string, before: st
   const language = title === "System prompt" ? "plaintext" : "typescript";
   const [original, modified] = [before, after].map((text) => monaco.editor.createModel(text, language));
   diff.setModel({ original, modified });
-  diff.updateOptions({ originalAriaLabel: `${title} before`, modifiedAriaLabel: `${title} after` });
   const editor = diff.getModifiedEditor();
+  keepLabelled(diff.getOriginalEditor(), `${title} before`);
+  keepLabelled(editor, `${title} after`);
   const fit = () => (frame.style.height = `${Math.min(MAX_HEIGHT, editor.getContentHeight() + 4)}px`);
   editor.onDidContentSizeChange(fit);
   fit();
@@ -43,7 +51,6 @@ function mountDiff(monaco: Monaco, frame: HTMLElement, title: string, before: st
 /** `before` is null for the first version. */
 export async function showComparison(container: HTMLElement, before: Compared | null, after: Compared) {
   const monaco = await loadMonaco();
-  monaco.typescript.typescriptDefaults.setModeConfiguration({});
   for (const earlier of monaco.editor.getDiffEditors()) earlier.dispose();
   container.replaceChildren();
   const parts = [

@@ -16,6 +16,7 @@ export const editorOptions = {
   lineHeight: 20,
   lineNumbersMinChars: 4,
   minimap: { enabled: false },
+  hideCursorInOverviewRuler: true,
   overviewRulerBorder: false,
   scrollBeyondLastLine: false,
   scrollbar: { verticalScrollbarSize: 10, horizontalScrollbarSize: 10, useShadows: false, alwaysConsumeMouseWheel: false },
@@ -52,6 +53,7 @@ function applyTheme(monaco: Monaco): void {
     "editorLineNumber.dimmedForeground": "muted",
     "editorLineNumber.activeForeground": "text",
     "editorIndentGuide.background1": "border",
+    ...Object.fromEntries([1, 2, 3, 4, 5, 6].map((depth) => [`editorBracketHighlight.foreground${depth}`, "text"])),
     "editorWidget.background": "surface",
     "editorWidget.border": "border-strong",
     "diffEditor.unchangedRegionBackground": "sunken",
@@ -93,6 +95,9 @@ async function load(): Promise<Monaco> {
   });
   // Scripts need not be strict or typed, so only their syntax can be called wrong.
   javascriptDefaults.setDiagnosticsOptions({ noSemanticValidation: true, noSuggestionDiagnostics: true });
+  monaco.typescript.typescriptDefaults.setModeConfiguration({});
+  // Loads the grammars now. One that comes after its editor colours the text only once the browser is idle.
+  await Promise.all(["javascript", "typescript"].map((language) => monaco.editor.colorize("", language, {})));
   return monaco;
 }
 

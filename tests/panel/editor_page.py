@@ -23,7 +23,8 @@ class Editor:
             """text => {
                 const clipboardData = new DataTransfer();
                 clipboardData.setData("text/plain", text);
-                document.activeElement.dispatchEvent(new ClipboardEvent("paste", { clipboardData, bubbles: true }));
+                const paste = new ClipboardEvent("paste", { clipboardData, bubbles: true });
+                document.activeElement.dispatchEvent(paste);
             }""",
             script,
         )

@@ -39,7 +39,7 @@ def test_the_first_admin_reaches_a_test_run_in_three_clicks(host, visitor):
     for tab in ("Definition", "Access", "Documents", "Model view", "Use it"):
         expect(editor.tab(tab).locator("h2").first).to_be_visible()
         visitor.check_quality()
-    expect(editor.tab("Use it")).to_contain_text("toolhost run meeting_time --params")
+    expect(editor.tab("Use it")).to_contain_text("""toolhost run meeting_time --params '{"time": "2027-""")
 
     page.get_by_role("navigation", name="Main").get_by_role("link", name="Tools").click()
     expect(page.get_by_role("row", name="Meeting time")).to_contain_text("Enabled")

@@ -23,7 +23,7 @@ def duration(ms: float) -> str:
 def size(count: float) -> str:
     for unit, name in ((1e9, "GB"), (1e6, "MB"), (1e3, "kB")):
         if count >= unit:
-            return f"{count / unit:.1f}".removesuffix(".0") + f" {name}"
+            return f"{round(count / unit, 1 if count < 100 * unit else 0):g} {name}"
     return f"{count:.0f} B"
 
 

@@ -3,12 +3,13 @@
 import json
 import pprint
 import shlex
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from flask import request
 
+from toolhost.text import storable
 from toolhost.tools.signature import ToolSignature
-from toolhost.web.panel.examples import example_arguments
 
 _KEY_NOTE = "Needs an API key in TOOLHOST_API_KEY."
 
@@ -20,8 +21,8 @@ class Snippet:
     code: str
 
 
-def tool_snippets(tool: ToolSignature) -> list[Snippet]:
-    name, params, root = tool.tool_name, example_arguments(tool), request.url_root
+def tool_snippets(tool: ToolSignature, params: Mapping[str, object]) -> list[Snippet]:
+    name, root = tool.tool_name, request.url_root
     mcp = {"type": "http", "url": f"{root}mcp", "headers": {"Authorization": "Bearer YOUR_KEY"}}
     return [
         Snippet("CLI", "On the server.", f"toolhost run {name} --params {_shell_json(params)}"),
@@ -72,4 +73,4 @@ def _curl(url: str, body: object) -> Snippet:
 
 
 def _shell_json(value: object) -> str:
-    return shlex.quote(json.dumps(value, ensure_ascii=False))
+    return shlex.quote(storable(json.dumps(value, ensure_ascii=False)))

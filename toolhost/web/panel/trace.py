@@ -52,7 +52,7 @@ class TraceView:
 def trace_of(run: Run, limits: Limits | None = None) -> TraceView:
     recorded = {call.position: call for call in run.recording.calls} if run.recording else {}
     whole = max(run.usage.wall_ms, 0.001)
-    text = cut(result_text(run))
+    text = _model_text(run)
     return TraceView(
         outcome=outcome_of(run),
         model_text=text,
@@ -65,6 +65,13 @@ def trace_of(run: Run, limits: Limits | None = None) -> TraceView:
         ],
         shown_per_value=min(MAX_SHOWN, SHOWN_FOR_ALL_CALLS // max(1, 2 * len(recorded))),
     )
+
+
+def _model_text(run: Run) -> str:
+    """A hook adds its text to the prompt. One that fails, or gives anything else, adds nothing."""
+    if run.recording and run.recording.entry != "invoke":
+        return run.output if isinstance(run.output, str) else ""
+    return cut(result_text(run))
 
 
 def _gauges(run: Run, limits: Limits) -> list[Gauge]:

@@ -2,11 +2,11 @@
 
 import json
 
-from flask import Blueprint, jsonify, render_template, send_file
+from flask import Blueprint, jsonify, render_template, request, send_file
 from flask.typing import ResponseReturnValue
-from pydantic import Field
+from pydantic import BaseModel, Field
 
-from toolhost.errors import ConflictError, InvalidError
+from toolhost.errors import ArgumentsError, ConflictError, InvalidError
 from toolhost.personas.toolbox import OfferedTool
 from toolhost.resources import BUNDLED
 from toolhost.services.tokens import count_tokens
@@ -14,7 +14,9 @@ from toolhost.tools.spec import ToolSpec
 from toolhost.web.current import current_host
 from toolhost.web.panel.access import audit, current_admin, open_to_readers
 from toolhost.web.panel.pages.tools.draft import DraftRequest, Saved
+from toolhost.web.panel.pages.tools.examples import example_arguments
 from toolhost.web.panel.pages.tools.hints import hints_on
+from toolhost.web.panel.snippets import tool_snippets
 
 MAX_SECRETS_OFFERED = 1000
 
@@ -25,6 +27,10 @@ class SaveRequest(DraftRequest):
     base_version: int | None = None
     base_bindings: dict[str, str] = Field(default_factory=dict)
     """Bindings have no versions, so an edit made elsewhere shows only by comparing them."""
+
+
+class DoorsRequest(BaseModel):
+    arguments: str
 
 
 @blueprint.post("/save")
@@ -40,7 +46,6 @@ def save() -> ResponseReturnValue:
     if bindings is not None:
         host.services.vault.replace_bindings(tool.id, bindings)
         audit("tool.bind", spec.tool_name)
-    host.services.index.refresh(tool.id)
     html = render_template("tools/editor_updates.html", tool=tool)
     return jsonify(id=tool.id, version=tool.version, html=html)
 
@@ -64,6 +69,18 @@ def model_view() -> str:
     return render_template(
         "tools/model_view.html", spec=tool.spec, told=told, tokens=tokens, hints=hints_on(tool.spec)
     )
+
+
+@blueprint.post("/<int:tool_id>/doors")
+@open_to_readers
+def doors(tool_id: int) -> str:
+    """With the bench's arguments, if the saved tool takes them."""
+    spec = current_host().tools.get_by_id(tool_id).spec
+    try:
+        arguments = spec.check_arguments(DoorsRequest.model_validate(request.get_json()).arguments)
+    except ArgumentsError:
+        arguments = example_arguments(spec)
+    return render_template("tools/doors.html", snippets=tool_snippets(spec, arguments))
 
 
 @blueprint.get("/typings")

@@ -7,9 +7,9 @@ from toolhost.tools.signature import ToolSignature
 from toolhost.tools.types.model import Parameter
 
 SHORTEST_DESCRIPTION = 30
-_VAGUE_WORDS = frozenset(
-    "a an the my new custom tool script function fn helper util test demo untitled do run get call "
-    "process handle data info thing things stuff input value arg param foo bar x".split()
+_VAGUE = re.compile(
+    "an?|the|my|new|custom|tool|script|function|fn|helper|util|test|demo|untitled|do|run|get|call|"
+    "process|handle|data|info|things?|stuff|input|value|arg|param|foo|bar"
 )
 
 
@@ -19,7 +19,7 @@ def hints_on(tool: ToolSignature) -> list[str]:
 
 def _telling_words(text: str) -> set[str]:
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text)
-    return set(re.findall(r"[^\W\d_]+", spaced.casefold())) - _VAGUE_WORDS
+    return {word for word in re.findall(r"[^\W\d_]+", spaced.casefold()) if not _VAGUE.fullmatch(word)}
 
 
 def _on_name(tool: ToolSignature) -> Iterator[str]:

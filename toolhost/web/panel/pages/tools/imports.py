@@ -28,7 +28,5 @@ def run() -> str:
     report = current_host().personas.exchange.import_files(files, options)
     for item in report.items:
         if not preview and item.outcome != "unchanged":
-            if item.kind == "tool" and item.id:
-                current_host().services.index.refresh(item.id)
             audit(f"{item.kind}.import", item.name)
     return render_template("tools/import_report.html", report=report)

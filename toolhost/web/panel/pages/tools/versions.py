@@ -23,9 +23,7 @@ def index(tool_id: int) -> str:
 
 @blueprint.post("/<int:number>/restore")
 def restore(tool_id: int, number: int) -> ResponseReturnValue:
-    host = current_host()
-    _versioned(host.tools.get_by_id(tool_id)).restore(number)
-    host.services.index.refresh(tool_id)
+    _versioned(current_host().tools.get_by_id(tool_id)).restore(number)
     return redirect(url_for("panel.tools.edit", tool_id=tool_id, restored=number))
 
 

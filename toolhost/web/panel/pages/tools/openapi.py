@@ -1,0 +1,52 @@
+"""Tools from an OpenAPI file. The browser sends the file with each step, so nothing is kept between them."""
+
+from flask import Blueprint, flash, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+
+from toolhost.errors import InvalidError
+from toolhost.tools.from_openapi import Api, Choices, create_tools
+from toolhost.web.current import current_host
+from toolhost.web.panel.access import audit, current_admin
+from toolhost.web.panel.fields import filled_in
+from toolhost.web.panel.pages.secrets import secret_names
+
+blueprint = Blueprint("openapi_tools", __name__, url_prefix="/tools/openapi")
+
+
+@blueprint.get("")
+def index() -> str:
+    return render_template("openapi/index.html")
+
+
+@blueprint.post("")
+def submit() -> ResponseReturnValue:
+    if not (file := request.files.get("file")):
+        raise InvalidError("Choose an OpenAPI file.")
+    api = Api(file.read())
+    if "confirmed" not in request.form:
+        return render_template("openapi/operations.html", api=api.listing(), secrets=secret_names())
+    host = current_host()
+    created = create_tools(api, _chosen(api), host.tools, host.services.database, current_admin().username)
+    for tool in created:
+        audit("tool.import", tool.tool_name)
+    flash(f"Created {created[0].tool_name}." if len(created) == 1 else f"Created {len(created)} tools.")
+    if unbound := sorted({alias for tool in created for alias in tool.unbound_aliases}):
+        flash(f"Before a run, bind a secret to {', '.join(unbound)}.", "warn")
+    if len(created) == 1:
+        return redirect(url_for("panel.tools.edit", tool_id=created[0].id))
+    return redirect(url_for("panel.tools.index"))
+
+
+def _chosen(api: Api) -> Choices:
+    form = request.form
+    if "operations" not in form:
+        raise InvalidError("Pick at least one operation.")
+    aliases = api.listing().secret_aliases
+    return Choices.model_validate(
+        {
+            **filled_in(["base_url", "prefix"]),
+            "operations": form.getlist("operations"),
+            "secrets": {alias: name for alias in aliases if (name := form.get(f"alias-{alias}"))},
+            "approve_writes": "approve_writes" in form,
+        }
+    )
