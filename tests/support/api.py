@@ -20,12 +20,6 @@ def new_key(host, rate_limit=None, **scopes):
     return host.services.keys.create(KeySpec(name="test", scopes=Scopes(**scopes), rate_limit=rate_limit))
 
 
-def embed_on(server):
-    """Makes a WebServer an embedding endpoint, and returns the model that names it."""
-    server.on("/v1/embeddings", lambda asked: {"data": [{"embedding": [1, 0]} for _ in asked.json["input"]]})
-    return {"name": "flat", "base_url": f"{server.url}/v1"}
-
-
 def ok(response, status=200):
     assert response.status_code == status, response.text
     return response.json() if response.content else None

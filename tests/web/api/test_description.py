@@ -15,12 +15,13 @@ from schemathesis.specs.openapi.checks import (
     status_code_conformance,
 )
 
-from tests.support.api import COUNT, embed_on, new_key
+from tests.support.api import COUNT, new_key
+from tests.support.embeddings import attach, use_endpoint
 from tests.support.model_servers import call
 from tests.support.personas import store_persona
 from tests.support.scripts import store
+from toolhost.automations.spec import AutomationSpec
 from toolhost.personas.options import ChatOptions
-from toolhost.services.index import EmbeddingModel
 from toolhost.web.api import RESOURCES
 
 EXAMPLES = int(os.environ.get("FUZZ_EXAMPLES", 4))
@@ -40,8 +41,11 @@ def known(host, model):
     store_persona(host, "scripted", tools=["probe", "careful"])
     host.services.vault.set("scripted", "0123456789abcdef")
     host.services.admins.create("ada", "a long password")
-    host.services.index.set_embedding_model(EmbeddingModel(**embed_on(model)))
-    host.services.index.wait(tool.id, host.services.index.add(tool.id, "a.txt", b"Some text.").filename)
+    use_endpoint(host.services.index, model, name="v1")
+    attach(host.services.index, tool.id, "a.txt", "Some text.")
+    host.automations.store.save(
+        AutomationSpec(name="daily", tool_name="probe", trigger="schedule", cron="0 9 * * *")
+    )
     run = host.run("probe")
     host.tests.keep(tool.id, run, author="test")
     model.will(call("careful"), *["Hi"] * 100 * EXAMPLES)
@@ -56,7 +60,7 @@ def known(host, model):
         "username": "ada",
         "filename": "a.txt",
         **dict.fromkeys(["name", "persona", "model"], "scripted"),
-        **dict.fromkeys(["number", "test_id", "use_id"], 1),
+        **dict.fromkeys(["number", "test_id", "use_id", "automation_id"], 1),
     }
 
 

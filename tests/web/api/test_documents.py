@@ -1,14 +1,17 @@
-from tests.support.api import ECHO, embed_on, ok, refusal
+from tests.support.api import ECHO, ok, refusal
+from tests.support.embeddings import embeddings, use_endpoint
 from tests.support.scripts import store
 
-PATH = "/tools/probe/documents/Rückgabe.md"
+PATH = "/tools/probe/documents/Our returns.md"
 
 
 def test_a_document_is_added_indexed_searched_and_deleted(host, admin, web_server):
     tool = store(host, ECHO)
-    ok(admin.put("/embedding-model", json=embed_on(web_server)))
+    web_server.on("/embeddings", embeddings)
+    ok(admin.put("/embedding-model", json={"name": "words", "base_url": web_server.url}))
+    assert ok(admin.get("/embedding-model"))["name"] == "words"
     assert ok(admin.put(PATH, content="Refunds take five days."), 202)["state"] == "indexing"
-    host.services.index.wait(tool.id, "Rückgabe.md")
+    host.services.index.wait(tool.id, "Our returns.md")
     assert ok(admin.get("/tools/probe/documents"))["items"] == [ok(admin.get(PATH))]
     (hit,) = ok(admin.get("/tools/probe/index?query=refunds"))["items"]
     assert hit["fragment"] == "Refunds take five days."
@@ -28,9 +31,9 @@ def test_a_file_that_cannot_be_read_is_refused(host, admin):
 
 def test_failed_indexing_can_be_tried_again(host, admin, web_server):
     tool = store(host, ECHO)
-    ok(admin.put("/embedding-model", json=embed_on(web_server)))
+    use_endpoint(host.services.index, web_server)
     ok(admin.put(PATH, content="Refunds take five days."), 202)
     web_server.routes.clear()
-    assert host.services.index.wait(tool.id, "Rückgabe.md").state == "failed"
+    assert host.services.index.wait(tool.id, "Our returns.md").state == "failed"
     ok(admin.post("/tools/probe/index/retry"), 204)
     assert ok(admin.get(PATH))["state"] == "indexing"

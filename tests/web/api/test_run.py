@@ -56,10 +56,11 @@ def test_every_way_to_give_no_arguments_works(host, api, body):
     [
         (b"{params", 400, "not valid JSON"),
         (b'{"params": {"id": "\xff"}}', 400, "UTF-8"),
+        (b'{"context": {"x": NaN}}', 422, "not finite"),
         (b'{"id": "7"}', 422, "id: Extra inputs"),
         (b'{"context": {"user_id": "x"}}', 422, "context.user_id"),
     ],
-    ids=["syntax", "encoding", "unknown field", "context"],
+    ids=["syntax", "encoding", "number", "unknown field", "context"],
 )
 def test_a_bad_body_is_refused_with_its_cause(host, api, body, status, cause):
     store(host, ECHO)
@@ -68,18 +69,10 @@ def test_a_bad_body_is_refused_with_its_cause(host, api, body, status, cause):
     assert cause in response.json()["error"]["message"]
 
 
-@pytest.mark.parametrize(
-    "body",
-    [
-        rb'{"params": {"id": "a\ud800\u0000"}}',
-        rb'{"params": {"id": "a"}, "context": {"feature_name": "\ud800", "x": "\ud800\u0000"}}',
-        rb'{"params": {"id": "a"}, "context": {"x": NaN, "\ud800": 1}}',
-    ],
-    ids=["params", "context text", "context keys"],
-)
-def test_odd_text_and_numbers_are_no_server_error(host, api, body):
-    store(host, "function invoke(p) { return [p, context.x] }", parameters=ID)
-    assert api.post(RUN, content=body).status_code in (200, 422)
+def test_half_an_emoji_is_replaced_and_a_whole_one_kept(host, api):
+    store(host, "function invoke(p) { return [p.id, context.x] }", parameters=ID)
+    body = rb'{"params": {"id": "\ud83d\ude00\ud83d"}, "context": {"x": {"\ud800": 1}}}'
+    assert ok(api.post(RUN, content=body))["output"] == ["😀\ufffd", {"\ufffd": 1}]
 
 
 @pytest.mark.parametrize("depth", [500, 100_000])

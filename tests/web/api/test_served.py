@@ -12,6 +12,7 @@ from tests.support.scripts import cli, store
 from tests.support.server import Server
 from tests.support.waiting import wait_until
 from tests.support.web_server import Reply
+from toolhost.web.app import MAX_REQUEST_BYTES
 
 RUN = "/api/v1/tools/probe/run"
 
@@ -50,6 +51,14 @@ def test_with_no_worker_free_the_answer_is_503_and_a_retry_runs(host, web_server
         assert refusal(response) == (503, "busy")
         assert (response.json()["error"]["kind"], response.headers["Retry-After"]) == ("busy", "1")
         assert ok(client.post(RUN, headers=once))["status"] == "ok"
+
+
+def test_a_chunked_body_is_read_whole_or_refused(host):
+    store(host, ECHO, parameters=[{"name": "a", "type": "string"}])
+    with Server() as server, server.client(new_key(host).key) as client:
+        chunks = [b'{"params": ', b'{"a": "b"}}']
+        assert ok(client.post(RUN, content=iter(chunks)))["output"] == {"a": "b"}
+        assert refusal(client.post(RUN, content=iter([*chunks, b" " * MAX_REQUEST_BYTES]))) == (413, "limit")
 
 
 def test_a_client_that_leaves_a_stream_stops_the_turn_and_loses_nothing(host, model):

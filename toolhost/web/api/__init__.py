@@ -4,11 +4,13 @@ from apiflask import APIFlask
 
 from toolhost.web.api import (
     admins,
+    automations,
     conversations,
     documents,
     exchange,
     keys,
     models,
+    openapi_tools,
     personas,
     run,
     runs,
@@ -36,7 +38,9 @@ RESOURCES = (
     runs.resource,
     documents.resource,
     personas.resource,
+    automations.resource,
     exchange.resource,
+    openapi_tools.resource,
     secrets.resource,
     models.resource,
     keys.resource,

@@ -1,13 +1,16 @@
 """From a request to checked values."""
 
+import json
 from typing import TypeVar, get_origin
 
 from flask import request
 from pydantic import BaseModel, ConfigDict, Field
-from werkzeug.exceptions import BadRequest
+from werkzeug.exceptions import BadRequest, RequestEntityTooLarge
 
+from toolhost.errors import InvalidError
 from toolhost.paging import PAGE_SIZE
 from toolhost.sandbox.values import check_nesting, too_deep
+from toolhost.text import well_formed
 from toolhost.tools.types.scalars import parse_json
 from toolhost.validation import invalid_input
 
@@ -15,6 +18,7 @@ Model = TypeVar("Model", bound=BaseModel)
 
 MAX_PAGE_SIZE = 200
 MAX_NESTING = 128
+_encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
 
 
 class Input(BaseModel):
@@ -38,10 +42,18 @@ class Edit(Input):
     )
 
 
+def read_bytes() -> bytes:
+    data = request.get_data()
+    # Werkzeug cuts a chunked body off at the limit, and says nothing.
+    if request.content_length is None and len(data) == request.max_content_length:
+        raise RequestEntityTooLarge
+    return data
+
+
 def read_body(model: type[Model]) -> Model:
     """JSON whatever the Content-Type, which curl sets to a form's. No body is an empty object."""
     try:
-        text = request.get_data().decode("utf-8-sig")
+        text = read_bytes().decode("utf-8-sig")
         value = parse_json(text or "{}")
     except ValueError as error:
         raise BadRequest(f"The body is not valid JSON in UTF-8: {error}") from None
@@ -50,7 +62,18 @@ def read_body(model: type[Model]) -> Model:
     if text.count("[") + text.count("{") > MAX_NESTING:
         check_nesting(value, MAX_NESTING)
     with invalid_input("The request's body"):
-        return model.model_validate(value)
+        return model.model_validate(_writable(value))
+
+
+def _writable(value: object) -> object:
+    """Python's parser takes NaN and half an emoji, which could be neither stored nor sent back."""
+    try:
+        _encode(value).encode()
+    except UnicodeEncodeError:
+        return well_formed(value)
+    except ValueError:
+        raise InvalidError("The request's body holds a number that is not finite.") from None
+    return value
 
 
 def read_query(model: type[Model]) -> Model:

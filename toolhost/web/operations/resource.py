@@ -6,11 +6,11 @@ from functools import wraps
 from typing import Any, TypeVar, get_type_hints
 
 from apiflask import APIBlueprint
-from flask import Response, request
+from flask import Response
 from pydantic import BaseModel, RootModel
 
 from toolhost.web.operations.access import Scope, admit
-from toolhost.web.operations.inputs import read_body, read_query
+from toolhost.web.operations.inputs import read_body, read_bytes, read_query
 
 View = TypeVar("View", bound=Callable[..., BaseModel | Response | None])
 
@@ -100,7 +100,7 @@ def _serving(
         if operation.query:
             arguments["query"] = read_query(operation.query)
         if body := operation.body:
-            arguments["body"] = read_body(body) if issubclass(body, BaseModel) else request.get_data()
+            arguments["body"] = read_body(body) if issubclass(body, BaseModel) else read_bytes()
         answer = view(**arguments)
         if answer is None:
             return Response(status=204)
