@@ -24,6 +24,20 @@ def run(job):
 Jobs(Database(Settings.load())).start(Handler("work", run))
 time.sleep(170)
 """
+WORKER_THAT_EXITS = """
+import threading, time, toolhost
+from toolhost.services.jobs import Handler
+
+def run(job):
+    running.set()
+    while True:
+        time.sleep(0.01)
+        job.stop_if_asked()
+
+running = threading.Event()
+toolhost.Toolhost().services.jobs.start(Handler("work", run))
+running.wait()
+"""
 
 
 def collector(seen, **options):
@@ -131,3 +145,9 @@ def test_a_second_jobs_in_the_process_can_enqueue_but_not_start(services):
     second.enqueue("work", "a", 1)
     second.close()
     assert wait_until(lambda: seen) == [1]
+
+
+def test_a_process_that_exits_does_not_wait_for_a_long_job(services):
+    services.jobs.enqueue("work", "a", None)
+    ended = subprocess.run([sys.executable, "-c", WORKER_THAT_EXITS], capture_output=True, timeout=100)
+    assert (ended.returncode, ended.stderr) == (0, b"")

@@ -14,7 +14,6 @@ class Searchable(NamedTuple):
     id: int
     model_id: int
     total: int
-    filename: str
 
 
 class Finder(Protocol):

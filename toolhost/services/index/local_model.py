@@ -3,15 +3,16 @@
 import json
 import os
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from threading import Lock
 from typing import TypeVar
 
 import numpy as np
 
-from toolhost.errors import ModelError
+from toolhost.errors import ModelError, UnavailableError
 from toolhost.lazy import built_once
 from toolhost.services.index.vectors import Embedding, unit_length
 from toolhost.text import clip
@@ -38,11 +39,11 @@ class LocalModel:
     def embed(self, texts: Sequence[str], seconds: float) -> list[Embedding]:
         deadline = time.monotonic() + seconds
         if "_model" not in vars(self):
-            self._wait_for(self._threads.submit(lambda: self._model), deadline)
+            self._wait_for(self._start(lambda: self._model), deadline)
         if len(texts) == 1:
             # A query does not wait in line behind a document.
             return [self._model.embed(texts[0])]
-        results = [self._threads.submit(self._model.embed, text) for text in texts]
+        results = [self._start(partial(self._model.embed, text)) for text in texts]
         return [self._wait_for(result, deadline) for result in results]
 
     def close(self) -> None:
@@ -59,6 +60,13 @@ class LocalModel:
                 f"The embedding model {self._name} cannot be loaded: {reason}. "
                 "To use a folder or an endpoint instead, see `toolhost docs embeddings --help`."
             ) from error
+
+    def _start(self, work: Callable[[], Result]) -> Future[Result]:
+        try:
+            return self._threads.submit(work)
+        except RuntimeError:
+            # No fault of the document, so its job is left for the next worker.
+            raise UnavailableError("This process is shutting down.") from None
 
     def _wait_for(self, result: Future[Result], deadline: float) -> Result:
         try:

@@ -1,4 +1,4 @@
-"""One search: which builds, the query's vectors, the two rankings, and the texts of the best."""
+"""One search: the query's vectors, the two rankings, and the texts of the best."""
 
 import heapq
 import time
@@ -7,7 +7,7 @@ from collections.abc import Collection, Mapping, Sequence
 from sqlalchemy import Connection, bindparam, select
 
 from toolhost.db.database import Database
-from toolhost.db.documents import POSITION_BITS, BuildRow, DocumentRow, FragmentRow
+from toolhost.db.documents import BuildRow, DocumentRow, FragmentRow
 from toolhost.errors import ModelError
 from toolhost.services.index.builds import IS_SEARCHABLE
 from toolhost.services.index.embedders import CURRENT_MODEL_ID, Embedders
@@ -19,19 +19,21 @@ from toolhost.services.index.values import Hit
 from toolhost.services.index.vectors import Vectors, unpacked
 
 MAX_QUERY_LENGTH = 4000
-CANDIDATES = 100
+CANDIDATES = 50
 OLD_MODEL_SECONDS = 10
 
 _OF_TOOL = (BuildRow.tool_id == bindparam("tool_id")) & IS_SEARCHABLE
-_BUILDS = (
-    select(BuildRow.id, BuildRow.model_id, BuildRow.total, DocumentRow.filename)
-    .join(DocumentRow)
-    .where(_OF_TOOL)
-    .order_by(BuildRow.id)
-)
+_MODELS = select(BuildRow.model_id, CURRENT_MODEL_ID.scalar_subquery()).where(_OF_TOOL).distinct()
+_BUILDS = select(BuildRow.id, BuildRow.model_id, BuildRow.total).where(_OF_TOOL).order_by(BuildRow.id)
+_FILENAMES = select(BuildRow.id, DocumentRow.filename).join(DocumentRow).where(_OF_TOOL)
 _AMONG_IDS = FragmentRow.id.in_(bindparam("ids", expanding=True))
-_TEXTS = select(FragmentRow.id, FragmentRow.text, FragmentRow.marker).where(_AMONG_IDS)
 _WINDOWS = select(FragmentRow.id, FragmentRow.window_vectors).where(_AMONG_IDS)
+_TEXTS = (
+    select(FragmentRow.id, FragmentRow.text, FragmentRow.marker, DocumentRow.filename)
+    .join_from(FragmentRow, BuildRow)
+    .join(DocumentRow)
+    .where(_AMONG_IDS)
+)
 
 
 class Search:
@@ -43,18 +45,36 @@ class Search:
         self, tool_id: int, query: str, filenames: Collection[str], limit: int, seconds: float
     ) -> list[Hit]:
         query, deadline = query.strip()[:MAX_QUERY_LENGTH], time.monotonic() + seconds
-        vectors: dict[int, Vectors | None] = {}
-        while True:
+        while vectors := self._vectors(tool_id, query, deadline):
             with self._database.connect() as connection:
                 self._take_snapshot(connection)
-                rows = connection.execute(_BUILDS, {"tool_id": tool_id}).all()
-                builds = [Searchable._make(row) for row in rows if not filenames or row[-1] in filenames]
+                builds = _builds(connection, tool_id, filenames)
                 if not builds:
-                    return []
-                # No transaction stays open while a model is asked, so the builds are then read again.
-                if not (missing := {build.model_id for build in builds} - vectors.keys()):
-                    return self._best(connection, tool_id, builds, query, vectors, limit)
-            vectors |= {model_id: self._vector(model_id, query, deadline) for model_id in missing}
+                    break
+                # Otherwise a re-index with a new model ended while the query was being embedded.
+                if all(build.model_id in vectors for build in builds):
+                    scores = self._scores(connection, tool_id, builds, query, vectors, max(limit, CANDIDATES))
+                    return _best(connection, scores, limit)
+        return []
+
+    def _vectors(self, tool_id: int, query: str, deadline: float) -> dict[int, Vectors | None]:
+        """The query's vector from each model that the tool's fragments have."""
+        with self._database.connect() as connection:
+            models = connection.execute(_MODELS, {"tool_id": tool_id}).all()
+        vectors: dict[int, Vectors | None] = {}
+        for model_id, current_id in models:
+            seconds = deadline - time.monotonic()
+            if model_id == current_id:
+                vectors[model_id] = self._embedders.embed(model_id, [query], seconds)[0].whole
+                continue
+            try:
+                vectors[model_id] = self._embedders.embed(model_id, [query], min(seconds, OLD_MODEL_SECONDS))[
+                    0
+                ].whole
+            except ModelError:
+                # A model is often replaced because it is gone. Its fragments are then found by their words.
+                vectors[model_id] = None
+        return vectors
 
     def _take_snapshot(self, connection: Connection) -> None:
         """A build that is replaced during the search stays whole for it."""
@@ -62,57 +82,47 @@ class Search:
             "BEGIN" if self._database.is_sqlite else "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ"
         )
 
-    def _vector(self, model_id: int, query: str, deadline: float) -> Vectors | None:
-        """A model is often replaced because it is gone. Its fragments are then found by their words."""
-        with self._database.connect() as connection:
-            is_old = model_id != connection.scalar(CURRENT_MODEL_ID)
-        seconds = deadline - time.monotonic()
-        try:
-            [embedding] = self._embedders.embed(
-                model_id, [query], min(seconds, OLD_MODEL_SECONDS) if is_old else seconds
-            )
-        except ModelError:
-            if is_old:
-                return None
-            raise
-        return embedding.whole
-
-    def _best(
+    def _scores(
         self,
         connection: Connection,
         tool_id: int,
         builds: Sequence[Searchable],
         query: str,
         vectors: Mapping[int, Vectors | None],
-        limit: int,
-    ) -> list[Hit]:
-        count = max(limit, CANDIDATES)
-        nearest = [
-            _sharpened(connection, self._finder.nearest(connection, its_builds, vector, count), vector)
-            for model_id, vector in vectors.items()
-            if vector is not None
-            and (its_builds := [build for build in builds if build.model_id == model_id])
-        ]
+        count: int,
+    ) -> dict[int, float]:
+        nearest = []
+        for model_id, vector in vectors.items():
+            its_builds = [build for build in builds if build.model_id == model_id]
+            if its_builds and vector is not None:
+                similarities = self._finder.nearest(connection, its_builds, vector, count)
+                nearest.append(_sharpened(connection, similarities, vector))
         terms = terms_of(query)
         matches = self._finder.matching(connection, tool_id, builds, terms, COMMON_ABOVE + 1)
-        scores = fuse(nearest, terms, matches, sum(build.total for build in builds))
-        best = heapq.nlargest(limit, sorted(scores), key=scores.__getitem__)
+        return fuse(nearest, terms, matches, sum(build.total for build in builds))
 
-        filenames = {build.id: build.filename for build in builds}
-        found = {
-            id_: Hit(
-                fragment=text, metadata=marker, filename=filenames[id_ >> POSITION_BITS], score=scores[id_]
-            )
-            for id_, text, marker in connection.execute(_TEXTS, {"ids": best})
-        }
-        return [found[id_] for id_ in best]
+
+def _builds(connection: Connection, tool_id: int, filenames: Collection[str]) -> list[Searchable]:
+    builds = list(map(Searchable._make, connection.execute(_BUILDS, {"tool_id": tool_id}).all()))
+    if not filenames:
+        return builds
+    named = {id_ for id_, name in connection.execute(_FILENAMES, {"tool_id": tool_id}) if name in filenames}
+    return [build for build in builds if build.id in named]
 
 
 def _sharpened(connection: Connection, similarities: dict[int, float], query: Vectors) -> dict[int, float]:
     """A fragment's own vector blurs its subjects, so its closest window counts as much."""
     for id_, windows in connection.execute(_WINDOWS, {"ids": list(similarities)}).all():
         if windows:
-            similarities[id_] = (
-                similarities[id_] + float((unpacked([windows], len(query)) @ query).max())
-            ) / 2
+            closest = max((unpacked([windows], len(query)) @ query).tolist())
+            similarities[id_] = (similarities[id_] + closest) / 2
     return similarities
+
+
+def _best(connection: Connection, scores: Mapping[int, float], limit: int) -> list[Hit]:
+    ids = heapq.nlargest(limit, sorted(scores), key=scores.__getitem__)
+    hits = {
+        id_: Hit(fragment=text, metadata=marker, filename=filename, score=scores[id_])
+        for id_, text, marker, filename in connection.execute(_TEXTS, {"ids": ids})
+    }
+    return [hits[id_] for id_ in ids]

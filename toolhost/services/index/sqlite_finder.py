@@ -16,7 +16,7 @@ from toolhost.services.index.finder import Searchable
 from toolhost.services.index.vectors import Vectors, unpacked
 
 CACHE_BYTES = 1000 * MB
-BLOCK_FRAGMENTS = 25_000
+BLOCK_FRAGMENTS = 50_000
 
 # The range of ids only speeds it up. The tool's id is a word of each fragment for the same reason.
 _MATCHING = f"""
@@ -72,7 +72,7 @@ class SqliteFinder:
             "last": fragment_id(builds[-1].id, builds[-1].total),
             "most": most,
         }
-        found = dict(connection.exec_driver_sql(_MATCHING, values).all())
+        found: dict[int, str] = dict(connection.exec_driver_sql(_MATCHING, values).all())
         return {term: json.loads(found[number]) for number, term in enumerate(terms)}
 
     @cachedmethod(

@@ -29,5 +29,4 @@ def packed(vector: Vectors) -> bytes:
 
 
 def unpacked(stored: Sequence[bytes], length: int) -> Vectors:
-    vectors: Vectors = np.frombuffer(b"".join(stored), _STORED).reshape(-1, length) / np.float32(_ONE)
-    return vectors
+    return np.divide(np.frombuffer(b"".join(stored), _STORED).reshape(-1, length), _ONE, dtype=np.float32)

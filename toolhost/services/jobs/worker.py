@@ -1,6 +1,7 @@
 """The one module that knows DBOS."""
 
 import logging
+import threading
 import uuid
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack, closing, suppress
@@ -38,6 +39,7 @@ class Worker:
         # Two processes with one id would each restart the other's running jobs.
         self._id = uuid.uuid4().hex
         self._stopping = Event()
+        self._silent: set[str] = set()
         self._running = 0
         self._job_ended = Condition()
 
@@ -51,6 +53,8 @@ class Worker:
             started.callback(DBOS.destroy, destroy_registry=True)
             started.callback(self._stop_jobs)
             self._launch()
+            # At exit Python waits for the threads that run jobs, before `atexit` can stop them.
+            threading._register_atexit(self._stopping.set)  # type: ignore[attr-defined]
             started.enter_context(closing(_Repeater(self._pass_on_requests, POLL_SECONDS)))
             started.enter_context(closing(_Repeater(self._take_over_from_the_dead, BEAT_SECONDS)))
             self._started = started.pop_all()
@@ -150,7 +154,10 @@ class Worker:
     def _take_over_from_the_dead(self) -> None:
         running = DBOS.list_workflows(status="PENDING", load_input=False, load_output=False)
         owners = {job.executor_id for job in running if job.executor_id} - {self._id}
-        if owners and (dead := owners - self._heartbeats.alive()):
+        silent = owners and owners - self._heartbeats.alive()
+        # When the database has been away, every heartbeat is old. So a worker gets one more turn to beat.
+        dead, self._silent = silent & self._silent, silent
+        if dead:
             # The public `resume_workflows` would also restart a job that a third worker has just taken.
             DBOS._recover_pending_workflows(sorted(dead))
 
