@@ -26,7 +26,7 @@ QUERIES = {
 }
 
 
-def main() -> None:
+def search() -> None:
     random = np.random.default_rng(0)
     with tempfile.TemporaryDirectory() as home, Toolhost(home) as host:
         index = host.services.index

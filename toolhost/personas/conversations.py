@@ -1,7 +1,5 @@
 """Finds and reads stored conversations. A turn writes them through its Journal."""
 
-from datetime import datetime
-
 from pydantic import BaseModel, ConfigDict, Field
 from sqlalchemy import ColumnElement, select
 from sqlalchemy.orm import Session
@@ -12,6 +10,7 @@ from toolhost.db.conversations import ConversationRow, MessageRow, ModelRequestR
 from toolhost.db.database import Database
 from toolhost.db.paging import page_of
 from toolhost.errors import NotFoundError
+from toolhost.moments import Moment
 from toolhost.paging import PAGE_SIZE, Page
 from toolhost.personas.transcript import ChatSource, Conversation, Entry, ModelRequest, Transcript, TurnStatus
 from toolhost.text import clip
@@ -29,8 +28,8 @@ class ConversationFilter(BaseModel):
     post_id: RecordId | None = None
     topic_id: RecordId | None = None
     channel_id: RecordId | None = None
-    since: datetime | None = None
-    until: datetime | None = None
+    since: Moment | None = None
+    until: Moment | None = None
 
 
 class Conversations:

@@ -1,18 +1,19 @@
 """Finding recorded runs, and deleting old ones."""
 
 from collections.abc import Callable, Sequence
-from datetime import UTC, datetime
+from datetime import datetime
 from functools import cache
 from itertools import product, starmap
-from typing import Annotated, Any, get_args
+from typing import Any, get_args
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field
 from sqlalchemy import Row, Select, bindparam, delete, literal, select, union_all
 
 from toolhost.db.batches import DELETED_AT_ONCE, delete_in_batches
 from toolhost.db.database import Database
 from toolhost.db.runs import RunRow
 from toolhost.errors import NotFoundError
+from toolhost.moments import Moment
 from toolhost.paging import PAGE_SIZE, Page
 from toolhost.text import clip
 from toolhost.tools.run import Source, first_run_id
@@ -23,8 +24,6 @@ OUTCOMES: tuple[RunOutcome, ...] = get_args(RunOutcome)
 AFTER_ALL_IDS = "g"
 
 _runs = RunRow.__table__.c
-
-Moment = Annotated[datetime, AfterValidator(lambda moment: moment.replace(tzinfo=moment.tzinfo or UTC))]
 
 
 class RunFilter(BaseModel):
