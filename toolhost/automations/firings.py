@@ -1,11 +1,12 @@
 """Sets automations off, and runs their tools. A tool runs at most once for each occasion."""
 
+from collections.abc import Mapping
 from contextlib import suppress
 from datetime import datetime, timedelta
 from uuid import uuid4
 
-from pydantic import BaseModel, JsonValue
-from sqlalchemy import delete, select, update
+from pydantic import BaseModel
+from sqlalchemy import select, update
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.orm import Session
 
@@ -28,7 +29,6 @@ from toolhost.tools.runner import Runner
 from toolhost.tools.store import ToolStore
 
 JOB = "automation"
-KEPT_FOR = timedelta(days=30)
 PRESUMED_LOST_AFTER = timedelta(hours=1)
 INTERRUPTED = "The server stopped while the tool ran. It may have had its effect, so it was not run again."
 
@@ -50,7 +50,7 @@ class Firings:
         self._runner = runner
         self.handlers = (
             Handler(JOB, self._work, concurrency=4),
-            Handler("automation_clock", lambda job: job.step("tick", self._tick), cron="* * * * *"),
+            Handler("automation_clock", lambda _job: self.fire_due(now()), cron="* * * * *"),
         )
 
     def notice(self, event: ForumEvent) -> int:
@@ -82,7 +82,7 @@ class Firings:
                     self._add(session, row.id, key, "the schedule", "skipped", "The last run had not ended.")
 
     def run_now(self, automation_id: int, *, by: str, post_id: int | None = None) -> Firing:
-        """Waits for the run, even of an automation that is off. With `post_id`, as if that post set it off."""
+        """Runs it even if it is off, and waits. With `post_id`, as if that post had set it off."""
         automation, place, details = self._store.get(automation_id), Context(), {}
         if post_id is not None:
             if (post := self._services.forums.current().post(SYSTEM_READER, post_id)) is None:
@@ -95,11 +95,6 @@ class Firings:
             firing_id = self._add(session, automation_id, uuid4().hex, by, "running")
         assert firing_id is not None
         return self._run(automation, firing_id, place, details)
-
-    def _tick(self) -> None:
-        self.fire_due(now())
-        with self._database.write() as session:
-            session.execute(delete(FiringRow).where(FiringRow.created_at < now() - KEPT_FOR))
 
     def _queue(
         self, session: Session, automation_id: int, key: str, cause: str, event: ForumEvent | None
@@ -152,7 +147,7 @@ class Firings:
                 self._run(automation, order.firing_id, event.place, {"username": event.username})
 
     def _run(
-        self, automation: Automation, firing_id: int, place: Context, details: dict[str, JsonValue]
+        self, automation: Automation, firing_id: int, place: Context, details: Mapping[str, str | None]
     ) -> Firing:
         """The context names no user, or the tool would write as whoever set it off."""
         spec = automation.spec
@@ -168,7 +163,8 @@ class Firings:
             update={"feature_name": "ai_tool_action", "feature_context": {**feature, **details}}
         )
         run = self._runner.run(tool, spec.params, RunOptions("automation", context=context))
-        return self._end(automation, firing_id, outcome_of(run), run.error and run.error.message, run.id)
+        problem = run.error.message if run.error else None
+        return self._end(automation, firing_id, outcome_of(run), problem, run.id)
 
     def _end(
         self,

@@ -31,8 +31,8 @@ def _mention(username: str) -> re.Pattern[str]:
 
 
 def _spoken(raw: str) -> str:
-    text = html.unescape(nh3.clean(cook(raw[:MAX_TEXT_LENGTH]), tags=set(), clean_content_tags=_NOT_SPOKEN))
-    first, *rest = _BBCODE.split(text)
+    text = nh3.clean(cook(raw[:MAX_TEXT_LENGTH]), tags=set(), attributes={}, clean_content_tags=_NOT_SPOKEN)
+    first, *rest = _BBCODE.split(html.unescape(text))
     outside, depth = [first], 0
     for closes, following in zip(rest[::2], rest[1::2], strict=True):
         depth = max(0, depth - 1) if closes else depth + 1

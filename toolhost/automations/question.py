@@ -57,7 +57,7 @@ def find_question(forum: Forum, event: ForumEvent) -> Question | None:
     else:
         assert where.channel_id is not None and where.message_id is not None
         channel = forum.channel(asker, where.channel_id)
-        message = channel and forum.chat_message(asker, channel.id, where.message_id)
+        message = forum.chat_message(asker, channel.id, where.message_id) if channel else None
         if channel is None or message is None or message.user_id != asker.id:
             return None
         question = Question(ChatPlace(forum, channel, message), asker, message.message)

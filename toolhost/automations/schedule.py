@@ -12,7 +12,9 @@ from toolhost.db.base import now
 
 
 def next_time(cron: str, time_zone: str, after: datetime) -> datetime:
-    return next(CronSim(cron, after.astimezone(ZoneInfo(time_zone)))).astimezone(UTC)
+    times = (time.astimezone(UTC) for time in CronSim(cron, after.astimezone(ZoneInfo(time_zone))))
+    # In the hour that the clocks repeat, the first may be one that has passed.
+    return next(time for time in times if time > after)
 
 
 def in_words(cron: str) -> str:

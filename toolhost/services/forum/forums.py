@@ -4,13 +4,11 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable
-from contextlib import ExitStack
 from typing import TYPE_CHECKING
 
 from toolhost.context import Context
 from toolhost.db.database import Database
 from toolhost.errors import ForumError
-from toolhost.lazy import built_once
 from toolhost.services.forum.asker import Asker
 from toolhost.services.forum.built_in.browser import Browser
 from toolhost.services.forum.built_in.setup import Setup
@@ -21,8 +19,6 @@ from toolhost.services.forum.protocol import Forum
 from toolhost.services.site import LiveForum, SiteStore
 
 if TYPE_CHECKING:
-    import httpx
-
     from toolhost.services.egress import Egress
     from toolhost.services.forum.live.client import RestClient
     from toolhost.services.forum.live.uploads import LiveUploads
@@ -38,14 +34,10 @@ class Forums:
         self._site = site
         self._vault = vault
         self._egress = egress
-        self._opened = ExitStack()
         self.custom_fields = CustomFields(database)
         self.own_writes = OwnWrites(database)
         self.browser = Browser(database)
         self.setup = Setup(database)
-
-    def close(self) -> None:
-        self._opened.close()
 
     def current(self, seconds_left: SecondsLeft = lambda: DEFAULT_SECONDS) -> Forum:
         """Use it for one piece of work: a live forum remembers the site's categories while it lives.
@@ -106,8 +98,4 @@ class Forums:
     def _client(self, settings: LiveForum, seconds_left: SecondsLeft) -> RestClient:
         from toolhost.services.forum.live.client import RestClient
 
-        return RestClient(self._http, settings, self._vault.value(settings.api_key_secret), seconds_left)
-
-    @built_once
-    def _http(self) -> httpx.Client:
-        return self._opened.enter_context(self._egress.trusted_client())
+        return RestClient(self._egress, settings, self._vault.value(settings.api_key_secret), seconds_left)

@@ -1,6 +1,6 @@
 """Recognises toolhost's own posts, edits and chat messages when the site's webhook reports them back.
 
-They are known by their text, noted before it is sent: the report can arrive before the site has told us an id.
+They are known by their text, noted before it is sent: the report can arrive before we are told an id.
 """
 
 from datetime import timedelta

@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Callable, Mapping
-from contextlib import closing
 from dataclasses import dataclass
 from http import HTTPStatus
 from typing import Any, TypeVar
@@ -10,8 +9,10 @@ from typing import Any, TypeVar
 import httpx
 from pydantic import BaseModel, JsonValue, TypeAdapter, ValidationError
 
-from toolhost.errors import ForumError, LimitError
+from toolhost.errors import ForumError, HttpError, InvalidError, LimitError
 from toolhost.limits import MB
+from toolhost.services.egress import Egress, Request
+from toolhost.services.egress.messages import Url
 from toolhost.services.forum.live.wire import Failure
 from toolhost.services.forum.markup import plain_text
 from toolhost.services.forum.protocol import ForumDeniedError
@@ -41,7 +42,7 @@ def parsed(shape: type[Shape], value: object) -> Shape:
 @dataclass(frozen=True)
 class Answer:
     status: int
-    headers: httpx.Headers
+    headers: Mapping[str, str]
     body: bytes
 
     @property
@@ -74,12 +75,12 @@ class Answer:
 
 class RestClient:
     def __init__(
-        self, http: httpx.Client, settings: LiveForum, api_key: str, seconds_left: Callable[[], float]
+        self, egress: Egress, settings: LiveForum, api_key: str, seconds_left: Callable[[], float]
     ) -> None:
         self.settings = settings
         self.login_required = False
         """Set once the site has turned a visitor away."""
-        self._http = http
+        self._egress = egress
         self._api_key = api_key.strip()
         self._seconds_left = seconds_left
         if not (self._api_key.isascii() and self._api_key.isprintable()):
@@ -132,7 +133,10 @@ class RestClient:
             answer = self._send(username, "GET", url, max_bytes, request)
             if "location" not in answer.headers:
                 break
-            url, request = str(httpx.URL(url).join(answer.headers["location"])), {}
+            try:
+                url, request = str(httpx.URL(url).join(answer.headers["location"])), {}
+            except (httpx.InvalidURL, ValueError):
+                break
             # Only a file may live elsewhere, and the key does not go there.
             if not url.startswith(self.settings.url + "/"):
                 if not path.startswith("/uploads/"):
@@ -171,25 +175,16 @@ class RestClient:
         request: dict[str, Any],
         deadline: float,
     ) -> Answer:
-        def seconds_left() -> float:
-            if (left := deadline - time.monotonic()) <= 0:
-                raise httpx.ReadTimeout("")
-            return left
-
+        seconds = min(deadline - time.monotonic(), self._egress.request_seconds)
         try:
-            timeout = min(seconds_left(), self._http.timeout.read or seconds_left())
-            sent = self._http.build_request(
-                method, url, headers=httpx.Headers(headers, encoding="utf-8"), timeout=timeout, **request
-            )
-            with closing(self._http.send(sent, stream=True)) as response:
-                body = bytearray()
-                for piece in response.iter_bytes():
-                    seconds_left()
-                    body += piece
-                    if len(body) > max_bytes:
-                        raise LimitError(f"The forum's answer is larger than {max_bytes} bytes.")
-                return Answer(response.status_code, response.headers, bytes(body))
-        except httpx.TimeoutException:
-            raise ForumError(f"The forum at {self.settings.url} did not answer in time.") from None
-        except (httpx.HTTPError, httpx.InvalidURL) as error:
-            raise ForumError(f"The forum at {self.settings.url} cannot be reached: {error}") from None
+            # httpx only encodes the query, the JSON or the form.
+            encoded = httpx.Request(method, url, **request)
+            if content_type := encoded.headers.get("content-type"):
+                headers = headers | {"Content-Type": content_type}
+            sent = Request(method, Url.parse(str(encoded.url)), headers, encoded.read() or None)
+            response = self._egress.send_trusted(sent, seconds, max_bytes)
+        except LimitError:
+            raise LimitError(f"The forum's answer is larger than {max_bytes} bytes.") from None
+        except (HttpError, InvalidError, httpx.InvalidURL) as error:
+            raise ForumError(f"The forum at {self.settings.url} cannot be reached. {error}") from None
+        return Answer(response.status, response.headers, response.body)

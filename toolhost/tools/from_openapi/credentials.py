@@ -1,0 +1,68 @@
+"""How an API wants to know its caller. Each credential becomes a secret alias, never a parameter."""
+
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+from toolhost.errors import InvalidError
+from toolhost.text import clip
+from toolhost.tools.from_openapi.document import Document
+from toolhost.tools.from_openapi.names import snake_case
+from toolhost.tools.from_openapi.outline import ApiParameter, Requirements, Root, SecurityScheme
+
+_CREDENTIAL_NAMES = {
+    "header": re.compile(
+        r"authorization|.*(api_?(key|user|username|secret)|(api|auth|access|private)_?token)"
+    ),
+    "query": re.compile(r"api_?key|(api|auth|access)_?token"),
+}
+
+
+@dataclass(frozen=True)
+class Credential:
+    alias: str
+    location: Literal["header", "query", "cookie"]
+    name: str
+    scheme: Literal["Bearer", "Basic"] | None = None
+
+    @property
+    def hint(self) -> str:
+        if self.scheme == "Basic":
+            return "user:password, for Basic authentication"
+        if self.scheme == "Bearer":
+            return "A token, sent as Bearer"
+        return f"Sent as the {'query parameter' if self.location == 'query' else self.location} {self.name}"
+
+
+def credential_in(parameter: ApiParameter) -> Credential | None:
+    """Some files, Discourse's among them, declare theirs as ordinary parameters."""
+    alias, pattern = snake_case(parameter.name), _CREDENTIAL_NAMES.get(parameter.location)
+    if parameter.location != "path" and pattern and pattern.fullmatch(alias):
+        return Credential(alias, parameter.location, parameter.name)
+    return None
+
+
+def required_credentials(document: Document, root: Root, alternatives: Requirements) -> list[Credential]:
+    """Those of the first alternative that a script can meet. Even where they are optional, they are sent."""
+    schemes = root.components.security_schemes
+    for names in filter(None, alternatives):
+        found = [
+            _of(name, SecurityScheme.model_validate(document.resolved(schemes.get(name)))) for name in names
+        ]
+        if all(found):
+            return list(filter(None, found))
+    if alternatives and all(alternatives):
+        needed = clip(", ".join(alternatives[0]), 100)
+        raise InvalidError(
+            f"It needs {needed}, which is not an API key, a bearer token or Basic authentication."
+        )
+    return []
+
+
+def _of(name: str, scheme: SecurityScheme) -> Credential | None:
+    alias, kind = snake_case(name) or "credential", scheme.type.lower()
+    if kind == "apikey" and scheme.name:
+        return Credential(alias, scheme.location, scheme.name)
+    if kind in ("oauth2", "openidconnect") or scheme.scheme.lower() == "bearer":
+        return Credential(alias, "header", "Authorization", "Bearer")
+    return Credential(alias, "header", "Authorization", "Basic") if scheme.scheme.lower() == "basic" else None

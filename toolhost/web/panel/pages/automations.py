@@ -1,0 +1,134 @@
+"""Automations."""
+
+from zoneinfo import ZoneInfo
+
+from flask import Blueprint, flash, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+from pydantic import BaseModel, ValidationError
+
+from toolhost.automations.schedule import Cron, TimeZone, in_words, next_time, time_zones
+from toolhost.automations.spec import Automation, AutomationSpec
+from toolhost.context import Context
+from toolhost.db.base import now
+from toolhost.tools.signature import read_arguments
+from toolhost.validation import describe
+from toolhost.web.current import current_host
+from toolhost.web.panel.access import audit, current_admin
+from toolhost.web.panel.fields import filled_in
+
+MAX_SUGGESTED_TOOLS = 1000
+FIRINGS_SHOWN = 20
+
+blueprint = Blueprint("automations", __name__, url_prefix="/automations")
+
+
+@blueprint.context_processor
+def _for_templates() -> dict[str, object]:
+    return {"in_words": in_words, "hears_events": _hears_events}
+
+
+@blueprint.get("")
+def index() -> str:
+    page = current_host().automations.store.list(after=request.args.get("after"))
+    return render_template("automations/index.html", page=page)
+
+
+@blueprint.get("/new")
+def new() -> str:
+    return _editor(None)
+
+
+@blueprint.get("/<int:automation_id>")
+def edit(automation_id: int) -> str:
+    return _editor(current_host().automations.store.get(automation_id))
+
+
+@blueprint.post("/new")
+@blueprint.post("/<int:automation_id>")
+def save(automation_id: int | None = None) -> ResponseReturnValue:
+    automation = current_host().automations.store.save(_posted(), automation_id)
+    audit("automation.create" if automation_id is None else "automation.save", automation.spec.name)
+    flash(f"Saved {automation.spec.name}.")
+    return redirect(url_for(".edit", automation_id=automation.id))
+
+
+@blueprint.get("/schedule")
+def schedule() -> str:
+    """What a schedule means, while it is being typed."""
+    return render_template("automations/schedule.html", **_meaning(filled_in(["cron", "time_zone"])))
+
+
+@blueprint.post("/<int:automation_id>/enabled")
+def switch(automation_id: int) -> ResponseReturnValue:
+    enabled = "enabled" in request.form
+    name = current_host().automations.store.set_enabled(automation_id, enabled).spec.name
+    audit("automation.enable" if enabled else "automation.disable", name)
+    flash(f"{name} is {'on' if enabled else 'off'}.")
+    return redirect(url_for(".index"))
+
+
+@blueprint.post("/<int:automation_id>/run")
+def run(automation_id: int) -> str:
+    automations = current_host().automations
+    post_id = Context.model_validate(filled_in(["post_id"])).post_id
+    audit("automation.run", automations.store.get(automation_id).spec.name)
+    automations.firings.run_now(automation_id, by=current_admin().username, post_id=post_id)
+    return render_template(
+        "automations/firings.html", firings=automations.store.firings(automation_id, limit=FIRINGS_SHOWN)
+    )
+
+
+@blueprint.post("/<int:automation_id>/delete")
+def delete(automation_id: int) -> ResponseReturnValue:
+    name = current_host().automations.store.delete(automation_id).spec.name
+    audit("automation.delete", name)
+    flash(f"Deleted {name}.")
+    return redirect(url_for(".index"))
+
+
+def _editor(automation: Automation | None) -> str:
+    host = current_host()
+    return render_template(
+        "automations/edit.html",
+        automation=automation,
+        firings=automation and host.automations.store.firings(automation.id, limit=FIRINGS_SHOWN),
+        tools=host.tools.list(limit=MAX_SUGGESTED_TOOLS).items,
+        time_zones=time_zones(),
+    )
+
+
+def _posted() -> AutomationSpec:
+    """The form also sends the fields that its trigger hides."""
+    form, trigger = request.form, request.form.get("trigger")
+    when = filled_in(["cron", "time_zone"]) if trigger == "schedule" else {}
+    in_categories = trigger not in ("schedule", "private_message_created")
+    return AutomationSpec.model_validate(
+        {
+            **filled_in(["name", "tool_name", "trigger"]),
+            **when,
+            "params": read_arguments(form.get("params")),
+            "categories": [
+                line for line in form.get("categories", "").splitlines() if line.strip() and in_categories
+            ],
+            "enabled": "enabled" in form,
+        }
+    )
+
+
+class _Schedule(BaseModel):
+    cron: Cron
+    time_zone: TimeZone = "UTC"
+
+
+def _meaning(fields: dict[str, str]) -> dict[str, object]:
+    try:
+        schedule = _Schedule.model_validate(fields)
+    except ValidationError as error:
+        return {"problem": describe(error)}
+    upcoming = next_time(schedule.cron, schedule.time_zone, now())
+    return {"cron": schedule.cron, "upcoming": upcoming.astimezone(ZoneInfo(schedule.time_zone))}
+
+
+def _hears_events() -> bool:
+    live_forum = current_host().services.site.get().live_forum
+    return bool(live_forum and live_forum.webhook_secret)
