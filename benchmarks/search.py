@@ -71,7 +71,3 @@ def _fill(host: Toolhost, vectors: Vectors, random: np.random.Generator) -> int:
             ]
             session.execute(insert(FragmentRow), rows)
     return tool_id
-
-
-if __name__ == "__main__":
-    main()
