@@ -26,7 +26,7 @@ def test_an_import_says_what_it_did_and_what_is_left(file):
     assert command("import", file, "--preview").stdout.startswith("Would create tool echo")
     assert command("import", file).stdout.splitlines() == [
         "Created tool echo (version 1)",
-        "  - Bind a secret to the alias key: toolhost secret set key --bind echo:key",
+        "  - Bind a secret to the alias key on the Access tab, or: toolhost secret set key --bind echo:key",
     ]
 
 

@@ -92,7 +92,10 @@ def test_a_forum_is_connected_only_with_a_working_bot_account(client, host, stan
     host.services.vault.set("key", stand_in.api_key)
     fields = {"url": stand_in.url, "api_key_secret": "key", "bot_username": "nobody", "webhook_secret": ""}
     assert "no user nobody" in client.post("/admin/settings/forum", fields).json["error"]["message"]
-    client.post("/admin/settings/forum", fields | {"bot_username": stand_in.bot_username})
+    client.post(
+        "/admin/settings/forum", fields | {"bot_username": stand_in.bot_username, "webhook_secret": "key"}
+    )
+    assert "/webhooks/discourse" in client.get("/admin/settings/forum").text
     assert stand_in.url in client.get("/admin/forum").text
     client.post("/admin/settings/forum/disconnect")
     assert host.services.site.get().live_forum is None

@@ -102,7 +102,7 @@ def test_two_admins_do_not_overwrite_each_other_unseen_and_a_version_is_restored
     page.get_by_role("link", name="Version 2").click()
     page.get_by_role("button", name="Restore version 2").click()
     page.get_by_role("dialog").get_by_role("button", name="Restore version 2").click()
-    expect(page.get_by_label("System prompt")).to_have_value("Theirs")
+    expect(page.get_by_label("System prompt", exact=True)).to_have_value("Theirs")
     assert personas.get(persona.id).version == 4
 
 

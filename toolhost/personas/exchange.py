@@ -95,9 +95,12 @@ class PersonaExchange:
             raise InvalidError(f"{file.name}: {error}") from None
 
         if session.scalar(select(ModelRow.id).limit(1)) is None:
-            todo.append(Todo(kind="model", message="Add a model: toolhost model add"))
+            todo.append(Todo(kind="model", message="Add a model on the Models page, or: toolhost model add"))
         if not stored:
-            message = "It is for staff only, and is off in the forum. To change that: toolhost persona set"
+            message = (
+                "It is for staff only, and is off in the forum. "
+                "Change that on the Access tab, or: toolhost persona set"
+            )
             todo.append(Todo(kind="changed", message=message))
         return Imported(
             kind="persona", name=spec.name, outcome=outcome, id=saved.id, version=saved.version, todo=todo

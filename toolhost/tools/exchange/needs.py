@@ -57,20 +57,26 @@ def _secrets(spec: ToolSpec, bound: Collection[str]) -> Iterator[Todo]:
     for alias in spec.secret_aliases:
         if alias not in bound:
             command = f"toolhost secret set {alias} --bind {spec.tool_name}:{alias}"
-            yield Todo(kind="secret", message=f"Bind a secret to the alias {alias}: {command}")
+            message = f"Bind a secret to the alias {alias} on the Access tab, or: {command}"
+            yield Todo(kind="secret", message=message)
 
 
 def _documents(incoming: IncomingTool, code: str) -> Iterator[Todo]:
     command = f"toolhost docs add {incoming.spec.tool_name} FILE..."
     if incoming.documents:
-        yield Todo(kind="documents", message=f"Upload {', '.join(incoming.documents)}: {command}")
+        yield Todo(
+            kind="documents",
+            message=f"Upload {', '.join(incoming.documents)} on the Documents tab, or: {command}",
+        )
     elif re.search(r"\bindex\s*\.\s*(?:search|getFile)\s*\(", code):
         yield Todo(kind="documents", message=f"Upload the documents that the script searches: {command}")
 
 
 def _model(code: str, has_model: bool) -> Iterator[Todo]:
     if not has_model and re.search(r"\bllm\s*\.\s*generate\s*\(", code):
-        yield Todo(kind="model", message="Add a model for llm.generate: toolhost model add")
+        yield Todo(
+            kind="model", message="Add a model for llm.generate on the Models page, or: toolhost model add"
+        )
 
 
 def _grants(incoming: IncomingTool, spec: ToolSpec, code: str) -> Iterator[Todo]:
@@ -83,7 +89,7 @@ def _grants(incoming: IncomingTool, spec: ToolSpec, code: str) -> Iterator[Todo]
             yield Todo(
                 kind="grant",
                 message=f"The tool appears to need the {grant} grant: it {reason}. "
-                f"If you trust it: toolhost set {spec.tool_name} --grant {grant}",
+                f"If you trust it, use the Access tab, or: toolhost set {spec.tool_name} --grant {grant}",
             )
 
 

@@ -4,6 +4,7 @@ from flask import Blueprint, flash, jsonify, redirect, render_template, request,
 from flask.typing import ResponseReturnValue
 
 from toolhost.services.vault import Secret
+from toolhost.tools.spec import ToolSpec
 from toolhost.web.current import current_host
 from toolhost.web.panel.access import audit
 
@@ -77,33 +78,40 @@ def delete() -> ResponseReturnValue:
 def aliases() -> str:
     """What the tools that match the search could be bound by."""
     host, search = current_host(), request.args.get("q", "").strip()
-    listed = host.tools.list(search=search).items if search else []
+    listed = host.tools.list(search=search, limit=MAX_TOOLS_SHOWN)
     offered = [
         (tool, alias, host.services.vault.bindings(tool.id).get(alias))
-        for tool in host.tools.get_many(each.id for each in listed)
+        for tool in host.tools.get_many(each.id for each in listed.items)
         for alias in sorted(tool.spec.secret_aliases)
     ]
-    return render_template("secrets/aliases.html", name=request.args["name"], offered=offered, search=search)
+    return render_template(
+        "secrets/aliases.html",
+        name=request.args["name"],
+        offered=offered,
+        search=search,
+        has_more=bool(listed.next),
+    )
 
 
 @blueprint.post("/bind/<int:tool_id>")
 def bind(tool_id: int) -> ResponseReturnValue:
-    current_host().services.vault.bind(tool_id, request.form["alias"], request.args["name"])
-    return _after_binding(tool_id, "Bound")
+    tool = current_host().tools.get_by_id(tool_id)
+    current_host().services.vault.bind(tool.id, request.form["alias"], request.args["name"])
+    return _after_binding(tool.spec, "Bound")
 
 
 @blueprint.post("/unbind/<int:tool_id>")
 def unbind(tool_id: int) -> ResponseReturnValue:
-    current_host().services.vault.unbind(tool_id, request.form["alias"])
-    return _after_binding(tool_id, "Unbound")
+    tool = current_host().tools.get_by_id(tool_id)
+    current_host().services.vault.unbind(tool.id, request.form["alias"])
+    return _after_binding(tool.spec, "Unbound")
 
 
 def secret_names() -> list[str]:
     return [secret.name for secret in current_host().services.vault.list(limit=MAX_OFFERED).items]
 
 
-def _after_binding(tool_id: int, done: str) -> ResponseReturnValue:
-    spec = current_host().tools.get_by_id(tool_id).spec
+def _after_binding(spec: ToolSpec, done: str) -> ResponseReturnValue:
     audit("tool.bind", spec.tool_name)
     flash(f"{done} {request.form['alias']} of {spec.name}.")
     return redirect(url_for(".edit", name=request.args["name"]))

@@ -8,6 +8,7 @@ from toolhost.web.current import current_host
 from toolhost.web.panel.access import audit
 from toolhost.web.panel.fields import filled_in
 from toolhost.web.panel.pages.secrets import secret_names
+from toolhost.web.webhooks import WEBHOOK_PATH
 
 blueprint = Blueprint("settings", __name__, url_prefix="/settings")
 
@@ -34,7 +35,8 @@ def save() -> ResponseReturnValue:
 @blueprint.get("/forum")
 def forum() -> str:
     live = current_host().services.site.get().live_forum
-    return render_template("settings/forum.html", live=live, secrets=secret_names())
+    payload_url = current_host().settings.public_url.rstrip("/") + WEBHOOK_PATH
+    return render_template("settings/forum.html", live=live, secrets=secret_names(), payload_url=payload_url)
 
 
 @blueprint.post("/forum")
