@@ -46,7 +46,7 @@ def test_a_group_message_needs_a_mention_and_the_bot_among_its_members(host, sit
 
 def test_a_direct_chat_is_answered(host, site, model):
     seen = context_seen(host, model)
-    channel = site.setup.add_channel("Direct", members=["alice"])
+    channel = site.setup.add_channel("Direct", members=["alice", "helper"])
     message = site.say(site.alice, channel, "hello")
     assert site.chat_answers(channel) == ["Here."]
     assert (seen()["message_id"], seen()["channel_id"], seen()["post_id"]) == (message.id, channel.id, None)
@@ -73,7 +73,11 @@ def test_each_switch_opens_one_kind_of_place(host, site, model, switch):
     site.say(
         site.alice, site.setup.add_channel("Lobby", category="General"), "@helper allow_chat_channel_mentions"
     )
-    site.say(site.alice, site.setup.add_channel("Direct", members=["alice"]), "allow_chat_direct_messages")
+    site.say(
+        site.alice,
+        site.setup.add_channel("Direct", members=["alice", "helper"]),
+        "allow_chat_direct_messages",
+    )
     assert len(model.requests) == 1 and model.said()[-1].endswith(switch)
 
 

@@ -44,7 +44,7 @@ def test_a_post_whose_receipt_was_lost_is_not_sent_again(host, site, model, erro
 def test_nor_is_a_chat_message(host, site, model):
     bot_persona(host)
     model.will("Hello.")
-    channel = site.setup.add_channel("Direct", members=["alice"])
+    channel = site.setup.add_channel("Direct", members=["alice", "helper"])
     fail_once_after(site, f"/chat/{channel.id}.json")
     site.say(site.alice, channel, "hello")
     assert site.chat_answers(channel) == ["Hello."]

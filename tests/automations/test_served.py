@@ -71,3 +71,4 @@ def test_after_kills_no_tool_runs_twice_and_the_reply_is_posted_once(host, site,
     assert sorted(one.path for one in web_server.requests) == ["/charge", "/slow"]
     assert model.results() == ["charged"]
     assert [one.state for one in firings(host, automation)] == ["interrupted"]
+    assert "POST" not in [one.method for one in forum.requests]

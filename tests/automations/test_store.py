@@ -9,13 +9,18 @@ from toolhost.errors import ConflictError, InvalidError
     [
         ({"tool": {"requires_approval": True}}, "needs approval"),
         ({"tool": {"parameters": [{"name": "city", "type": "string", "required": True}]}}, "city"),
-        ({"categories": ["Nowhere"]}, "no category 'Nowhere'"),
+        ({"categories": ["General"]}, "Connect a Discourse site"),
     ],
 )
 def test_one_that_could_not_run_is_not_stored(host, fields, cause):
     with pytest.raises(InvalidError, match=cause):
         automate(host, **fields)
     assert host.automations.store.list().items == []
+
+
+def test_a_category_must_be_one_of_the_sites(host, site):
+    with pytest.raises(InvalidError, match="no category 'Nowhere'"):
+        automate(host, categories=["Nowhere"])
 
 
 def test_names_are_unique(host):

@@ -1,6 +1,8 @@
 from playwright.sync_api import expect
 
 from tests.support.automations import automate
+from tests.support.discourse_stand_in.fixtures import stand_in  # noqa: F401
+from tests.support.discourse_stand_in.webhooks import connect_with_webhook
 from tests.support.personas import store_body
 
 
@@ -32,13 +34,15 @@ def test_an_admin_schedules_a_tool_runs_it_and_turns_it_off(panel, host):
     assert not host.automations.store.list().items[0].spec.enabled
 
 
-def test_an_event_trigger_ignores_the_hidden_schedule_and_warns_of_no_webhook(client, host):
+def test_an_event_trigger_ignores_the_hidden_schedule(client, host, stand_in):  # noqa: F811
     path = f"/admin/automations/{automate(host).id}"
+    assert "none is set up" in client.get("/admin/automations").text
+    connect_with_webhook(stand_in, host.services)
     form = {"name": "Triage", "tool_name": "probe", "trigger": "topic_created", "cron": "0 9 * * *"}
     assert client.post(path, form | {"categories": "general\r\n\r\n"}).status_code == 200
     (saved,) = host.automations.store.list().items
     assert (saved.spec.cron, saved.spec.categories) == (None, ("general",))
-    assert "none is set up" in client.get("/admin/automations").text
+    assert "none is set up" not in client.get("/admin/automations").text
     assert "not valid JSON" in client.post(path, form | {"params": "{"}).json["error"]["message"]
     client.post(f"{path}/delete")
     assert host.automations.store.list().items == []

@@ -68,7 +68,8 @@ def find_question(forum: Forum, event: ForumEvent) -> Question | None:
 def _speaks_to(bot: str, question: Question, circle: Participants | None) -> bool:
     """`circle` holds those in a private message or a direct chat, which the bot never joins uninvited."""
     if circle is not None:
-        others = {user.username.lower() for user in circle.users if user.id != question.asker.id}
+        # The system and the site's own bots, with ids below 1, do not make it a group.
+        others = {one.username.lower() for one in circle.users if 0 < one.id != question.asker.id}
         if bot.lower() not in others:
             return False
         if len(others) == 1 and not circle.groups:

@@ -78,6 +78,9 @@ class AutomationStore:
         return deleted
 
     def _category_ids(self, spec: AutomationSpec) -> tuple[int, ...]:
+        if spec.categories and self._services.site.get().live_forum is None:
+            # The built-in forum's ids would later match the wrong categories.
+            raise InvalidError("Connect a Discourse site before you name its categories.")
         forum, ids = self._services.forums.current(), []
         for name in spec.categories:
             if (category := forum.category(SYSTEM_READER, name)) is None:

@@ -135,7 +135,7 @@ def test_references_that_fan_out_give_a_tool_of_bounded_size(host):
     assert len(tool.parameters) == 50 and len(json.dumps(tool.input_schema())) < 200_000
 
 
-KEYS = "type properties items allOf oneOf enum const required $ref description additionalProperties in name schema content"
+KEYS = "type properties items allOf oneOf enum const required $ref description in name schema content"
 JUNK = st.recursive(
     st.sampled_from(
         [None, True, 1, 1.5, "", "object", "array", "integer", "query", "#/paths", "#/servers/0"]

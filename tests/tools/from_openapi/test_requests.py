@@ -50,8 +50,14 @@ def test_path_query_and_header_parameters(send):
     request = send(data, params | {"price": {"low": 1}, "size": {"low": 2}})
     assert (request.method, request.path) == ("GET", "/v1/things/a%2Fb%3Fc.json")
     assert request.query == {
-        "id": ["x&y=z"], "page": ["0"], "open": ["false"], "price[low]": ["1"], "low": ["2"],
-        "tags[]": ["a", "b"], "fields": ["a,b"], "any": ["a|b"],
+        "id": ["x&y=z"],
+        "page": ["0"],
+        "open": ["false"],
+        "price[low]": ["1"],
+        "low": ["2"],
+        "tags[]": ["a", "b"],
+        "fields": ["a,b"],
+        "any": ["a|b"],
     }
     assert (request.headers["X-Trace"], request.headers["X-Left-Out"]) == ("t", None)
 
