@@ -127,6 +127,18 @@ def test_nesting_ends_and_cannot_starve_a_pool_of_one(host, model, built_in):
     assert (run.output["post_number"], run.usage.output_tokens) == (4, 14)
 
 
+def test_nested_runs_end_by_the_deadline_of_the_run_that_asked(host, model, built_in):
+    store_body(host, "slow", "sleep(1500); sleep(1500)")
+    store_body(host, "next", "return 1")
+    store_persona(host, tools=["slow", "next"], allowed_groups=["everyone"])
+    model.will([call("slow"), call("next")])
+    with Toolhost(limits={"wall_seconds": 4}) as hurried:
+        run = run_body(hurried, f"sleep(1200); {RESPOND}", context=at(built_in.public))
+    (conversation,) = host.personas.conversations.list().items
+    uses = host.personas.conversations.get(conversation.id).entries[-1].tool_uses
+    assert [one.error.kind for one in (run, *(host.runs.get(use.run_id) for use in uses))] == ["deadline"] * 3
+
+
 @pytest.mark.parametrize("pauses", [False, True])
 def test_the_callers_limits_hold_for_the_persona_that_a_tool_calls_on(host, model, built_in, pauses):
     store_body(host, "delegate", RESPOND, requires_approval=pauses)

@@ -2,10 +2,14 @@ import json
 
 import pytest
 
+from tests.support.community import built_in
 from tests.support.scripts import output_of, run_body, store
 from tests.support.web_server import Reply, WebServer
+from toolhost.services.forum import SYSTEM_READER
 from toolhost.services.masking import MASK
 from toolhost.tools.run import Replay
+
+__all__ = ["built_in"]
 
 VALUE = "Sk-live/9f8e+7d6c#5b4a"
 DECLARED = {"secret_contracts": [{"alias": "key"}]}
@@ -153,3 +157,28 @@ def test_a_replay_gives_the_same_output_without_the_secret(host, with_secret):
     replay = Replay(run.recording.seed, run.started_at, None, lambda *_: run.recording.calls[0].result)
     again = output_of(host, f"const key = secrets.get('key'); {body}", options={"replay": replay}, **DECLARED)
     assert again == run.output == ["us", MASK, MASK]
+
+
+@pytest.mark.parametrize("text", ["key", """'{"user": "a", "key": ' + key + ', "more": 12345678}'"""])
+def test_the_piece_of_a_secret_that_v8_quotes_is_masked(with_secret, text):
+    body = f"""
+        try {{ JSON.parse({text}) }} catch (error) {{ console.log(error, {{ error }}); throw error }}
+    """
+    run = with_secret(body, value=VALUE * 3)
+    assert run.error.message == f"SyntaxError: {MASK} is not valid JSON"
+    assert VALUE[:4] not in everything_in(run)
+
+
+def test_what_v8_quotes_of_other_text_stays(with_secret):
+    assert "<!DOCTYPE" in with_secret("JSON.parse('<!DOCTYPE html>'.repeat(9))").error.message
+
+
+def test_a_secret_among_refused_arguments_is_masked(with_secret):
+    run = with_secret("", url=VALUE, parameters=[{"name": "url", "type": "integer"}])
+    assert run.error.kind == "arguments"
+    assert VALUE not in everything_in(run)
+
+
+def test_a_secret_is_masked_in_what_is_posted_to_the_forum(with_secret, built_in):
+    body = f"return discourse.createPost({{ topic_id: {built_in.public.topic_id}, raw: `Failed: ${{key}}` }})"
+    assert built_in.forum.post(SYSTEM_READER, with_secret(body).output["post_id"]).raw == f"Failed: {MASK}"

@@ -151,3 +151,37 @@ def test_a_marker_before_endless_white_space_is_passed_over(marker):
 def test_it_tells_which_known_values_something_holds():
     encoded = base64.b64encode(b"ann:first-secret").decode()
     assert knowing("first-secret", "second-secret").found_in({"a": [encoded]}) == ["first-secret"]
+
+
+TOKEN = "sk-live-Zq81xYv0AbCdEfGh1234567890"
+
+
+@given(st.integers(0, 120), st.sampled_from([60, 64, 76]), st.sampled_from(["\n", "\r\n", "\\n", "\\r\\n"]))
+def test_base64_is_masked_and_found_wherever_its_lines_break(offset, width, line_break):
+    encoded = base64.b64encode(b"x" * offset + TOKEN.encode()).decode()
+    text = line_break.join(encoded[start : start + width] for start in range(0, len(encoded), width))
+    masked = knowing(TOKEN).mask_text(f"({text})")
+    assert masked.replace("eHh4", "").replace(line_break, "") == f"({MASK})"
+    assert knowing(TOKEN).found_in(text) == [TOKEN]
+
+
+def test_the_line_after_base64_stays():
+    encoded = base64.b64encode(TOKEN.encode() + b"!!").decode()
+    assert knowing(TOKEN).mask_text(f"{encoded}\nHost: a") == f"{MASK}\nHost: a"
+
+
+@pytest.mark.parametrize("after", ["", "...", "…", '<...>"'])
+def test_a_token_that_was_cut_short_is_masked(after):
+    assert knowing(TOKEN).mask_text(f"key={TOKEN[:25]}{after}") == f"key={MASK}{after}"
+
+
+@pytest.mark.parametrize(
+    ("secret", "text"),
+    [
+        (TOKEN, TOKEN[:15] + "-another-token"),
+        ("https://hooks.example.com/T0/a1b2c3", "https://hooks.example.com/"),
+        ("123456789012-a1b2c3d4e5f6.apps", "project 123456789012"),
+    ],
+)
+def test_text_that_only_begins_like_a_secret_stays(secret, text):
+    assert knowing(secret).mask_text(text) == text

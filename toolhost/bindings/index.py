@@ -27,7 +27,7 @@ def search(scope: RunScope, query: Text = "", options: Options = NO_OPTIONS) -> 
     names = options.filenames or []
     hits = scope.services.index.search(
         scope.tool.id,
-        query,
+        scope.masker.mask_text(query),
         filenames=[names] if isinstance(names, str) else names,
         limit=DEFAULT_HITS if options.limit is None else int(options.limit),
         seconds=scope.seconds_left(),

@@ -80,8 +80,10 @@ def generate(scope: RunScope, prompt: JsonValue, options: GenerateOptions | None
         temperature=options.temperature,
         top_p=options.top_p,
         max_tokens=options.max_tokens,
-        stop_sequences=options.stop_sequences or (),
-        response_format={"type": "json_object"} if options.wants_json else options.response_format,
+        stop_sequences=scope.masker.mask(options.stop_sequences or ()),
+        response_format={"type": "json_object"}
+        if options.wants_json
+        else scope.masker.mask(options.response_format),
     )
     text = _answer(scope, request)
     return _parsed(text) if options.wants_json else text

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 from toolhost.context import Context
 from toolhost.errors import DeadlineError, DeniedError, LimitError
-from toolhost.grants import Grant as Grant
+from toolhost.grants import Grant
 from toolhost.limits import Limits
 from toolhost.services.container import Services
 from toolhost.services.masking import Masker
@@ -49,6 +49,8 @@ class Caller:
     on_custom_raw: Callable[[str], None] | None = None
     may_run: Callable[[Any], bool] | None = None
     """Which tools a persona may run when this tool calls on it with `respondTo`."""
+    deadline: float | None = None
+    """Of the run that called `respondTo`, on the clock of `time.monotonic`."""
 
 
 @dataclass

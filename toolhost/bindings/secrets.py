@@ -48,12 +48,6 @@ def _secret_names(scope: RunScope) -> dict[str, str]:
     return {alias: bindings[alias] for alias in tool.secret_aliases if bindings.get(alias)}
 
 
-def require_bound(scope: RunScope) -> None:
-    """Called before `invoke`, except in a replay, which needs no secret."""
-    if missing := [alias for alias in scope.tool.secret_aliases if alias not in bound_secrets(scope)]:
-        raise SecretError(f"Missing required credential bindings for aliases: {', '.join(missing)}.")
-
-
 @host_function("secrets.get", Effect.READ)
 def get(scope: RunScope, alias: str) -> str:
     if alias not in scope.tool.secret_aliases:

@@ -178,11 +178,9 @@ class Turn:
             if one.role != "system" and one.text
         ]
         context = self._journal.context.model_copy(update={"messages": messages})
-        return RunOptions(
-            "persona",
-            context=context,
-            caller=Caller(self._speaker.model.name, self._speaker.depth, may_run=self._speaker.may_run),
-        )
+        speaker = self._speaker
+        caller = Caller(speaker.model.name, speaker.depth, may_run=speaker.may_run, deadline=speaker.deadline)
+        return RunOptions("persona", context=context, caller=caller)
 
     @property
     def _wants_json(self) -> bool:

@@ -7,7 +7,8 @@ from threading import Lock
 from typing import Any, TypeVar
 
 from toolhost.services.credentials import credentials_in
-from toolhost.services.secret_forms import MASK, Forms, SecretParts, forms_of, parts_of
+from toolhost.services.secret_forms import MASK, Forms, SecretParts, cores_in, forms_of, parts_of
+from toolhost.services.secret_fragments import may_hold_a_fragment, without_fragments
 
 __all__ = ["MASK", "Masker"]
 
@@ -18,7 +19,9 @@ MAX_LEARNED = 200
 MAX_LEARNED_LENGTH = 10_000
 
 # JSON escapes are matched first, so that the "n" of "\n" does not count as base64.
-_BASE64_RUN = re.compile(r"\\u[0-9a-fA-F]{4}|\\.|[A-Za-z0-9+/_-]{6,}={0,2}")
+_ESCAPE, _DIGIT = r"\\u[0-9a-fA-F]{4}|\\.", "[A-Za-z0-9+/_-]"
+_BASE64_RUN = re.compile(rf"{_ESCAPE}|{_DIGIT}{{6,}}={{0,2}}")
+_BASE64_LINES = re.compile(rf"{_ESCAPE}|(?:{_DIGIT}{{40,}}+(?:\r?\n|(?:\\r)?\\n))*{_DIGIT}+={{0,2}}")
 
 
 class Masker:
@@ -29,6 +32,7 @@ class Masker:
         self._learned = 0
         self._replacements: dict[str, str] = {}
         self._base64: set[str] = set()
+        self._parts: set[str] = set()
         self._lock = Lock()
 
     def add(self, value: str) -> None:
@@ -48,6 +52,7 @@ class Masker:
             if value in self._known or not parts.values:
                 return
             self._known[value] = [forms_of(part) for part in parts.values]
+            self._parts |= parts.values
             for forms in self._known[value]:
                 self._base64 |= forms.base64
                 for form in forms.literal:
@@ -72,26 +77,25 @@ class Masker:
         everything = "\0".join(_texts_in(value))
         with self._lock:
             replacements = [pair for pair in self._replacements.items() if pair[0] in everything]
-            cores = [core for core in self._base64 if core in everything]
-        if not replacements and not cores:
+            cores = cores_in(everything, self._base64)
+            cut = sorted(self._parts) if may_hold_a_fragment(everything, self._parts) else []
+        if not replacements and not cores and not cut:
             return value
         replacements.sort(key=lambda pair: (-len(pair[0]), pair[0]))
-        masked: Value = _rewritten(value, partial(_replace, replacements, cores))
+        masked: Value = _rewritten(value, partial(_replace, replacements, cores, cut))
         return masked
 
 
-def _replace(replacements: list[tuple[str, str]], cores: list[str], text: str) -> str:
-    def holds_a_core(candidate: str) -> bool:
-        return any(core in candidate for core in cores)
-
+def _replace(replacements: list[tuple[str, str]], cores: list[str], cut: list[str], text: str) -> str:
     # The whole run goes: the characters beside a core hold bits of the secret too.
-    if cores and holds_a_core(text):
-        text = _BASE64_RUN.sub(lambda run: MASK if holds_a_core(run[0]) else run[0], text)
+    for runs in (_BASE64_RUN, _BASE64_LINES):
+        if cores and cores_in(text, cores):
+            text = runs.sub(lambda run: MASK if cores_in(run[0], cores) else run[0], text)
     for form, replacement in replacements:
         text = text.replace(form, replacement)
     for core in cores:
         text = text.replace(core, MASK)
-    return text
+    return without_fragments(text, cut) if cut else text
 
 
 def _texts_in(value: object) -> list[str]:

@@ -4,7 +4,7 @@ import base64
 import html
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from urllib.parse import quote
 
@@ -31,7 +31,14 @@ class Forms:
     """What stands in the base64 of any text that holds the value."""
 
     def occur_in(self, text: str) -> bool:
-        return any(form in text for form in self.literal) or any(form in text for form in self.base64)
+        return any(form in text for form in self.literal) or bool(cores_in(text, self.base64))
+
+
+def cores_in(text: str, cores: Iterable[str]) -> list[str]:
+    """MIME, PEM and Ruby break base64 into lines, and JSON text then escapes the breaks."""
+    for line_break in ("\r", "\n", "\\r", "\\n"):
+        text = text.replace(line_break, "")
+    return [core for core in cores if core in text]
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,14 @@ from collections.abc import Callable
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any, cast, get_args
 
-from toolhost.errors import ArgumentsError, ResultError, ScriptSyntaxError, ToolhostError
+from toolhost.errors import (
+    ArgumentsError,
+    DeadlineError,
+    ResultError,
+    ScriptSyntaxError,
+    SecretError,
+    ToolhostError,
+)
 from toolhost.limits import Limits
 from toolhost.sandbox.job import Answer, Outcome
 from toolhost.sandbox.sandbox import Sandbox
@@ -77,16 +84,21 @@ class _Attempt:
         self._id = new_run_id(self._started_at)
         self._seed = options.replay.seed if options.replay else int.from_bytes(os.urandom(6))
         self._limits = tool.spec.limits.applied_to(services.settings.limits)
+        if (deadline := options.caller.deadline) is not None:
+            seconds = min(self._limits.wall_seconds, round(deadline - self._started, 3))
+            self._limits = self._limits.model_copy(update={"wall_seconds": seconds})
         self._calls: HostCalls | None = None
 
     def carry_out(self, sandbox: Sandbox, params: object) -> Run:
         tool, options, arguments = self._tool, self._options, None
         try:
+            # First, so that a secret is masked also where refused arguments hold it.
+            unbound = self._open_secrets()
             arguments, arguments_json = checked_arguments(tool, params, options, self._limits)
-            if tool.spec.secret_contracts and options.entry == "invoke" and not options.replay:
-                from toolhost.bindings.secrets import require_bound
-
-                require_bound(self._host_calls().scope)
+            if unbound and options.entry == "invoke":
+                raise SecretError(f"Missing required credential bindings for aliases: {', '.join(unbound)}.")
+            if self._limits.wall_seconds <= 0:
+                raise DeadlineError("The run that called on this persona has no time left.")
             outcome, *later = sandbox.run(job_for(tool, arguments_json, options, self._limits), self._answer)
             error = self._error_of(outcome)
         except ToolhostError as refusal:
@@ -109,6 +121,16 @@ class _Attempt:
             # Sanitising rewrites text, which can hide a secret from the masker, or put one together.
             run.details = self._masked(sanitised(storable(self._masked(details))))
         return run
+
+    def _open_secrets(self) -> list[str]:
+        """Gives the aliases that are not bound. A replay needs no secret."""
+        aliases = self._tool.spec.secret_aliases
+        if not aliases or self._options.replay:
+            return []
+        from toolhost.bindings.secrets import bound_secrets
+
+        bound = bound_secrets(self._host_calls().scope)
+        return [alias for alias in aliases if alias not in bound]
 
     def _host_calls(self) -> HostCalls:
         """Made on demand: a script that never calls out knows no secret and leaves no trace."""

@@ -29,7 +29,7 @@ def get_custom_field(scope: RunScope, kind: object, record_id: object, key: obje
     return scope.services.forums.custom_fields.get(access.forum, of, number, name)
 
 
-@forum_write("discourse.setCustomField")
+@forum_write("discourse.setCustomField", masked=False)
 def set_custom_field(
     access: Access, kind: object, record_id: object, key: object, value: JsonValue
 ) -> Shaped:

@@ -8,17 +8,20 @@ from toolhost.bindings.scope import RunScope
 Body = Callable[..., object]
 
 
-def forum_write(name: str) -> Callable[[Body], HostFunction]:
+def forum_write(name: str, *, masked: bool = True) -> Callable[[Body], HostFunction]:
     """Offers `body(access, ...)` as a write that is its own simulation, so both check the same things.
 
-    The body must change nothing when `access.simulated` is set.
+    The body must change nothing when `access.simulated` is set. Unless nobody will read them on the forum,
+    its arguments are masked like any other output.
     """
 
     def offer(body: Body) -> HostFunction:
         def run(simulated: bool) -> Body:
             @wraps(body)
             def call(scope: RunScope, *args: object) -> object:
-                return body(Access(scope, simulated=simulated), *args)
+                return body(
+                    Access(scope, simulated=simulated), *(scope.masker.mask(args) if masked else args)
+                )
 
             return call
 
