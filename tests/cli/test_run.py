@@ -53,3 +53,11 @@ def test_doctor_tries_each_wall(home):
     finished = cli("doctor")
     assert finished.returncode == 0
     assert all(wall in finished.stdout for wall in ("CPU limit", "Heap limit", "System-call filter"))
+
+
+@pytest.mark.parametrize(
+    "usage", [("run",), ("run", "probe", "--params", "{"), ("run", "--odd"), ("chat", "A")]
+)
+def test_with_json_wrong_usage_prints_json_too(home, usage):
+    finished = cli(*usage, "--json")
+    assert (finished.returncode, json.loads(finished.stdout)["error"]["kind"]) == (2, "usage")

@@ -6,20 +6,9 @@ from collections.abc import Iterable, Sequence
 
 import click
 
-from toolhost.errors import ToolhostError
-
-_WANTS_JSON = "toolhost.json"
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
-
-def _remember_json(ctx: click.Context, _option: click.Parameter, value: bool) -> bool:
-    ctx.meta[_WANTS_JSON] = value
-    return value
-
-
-json_option = click.option(
-    "--json", "as_json", is_flag=True, is_eager=True, callback=_remember_json, help="Print only JSON."
-)
+json_option = click.option("--json", "as_json", is_flag=True, help="Print only JSON.")
 
 
 def plain(text: str) -> str:
@@ -53,8 +42,6 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> No
     (console if console.is_terminal else Console(width=10_000)).print(table)
 
 
-def report_failure(ctx: click.Context, error: ToolhostError) -> None:
-    if ctx.meta.get(_WANTS_JSON):
-        print_json({"status": "error", "error": {"kind": error.code, "message": str(error)}})
-    else:
-        note(f"Error: {error}")
+def print_json_failure(kind: str, message: str) -> None:
+    """In the shape of a failed Run."""
+    print_json({"status": "error", "error": {"kind": kind, "message": message, "line": None, "column": None}})

@@ -4,6 +4,7 @@ from importlib import import_module
 
 import click
 
+from toolhost.cli.output import note, print_json_failure
 from toolhost.errors import ToolhostError
 
 # Command name to the module of this package that defines it as `<name>_command`.
@@ -45,13 +46,26 @@ class LazyGroup(click.Group):
         return command
 
     def invoke(self, ctx: click.Context) -> object:
+        # Looked for here, since wrong usage can stop a command before it has read its options.
+        as_json = "--json" in ctx.args
         try:
             return super().invoke(ctx)
         except ToolhostError as error:
-            from toolhost.cli.output import report_failure
-
-            report_failure(ctx, error)
+            if as_json:
+                print_json_failure(error.code, str(error))
+            else:
+                note(f"Error: {error}")
             ctx.exit(1)
+        except click.exceptions.Exit:
+            raise
+        except Exception as error:
+            if as_json and isinstance(error, click.UsageError):
+                print_json_failure("usage", error.format_message())
+            elif as_json:
+                print_json_failure(
+                    "internal", f"The command stopped with {type(error).__name__}. See stderr."
+                )
+            raise
 
 
 @click.group("toolhost", cls=LazyGroup)
