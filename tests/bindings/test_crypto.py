@@ -41,8 +41,9 @@ def test_md5_comes_as_hex_and_base64(host):
     assert output_of(host, "return [crypto.md5(''), crypto.md5Base64('')]") == expected
 
 
-def test_a_whole_number_is_taken_as_text_and_an_object_is_refused(host):
+def test_a_number_is_taken_as_text_and_an_object_is_refused(host):
     assert output_of(host, "return crypto.md5(17) === crypto.md5('17')")
+    assert output_of(host, "return crypto.md5(1798786432.125) === crypto.md5('1798786432.125')")
     assert "should be a string or a Uint8Array" in run_body(host, "crypto.md5({})").error.message
 
 

@@ -201,3 +201,16 @@ def test_the_rules_hold_on_every_hop(home, web_server, monkeypatch, rule):
 def test_a_redirect_loop_ends(host, web_server):
     run = get(host, web_server.on("/", redirect("/")), "{ followRedirects: true }")
     assert "redirected more than 10 times" in run.error.message
+
+
+@pytest.mark.parametrize("options", ["false", "''", "{ headers: false }"])
+def test_options_that_a_condition_switched_off_are_none(sent, options):
+    assert sent(f"http.get(url, {options})").method == "GET"
+
+
+def test_a_header_may_list_its_values(sent):
+    assert sent("http.get(url, { headers: { Accept: ['a/b', 'c/d'] } })").headers["accept"] == "a/b, c/d"
+
+
+def test_a_missing_url_is_one_that_cannot_be_parsed(host):
+    assert output_of(host, "return http.get(params.url)") == {}

@@ -24,7 +24,7 @@ MAX_RANDOM_BYTES = 1024
 def _text_or_bytes(value: object) -> str | bytes:
     if isinstance(value, str | bytes):
         return value
-    if type(value) is int:  # Such as a timestamp to sign.
+    if type(value) in (int, float):  # Such as a timestamp to sign.
         return str(value)
     raise ValueError("Input should be a string or a Uint8Array")
 

@@ -23,11 +23,14 @@ def _as_text(value: object) -> str:
 
 def _header_values(headers: object) -> object:
     if not isinstance(headers, dict):
-        return {} if headers is None else headers
-    scalars = (int, float)
-    return {
-        name: _as_text(v) if isinstance(v, scalars) else v for name, v in headers.items() if v is not None
-    }
+        return headers or {}
+    return {name: _header_value(value) for name, value in headers.items() if value is not None}
+
+
+def _header_value(value: object) -> object:
+    if isinstance(value, list):
+        return ", ".join(map(_as_text, value))
+    return _as_text(value) if isinstance(value, int | float) else value
 
 
 class RequestOptions(BaseModel):
