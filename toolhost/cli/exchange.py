@@ -5,8 +5,8 @@ from typing import get_args
 
 import click
 
-from toolhost.bindings.scope import Grant
 from toolhost.cli.output import json_option, print_json, say
+from toolhost.grants import Grant
 from toolhost.host import Toolhost
 from toolhost.tools.exchange.report import Imported, ImportReport
 

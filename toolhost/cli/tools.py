@@ -5,9 +5,9 @@ from typing import Any, get_args
 
 import click
 
-from toolhost.bindings.scope import Grant
 from toolhost.cli.output import json_option, note, print_json, print_table, say
 from toolhost.errors import NotFoundError
+from toolhost.grants import Grant
 from toolhost.host import Toolhost
 from toolhost.services.hosts import normal_hosts
 from toolhost.tools.spec import ADMIN_FIELDS, ToolLimits, ToolSpec

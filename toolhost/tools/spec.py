@@ -6,8 +6,8 @@ from typing import Annotated, ClassVar, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from toolhost.bindings.scope import Grant
 from toolhost.errors import InvalidError
+from toolhost.grants import Grant
 from toolhost.limits import Limits
 from toolhost.services.hosts import normal_hosts
 from toolhost.tools.signature import ToolSignature

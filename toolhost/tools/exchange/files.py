@@ -6,8 +6,9 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from toolhost.errors import InvalidError
+from toolhost.errors import InvalidError, LimitError
 from toolhost.limits import MB
+from toolhost.sandbox.values import check_nesting
 
 MAX_FILE_BYTES = 20 * MB
 MAX_NESTING = 100
@@ -37,29 +38,15 @@ def parse_export(data: bytes, name: str) -> ExportFile:
     """Takes UTF-8, UTF-16 and UTF-32, with or without a byte order mark."""
     if len(data) > MAX_FILE_BYTES:
         raise InvalidError(f"{name} is larger than {MAX_FILE_BYTES // MB} MB.")
-    too_deep = InvalidError(f"{name} is nested more than {MAX_NESTING} levels deep.")
     try:
         document = json.loads(data)
+        check_nesting(document, MAX_NESTING)
     except UnicodeDecodeError as error:
         raise InvalidError(f"{name} is not UTF-8 text (byte {error.start}). Save it as UTF-8.") from None
     except ValueError as error:
         raise InvalidError(f"{name} is not valid JSON: {error}") from None
-    except RecursionError:
-        raise too_deep from None
+    except (RecursionError, LimitError):
+        raise InvalidError(f"{name} is nested more than {MAX_NESTING} levels deep.") from None
     if not isinstance(document, dict):
         raise InvalidError(f"{name} is not an export file: it must hold one JSON object.")
-    if _is_too_deep(document):
-        raise too_deep
     return ExportFile(name, document)
-
-
-def _is_too_deep(document: object) -> bool:
-    level: list[Any] = [document]
-    for _ in range(MAX_NESTING):
-        level = [
-            inner
-            for outer in level
-            for inner in (outer.values() if isinstance(outer, dict) else outer)
-            if isinstance(inner, dict | list)
-        ]
-    return bool(level)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Iterator
 
-from toolhost.bindings.scope import Grant
+from toolhost.grants import Grant
 from toolhost.tools.exchange.reading import IncomingTool
 from toolhost.tools.exchange.report import Todo
 from toolhost.tools.spec import ADMIN_FIELDS, ToolSpec

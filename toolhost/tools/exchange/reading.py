@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from os import PathLike
 from typing import Any
 
-from toolhost.bindings.scope import Grant
 from toolhost.errors import InvalidError
+from toolhost.grants import Grant
 from toolhost.text import clip
 from toolhost.tools.exchange import writing
 from toolhost.tools.exchange.files import ExportFile, read_export
