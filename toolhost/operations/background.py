@@ -28,7 +28,8 @@ class Background:
         self._closed.set()
         if self._thread.is_alive():
             self._thread.join()
-        self._host.services.stop_jobs()
+        # A job's step may be a run.
+        self._host.services.jobs.close(self._host.settings.limits.wall_seconds)
 
     def _start_until_it_works(self) -> None:
         pause = FIRST_RETRY_SECONDS

@@ -1,12 +1,10 @@
 """The state of a node, read when Prometheus asks."""
 
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
-from toolhost.errors import UnavailableError
 from toolhost.host import Toolhost
 
 
@@ -30,8 +28,7 @@ class Gauges(Collector):
         yield ready
 
         if checks["database"] == checks["jobs"] == "ok":
-            with suppress(UnavailableError):
-                yield self._jobs()
+            yield self._jobs()
 
     def _jobs(self) -> GaugeMetricFamily:
         jobs = GaugeMetricFamily("toolhost_jobs", "Jobs of all nodes.", labels=["name", "state"])

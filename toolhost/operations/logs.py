@@ -12,6 +12,8 @@ from typing import Any
 from toolhost.operations.redaction import Redactor
 from toolhost.settings import Settings
 
+REPEAT_SECONDS = 30
+
 _NOT_FIELDS = {*vars(logging.makeLogRecord({})), "message", "asctime", "needs_no_redaction"}
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u2028\u2029]")
 _BARE_WORD = re.compile(r"[\w.:/-]+", re.ASCII)
@@ -25,13 +27,35 @@ def start_logging(settings: Settings) -> Redactor:
     level = logging.getLevelNamesMapping()[settings.log_level.upper()]
     # Below warnings, libraries log the addresses and bodies of requests.
     libraries_level = max(level, logging.WARNING)
-    handler.addFilter(lambda record: record.levelno >= libraries_level or record.name.startswith("toolhost"))
+    handler.addFilter(_LibraryFilter(libraries_level))
     logging.basicConfig(handlers=[handler], level=libraries_level, force=True)
     logging.getLogger("toolhost").setLevel(level)
     logging.captureWarnings(True)
     sys.excepthook = _log_uncaught
     threading.excepthook = lambda raised: _log_uncaught(*raised[:3])
     return redactor
+
+
+class _LibraryFilter(logging.Filter):
+    """Libraries set their own levels, and DBOS warns many times a second while the database is away."""
+
+    def __init__(self, level: int) -> None:
+        self._level = level
+        self._last_heard: dict[tuple[str, int], float] = {}
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        if record.name.startswith("toolhost"):
+            return True
+        if record.levelno < self._level:
+            return False
+        place = record.pathname, record.lineno
+        if (
+            record.levelno < logging.ERROR
+            and record.created < self._last_heard.get(place, 0) + REPEAT_SECONDS
+        ):
+            return False
+        self._last_heard[place] = record.created
+        return True
 
 
 def _log_uncaught(*raised: Any) -> None:

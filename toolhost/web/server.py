@@ -73,8 +73,9 @@ class _Supervisor(MPServer):
 
 def _serve_in_child(*arguments: Any) -> None:
     """Granian has no hook after the last request, and at exit Python would first wait for the jobs."""
-    # Until Granian listens for it, the supervisor's SIGTERM does the stopping.
-    signal.signal(signal.SIGINT, lambda *_: None)
+    # Ctrl-C reaches us as the supervisor's SIGTERM. Given both, another thread can take them, and the main
+    # one, which alone runs Python's handlers, sleeps on.
+    signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
     threading.Thread(target=_exit_with_supervisor, daemon=True).start()
     try:
         with _opened_in_child:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import socket
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from threading import Thread
 from typing import Any
 from wsgiref.types import InputStream, StartResponse, WSGIApplication, WSGIEnvironment
@@ -44,9 +44,14 @@ class SlowClientGuard:
         if body.is_abandoned:
             # An answer that falls short is the one way to have Granian hang up, which ends the waiting read.
             start_response(status, [("Content-Length", str(len(content) + 1)), ("Connection", "close")])
-            return (chunk for chunk in [content])
+            return _with_time_to_send(content)
         start_response(status, headers)
         return [content]
+
+
+def _with_time_to_send(content: bytes) -> Iterator[bytes]:
+    yield content
+    time.sleep(0.1)
 
 
 class _Body:

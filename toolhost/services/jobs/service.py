@@ -59,8 +59,12 @@ class Jobs:
             raise UnavailableError("Only a process that works the job queues can prune them.")
         return self._worker.prune(before)
 
-    def close(self) -> None:
+    def counts(self) -> dict[tuple[str, str], int]:
+        """The unfinished jobs of all workers, by name and by "queued" or "running". None without `start`."""
+        return self._worker.counts() if self._worker else {}
+
+    def close(self, wait_seconds: float | None = None) -> None:
         """Running jobs stop at their next step, and another worker or the next start resumes them."""
         if worker := self._worker:
-            worker.close()
+            worker.close(wait_seconds)
             self._worker = None

@@ -2,7 +2,9 @@
 
 import logging
 import threading
+import time
 import uuid
+from collections import Counter
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack, closing, suppress
 from datetime import datetime
@@ -10,7 +12,7 @@ from threading import Condition, Event, Lock, Thread
 from typing import Any
 
 from dbos import DBOS, DBOSConfig, DBOSPortableJSONSerializer, SetWorkflowID
-from sqlalchemy import delete, select
+from sqlalchemy import delete, literal_column, select
 
 from toolhost.db.database import Database
 from toolhost.db.jobs import JobRequestRow
@@ -21,11 +23,15 @@ from toolhost.services.jobs.heartbeats import BEAT_SECONDS, Heartbeats
 logger = logging.getLogger(__name__)
 
 POLL_SECONDS = 0.25
+QUIET_POLL_SECONDS = 4
+"""Each look of DBOS's at a queue costs milliseconds, so it looks often only at one that is in use."""
 STOP_WAIT_SECONDS = 20
 BATCH = 500
 # By default DBOS hashes the code, and an upgrade strands the jobs that are queued.
 APPLICATION_VERSION = "1"
 ENDED = ["SUCCESS", "ERROR", "CANCELLED", "MAX_RECOVERY_ATTEMPTS_EXCEEDED"]
+
+_ANY_REQUEST = select(JobRequestRow.id).limit(literal_column("1")).offset(literal_column("0"))
 
 # DBOS keeps its state in globals.
 _only_worker = Lock()
@@ -40,6 +46,8 @@ class Worker:
         self._id = uuid.uuid4().hex
         self._stopping = Event()
         self._silent: set[str] = set()
+        self._used_at = dict.fromkeys(self._handlers, time.monotonic())
+        self._stop_wait_seconds: float = STOP_WAIT_SECONDS
         self._running = 0
         self._job_ended = Condition()
 
@@ -59,8 +67,15 @@ class Worker:
             started.enter_context(closing(_Repeater(self._take_over_from_the_dead, BEAT_SECONDS)))
             self._started = started.pop_all()
 
-    def close(self) -> None:
+    def close(self, wait_seconds: float | None) -> None:
+        self._stop_wait_seconds = wait_seconds or STOP_WAIT_SECONDS
         self._started.close()
+
+    def counts(self) -> dict[tuple[str, str], int]:
+        waiting = DBOS.list_queued_workflows(load_input=False, load_output=False)
+        found = Counter((job.queue_name, job.status) for job in waiting)
+        states = {"ENQUEUED": "queued", "PENDING": "running"}
+        return {(name, states[status]): found[name, status] for name in self._handlers for status in states}
 
     def prune(self, before: datetime) -> int:
         count = 0
@@ -93,7 +108,7 @@ class Worker:
         DBOS.launch()
         self._queues = {
             name: DBOS.register_queue(
-                name, worker_concurrency=handler.concurrency, polling_interval_sec=POLL_SECONDS
+                name, worker_concurrency=handler.concurrency, polling_interval_sec=QUIET_POLL_SECONDS
             )
             for name, handler in self._handlers.items()
         }
@@ -125,7 +140,7 @@ class Worker:
             "serializer": DBOSPortableJSONSerializer(),
             "log_level": "WARNING",
             "use_listen_notify": False,
-            "scheduler_polling_interval_sec": 1,
+            "scheduler_polling_interval_sec": QUIET_POLL_SECONDS,
         }
 
     def _run(self, name: str, arguments: object) -> None:
@@ -138,9 +153,17 @@ class Worker:
         finally:
             with self._job_ended:
                 self._running -= 1
+                self._used_at[name] = time.monotonic()
                 self._job_ended.notify_all()
 
     def _pass_on_requests(self) -> None:
+        if self._database.first_row(_ANY_REQUEST, {}):
+            self._enqueue_requests()
+        for name, used_at in self._used_at.items():
+            if time.monotonic() - used_at < QUIET_POLL_SECONDS:
+                DBOS.wake_queue(name)
+
+    def _enqueue_requests(self) -> None:
         """DBOS takes an id only once, so a crash or a second worker between the two writes does no harm."""
         ours = select(JobRequestRow).where(JobRequestRow.name.in_(self._handlers))
         with self._database.read() as session:
@@ -148,6 +171,7 @@ class Worker:
         for request in requests:
             with SetWorkflowID(f"{request.name}:{request.key}"):
                 self._queues[request.name].enqueue(self._workflow, request.name, request.arguments)
+            self._used_at[request.name] = time.monotonic()
             with self._database.write() as session:
                 session.execute(delete(JobRequestRow).where(JobRequestRow.id == request.id))
 
@@ -160,11 +184,12 @@ class Worker:
         if dead:
             # The public `resume_workflows` would also restart a job that a third worker has just taken.
             DBOS._recover_pending_workflows(sorted(dead))
+            self._used_at = dict.fromkeys(self._handlers, time.monotonic())
 
     def _stop_jobs(self) -> None:
         self._stopping.set()
         with self._job_ended:
-            self._job_ended.wait_for(lambda: self._running == 0, STOP_WAIT_SECONDS)
+            self._job_ended.wait_for(lambda: self._running == 0, self._stop_wait_seconds)
 
     def _leave(self) -> None:
         # Without the database, the others notice a few seconds later.
