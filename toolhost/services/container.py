@@ -72,8 +72,7 @@ class Services:
     def forums(self) -> Forums:
         from toolhost.services.forum import Forums
 
-        forums = Forums(self.database, self.site, self.vault, self.egress)
-        return self._opened.enter_context(closing(forums))
+        return Forums(self.database, self.site, self.vault, self.egress)
 
     @built_once
     def uploads(self) -> Uploads:

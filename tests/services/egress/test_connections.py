@@ -135,9 +135,9 @@ def test_a_private_authority_is_trusted_only_through_the_setting(egress_with, tl
         send(trusting, tls_server.url)
 
 
-def test_the_trusted_client_has_the_authority_but_no_address_rule(egress_with, tls_server):
-    with egress_with(ca_bundle=tls_server.ca_bundle, private_hosts=()).trusted_client() as client:
-        assert client.get(tls_server.named_url).text == "secure"
+def test_a_trusted_request_has_the_authority_but_no_address_rule(egress_with, tls_server):
+    egress = egress_with(ca_bundle=tls_server.ca_bundle, private_hosts=())
+    assert egress.send_trusted(Request("GET", Url.parse(tls_server.named_url), {}), 30, 100).body == b"secure"
 
 
 def test_a_proxy_is_used_only_when_it_is_set(egress_with, web_server, monkeypatch):
@@ -178,4 +178,4 @@ def test_https_is_tunnelled_through_the_proxy(egress_with, tls_server, listener)
 )
 def test_a_bad_setting_is_named(egress_with, settings, named):
     with pytest.raises(InvalidError, match=named):
-        egress_with(**settings).trusted_client()
+        egress_with(**settings)

@@ -103,7 +103,7 @@ def test_a_wait_past_the_deadline_fails_at_once(host, live, stand_in, headers, s
 
 def test_an_answer_that_trickles_ends_at_the_deadline(host, live, stand_in):
     stand_in.next_replies = [Reply(time.sleep(0.05) or b" " for _ in range(40))]
-    with pytest.raises(ForumError, match="did not answer in time"):
+    with pytest.raises(ForumError, match="timed out"):
         host.services.forums.current(lambda: 0.2).user("alice")
 
 

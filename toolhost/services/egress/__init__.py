@@ -1,4 +1,4 @@
-"""The one way out to the network for scripts."""
+"""The one way out to the network."""
 
 from toolhost.services.egress.client import Egress
 from toolhost.services.egress.messages import Redirects, Request, Response

@@ -1,10 +1,8 @@
-from __future__ import annotations
-
 import ssl
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import httpcore
 
@@ -16,16 +14,14 @@ from toolhost.services.egress.permit import Permit
 from toolhost.services.egress.pool import Connection, Pool, Route
 from toolhost.services.egress.redirects import is_redirect, redirected
 from toolhost.services.egress.sockets import Dialer, UnknownHostError
-from toolhost.services.egress.trusted import proxy_url, tls_context, trusted_options
+from toolhost.services.egress.trusted import proxy_url, tls_context
 from toolhost.services.hosts import normal_hosts
 from toolhost.settings import Settings
-
-if TYPE_CHECKING:
-    import httpx
 
 MAX_REDIRECTS = 10
 # Many servers hang up on an idle connection after 5 s, and a request sent just then would fail.
 _KEEP_ALIVE_SECONDS = 4
+_EVERY_ADDRESS = ("0.0.0.0/0", "::/0")
 
 
 class Egress:
@@ -36,6 +32,10 @@ class Egress:
         self._private_hosts = _private_hosts(settings)
         self._proxy_url = proxy_url(settings)
         self._pool = Pool(self._connect)
+        self.request_seconds = settings.limits.http_seconds
+        if settings.ca_bundle:
+            # A wrong file is named now, and not at the first https request.
+            _ = self._tls
 
     def send(self, request: Request, permit: Permit, redirects: Redirects = "manual") -> Response:
         deadline = time.monotonic() + permit.seconds
@@ -50,11 +50,17 @@ class Egress:
             request = redirected(request, response, permit.secrets)
         raise HttpError(f"The request was redirected more than {MAX_REDIRECTS} times.")
 
-    def trusted_client(self) -> httpx.Client:
-        """For a destination that an admin set: the same CA bundle and proxy, no address rule. Close it."""
-        import httpx
+    def send_trusted(self, request: Request, seconds: float, response_bytes: int) -> Response:
+        """To a destination that an admin set: the same bounds, CA bundle and proxy, but no address rule."""
+        with self._translated_errors(request.url, seconds), self.lend_trusted(request.url, seconds) as http:
+            return _exchange(http, request, response_bytes)
 
-        return httpx.Client(**trusted_options(self._settings), timeout=self._settings.limits.http_seconds)
+    @contextmanager
+    def lend_trusted(self, url: Url, seconds: float) -> Iterator[httpcore.ConnectionPool]:
+        """A connection for one such request, for a caller that streams. Only its time is bounded."""
+        with self._pool.lend(Route(url.scheme, url.host, url.port, _EVERY_ADDRESS)) as connection:
+            connection.dialer.deadline = time.monotonic() + seconds
+            yield connection.http
 
     def close(self) -> None:
         self._pool.close()
@@ -62,18 +68,20 @@ class Egress:
     def _send_once(self, request: Request, permit: Permit, deadline: float) -> Response:
         url = request.url
         route = Route(url.scheme, url.host, url.port, self._private_hosts + permit.private_hosts)
+        with self._translated_errors(url, permit.seconds), self._pool.lend(route) as connection:
+            connection.dialer.deadline = deadline
+            if self._proxy_url:
+                # The proxy opens the socket, and may know names that this machine cannot resolve.
+                with suppress(UnknownHostError):
+                    connection.dialer.judge(url.host, url.port)
+            return _exchange(connection.http, request, permit.response_bytes)
+
+    @contextmanager
+    def _translated_errors(self, url: Url, seconds: float) -> Iterator[None]:
         try:
-            with self._pool.lend(route) as connection:
-                connection.dialer.deadline = deadline
-                if self._proxy_url:
-                    # The proxy opens the socket, and may know names that this machine cannot resolve.
-                    with suppress(UnknownHostError):
-                        connection.dialer.judge(url.host, url.port)
-                return _exchange(connection.http, request, permit.response_bytes)
+            yield
         except httpcore.TimeoutException:
-            raise HttpError(
-                f"The request to {url.authority} timed out after {permit.seconds:.3g} s."
-            ) from None
+            raise HttpError(f"The request to {url.authority} timed out after {seconds:.3g} s.") from None
         except (httpcore.NetworkError, httpcore.ProtocolError, httpcore.ProxyError) as error:
             raise HttpError(self._describe(url, error)) from None
 

@@ -1,5 +1,6 @@
 """Opens sockets for httpcore: to a judged address only, and never waiting past a request's deadline."""
 
+import math
 import socket
 import ssl
 import time
@@ -55,7 +56,7 @@ class Dialer(httpcore.NetworkBackend):
                 return self._connect(address, port, min(self.seconds_left(), _SECONDS_BEFORE_NEXT_ADDRESS))
             except (httpcore.ConnectError, httpcore.ConnectTimeout):
                 continue
-        return self._connect(last, port, self.seconds_left())
+        return self._connect(last, port, min(self.seconds_left(), timeout or math.inf))
 
     def _connect(self, address: Address, port: int, seconds: float) -> httpcore.NetworkStream:
         return _TimedStream(httpcore.SyncBackend().connect_tcp(str(address), port, seconds), self)

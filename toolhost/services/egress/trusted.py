@@ -1,26 +1,12 @@
 """The CA bundle and the proxy, which also apply to destinations that an admin sets, such as a model."""
 
 import ssl
-from typing import Any
 
 import certifi
 
 from toolhost.errors import InvalidError, ToolhostError
 from toolhost.services.egress.messages import Url
 from toolhost.settings import Settings
-
-
-def trusted_options(settings: Settings) -> dict[str, Any]:
-    """Keywords for an httpx client that keeps no cookies and reads nothing from the environment."""
-    from http.cookiejar import CookieJar, DefaultCookiePolicy
-
-    proxy = proxy_url(settings)
-    return {
-        "verify": tls_context(settings),
-        "proxy": proxy.written if proxy else None,
-        "trust_env": False,
-        "cookies": CookieJar(DefaultCookiePolicy(allowed_domains=[])),
-    }
 
 
 def tls_context(settings: Settings) -> ssl.SSLContext:

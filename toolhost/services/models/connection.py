@@ -10,8 +10,6 @@ from typing import Any
 import httpx2
 
 from toolhost.errors import ModelError
-from toolhost.limits import MB
-from toolhost.services.egress.trusted import trusted_options
 from toolhost.services.masking import Masker
 from toolhost.services.models.dialect import Draft, dialect_of
 from toolhost.services.models.messages import (
@@ -24,13 +22,12 @@ from toolhost.services.models.messages import (
     TextDelta,
 )
 from toolhost.services.models.spec import ModelSpec, Provider
+from toolhost.services.models.transport import BoundedTransport
 from toolhost.settings import Settings
 from toolhost.text import clip, storable
 
 ATTEMPTS = 3
-CONNECT_SECONDS = 10
 MAX_PAUSE_SECONDS = 20
-MAX_REPLY_BYTES = 64 * MB
 _PASSING_TROUBLE = {429, 500, 502, 503, 504, 529}
 _SENT_HEADERS = {"host", "accept", "content-length", "content-type", "user-agent", "anthropic-version"}
 
@@ -45,8 +42,8 @@ class Connection:
         if key:
             self._masker.add(key)
         self._http = httpx2.Client(
-            **trusted_options(settings),
-            limits=httpx2.Limits(max_connections=None),
+            transport=BoundedTransport(settings),
+            trust_env=False,
             event_hooks={"request": [self._set_headers]},
         )
         self._client = self._dialect.connect(url, key or "none", self._http)
@@ -68,7 +65,7 @@ class Connection:
         with self._translated_errors(model, seconds):
             stream = yield from self._send(body, deadline)
             with closing(stream):
-                for piece in filter(None, self._read(stream, draft, streaming, deadline)):
+                for piece in filter(None, self._read(stream, draft, streaming)):
                     said.append(storable(piece))
                     yield TextDelta(said[-1])
             if not draft.finished:
@@ -109,19 +106,17 @@ class Connection:
             stream.close()
 
     def _post(self, text: str, seconds: float) -> Any:
-        timeout = httpx2.Timeout(seconds, connect=min(seconds, CONNECT_SECONDS))
         return self._client.post(
             self._dialect.PATH,
             content=text.encode(),
             cast_to=object,
-            options={"timeout": timeout},
+            options={"timeout": seconds},
             stream=True,
             stream_cls=self._sdk.Stream[object],
         )
 
-    def _read(self, stream: Any, draft: Draft, streaming: bool, deadline: float) -> Iterator[str]:
+    def _read(self, stream: Any, draft: Draft, streaming: bool) -> Iterator[str]:
         response = stream.response
-        response.stream = _BoundedBody(response.stream, deadline)
         if streaming and "application/json" not in response.headers.get("content-type", ""):
             return self._dialect.read_stream(stream, draft)
         reply = json.loads(response.read())
@@ -150,24 +145,6 @@ class Connection:
         # The SDK's error may hold the key, so it must not show in a traceback.
         message = self._masker.mask_text(f"The model '{model.name}' {problem}")
         raise ModelError(clip(storable(message), 1000)) from None
-
-
-class _BoundedBody(httpx2.SyncByteStream):
-    """A timeout applies to each read, so by itself it lets a server drip for ever."""
-
-    def __init__(self, body: httpx2.SyncByteStream, deadline: float) -> None:
-        self._body, self._deadline = body, deadline
-
-    def __iter__(self) -> Iterator[bytes]:
-        size = 0
-        for piece in self._body:
-            _seconds_until(self._deadline)
-            if (size := size + len(piece)) > MAX_REPLY_BYTES:
-                raise ModelError(f"The model's reply is larger than {MAX_REPLY_BYTES // MB} MB.")
-            yield piece
-
-    def close(self) -> None:
-        self._body.close()
 
 
 def _seconds_until(deadline: float) -> float:
