@@ -3,6 +3,8 @@
 import base64
 from dataclasses import dataclass, field
 
+from pydantic import FiniteFloat
+
 from toolhost.bindings.function import Effect, host_function
 from toolhost.bindings.scope import RunScope
 from toolhost.errors import DeadlineError, LimitError, ToolhostError
@@ -62,7 +64,7 @@ def get_url(scope: RunScope, short_url: object) -> str | None:
 
 
 @host_function("upload.getBase64", Effect.READ)
-def get_base64(scope: RunScope, upload: int | str = "", max_pixels: float = 0) -> str | None:
+def get_base64(scope: RunScope, upload: int | str = "", max_pixels: FiniteFloat = 0) -> str | None:
     image = readable_image(scope, upload, int(max_pixels) if max_pixels >= 1 else DEFAULT_MAX_PIXELS)
     if image is None:
         return None

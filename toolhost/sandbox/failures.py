@@ -8,9 +8,9 @@ from toolhost.sandbox.job import Failure, FailureKind, Job
 from toolhost.sandbox.walls import MB, memory_allowance
 
 # "file:line: message", the source line, a line of carets, and for an Error a blank line and its stack.
-_HEADING = re.compile(r"(?P<file>[^\n:]*):(?P<line>-?\d+): ")
+_HEADING = re.compile(r"(?P<file>[^\n:]*):(?P<line>-?\d{1,9}): ")
 _CARETS = re.compile(r"\n( *)\^+\n(?=\n|\Z)")
-_AUTHORS_FRAME = re.compile(r"^ +at .*?\btool\.js:(\d+):(\d+)", re.MULTILINE)
+_AUTHORS_FRAME = re.compile(r"^ +at .*?\btool\.js:(\d{1,9}):(\d{1,9})\b", re.MULTILINE)
 _LINE_BREAK = re.compile("\r\n|[\n\r\u2028\u2029]")
 
 _OUT_OF_MEMORY = re.compile(
@@ -18,6 +18,7 @@ _OUT_OF_MEMORY = re.compile(
 )
 _ALLOCATION_FAILED = re.compile(r"RangeError: (Array buffer allocation failed|[\w.]+: Out of memory)")
 _CRASHES = (signal.SIGSEGV, signal.SIGTRAP, signal.SIGABRT, signal.SIGILL, signal.SIGBUS)
+_SIGNAL_NAMES = {each.value: each.name for each in signal.Signals}
 _SAYS_NOTHING = {
     "": "an empty string",
     "null": "null",
@@ -45,7 +46,7 @@ def from_exception(kind: FailureKind, text: str, job: Job) -> Failure:
         message = f"The result cannot be written as JSON: {reason}"
     elif message in _SAYS_NOTHING:
         message = f"The script threw {_SAYS_NOTHING[message]}."
-    line, column = _within(job.script, position) if position else (None, None)
+    line, column = _within(job.script, position) if position and position[0] > 0 else (None, None)
     return Failure(kind, message.removeprefix("Error: "), line, column)
 
 
@@ -63,7 +64,9 @@ def from_death(death: Death, job: Job) -> Failure:
     is_near_cap = death.peak_rss > memory_allowance(job.heap_mb)
     if _OUT_OF_MEMORY.search(death.stderr) or (death.signal in _CRASHES and is_near_cap):
         return out_of_memory(job)
-    cause = f"by {signal.Signals(death.signal).name}" if death.signal else death.stderr.strip()[-200:]
+    cause = (
+        f"by {_SIGNAL_NAMES.get(death.signal, death.signal)}" if death.signal else death.stderr.strip()[-200:]
+    )
     return Failure("internal", f"The sandbox worker stopped ({cause}). This is not the script's fault.")
 
 

@@ -10,7 +10,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from threading import Lock
 
-from toolhost.errors import ToolhostError
+from toolhost.errors import BusyError, ToolhostError
 from toolhost.sandbox import wire
 
 _START = """\
@@ -88,6 +88,9 @@ class ForkServer:
             except (OSError, EOFError):
                 ours.close()
                 raise ToolhostError(f"The sandbox cannot start a worker: {self._stop()}") from None
+        if pid < 0:
+            ours.close()
+            raise _no_room(os.strerror(-pid))
         channel = wire.Channel(ours)
         channel.watch_deadline()
         return WorkerProcess(self, pid, channel)
@@ -125,11 +128,15 @@ def _socket_pair() -> tuple[socket.socket, socket.socket]:
     try:
         pair = socket.socketpair()
     except OSError as error:
-        raise ToolhostError(f"The sandbox cannot start a worker: {error.strerror}.") from None
+        raise _no_room(error.strerror) from None
     for end in pair:
         # The program around us may have set a default timeout for all sockets.
         end.setblocking(True)
     return pair
+
+
+def _no_room(cause: str | None) -> BusyError:
+    return BusyError(f"The machine has no room for another sandbox worker: {cause}. Try again.")
 
 
 def _library_folder() -> str:

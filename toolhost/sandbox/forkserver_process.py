@@ -1,5 +1,6 @@
 """The process that workers fork from: a new interpreter with V8 loaded, and no keys, settings or database."""
 
+import errno
 import gc
 import os
 import signal
@@ -55,13 +56,29 @@ def _answer_requests(
         if pid:
             control.send(_reap(pid, stderr_of.pop(pid)))
             continue
-        stderr_out, stderr_in = os.pipe()
+        try:
+            pid, stderr = _fork(sockets, work)
+            stderr_of[pid] = stderr
+        except OSError as error:
+            # Were this process to end, all runs in flight would end with it.
+            pid = -(error.errno or errno.EAGAIN)
+        for connection in sockets:
+            os.close(connection)
+        control.send([wire.REQUEST.pack(pid)])
+
+
+def _fork(sockets: list[int], work: Callable[[socket.socket], None]) -> tuple[int, int]:
+    """The worker's pid and its stderr. A socket is missing only when no pipe can be opened either."""
+    stderr_out, stderr_in = os.pipe()
+    try:
         if (pid := os.fork()) == 0:
             _become_worker(sockets[0], stderr_in, work)
-        os.close(sockets[0])
+    except OSError:
+        os.close(stderr_out)
+        raise
+    finally:
         os.close(stderr_in)
-        stderr_of[pid] = stderr_out
-        control.send([wire.REQUEST.pack(pid)])
+    return pid, stderr_out
 
 
 def _become_worker(connection: int, stderr: int, work: Callable[[socket.socket], None]) -> None:

@@ -1,6 +1,7 @@
 """Values on their way between Python and a script. What a worker sends is never trusted."""
 
 import json
+import math
 import re
 from typing import Any
 
@@ -8,15 +9,17 @@ from toolhost.errors import LimitError
 from toolhost.sandbox.wire import BLOB, LARGE_STRING, Part, WireError
 
 # JSON.stringify escapes lone surrogates and nothing else in this range.
-_ESCAPE = re.compile(r"\\\\|(\\ud[89a-f][0-9a-f]{2})")
+_ESCAPE = re.compile(r"\\\\|(\\ud[89a-f][0-9a-f]{2})", re.IGNORECASE)
 
 
-def _refuse_constant(name: str) -> None:
-    raise ValueError(name)
+def _finite(text: str) -> float:
+    if not math.isfinite(number := float(text)):
+        raise ValueError(text)
+    return number
 
 
 _encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), allow_nan=False).encode
-_decode = json.JSONDecoder(parse_constant=_refuse_constant).decode
+_decode = json.JSONDecoder(parse_constant=_finite, parse_float=_finite).decode
 
 
 def to_parts(value: object) -> list[Part]:
@@ -38,14 +41,17 @@ def _without_blobs(value: object, blobs: list[Part]) -> object:
 
 def from_json(text: str, max_nesting: int, blobs: list[Part] | None = None) -> Any:
     """Text comes out well-formed: a lone surrogate becomes U+FFFD."""
-    if "\\ud" in text:
+    if "\\ud" in text or "\\uD" in text:
         text = _ESCAPE.sub(lambda match: "\ufffd" if match[1] else match[0], text)
     try:
         if blobs:
             # Each is taken once, so a small message cannot stand for a huge value.
             unused = dict(enumerate(blobs))
             value = json.loads(
-                text, object_hook=lambda found: unused.pop(found[BLOB]) if BLOB in found else found
+                text,
+                parse_constant=_finite,
+                parse_float=_finite,
+                object_hook=lambda found: unused.pop(found[BLOB]) if BLOB in found else found,
             )
         else:
             value = _decode(text)

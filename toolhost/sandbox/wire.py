@@ -30,7 +30,8 @@ The result's JSON or V8's text for an exception follows."""
 RETURNED, MISSING, STUCK, THREW, UNPARSABLE, UNSERIALISABLE, OVER_HEAP = range(7)
 
 REQUEST = struct.Struct("<i")
-"""To the fork server. 0 and a socket: fork a worker, and answer with its pid. A pid: end that worker."""
+"""To the fork server. 0 and a socket: fork a worker, and answer with its pid or minus errno.
+A pid: end that worker."""
 DEATH = struct.Struct("<iq")
 """The answer to that: wait status and peak resident bytes. The worker's stderr follows."""
 
