@@ -1,0 +1,22 @@
+"""`make test` runs each fault test small; `make soak` runs it in full, and prints its figure."""
+
+import os
+
+import pytest
+from hypothesis import settings
+
+IS_FULL = os.environ.get("SOAK") == "full"
+
+full_only = pytest.mark.skipif(not IS_FULL, reason="runs in make soak")
+
+
+def sized(quick, full):
+    return full if IS_FULL else quick
+
+
+fuzzing = settings(max_examples=sized(60, 1500))
+
+
+def figure(text):
+    if IS_FULL:
+        print(f"\n  {text}")
