@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import delete, select
 
+from toolhost.db.automations import FiringRow
 from toolhost.db.base import now
 from toolhost.db.batches import DELETED_AT_ONCE, delete_in_batches
 from toolhost.db.conversations import ModelRequestRow
@@ -33,7 +34,7 @@ class Housekeeping:
         host, services = self._host, self._host.services
         kept = timedelta(days=host.settings.retention_days)
 
-        def trim(log: type[ErrorLogRow | AuditLogRow | ModelRequestRow], age: timedelta) -> int:
+        def trim(log: type[ErrorLogRow | AuditLogRow | ModelRequestRow | FiringRow], age: timedelta) -> int:
             # Ids rise with time, so only the head of the table is read, and the time needs no index.
             head = select(log.id).order_by(log.id).limit(DELETED_AT_ONCE)
             old = delete(log).where(log.id.in_(head), log.created_at < moment - age)
@@ -47,6 +48,7 @@ class Housekeeping:
             "model_requests": trim(ModelRequestRow, kept),
             "errors": trim(ErrorLogRow, kept),
             "audit_entries": trim(AuditLogRow, max(kept, AUDIT_LOG_KEPT)),
+            "automation_firings": trim(FiringRow, max(kept, JOBS_KEPT)),
             "jobs": services.jobs.prune(moment - JOBS_KEPT),
         }
 

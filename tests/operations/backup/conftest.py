@@ -14,7 +14,7 @@ SCRIPT = """function invoke(params) {
   if (!storage.get("file")) storage.set("file", upload.create("note.txt", btoa("hello")).short_url);
   return {
     visits,
-    file: atob(upload.getBase64(storage.get("file"))),
+    file: storage.get("file"),
     found: index.search("automobile")[0].fragment,
     text: "nul \\0, snow ☃, line\\u2028end",
   };

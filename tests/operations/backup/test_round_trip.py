@@ -38,7 +38,9 @@ def test_a_restored_site_goes_on_where_the_original_was(site, target, tmp_path, 
     restore(settings := target(kind), tmp_path / "backup")
 
     with opened(settings) as restored:
-        assert restored.run("probe").output == site.run("probe").output
+        output = restored.run("probe").output
+        assert output == site.run("probe").output
+        assert restored.services.uploads.stored(output["file"]).data == b"hello"
         assert restored.services.vault.value("token") == "a-value-to-keep-secret"
         assert restored.tests.run_all(restored.tools.get("probe")).passed == 1
         assert "On zebras" in str(output_of(restored, "return discourse.search({search_query: 'zebra'})"))

@@ -60,7 +60,7 @@ class Jobs:
         return self._worker.prune(before)
 
     def counts(self) -> dict[tuple[str, str], int]:
-        """The unfinished jobs of all workers, by name and by "queued" or "running". None without `start`."""
+        """The unfinished jobs of all workers, by name and by "queued" or "running". Empty before `start`."""
         return self._worker.counts() if self._worker else {}
 
     def close(self, wait_seconds: float | None = None) -> None:

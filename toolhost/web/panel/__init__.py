@@ -4,7 +4,7 @@ import pkgutil
 from importlib import import_module
 
 from apiflask import APIBlueprint
-from flask import Blueprint, Flask, abort, redirect, url_for
+from flask import Blueprint, Flask, abort, redirect, request, url_for
 from flask.typing import ResponseReturnValue
 
 from toolhost.host import Toolhost
@@ -37,7 +37,7 @@ def register_panel(app: Flask, host: Toolhost) -> None:
     app.register_blueprint(panel)
 
     outside = Blueprint("panel_outside", __name__)
-    outside.add_url_rule("/", "root", lambda: redirect(PANEL_PATH))
+    outside.add_url_rule("/", "root", lambda: redirect(request.script_root + PANEL_PATH))
     outside.add_url_rule("/assets/<path:name>", "asset", assets.serve)
     app.register_blueprint(outside)
 

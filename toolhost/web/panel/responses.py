@@ -48,7 +48,7 @@ def show_error(error: Exception) -> ResponseReturnValue:
     if from_script():
         return jsonify(error={"message": message}), status
     if status == 401:
-        wanted = request.full_path.rstrip("?") if request.method == "GET" else None
+        wanted = request.script_root + request.full_path.rstrip("?") if request.method == "GET" else None
         return redirect(url_for("panel.account.sign_in", next=wanted))
     title = HTTP_STATUS_CODES[status].capitalize()
     return render_template("error.html", status=status, title=title, message=message), status

@@ -1,0 +1,50 @@
+from collections import Counter
+from datetime import timedelta
+
+import pytest
+from sqlalchemy import func, select
+
+from tests.support.model_servers import OpenAIServer
+from tests.support.personas import store_body, store_persona
+from toolhost.db.base import now
+from toolhost.db.storage import StorageEntryRow
+from toolhost.errors import NotFoundError
+from toolhost.operations.housekeeping import Housekeeping
+from toolhost.services.jobs import Handler
+
+
+@pytest.fixture
+def sweep(host):
+    host.services.jobs.start(Handler("idle", print))
+    return lambda days: Housekeeping(host).delete_old_records(now() + timedelta(days=days), lambda: None)
+
+
+def test_old_records_go_and_what_people_wrote_stays(host, sweep):
+    tool = store_body(host, "probe", "storage.set('kept', 1); return 1")
+    run = host.run("probe")
+    host.tests.keep(tool.id, run, author="test")
+    host.services.error_log.record("hook", "probe", "It failed.")
+    host.services.audit_log.record("ada", "tool.save", "probe")
+    store_persona(host)
+    with OpenAIServer() as model:
+        model.add_to(host.services)
+        model.will("Hello.")
+        conversation = host.chat("Helper", "Hi").conversation_id
+
+    assert not any(sweep(29).values())
+    assert +Counter(sweep(31)) == {"runs": 1, "model_requests": 1, "errors": 1}
+    assert sweep(366)["audit_entries"] == 1
+
+    with pytest.raises(NotFoundError):
+        host.runs.get(run.id)
+    assert host.tests.run_all(tool).passed == 1
+    assert "Hello." in host.personas.conversations.get(conversation).model_dump_json()
+    with host.services.database.read() as session:
+        assert session.scalar(select(func.count()).select_from(StorageEntryRow)) == 1
+
+
+def test_the_setting_decides_how_long_runs_are_kept(host, sweep):
+    host.settings.retention_days = 2
+    store_body(host, "probe", "return 1")
+    host.run("probe")
+    assert (sweep(1)["runs"], sweep(3)["runs"]) == (0, 1)

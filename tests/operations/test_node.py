@@ -1,0 +1,87 @@
+from contextlib import closing
+from threading import Event
+
+import pytest
+from prometheus_client.parser import text_string_to_metric_families
+
+from tests.support.api import new_key
+from tests.support.personas import store_body
+from tests.support.waiting import wait_until
+from toolhost import Toolhost
+from toolhost.operations.housekeeping import Housekeeping
+from toolhost.operations.node import Node
+from toolhost.services.jobs import Handler, Jobs
+from toolhost.services.key_rotation import rotate_key
+from toolhost.web.app import create_app
+
+METRICS_KEY = "a-key-for-prometheus"
+
+
+@pytest.fixture
+def node(home):
+    with Toolhost(metrics_key=METRICS_KEY) as host, closing(Node(host)) as node:
+        yield node
+
+
+@pytest.fixture
+def get(node):
+    client = create_app(node.host, node).test_client()
+    return lambda path, key="": client.get(path, headers={"Authorization": f"Bearer {key}"})
+
+
+def samples(response):
+    return {
+        (sample.name, *(value for _, value in sorted(sample.labels.items()))): sample.value
+        for family in text_string_to_metric_families(response.text)
+        for sample in family.samples
+    }
+
+
+def test_jobs_that_cannot_start_show_in_readiness_until_they_do(node, get, caplog):
+    with closing(Jobs(node.host.services.database)) as rival:
+        rival.start(Handler("idle", print))
+        node.background.start()
+        wait_until(lambda: "could not start" in get("/readyz").json["checks"]["jobs"])
+        assert (get("/readyz").status_code, get("/healthz").status_code) == (503, 200)
+    wait_until(lambda: get("/readyz").status_code == 200)
+    assert "Background jobs could not start" in caplog.text
+
+
+def test_a_node_that_lacks_the_rotated_key_is_not_ready(node, get, home):
+    old_key = (home / "secret.key").read_text()
+    with Toolhost(secret_key=f"a-key-that-only-others-have,{old_key}") as other:
+        list(rotate_key(other.services.database, other.services.cipher))
+    assert "rotated" in get("/readyz").json["checks"]["secret_key"]
+
+
+def test_metrics_need_their_own_key_or_an_admins(node, get):
+    keys = ["", "wrong é", new_key(node.host).key, new_key(node.host, admin=True).key, METRICS_KEY]
+    assert [get("/metrics", key).status_code for key in keys] == [401, 401, 403, 200, 200]
+    assert get("/api/v1/tools", METRICS_KEY).status_code == 401
+
+
+def test_metrics_count_runs_workers_and_jobs(node, get, monkeypatch):
+    host, release = node.host, Event()
+    store_body(host, "good", "return 1")
+    store_body(host, "bad", "throw 1")
+    for name, source in (("good", "rest"), ("good", "rest"), ("good", "mcp"), ("bad", "rest")):
+        host.run(name, source=source)
+    monkeypatch.setattr(Housekeeping, "delete_old_records", lambda *_: {"waited": release.wait(60)})
+    for key in "ab":
+        host.services.jobs.enqueue("retention", key, None)
+    node.background.start()
+
+    def jobs():
+        found = samples(get("/metrics", METRICS_KEY))
+        return [found.get(("toolhost_jobs", "retention", state), 0) for state in ("running", "queued")]
+
+    wait_until(lambda: min(jobs()) >= 1)
+    release.set()
+    wait_until(lambda: jobs() == [0, 0])
+    found = samples(get("/metrics", METRICS_KEY))
+    assert found["toolhost_runs_total", "ok", "rest", "good"] == 2
+    assert found["toolhost_runs_total", "error", "rest", "bad"] == 1
+    assert found["toolhost_run_errors_total", "script", "bad"] == 1
+    assert found["toolhost_run_seconds_count", "good"] == 3
+    assert (found["toolhost_workers", "busy"], found["toolhost_ready", "database"]) == (0, 1)
+    assert found["toolhost_workers", "idle"] > 0
