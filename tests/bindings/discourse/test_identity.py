@@ -79,3 +79,14 @@ def test_search_is_public_unless_it_asks_for_more(host, community):
 def test_with_the_grant_the_named_author_still_needs_the_right(host, community):
     body = 'try { discourse.editPost(1, "Mine", {username: "carol"}) } catch (error) { return error.message }'
     assert output_of(host, body, grants=["forum_admin"]) == "Permission denied"
+
+
+def test_an_edit_tells_a_public_reply_nothing_of_a_restricted_topic(host, community):
+    def filing(call, **place):
+        topic = output_of(host, f"return discourse.{call}.topic", context={"username": "bob", **place})
+        return topic["category_name"], topic["tags"]
+
+    assert filing('setTags(2, ["layoffs"])') == ("Team Room", ["layoffs"])
+    assert filing("editTopic(2, {})", topic_id=1) == (None, [])
+    assert filing('setTags(2, ["seen"], {append: true})', topic_id=1) == (None, ["seen"])
+    assert filing("editTopic(2, {})", topic_id=2) == ("Team Room", ["layoffs", "seen"])

@@ -4,6 +4,7 @@ from toolhost.bindings.discourse.shapes import Shaped, filing
 from toolhost.bindings.discourse.targets import target_category, target_id, target_topic
 from toolhost.bindings.discourse.write_function import forum_write
 from toolhost.errors import ForumError
+from toolhost.services.forum import SYSTEM_READER
 from toolhost.services.forum.names import tag_names
 
 
@@ -43,6 +44,11 @@ def _edit(access: Access, topic_id: object, updates: Options, options: Options) 
     author, forum = access.author(options), access.forum
     reader = access.target_reader(author)
     topic = target_topic(access, reader, topic_id)
+    # The user may edit a topic that others at the reply's place cannot see. The script then learns only
+    # what it set itself.
+    is_shown = reader in (SYSTEM_READER, access.asker.reader) or forum.topic(access.asker.reader, topic.id)
+    if not is_shown:
+        topic = topic.model_copy(update={"category": None, "tags": (), "visibility_reason_id": None})
 
     if updates.get("category") is not None:
         if topic.private_message:
@@ -63,7 +69,7 @@ def _edit(access: Access, topic_id: object, updates: Options, options: Options) 
             with access.writing(author, "Failed to apply tags"):
                 forum.set_tags(author.rights, topic.id, tags, append)
 
-    if not access.simulated:
+    if is_shown and not access.simulated:
         topic = forum.topic(reader, topic.id) or topic
     state = topic.model_dump(include={"visible", "visibility_reason_id"})
     return {"success": True, "topic": {"id": topic.id, **filing(topic), **state}}

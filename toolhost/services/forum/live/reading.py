@@ -10,7 +10,7 @@ from toolhost.services.forum.identity import PUBLIC_READER, Reader
 from toolhost.services.forum.live import wire
 from toolhost.services.forum.live.categories import Categories
 from toolhost.services.forum.live.client import RestClient, parsed
-from toolhost.services.forum.live.sharing import Sharing
+from toolhost.services.forum.live.sharing import Sharing, shared_fields
 from toolhost.services.forum.markup import plain_text
 from toolhost.services.forum.values import (
     SYSTEM,
@@ -137,7 +137,8 @@ class DiscourseReads:
         )
 
     def _posts(self, reader: Reader, topic: Topic, found: Sequence[JsonValue]) -> Iterator[Post]:
-        posts = (parsed(Post, {**one, "topic": topic}) for one in found if isinstance(one, dict))
+        given = (shared_fields(reader, one) for one in found if isinstance(one, dict))
+        posts = (parsed(Post, {**one, "topic": topic}) for one in given)
         return (post for post in posts if self._sharing.allows_post(reader, post))
 
     def _stream(self, reader: Reader, topic: Topic, page: wire.TopicPage, ids: list[int]) -> Iterator[Post]:

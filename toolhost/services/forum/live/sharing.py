@@ -4,10 +4,19 @@ from collections.abc import Callable
 
 from toolhost.services.forum.identity import Audience, Reader
 from toolhost.services.forum.live.categories import Categories
+from toolhost.services.forum.live.wire import JsonObject
 from toolhost.services.forum.values import Category, Post, Topic, User
 
 MAX_USERS_ASKED = 5
 """Each costs two requests of the sixty a minute that a site allows."""
+_LIKE = 2
+
+# A site adds more for some users: flags for staff, and in `link_counts` the titles of restricted topics.
+_SAME_FOR_ALL = frozenset(
+    """avatar_template display_username user_title primary_group_name flair_name flair_url flair_bg_color
+    flair_color flair_group_id post_url posts_count reply_count reply_to_user quote_count incoming_link_count
+    reads readers_count score wiki user_deleted action_code accepted_answer""".split()  # noqa: SIM905
+)
 
 
 class Sharing:
@@ -46,6 +55,14 @@ class Sharing:
         if post.deleted_at or (post.hidden and _audience(reader)):
             return False
         return reader.may_see_whispers or not post.whisper
+
+
+def shared_fields(reader: Reader, post: JsonObject) -> JsonObject:
+    if reader.audience is None:
+        return post
+    shared = {name: post[name] for name in post if name in Post.model_fields or name in _SAME_FOR_ALL}
+    likes = [one for one in post.get("actions_summary") or () if one.get("id") == _LIKE]
+    return shared | {"actions_summary": [{"id": _LIKE, "count": one.get("count", 0)} for one in likes]}
 
 
 def _audience(reader: Reader) -> Audience | None:
