@@ -52,7 +52,8 @@ async function add(draft: Draft, file: File, row: HTMLElement): Promise<void> {
   const bar = find<HTMLProgressElement>("progress", row);
   try {
     setHtml(find("#document-list"), await upload(urlOf(draft), form, (fraction) => (bar.value = fraction)));
-    row.remove();
+    // A warning moves out of the list, which is replaced as indexing goes on.
+    row.replaceWith(...find("#document-list").querySelectorAll(".notice"));
   } catch (error) {
     const notice = refusalNotice(error);
     if (!notice.textContent.includes(file.name)) notice.prepend(`${file.name}: `);

@@ -4,6 +4,7 @@ import pytest
 from click.testing import CliRunner
 
 from tests.support.embeddings import embeddings
+from tests.support.pdfs import pdf_of, text_page
 from tests.support.scripts import cli, store
 from tests.support.web_server import Reply
 from toolhost.cli.root import root
@@ -54,3 +55,18 @@ def test_resume_finishes_what_failed_and_a_new_model_reindexes(manual, web_serve
     web_server.on("*", embeddings)
     assert docs("resume").stdout == "Indexed manual.md: 1 fragment.\nEvery document is indexed.\n"
     assert "Indexed manual.md" in docs("embeddings", "other", "--base-url", web_server.url).stdout
+
+
+def test_scanned_pages_among_others_are_named(host, manual):
+    def picture(size):
+        return f"q {size} 0 0 {size} 0 0 cm BI /W 1 /H 1 /BPC 8 /CS /G ID x EI Q "
+
+    file = manual.with_name("a.pdf")
+    file.write_bytes(
+        pdf_of(picture(50) + text_page("Cover"), picture(600), "", picture(600) + text_page("4"))
+    )
+    added = docs("add", "probe", file)
+    assert added.exit_code == 0
+    assert "Warning: a.pdf has scanned pages, which are not searchable: 2, 4." in added.stderr
+    text = host.services.index.get_file(host.tools.get("probe").id, "a.pdf")
+    assert text.startswith("Cover\n\n[Page 2 is a picture, and was not read.]")

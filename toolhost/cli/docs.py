@@ -40,6 +40,9 @@ def add(tool_name: str, files: tuple[Path, ...]) -> None:
                 added.append(index.add_file(tool_id, file))
             except (InvalidError, LimitError) as error:
                 note(f"Error: {error}")
+                continue
+            if warning := added[-1].warning:
+                note(f"Warning: {warning}")
         if not _wait_for(index, tool_id, added) or len(added) < len(files):
             raise SystemExit(1)
 

@@ -12,13 +12,14 @@ from sqlalchemy.orm import Session
 
 from toolhost.db.database import Database
 from toolhost.db.documents import BuildRow, DocumentRow
+from toolhost.db.tools import ToolRow
 from toolhost.errors import InvalidError, LimitError, NotFoundError
 from toolhost.lazy import built_once
 from toolhost.paging import PAGE_SIZE, Page
 from toolhost.services.error_log import ErrorLog
 from toolhost.services.index import builds, listing
 from toolhost.services.index.embedders import Embedders
-from toolhost.services.index.formats import MAX_FILE_BYTES, read_text
+from toolhost.services.index.formats import MAX_FILE_BYTES, read_text, scan_warning
 from toolhost.services.index.markers import sections, without_markers
 from toolhost.services.index.values import DEFAULT_HITS, MAX_HITS, Document, EmbeddingModel, Hit
 from toolhost.services.jobs import Handler, Job, Jobs
@@ -61,7 +62,11 @@ class Index:
             )
             session.add(DocumentRow(tool_id=tool_id, filename=filename, size=len(data), text=text))
             builds.plan(session, self._jobs, tool_id)
-            return listing.document_named(session, tool_id, filename)
+            document = listing.document_named(session, tool_id, filename)
+            tool_name = session.get_one(ToolRow, tool_id).tool_name
+        if warning := scan_warning(filename, text):
+            self._error_log.record("indexing", f"{tool_name}: {filename}", warning)
+        return document.model_copy(update={"warning": warning})
 
     def add_file(self, tool_id: int, path: str | PathLike[str]) -> Document:
         try:

@@ -19,6 +19,7 @@ class Document(BaseModel):
     total: int = Field(description="How many fragments it has; 0 until indexing begins.")
     error: str | None
     searchable: bool = Field(description="True also while older fragments stand in for it.")
+    warning: str | None = Field(default=None, description="In the answer to adding it: what was not read.")
 
 
 class Hit(BaseModel):

@@ -1,9 +1,11 @@
 """Turns a file into text. Each reader raises InvalidError with a message that follows the file's name."""
 
+import re
 from importlib import import_module
 from pathlib import PurePath
 
 from toolhost.errors import InvalidError, LimitError
+from toolhost.text import clip
 
 MAX_FILE_BYTES = 20 * 2**20
 MAX_CHARACTERS = 30_000_000
@@ -18,6 +20,9 @@ READERS = {
     ".docx": "word",
     ".csv": "table",
 }
+SCAN_NOTE = "[Page {} is a picture, and was not read.]"
+"""Stands in the text, so that a model which reads the document knows of the gap too."""
+_SCAN_NOTES = re.compile(re.escape(SCAN_NOTE).replace(re.escape("{}"), r"(\d+)"))
 
 
 def read_text(filename: str, data: bytes) -> str:
@@ -34,6 +39,15 @@ def read_text(filename: str, data: bytes) -> str:
     except (InvalidError, LimitError) as error:
         raise type(error)(f"{filename} {error}") from None
     return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def scan_warning(filename: str, text: str) -> str | None:
+    if not (pages := _SCAN_NOTES.findall(text)):
+        return None
+    return (
+        f"{filename} has scanned pages, which are not searchable: {clip(', '.join(pages), 200)}. "
+        "Run it through OCR and add it again."
+    )
 
 
 def check_length(characters: int) -> None:

@@ -5,14 +5,14 @@ import sys
 from pathlib import Path
 
 from toolhost.errors import InvalidError, LimitError
-from toolhost.services.index.formats import MAX_CHARACTERS
+from toolhost.services.index.formats import MAX_CHARACTERS, SCAN_NOTE
 
 MAX_SECONDS = 120
 _PROGRAM = Path(__file__).with_name("pdf_process.py")
 
 
 def text_of(data: bytes) -> str:
-    command = [sys.executable, "-P", str(_PROGRAM), str(MAX_CHARACTERS), str(MAX_SECONDS)]
+    command = [sys.executable, "-P", str(_PROGRAM), str(MAX_CHARACTERS), str(MAX_SECONDS), SCAN_NOTE]
     try:
         reader = subprocess.run(command, input=data, capture_output=True, timeout=MAX_SECONDS, check=False)
     except subprocess.TimeoutExpired:

@@ -12,10 +12,10 @@ blueprint = Blueprint("documents", __name__, url_prefix="/tools/<int:tool_id>/do
 
 @blueprint.get("")
 @open_to_readers
-def index(tool_id: int) -> str:
+def index(tool_id: int, warning: str | None = None) -> str:
     host = current_host()
     page = host.services.index.list(host.tools.get_by_id(tool_id).id, after=request.args.get("after"))
-    return render_template("tools/document_list.html", tool_id=tool_id, page=page)
+    return render_template("tools/document_list.html", tool_id=tool_id, page=page, warning=warning)
 
 
 @blueprint.post("")
@@ -23,7 +23,7 @@ def add(tool_id: int) -> str:
     upload, tool_name = request.files["file"], _tool_name(tool_id)
     document = current_host().services.index.add(tool_id, upload.filename or "", upload.read())
     audit("document.add", f"{tool_name}/{document.filename}")
-    return index(tool_id)
+    return index(tool_id, document.warning)
 
 
 @blueprint.post("/delete")
