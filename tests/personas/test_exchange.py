@@ -52,7 +52,11 @@ def test_an_import_drops_what_we_lack_and_lists_what_is_left(host, export, key):
 
 
 def test_empty_rows_from_an_editor_are_passed_over(host, export):
-    rows = [{"key": "a", "type": "string", "array_type": None, "max_items": 3}, {}]
+    rows = [
+        {"key": "a", "type": "string", "array_type": None, "max_items": 3},
+        {},
+        {"key": "", "type": "string"},
+    ]
     host.import_file(
         export(examples=[["", ""], ["Q", "A"], []], response_format=rows, tools=["", None], top_p="")
     )

@@ -112,7 +112,11 @@ def _read(file: ExportFile, todo: list[Todo]) -> Persona:
         raise InvalidError(f"{file.name}: the persona must be a JSON object.")
     lists = _Lists.model_validate(filled(entry, _Lists.model_fields))
     examples = [pair for pair in lists.examples if pair and not all(map(is_blank, pair))]
-    formats = [filled(row, ResponseField.model_fields) for row in lists.response_format if row]
+    formats = [
+        filled(row, ResponseField.model_fields)
+        for row in lists.response_format
+        if row and not is_blank(row.get("key"))
+    ]
     for server in lists.mcp_servers:
         _note_dropped(todo, "The MCP server", server.get("name"))
     fields = (

@@ -1,5 +1,6 @@
 import pytest
 
+from tests.support.embeddings import attach, use_endpoint
 from tests.support.exports import entry_of, file_of, tool_file
 from toolhost.errors import ConflictError, InvalidError, ScriptSyntaxError
 from toolhost.tools.exchange.importer import Importer, ImportOptions
@@ -48,6 +49,21 @@ def test_force_makes_a_version_and_keeps_bindings_and_the_admins_settings(host):
     assert (item.outcome, item.version, [todo.kind for todo in item.todo]) == ("updated", 3, ["dropped"])
     assert host.tools.get("echo").spec == before.spec.changed(script="2")
     assert host.services.vault.bindings(item.id) == {"key": "shop"}
+
+
+def test_force_keeps_documents_and_tests_and_lists_only_the_missing_documents(host, web_server):
+    uploads = [{"original_filename": name} for name in ("kept.txt", "missing.txt")]
+    (item,) = imported(host, tool_file(rag_uploads=uploads))
+    use_endpoint(host.services.index, web_server)
+    attach(host.services.index, item.id, "kept.txt", "Cats purr.")
+    test = host.tests.keep(item.id, host.runs.get(host.run("echo").id), author="ada")
+
+    script = "const invoke = () => index.search('kitten')[0].fragment"
+    (item,) = imported(host, tool_file(script=script, rag_uploads=uploads), force=True)
+
+    assert [todo.message.split()[:2] for todo in item.todo] == [["Upload", "missing.txt"]]
+    assert host.run("echo").output == "Cats purr."
+    assert not host.tests.run(host.tools.get("echo"), test.id).matches
 
 
 def test_grants_limits_and_private_hosts_never_come_from_a_file(host):

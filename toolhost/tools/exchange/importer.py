@@ -7,6 +7,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from toolhost.db.database import Database
+from toolhost.db.documents import DocumentRow
 from toolhost.db.models import ModelRow
 from toolhost.db.secrets import SecretBindingRow
 from toolhost.errors import ConflictError, InvalidError, ScriptSyntaxError
@@ -104,7 +105,7 @@ class Importer:
             incoming,
             spec,
             bound=session.scalars(select(SecretBindingRow.alias).filter_by(tool_id=tool.id)).all(),
-            is_new=stored is None,
+            documents=set(session.scalars(select(DocumentRow.filename).filter_by(tool_id=tool.id))),
             has_model=session.scalar(select(ModelRow.id).limit(1)) is not None,
         )
         return Imported(kind="tool", name=name, outcome=outcome, id=tool.id, version=tool.version, todo=todo)

@@ -30,15 +30,15 @@ def left_to_do(
     spec: ToolSpec,
     *,
     bound: Collection[str],
-    is_new: bool,
+    documents: Collection[str],
     has_model: bool,
 ) -> list[Todo]:
-    """`spec` is the tool as it is now stored, with its `bound` aliases. Unless new, it has its documents."""
+    """`spec` is the tool as it is now stored, with its `bound` aliases and the names of its `documents`."""
     # Presets begin with a long comment that lists every call there is.
     code = _without_comments(spec.script)
     return [
         *_secrets(spec, bound),
-        *(_documents(incoming, code) if is_new else ()),
+        *_documents(incoming, code, documents),
         *_model(code, has_model),
         *_grants(incoming, spec, code),
         *_limits(incoming, spec),
@@ -61,14 +61,14 @@ def _secrets(spec: ToolSpec, bound: Collection[str]) -> Iterator[Todo]:
             yield Todo(kind="secret", message=message)
 
 
-def _documents(incoming: IncomingTool, code: str) -> Iterator[Todo]:
+def _documents(incoming: IncomingTool, code: str, stored: Collection[str]) -> Iterator[Todo]:
     command = f"toolhost docs add {incoming.spec.tool_name} FILE..."
-    if incoming.documents:
+    if missing := [name for name in incoming.documents if name not in stored]:
         yield Todo(
             kind="documents",
-            message=f"Upload {', '.join(incoming.documents)} on the Documents tab, or: {command}",
+            message=f"Upload {', '.join(missing)} on the Documents tab, or: {command}",
         )
-    elif re.search(r"\bindex\s*\.\s*(?:search|getFile)\s*\(", code):
+    elif not stored and re.search(r"\bindex\s*\.\s*(?:search|getFile)\s*\(", code):
         yield Todo(kind="documents", message=f"Upload the documents that the script searches: {command}")
 
 
