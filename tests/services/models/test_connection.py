@@ -5,11 +5,11 @@ import traceback
 import pytest
 import trustme
 
-from tests.support.model_servers import OpenAIServer, call, chunk, sse
+from tests.support.model_servers import AnthropicServer, OpenAIServer, call, chunk, sse
 from tests.support.web_server import Reply
 from toolhost import Toolhost
 from toolhost.errors import ModelError, SecretError
-from toolhost.services.models.messages import Message, Prompt, ToolOffer
+from toolhost.services.models.messages import Message, Prompt, ToolCall, ToolOffer
 
 KEY = "sk-test-0123456789abcdef"
 HELLO = [Message(role="user", content="Hello")]
@@ -112,6 +112,38 @@ def test_a_refused_sampling_option_is_dropped(host, either_model):
     either_model.will(refusal("`temperature` is not supported with this model."), "Hi")
     ask(host, temperature=0.2)
     assert ["temperature" in body for body in either_model.bodies] == [True, False]
+
+
+@pytest.mark.parametrize(
+    ("complaint", "left"),
+    [
+        ("`temperature` and `top_p` cannot both be specified for this model.", {"temperature"}),
+        ("Unsupported parameter: 'top_p'.", set()),
+    ],
+)
+def test_one_refusal_settles_both_sampling_options(host, either_model, complaint, left):
+    either_model.will(refusal(complaint), "Hi")
+    ask(host, temperature=0.2, top_p=0.9)
+    assert either_model.bodies[1].keys() & {"temperature", "top_p"} == left
+
+
+def test_a_refused_effort_is_dropped(host, either_model):
+    either_model.will(refusal("This model does not support reasoning_effort."), "Hi")
+    ask(host, effort="low")
+    assert ["effort" in str(body) for body in either_model.bodies] == [True, False]
+
+
+def test_anthropic_never_gets_one_call_id_twice(host):
+    exchange = [
+        Message(role="assistant", tool_calls=[ToolCall(id="call_0", name="a")]),
+        Message(role="tool", content="Done", tool_call_id="call_0"),
+    ]
+    with AnthropicServer() as server:
+        server.will("Hi")
+        host.services.models.complete(server.add_to(host.services), Prompt([*HELLO, *exchange * 3]))
+    blocks = [turn["content"][0] for turn in server.bodies[0]["messages"][1:]]
+    ids = [block["id"] for block in blocks[::2]]
+    assert (len(set(ids)), [block["tool_use_id"] for block in blocks[1::2]]) == (3, ids)
 
 
 def test_the_length_limit_is_renamed_on_request(host, model):

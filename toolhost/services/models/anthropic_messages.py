@@ -78,7 +78,12 @@ def fitted(body: Json, software: str) -> Json:
 
 
 def amended(body: Json, complaint: str) -> Json:
-    return without_refused(body, complaint)
+    body = without_refused(body, complaint)
+    if "effort" in complaint and "output_config" in body:
+        body = without_unset(
+            body | {"output_config": without_refused(body["output_config"], complaint, "effort") or None}
+        )
+    return body
 
 
 def _tool_choice(prompt: Prompt) -> Json | None:
@@ -90,7 +95,7 @@ def _tool_choice(prompt: Prompt) -> Json | None:
 def _turns(messages: Iterable[Message], model_name: str) -> list[Json]:
     """Turns alternate, the user's first, and all results of one turn's calls share the next."""
     turns: list[Json] = []
-    for message in messages:
+    for message in _with_unique_ids(messages):
         role = "assistant" if message.role == "assistant" else "user"
         if message.role == "system" or not (blocks := _blocks(message, message.model == model_name)):
             continue
@@ -101,6 +106,19 @@ def _turns(messages: Iterable[Message], model_name: str) -> list[Json]:
     if not turns or turns[0]["role"] != "user":
         turns.insert(0, {"role": "user", "content": [{"type": "text", "text": "Begin."}]})
     return turns
+
+
+def _with_unique_ids(messages: Iterable[Message]) -> Iterator[Message]:
+    """An earlier model may have numbered its calls afresh in each answer, which is refused here."""
+    used: set[str] = set()
+    latest: dict[str | None, str] = {}
+    for message in messages:
+        for call in message.tool_calls:
+            latest[call.id] = f"repeated_{len(used)}" if safe_name(call.id) in used else call.id
+            used.add(safe_name(latest[call.id]))
+        calls = [call.model_copy(update={"id": latest[call.id]}) for call in message.tool_calls]
+        answered = latest.get(message.tool_call_id, message.tool_call_id)
+        yield message.model_copy(update={"tool_calls": calls, "tool_call_id": answered})
 
 
 def _blocks(message: Message, is_own: bool) -> list[Json]:

@@ -104,5 +104,8 @@ def without_unset(body: Json) -> Json:
 
 def without_refused(body: Json, complaint: str, *names: str) -> Json:
     """Reasoning models refuse sampling options, and are better asked without them than not at all."""
-    refused = [name for name in ("temperature", "top_p", *names) if name in complaint]
+    refused = [name for name in names if name in complaint]
+    if "temperature" in complaint or "top_p" in complaint:
+        # A server names one at a time, and a request has few attempts.
+        refused += ["top_p"] if "both" in complaint and "top_p" in body else ["temperature", "top_p"]
     return {name: value for name, value in body.items() if name not in refused}
