@@ -114,3 +114,9 @@ def test_a_secret_in_a_key_stays_masked_in_a_listing(host):
     [key] = output_of(host, "return storage.list()")
     assert key.startswith("https://api/?key=")
     assert "4f9a" not in key
+
+
+def test_a_token_that_is_stored_before_it_is_masked_stays_masked(host):
+    output_of(host, "storage.set('t', {token: 'tok-4f9a-77c1'}); secrets.mask('tok-4f9a-77c1')")
+    read = output_of(host, "const {token} = storage.get('t'); return [token, token.length]")
+    assert read == ["REDACTED", 13]

@@ -165,3 +165,21 @@ def test_three_megabytes_of_base64_pass_from_http_to_an_upload_in_the_default_he
         return [response.status, image.revised_prompt, file.error]"""
     assert output_of(host, script, {"url": url}) == [200, caption, None]
     assert [sha1 for sha1, _ in host.services.uploads.files.walk()] == [hashlib.sha1(data).hexdigest()]
+
+
+def test_the_log_names_an_upload_with_a_secret_that_was_masked_too_late(host):
+    run = run_body(
+        host,
+        """const early = upload.create("a.txt", btoa("key: hunter2-hunter2"));
+        secrets.mask("hunter2-hunter2");
+        upload.create("b.txt", btoa("key: hunter2-hunter2"));
+        return early.short_url""",
+    )
+    [warning] = run.logs
+    assert warning.message.startswith(f"{run.output} holds a secret")
+
+
+def test_the_log_says_why_a_file_that_is_no_image_reads_as_null(host):
+    run = run_body(host, "return upload.getBase64(upload.create('a.txt', 'aGk=').id)")
+    assert run.output is None
+    assert "is not an image" in run.logs[0].message

@@ -71,6 +71,8 @@ class RunScope:
     custom_raw: str | None = None
     spent: Counter[str] = field(default_factory=Counter)
     """`http_requests`, `input_tokens` and `output_tokens` go into the run's usage."""
+    at_end: dict[object, Callable[[], None]] = field(default_factory=dict)
+    """Called once the script has ended, when the masker knows all that it will. One for each key."""
     _states: dict[type, Any] = field(default_factory=dict)
     _lock: Lock = field(default_factory=Lock)
 

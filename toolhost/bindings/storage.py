@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from datetime import timedelta
+from functools import partial
 from typing import Annotated
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, FiniteFloat, StringConstraints
@@ -73,11 +74,14 @@ def list_keys(scope: RunScope, prefix: Annotated[str, Field(coerce_numbers_to_st
 
 @host_function("storage.set", Effect.WRITE, simulation=_simulate_set)
 def set_value(scope: RunScope, key: Key, value: object, options: Options = NO_OPTIONS) -> None:
-    _space(scope).set(key, _entry(scope, key, value, options))
+    entry = _entry(scope, key, value, options)
+    _space(scope).set(key, entry)
+    scope.at_end["storage", key] = partial(_mark_late_secrets, scope, key, entry)
 
 
 @host_function("storage.delete", Effect.WRITE, simulation=_simulate_delete)
 def delete(scope: RunScope, key: Key) -> bool:
+    scope.at_end.pop(("storage", key), None)
     return _space(scope).delete(key)
 
 
@@ -99,6 +103,12 @@ def _read(scope: RunScope, key: str) -> Entry | None:
 def _entry(scope: RunScope, key: str, value: object, options: Options) -> Entry:
     expires_at = None if options.ttl is None else now() + timedelta(seconds=options.ttl)
     return Entry(value, expires_at, tuple(scope.masker.found_in([key, value])))
+
+
+def _mark_late_secrets(scope: RunScope, key: str, entry: Entry) -> None:
+    """A script may cache a token first, and only then send it in a header or mask it."""
+    if (masked := tuple(scope.masker.found_in([key, entry.value]))) != entry.masked:
+        _space(scope).mark(key, entry.value, masked)
 
 
 def _mask(scope: RunScope, secrets: Iterable[str]) -> None:

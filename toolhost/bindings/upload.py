@@ -2,6 +2,7 @@
 
 import base64
 from dataclasses import dataclass, field
+from functools import partial
 
 from pydantic import FiniteFloat
 
@@ -16,6 +17,7 @@ from toolhost.services.uploads.short_url import sha1_of
 MAX_UPLOADS = 100
 # The script and its other values need the rest of the heap.
 HEAP_SHARE = 0.8
+WATCHED_BYTES = MB
 
 
 @dataclass
@@ -40,9 +42,14 @@ def readable_image(
     if isinstance(reference, str) and reference.isdecimal() and len(reference) < 20:
         reference = int(reference)
     if simulated := scope.state(SimulatedUploads).find(reference):
-        return image_within(simulated[1], max_pixels)
-    data = scope.services.uploads.read(reference, scope.context, scope.seconds_left())
-    return None if data is None else image_within(data, max_pixels)
+        data: bytes | None = simulated[1]
+    else:
+        data = scope.services.uploads.read(reference, scope.context, scope.seconds_left())
+    if data is None:
+        return None
+    if (image := image_within(data, max_pixels)) is None:
+        scope.log("warn", f"The upload {reference} is not an image, and only images can be read back.")
+    return image
 
 
 def _simulate_create(scope: RunScope, filename: str, content: str | bytes) -> Upload | dict[str, str]:
@@ -86,7 +93,11 @@ def _create(
     try:
         file = _masked(scope, NewFile.checked(filename, content, scope.limits.upload_bytes))
         if not simulated:
-            return uploads.create(file, scope.context, scope.seconds_left())
+            upload = uploads.create(file, scope.context, scope.seconds_left())
+            scope.at_end[upload.short_url] = partial(
+                _warn_of_secret, scope, upload, file.data[:WATCHED_BYTES]
+            )
+            return upload
     except DeadlineError:
         raise
     except ToolhostError as error:
@@ -103,3 +114,13 @@ def _masked(scope: RunScope, file: NewFile) -> NewFile:
     except UnicodeDecodeError:
         data = file.data
     return NewFile(scope.masker.mask_text(file.filename), data)
+
+
+def _warn_of_secret(scope: RunScope, upload: Upload, start: bytes) -> None:
+    """The file's address follows from its content, so it cannot be masked afterwards."""
+    if scope.masker.found_in(start):
+        scope.log(
+            "warn",
+            f"{upload.short_url} holds a secret or a token that anyone with the link can read. Replace that "
+            "credential. Only text is masked, and only of values known by then: call secrets.mask first.",
+        )

@@ -109,6 +109,12 @@ class Space:
             self._put(session, space, key, entry)
         return entry
 
+    def mark(self, key: str, value: object, masked: tuple[str, ...]) -> None:
+        """Nothing happens if another run has changed the value since."""
+        with self._locked() as (session, space):
+            if (entry := self._read(session, key)) and entry.value == value:
+                self._put(session, space, key, replace(entry, masked=masked))
+
     def delete(self, key: str) -> bool:
         with self._locked() as (session, space):
             return _remove(session, space, self._is(key)) > 0

@@ -85,6 +85,11 @@ class HostCalls:
     def complete(self, run: Run) -> None:
         """Adds what the calls left behind, and masks all that the run holds."""
         scope, mask = self.scope, self.scope.masker.mask
+        for finish in scope.at_end.values():
+            try:
+                finish()
+            except ToolhostError as error:
+                scope.log("warn", str(error))
         run.output, run.logs, run.calls = mask(run.output), self.trace.logs(), self.trace.calls()
         if run.error:
             run.error.message = mask(run.error.message)
@@ -205,6 +210,8 @@ class HostCalls:
         try:
             return self._finished.get(timeout=seconds), 0
         except Empty:
+            # Raises if it was the run's deadline that ended the wait, and not the timer.
+            self.scope.seconds_left()
             return None, 0
 
     def _take(self, args: list[Any]) -> Answer:
