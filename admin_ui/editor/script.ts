@@ -45,8 +45,11 @@ export async function mountScript(draft: Draft): Promise<ScriptEditor> {
     fixedOverflowWidgets: true,
     padding: { top: 12, bottom: 12 },
     readOnly: !draft.setup.canEdit,
+    suggest: { showInlineDetails: false },
     wordBasedSuggestions: "off",
   });
+  // A completion's help is folded away at first, and Monaco has no option for that.
+  (editor.getContribution("editor.contrib.suggestController") as any).widget.value._setDetailsVisible(true);
   const marks = editor.createDecorationsCollection();
   model.onDidChangeContent(() => {
     marks.clear();

@@ -2,7 +2,7 @@ import { find, on } from "./dom";
 
 const tabsBeside = (tab: Element) => [...tab.parentElement!.querySelectorAll<HTMLElement>("[role=tab]")];
 
-/** Shows the panel with this id, and sends it a bubbling `tab-shown` event. */
+/** Shows the panel with this id, and sends it a `tab-shown` event. */
 export function showTab(id: string): void {
   const chosen = find(`[role=tab][aria-controls="${id}"]`);
   for (const tab of tabsBeside(chosen)) {
@@ -10,7 +10,7 @@ export function showTab(id: string): void {
     tab.tabIndex = tab === chosen ? 0 : -1;
     find(`#${tab.getAttribute("aria-controls")}`).hidden = tab !== chosen;
   }
-  find(`#${id}`).dispatchEvent(new Event("tab-shown", { bubbles: true }));
+  find(`#${id}`).dispatchEvent(new Event("tab-shown"));
 }
 
 export function enableTabs(): void {

@@ -4,7 +4,7 @@ from typing import get_args
 import pytest
 from playwright.sync_api import expect
 
-from tests.panel.editor_page import open_editor
+from tests.panel.editor_page import Editor, open_editor
 from tests.support.community import built_in  # noqa: F401
 from tests.support.scripts import spec_of, store
 from toolhost.tools.presets import PRESETS
@@ -32,9 +32,9 @@ def newest_run(host):
 
 def test_writes_are_simulated_until_they_are_switched_on(host, client):
     tool = store(host, 'function invoke() { return storage.increment("runs"); }')
-    bench(client, tool)
+    assert ">simulated<" in bench(client, tool).json["html"]
     assert host.run("probe").output == 1
-    bench(client, tool, real_writes=True)
+    assert ">simulated<" not in bench(client, tool, real_writes=True).json["html"]
     assert host.run("probe").output == 3
 
 
@@ -96,6 +96,12 @@ def test_raw_json_reaches_the_script_without_rounding(host, panel):
     editor.page.get_by_label("Arguments as JSON").fill('{"id": 1234567890123456789}')
     editor.run()
     expect(editor.part("output")).to_contain_text("1234567890123456789")
+
+
+def test_a_simulated_upload_is_drawn_in_the_custom_raw(panel):
+    editor = Editor(panel.open("/admin/tools/new?preset=bar_chart"))
+    editor.run()
+    expect(editor.part("custom-raw").get_by_role("img")).to_have_js_property("naturalWidth", 640)
 
 
 def test_a_limit_that_ends_a_run_fills_its_gauge(host, client):

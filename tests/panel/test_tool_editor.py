@@ -25,7 +25,9 @@ def test_the_editor_completes_bindings_and_params_and_shows_syntax_errors(host, 
     expect(page.locator("#syntax")).to_contain_text("Line 2")
 
     editor.write("function invoke() { storage")
-    page.keyboard.type(".increment(")
+    page.keyboard.type(".incr")
+    expect(page.locator(".suggest-details")).to_contain_text("Adds")
+    page.keyboard.type("ement(")
     expect(page.locator(".parameter-hints-widget .docs")).to_contain_text("Adds")
 
     editor.write(ECHO)

@@ -16,6 +16,7 @@ PRICING = """function invoke(params) {
 
 
 def test_the_first_admin_reaches_a_test_run_in_three_clicks(host, visitor):
+    visitor.context.grant_permissions(["clipboard-write"])
     page = visitor.open(first_admin_path(host))
     page.get_by_label("Username").fill("ada")
     page.get_by_label("Password").fill(PASSWORD)
@@ -40,6 +41,9 @@ def test_the_first_admin_reaches_a_test_run_in_three_clicks(host, visitor):
         expect(editor.tab(tab).locator("h2").first).to_be_visible()
         visitor.check_quality()
     expect(editor.tab("Use it")).to_contain_text("""toolhost run meeting_time --params '{"time": "2027-""")
+    page.get_by_role("tab", name="curl").click()
+    page.get_by_role("button", name="Copy the curl snippet").click()
+    expect(page.get_by_text("Copied.")).to_be_visible()
 
     page.get_by_role("navigation", name="Main").get_by_role("link", name="Tools").click()
     expect(page.get_by_role("row", name="Meeting time")).to_contain_text("Enabled")

@@ -1,15 +1,21 @@
 """A run, laid out for the trace macro."""
 
+import mimetypes
+from collections.abc import Iterable
 from dataclasses import dataclass
+from html import escape
 
+from toolhost.bindings.catalog import find_function
+from toolhost.bindings.function import Effect
 from toolhost.limits import MB, Limits
 from toolhost.personas.results import cut, result_text
 from toolhost.services.tokens import count_tokens
 from toolhost.tools.run import Call, RecordedCall, Run
 from toolhost.tools.run_log import RunOutcome, outcome_of
+from toolhost.tools.trace import BYTES_KEY
 from toolhost.web.current import current_host
-from toolhost.web.panel.formats import MAX_SHOWN, duration, number, size
-from toolhost.web.panel.prose import own_images
+from toolhost.web.panel.formats import MAX_SHOWN, duration, number, shortened, size
+from toolhost.web.panel.prose import markdown, own_images, upload_path
 
 SHOWN_FOR_ALL_CALLS = 1_000_000
 """Characters. A recording can hold more than a page can."""
@@ -32,6 +38,11 @@ class Step:
     """Like `start`, a fraction of the whole run."""
 
     @property
+    def writes(self) -> bool:
+        function = find_function(self.recorded.name) if self.recorded else None
+        return function is not None and function.effect is Effect.WRITE
+
+    @property
     def subject(self) -> str:
         """The first argument, where that is a URL, a key or a query."""
         first = self.recorded.args[0] if self.recorded and self.recorded.args else ""
@@ -44,6 +55,8 @@ class TraceView:
     model_text: str
     tokens: int
     details: str
+    custom_raw: str
+    """Like `details`, sanitised HTML."""
     gauges: list[Gauge]
     steps: list[Step]
     shown_per_value: int
@@ -57,7 +70,8 @@ def trace_of(run: Run, limits: Limits | None = None) -> TraceView:
         outcome=outcome_of(run),
         model_text=text,
         tokens=count_tokens(text),
-        details=own_images(run.details),
+        details=_with_recorded_images(own_images(run.details), recorded.values()),
+        custom_raw=_with_recorded_images(markdown(shortened(run.custom_raw or "")), recorded.values()),
         gauges=_gauges(run, limits or current_host().settings.limits),
         steps=[
             Step(call, recorded.get(position), call.start_ms / whole, call.ms / whole)
@@ -72,6 +86,17 @@ def _model_text(run: Run) -> str:
     if run.recording and run.recording.entry != "invoke":
         return run.output if isinstance(run.output, str) else ""
     return cut(result_text(run))
+
+
+def _with_recorded_images(html: str, calls: Iterable[RecordedCall]) -> str:
+    """A simulated upload is stored nowhere, so the run's own uploads are drawn from its recording."""
+    for call in calls:
+        match call.name, call.args, call.result:
+            case "upload.create", [_, content], {"short_url": str(short_url)}:
+                encoded = content.get(BYTES_KEY) if isinstance(content, dict) else content
+                source = escape(f"data:{mimetypes.guess_type(f'/{short_url}')[0]};base64,{encoded}")
+                html = html.replace(f'<img src="{upload_path(short_url)}"', f'<img src="{source}"', 1)
+    return html
 
 
 def _gauges(run: Run, limits: Limits) -> list[Gauge]:

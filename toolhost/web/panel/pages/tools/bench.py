@@ -34,7 +34,8 @@ def run() -> ResponseReturnValue:
         simulate_writes=not draft.real_writes,
         secret_bindings=draft.secret_bindings,
     )
-    return jsonify(_shown(tool, current_host().runner.run(tool, draft.arguments, options)))
+    result = current_host().runner.run(tool, draft.arguments, options)
+    return jsonify(_shown(tool, result, simulated=options.simulate_writes))
 
 
 @blueprint.post("/replay")
