@@ -121,10 +121,15 @@ def _yaml_bomb():
 RUN, DOCUMENT = "POST /tools/probe/run", "PUT /tools/probe/documents/a"
 REQUESTS = {
     "body": ((RUN, lambda: b" " * 33 * MB), "32,000,000"),
-    "body's nesting": ((RUN, lambda: "[" * 30 * MB), "128 levels"),
+    "body's nesting": ((RUN, lambda: "[" * MB), "128 levels"),
+    "body's brackets": ((RUN, lambda: "[" + "[]," * 10 * MB + "1]"), "2,000,000"),
+    "MCP's brackets": (
+        ("POST http://127.0.0.1/mcp", lambda: "[" + "[]," * 10 * MB + "1]"),
+        "2,000,000",
+    ),
     "arguments": ((RUN, lambda: json.dumps({"params": {"value": "x" * 30 * MB}})), "4,000,000"),
     "arguments of many parts": (
-        (RUN, lambda: '{"params": {"value": [' + "[]," * 2 * MB + "1]}}"),
+        (RUN, lambda: '{"params": {"value": [' + "[1]," * 1_100_000 + "1]}}"),
         "4,000,000",
     ),
     "arguments' nesting": ((RUN, lambda: json.dumps({"params": '{"value":' + "[" * MB})), "nested"),

@@ -6,7 +6,7 @@ from flask import Response, request
 
 from toolhost.web.current import current_host
 from toolhost.web.operations.access import current_key
-from toolhost.web.operations.inputs import read_bytes
+from toolhost.web.operations.inputs import read_json_bytes
 from toolhost.web.operations.resource import Resource
 
 resource = Resource("MCP", scope="tools", url_prefix="")
@@ -22,7 +22,7 @@ def serve_mcp() -> Response:
     from toolhost.web.mcp.transports import SERVER, http_app
 
     # Read here, because the bridge to ASGI knows neither our size limit nor chunked bodies.
-    body = read_bytes()
+    body = read_json_bytes()
     environ = request.environ | {
         "wsgi.input": BytesIO(body),
         "CONTENT_LENGTH": str(len(body)),

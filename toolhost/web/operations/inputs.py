@@ -7,7 +7,7 @@ from flask import request
 from pydantic import BaseModel, ConfigDict, Field
 from werkzeug.exceptions import BadRequest, RequestEntityTooLarge
 
-from toolhost.errors import InvalidError
+from toolhost.errors import InvalidError, LimitError
 from toolhost.paging import PAGE_SIZE
 from toolhost.sandbox.values import check_nesting, too_deep
 from toolhost.text import well_formed
@@ -18,6 +18,7 @@ Model = TypeVar("Model", bound=BaseModel)
 
 MAX_PAGE_SIZE = 200
 MAX_NESTING = 128
+MAX_BRACKETS = 2_000_000
 _encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
 
 
@@ -50,10 +51,18 @@ def read_bytes() -> bytes:
     return data
 
 
+def read_json_bytes() -> bytes:
+    """Parsed, `[]` takes over twenty times its size, so the limit on bytes is not enough."""
+    data = read_bytes()
+    if len(data) > MAX_BRACKETS and data.count(b"[") + data.count(b"{") > MAX_BRACKETS:
+        raise LimitError(f"A JSON body can have at most {MAX_BRACKETS:,} opening brackets and braces.")
+    return data
+
+
 def read_body(model: type[Model]) -> Model:
     """JSON whatever the Content-Type, which curl sets to a form's. No body is an empty object."""
     try:
-        text = read_bytes().decode("utf-8-sig")
+        text = read_json_bytes().decode("utf-8-sig")
         value = parse_json(text or "{}")
     except ValueError as error:
         raise BadRequest(f"The body is not valid JSON in UTF-8: {error}") from None
