@@ -6,9 +6,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from toolhost.errors import BlockedError, HttpError, LimitError, ModelError
+from toolhost.errors import HttpError, LimitError, ModelError
 from toolhost.limits import MB
-from toolhost.services.egress import Egress, Permit, Request, Response, SecretGuard
+from toolhost.services.egress import Egress, Request, Response
 from toolhost.services.egress.messages import Url
 from toolhost.services.index.values import EmbeddingModel
 from toolhost.services.index.vectors import Embedding, unit_length
@@ -57,18 +57,9 @@ class Endpoint:
             attempt += 1
 
     def _send(self, request: Request, seconds: float) -> Response:
-        permit = Permit(
-            allowed_hosts=(),
-            # An admin chose it, so it may be on a private network.
-            private_hosts=(self._url.host,),
-            secrets=SecretGuard((), "", ()),
-            seconds=seconds,
-            response_bytes=MAX_REPLY_BYTES,
-            count_redirect=lambda: None,
-        )
         try:
-            return self._egress.send(request, permit)
-        except (BlockedError, HttpError) as error:
+            return self._egress.send_trusted(request, seconds, MAX_REPLY_BYTES)
+        except HttpError as error:
             raise self._failure(str(error)) from None
         except LimitError:
             raise self._failure(f"Its reply is larger than {MAX_REPLY_BYTES // MB} MB.") from None
