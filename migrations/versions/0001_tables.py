@@ -82,7 +82,7 @@ def upgrade() -> None:
         sa.Column("kind", sa.Text(), nullable=False),
         sa.Column("record_id", INTEGER, nullable=False),
         sa.Column("key", sa.Text(), nullable=False),
-        sa.Column("value", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("value", sa.LargeBinary(), nullable=False),
         sa.PrimaryKeyConstraint("forum", "kind", "record_id", "key", name="pk_forum_custom_fields"),
     )
     op.create_table(
@@ -609,8 +609,9 @@ def upgrade() -> None:
         sa.UniqueConstraint("public_id", name="uq_conversations_public_id"),
         sqlite_autoincrement=True,
     )
+    op.create_index("ix_conversations_by_persona", "conversations", ["persona", "id"], unique=False)
     op.create_index("ix_conversations_owner_id", "conversations", ["owner", "id"], unique=False)
-    op.create_index("ix_conversations_persona_id", "conversations", ["persona", "id"], unique=False)
+    op.create_index("ix_conversations_persona_id", "conversations", ["persona_id"], unique=False)
     op.create_index("ix_conversations_post_id", "conversations", ["post_id"], unique=False)
     op.create_index("ix_conversations_status", "conversations", ["status"], unique=False)
     op.create_index("ix_conversations_topic_id", "conversations", ["topic_id"], unique=False)

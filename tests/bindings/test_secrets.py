@@ -182,3 +182,11 @@ def test_a_secret_among_refused_arguments_is_masked(with_secret):
 def test_a_secret_is_masked_in_what_is_posted_to_the_forum(with_secret, built_in):
     body = f"return discourse.createPost({{ topic_id: {built_in.public.topic_id}, raw: `Failed: ${{key}}` }})"
     assert built_in.forum.post(SYSTEM_READER, with_secret(body).output["post_id"]).raw == f"Failed: {MASK}"
+
+
+def test_a_secret_in_a_custom_field_is_neither_shown_nor_stored_in_clear(host, home, with_secret, built_in):
+    field = f"'topic', {built_in.public.topic_id}, 'token'"
+    assert with_secret(f"discourse.setCustomField({field}, key)").error is None
+    read = f"const kept = discourse.getCustomField({field}); return [kept, kept.length]"
+    assert output_of(host, read) == [MASK, len(VALUE)]
+    assert not any(VALUE.encode() in file.read_bytes() for file in home.rglob("*") if file.is_file())

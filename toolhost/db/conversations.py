@@ -9,7 +9,8 @@ from toolhost.db.base import Base, CreatedAt, Id, Json, now
 class ConversationRow(Base):
     __tablename__ = "conversations"
     __table_args__ = (
-        Index(None, "persona", "id"),
+        # Named by hand, as the generated name would be that of the index on `persona_id`.
+        Index("ix_conversations_by_persona", "persona", "id"),
         Index(None, "username_folded", "id"),
         Index(None, "owner", "id"),
         {"sqlite_autoincrement": True},

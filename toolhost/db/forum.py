@@ -5,7 +5,8 @@ from datetime import datetime
 from sqlalchemy import ForeignKey, UniqueConstraint, func, select
 from sqlalchemy.orm import Mapped, column_property, mapped_column, relationship
 
-from toolhost.db.base import Base, CreatedAt, Id, Json
+from toolhost.db.base import Base, CreatedAt, Id
+from toolhost.db.encrypted import Ciphertext
 
 
 class ForumUserRow(Base):
@@ -205,4 +206,5 @@ class ForumCustomFieldRow(Base):
     kind: Mapped[str] = mapped_column(primary_key=True)
     record_id: Mapped[int] = mapped_column(primary_key=True)
     key: Mapped[str] = mapped_column(primary_key=True)
-    value: Mapped[Json]
+    value: Mapped[Ciphertext]
+    """Scripts from Discourse, which has no `storage`, keep their access tokens here."""

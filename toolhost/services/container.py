@@ -72,7 +72,7 @@ class Services:
     def forums(self) -> Forums:
         from toolhost.services.forum import Forums
 
-        return Forums(self.database, self.site, self.vault, self.egress)
+        return Forums(self.database, self.site, self.vault, self.egress, self.cipher)
 
     @built_once
     def uploads(self) -> Uploads:

@@ -11,13 +11,14 @@ from toolhost.bindings.function import Effect, host_function
 from toolhost.bindings.scope import RunScope
 from toolhost.errors import ForumError
 from toolhost.services.forum.custom_fields import RecordKind
+from toolhost.services.storage import Entry
 
 MAX_KEY_LENGTH, MAX_VALUE_LENGTH = 256, 1024
 _KINDS: tuple[RecordKind, ...] = get_args(RecordKind)
 
 
 @host_function("discourse.getCustomField", Effect.READ)
-def get_custom_field(scope: RunScope, kind: object, record_id: object, key: object) -> JsonValue:
+def get_custom_field(scope: RunScope, kind: object, record_id: object, key: object) -> object:
     access, of, number = Access(scope), _kind(kind), integer(record_id, or_digits=True)
     if number is None or is_blank(key):
         return None
@@ -26,7 +27,11 @@ def get_custom_field(scope: RunScope, kind: object, record_id: object, key: obje
         return access.notes.simulated_fields[of, number, name]
     if not _exists(access, of, number):
         return None
-    return scope.services.forums.custom_fields.get(access.forum, of, number, name)
+    if (entry := scope.services.forums.custom_fields.get(access.forum, of, number, name)) is None:
+        return None
+    for secret in entry.masked:
+        scope.masker.add(secret)
+    return entry.value
 
 
 @forum_write("discourse.setCustomField", masked=False)
@@ -46,7 +51,8 @@ def set_custom_field(
     if access.simulated:
         access.notes.simulated_fields[of, number, name] = value
     else:
-        access.scope.services.forums.custom_fields.set(access.forum, of, number, name, value)
+        entry = Entry(value, masked=tuple(access.scope.masker.found_in(value)))
+        access.scope.services.forums.custom_fields.set(access.forum, of, number, name, entry)
     return {"success": True, "key": name, "value": value}
 
 

@@ -19,6 +19,7 @@ from toolhost.services.forum.protocol import Forum
 from toolhost.services.site import LiveForum, SiteStore
 
 if TYPE_CHECKING:
+    from toolhost.services.cipher import Cipher
     from toolhost.services.egress import Egress
     from toolhost.services.forum.live.client import RestClient
     from toolhost.services.forum.live.uploads import LiveUploads
@@ -29,12 +30,14 @@ DEFAULT_SECONDS = 90
 
 
 class Forums:
-    def __init__(self, database: Database, site: SiteStore, vault: Vault, egress: Egress) -> None:
+    def __init__(
+        self, database: Database, site: SiteStore, vault: Vault, egress: Egress, cipher: Cipher
+    ) -> None:
         self._database = database
         self._site = site
         self._vault = vault
         self._egress = egress
-        self.custom_fields = CustomFields(database)
+        self.custom_fields = CustomFields(database, cipher)
         self.own_writes = OwnWrites(database)
         self.browser = Browser(database)
         self.setup = Setup(database)
