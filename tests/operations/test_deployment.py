@@ -19,7 +19,7 @@ from tests.support.api import ok, refusal
 from tests.support.embeddings import attach, embeddings, use_endpoint
 from tests.support.manual import example
 from tests.support.needs import program
-from tests.support.ports import free_port
+from tests.support.ports import free_ports
 from tests.support.postgres import PostgresServer
 from tests.support.s3 import BUCKET, s3_server
 from tests.support.scripts import output_of, store
@@ -43,7 +43,10 @@ class Site:
             "S3_KEY": s3["AWS_ACCESS_KEY_ID"],
             "S3_SECRET": s3["AWS_SECRET_ACCESS_KEY"],
             "PUBLIC_URL": "https://tools.example.com",
-            **{f"NODE_{name}": f"http://127.0.0.1:{free_port()}" for name in "AB"},
+            **{
+                f"NODE_{name}": f"http://127.0.0.1:{port}"
+                for name, port in zip("AB", free_ports(2), strict=True)
+            },
         }
         assert list(self.variables) == re.findall(r"^(\w+)=", example(PAGE, "Your addresses"), re.MULTILINE)
         self._environment = self.variables | {

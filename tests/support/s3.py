@@ -5,9 +5,10 @@ import os
 import socket
 import subprocess
 import time
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 
 from tests.support.needs import program
+from tests.support.ports import free_ports
 
 BUCKET = "toolhost"
 _LISTENERS = [f"{part}.port{kind}" for part in ("master", "volume", "filer", "s3") for kind in ("", ".grpc")]
@@ -21,7 +22,7 @@ def s3_server(folder):
     config.write_text(
         json.dumps({"identities": [{"name": "test", "credentials": [key], "actions": ["Admin"]}]})
     )
-    ports = dict(zip(_LISTENERS, _free_ports(len(_LISTENERS)), strict=True))
+    ports = dict(zip(_LISTENERS, free_ports(len(_LISTENERS)), strict=True))
     command = [program("weed"), "server", "-s3", f"-dir={folder}", f"-s3.config={config}", "-ip=127.0.0.1"]
     command += ["-master.telemetry=false", "-master.volumeSizeLimitMB=64", "-s3.port.iceberg=0"]
     command += [f"-{name}={port}" for name, port in ports.items()]
@@ -39,13 +40,6 @@ def s3_server(folder):
             yield environment
         finally:
             server.kill()
-
-
-def _free_ports(count):
-    with ExitStack() as held:
-        return [
-            held.enter_context(socket.create_server(("127.0.0.1", 0))).getsockname()[1] for _ in range(count)
-        ]
 
 
 def _wait_for(port, server):

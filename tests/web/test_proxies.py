@@ -15,7 +15,7 @@ from tests.support.api import new_key, ok
 from tests.support.manual import example
 from tests.support.needs import program
 from tests.support.personas import store_body
-from tests.support.ports import free_port
+from tests.support.ports import free_ports
 from tests.support.server import Server
 from tests.support.waiting import wait_until
 from toolhost import Toolhost
@@ -63,7 +63,7 @@ def test_urls_cookies_and_addresses_are_the_clients_own(host, tmp_path, prefix):
     host.services.admins.create("ada", PASSWORD)
     store_body(host, "probe", "return upload.create('a.txt', btoa('hello')).url")
     authorised = {"Authorization": f"Bearer {new_key(host).key}"}
-    port = free_port()
+    (port,) = free_ports(1)
     url = f"https://127.0.0.1:{port}{prefix}"
 
     with (

@@ -15,6 +15,8 @@ from tests.support.personas import store_body
 from tests.support.scripts import cli
 from tests.support.server import Server
 from tests.support.waiting import wait_until
+from toolhost.errors import UnavailableError
+from toolhost.web.server import reserved_endpoint
 
 RUN = "/api/v1/tools/waits/run"
 
@@ -115,3 +117,14 @@ def test_a_wrong_setting_keeps_the_server_from_starting(host, monkeypatch, name,
     assert (result.returncode, result.stdout) == (1, "")
     assert cause in result.stderr
     assert "Traceback" not in result.stderr
+
+
+def test_a_port_is_taken_from_the_start_and_free_again_right_after_a_stop(home):
+    with reserved_endpoint("127.0.0.1", 0) as endpoint, pytest.raises(UnavailableError, match="in use"):
+        reserved_endpoint(*endpoint).__enter__()
+
+    with Server() as server, server.client() as client:
+        client.get("/healthz")
+        server.kill()
+    with Server(port=address_of(server)[1]) as again:
+        assert again.url == server.url

@@ -9,8 +9,8 @@ import socket
 import sys
 import threading
 import time
-from collections.abc import Callable
-from contextlib import ExitStack, closing, suppress
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -41,8 +41,12 @@ _opened_in_child = ExitStack()
 
 def serve(settings: Settings, address: str, port: int, on_ready: OnReady) -> None:
     """Returns after SIGINT or SIGTERM. `on_ready` is called in the child, with the URL being served."""
-    address, port = _free_endpoint(address, port)
     _allow_many_open_files()
+    with reserved_endpoint(address, port) as endpoint:
+        _supervise(settings, *endpoint, on_ready)
+
+
+def _supervise(settings: Settings, address: str, port: int, on_ready: OnReady) -> None:
     supervisor = _Supervisor(
         "toolhost",
         address=address,
@@ -135,15 +139,22 @@ def _exit_with_supervisor() -> None:
         os._exit(1)
 
 
-def _free_endpoint(address: str, port: int) -> tuple[str, int]:
-    """Granian would share a port with another server, and each would get half the requests."""
+@contextmanager
+def reserved_endpoint(address: str, port: int) -> Iterator[tuple[str, int]]:
+    """On Linux, Granian would share a port with another server, and each would get half the requests."""
     try:
         family, *_, endpoint = socket.getaddrinfo(address, port, type=socket.SOCK_STREAM)[0]
         with socket.create_server(endpoint[:2], family=family) as probe:
             bound = probe.getsockname()
     except OSError as error:
         raise UnavailableError(f"Cannot listen on {address}:{port}: {error.strerror}.") from None
-    return bound[0], bound[1]
+    with socket.socket(family) as claim:
+        if sys.platform == "linux":
+            # Granian can bind beside this, while the probe of a server that starts meanwhile cannot.
+            claim.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEPORT, 1)
+            with suppress(OSError):  # Another program's closed connections may linger on the port.
+                claim.bind(bound)
+        yield bound[0], bound[1]
 
 
 def _url(address: str, port: int) -> str:

@@ -73,7 +73,7 @@ class Worker:
 
     def counts(self) -> dict[tuple[str, str], int]:
         waiting = DBOS.list_queued_workflows(load_input=False, load_output=False)
-        found = Counter((job.queue_name, job.status) for job in waiting)
+        found: Counter[object] = Counter((job.queue_name, job.status) for job in waiting)
         states = {"ENQUEUED": "queued", "PENDING": "running"}
         return {(name, states[status]): found[name, status] for name in self._handlers for status in states}
 
