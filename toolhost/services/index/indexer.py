@@ -12,10 +12,9 @@ from toolhost.db.tools import ToolRow
 from toolhost.errors import ToolhostError, UnavailableError
 from toolhost.services.error_log import ErrorLog
 from toolhost.services.index.builds import IS_UNFINISHED, lock_tool, make_searchable, sweep
-from toolhost.services.index.chunks import chunks_of
+from toolhost.services.index.chunks import Chunk, chunks_of
 from toolhost.services.index.embedders import PATIENT_SECONDS, Embedders
 from toolhost.services.index.formats import has_headings
-from toolhost.services.index.markers import Section
 from toolhost.services.index.vectors import Embedding, packed
 
 logger = logging.getLogger(__name__)
@@ -49,12 +48,12 @@ class Indexer:
             self._fail(build, filename, f"An internal error ({type(error).__name__}); see the log.")
         sweep(self._database, build.tool_id)
 
-    def _fill(self, build: BuildRow, chunks: Sequence[Section]) -> Iterator[None]:
+    def _fill(self, build: BuildRow, chunks: Sequence[Chunk]) -> Iterator[None]:
         start: int | None = build.indexed
         while start is not None:
             batch = chunks[start : start + BATCH]
             embeddings = self._embedders.embed(
-                build.model_id, [chunk.text for chunk in batch], PATIENT_SECONDS
+                build.model_id, [chunk.body for chunk in batch], PATIENT_SECONDS
             )
             with self._database.write() as session:
                 current = _still_wanted(session, build)
@@ -85,7 +84,7 @@ def _still_wanted(session: Session, build: BuildRow) -> BuildRow | None:
 
 
 def _store(
-    session: Session, build: BuildRow, batch: Sequence[Section], embeddings: Sequence[Embedding]
+    session: Session, build: BuildRow, batch: Sequence[Chunk], embeddings: Sequence[Embedding]
 ) -> None:
     rows = [
         {
