@@ -58,7 +58,8 @@ class LocalModel:
             reason = clip(" ".join(str(error).split()), 300).rstrip(".")
             raise ModelError(
                 f"The embedding model {self._name} cannot be loaded: {reason}. "
-                "To use a folder or an endpoint instead, see `toolhost docs embeddings --help`."
+                "To use a folder or an endpoint instead, see the Models page, or "
+                "`toolhost docs embeddings --help`."
             ) from error
 
     def _start(self, work: Callable[[], Result]) -> Future[Result]:
