@@ -10,7 +10,7 @@ from sqlalchemy import select
 
 from tests.faults.effort import figure, sized
 from tests.faults.processes import processes_of, workers_of
-from tests.faults.traffic import N, Witness, ask, repeating, taking_n, wait_until_ready
+from tests.faults.traffic import N, Witness, ask, taking_n, wait_until_ready
 from tests.support.api import new_key
 from tests.support.scripts import store
 from tests.support.server import Server
@@ -19,6 +19,7 @@ from toolhost.db.runs import RunRow
 from toolhost.sandbox.pool import WARM_WORKERS
 
 RUNS, WARM_UP, CONCURRENCY = sized((400, 150, 16), (20_000, 2_000, 64))
+RUNS_A_KILL = 23
 HEALTHY = {
     "echo": "return n",
     "computes": "return JSON.parse(JSON.stringify(Array(2000).fill({ n }))).pop().n",
@@ -50,9 +51,11 @@ def test_under_mixed_load_with_workers_killed_every_answer_is_true_and_nothing_l
     with Server(worker_idle_seconds=1) as server, ThreadPoolExecutor(CONCURRENCY) as clients:
 
         def run(n):
+            if n >= WARM_UP and n % RUNS_A_KILL == 0:
+                kill_a_worker()
             return ask(server, key, "POST", f"/tools/{names[n]}/run", {"params": {"n": n}})
 
-        def kill_a_worker(_turn):
+        def kill_a_worker():
             with suppress(IndexError, ProcessLookupError):
                 pid = chance.choice(workers_of(server)).pid
                 os.kill(pid, signal.SIGKILL)
@@ -61,8 +64,7 @@ def test_under_mixed_load_with_workers_killed_every_answer_is_true_and_nothing_l
         wait_until_ready(server)
         answers = list(clients.map(run, range(WARM_UP)))
         before, started = _at_rest(server), time.monotonic()
-        with repeating(kill_a_worker, pause=0.1):
-            answers += clients.map(run, range(WARM_UP, WARM_UP + RUNS))
+        answers += clients.map(run, range(WARM_UP, WARM_UP + RUNS))
         seconds = time.monotonic() - started
         # The pool finds out that an idle worker is dead when it hands it a run.
         assert all(answer.is_ok for answer in clients.map(run, [names.index("waits")] * CONCURRENCY))

@@ -64,10 +64,15 @@ def from_death(death: Death, job: Job) -> Failure:
     is_near_cap = death.peak_rss > memory_allowance(job.heap_mb)
     if _OUT_OF_MEMORY.search(death.stderr) or (death.signal in _CRASHES and is_near_cap):
         return out_of_memory(job)
-    cause = (
-        f"by {_SIGNAL_NAMES.get(death.signal, death.signal)}" if death.signal else death.stderr.strip()[-200:]
+    return Failure(
+        "internal", f"The sandbox worker stopped ({cause_of(death)}). This is not the script's fault."
     )
-    return Failure("internal", f"The sandbox worker stopped ({cause}). This is not the script's fault.")
+
+
+def cause_of(death: Death) -> str:
+    if death.signal:
+        return f"by {_SIGNAL_NAMES.get(death.signal, death.signal)}"
+    return death.stderr.strip()[-200:]
 
 
 def out_of_memory(job: Job) -> Failure:

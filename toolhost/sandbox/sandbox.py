@@ -1,6 +1,7 @@
 import time
 
 from toolhost.errors import ToolhostError
+from toolhost.sandbox.failures import cause_of
 from toolhost.sandbox.job import Answerer, Job, Outcome
 from toolhost.sandbox.pool import Pool
 from toolhost.sandbox.session import Session, WorkerWasGoneError
@@ -26,8 +27,9 @@ class Sandbox:
             except WorkerWasGoneError:
                 new_workers_lost += worker.runs == 1
                 if new_workers_lost == _MAX_NEW_WORKERS_LOST:
-                    reason = worker.end().stderr.strip()[-300:]
-                    raise ToolhostError(f"The sandbox's workers stop as they start: {reason}") from None
+                    death = worker.end()
+                    reason = death.stderr.strip()[-300:] or cause_of(death)
+                    raise ToolhostError(f"The sandbox's workers stop as they start ({reason}).") from None
             finally:
                 if not session.worker_is_reusable:
                     worker.end()
