@@ -15,7 +15,7 @@ from toolhost.services.index.vectors import Vectors, packed, unit_length
 FRAGMENTS = 100_000
 DOCUMENTS = 200
 WORDS_EACH = 200
-WINDOWS_EACH = 8
+WINDOWS_EACH = 3
 # The nth word of the vocabulary is n times rarer than the first, as in real text.
 COMMON = ["system", "file", "user", "data", "set", "value", "time", "use", "error", "number", "name", "list"]
 VOCABULARY = np.array(COMMON + [f"word{number}" for number in range(50_000)])

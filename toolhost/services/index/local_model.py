@@ -26,7 +26,7 @@ MODEL_FILES = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.
 POOLING_FILE = "1_Pooling/config.json"
 SETTINGS_FILES = ("config.json", "tokenizer.json", "tokenizer_config.json", "special_tokens_map.json")
 # Small models are trained on short texts, and see little or nothing of what comes later.
-WINDOW_TOKENS = 64
+WINDOW_TOKENS = 128
 THREADS = min(4, os.cpu_count() or 1)
 _registering = Lock()
 

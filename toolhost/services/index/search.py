@@ -111,11 +111,11 @@ def _builds(connection: Connection, tool_id: int, filenames: Collection[str]) ->
 
 
 def _sharpened(connection: Connection, similarities: dict[int, float], query: Vectors) -> dict[int, float]:
-    """A fragment's own vector blurs its subjects, so its closest window counts for more."""
+    """A fragment's own vector blurs its subjects, so its closest window counts as much."""
     for id_, windows in connection.execute(_WINDOWS, {"ids": list(similarities)}).all():
         if windows:
             closest = max((unpacked([windows], len(query)) @ query).tolist())
-            similarities[id_] = (similarities[id_] + 3 * closest) / 4
+            similarities[id_] = (similarities[id_] + closest) / 2
     return similarities
 
 
