@@ -3,7 +3,7 @@
 What is wrong from the start is raised at once; what goes wrong later ends the events with an `error`.
 """
 
-from collections.abc import Collection, Generator, Iterable
+from collections.abc import Callable, Collection, Generator, Iterable
 from functools import partial
 
 from toolhost.context import Context
@@ -66,16 +66,19 @@ class Chats:
         tools: Tools,
         *,
         streaming: bool,
+        may_run: Callable[[ToolSignature], bool] | None = None,
     ) -> Events:
         transcript = self._conversations.get(conversation_id)
         persona = persona or self._persona_of(transcript)
         question = next(entry.message.text for entry in transcript.entries if entry.turn == transcript.turn)
         offered = self._toolbox.gather([*persona.tools, *chosen(tools, question, conversation_id)])
+        offered = [tool for tool in offered if may_run is None or may_run(tool.signature)]
         model = self._services.models.get(persona.model)
         journal = self._openings.carry_on(
             conversation_id, decision, {tool.signature.tool_name for tool in offered}
         )
-        may_run = partial(_is_plain_or_among, journal.tool_names) if journal.restricted else None
+        if may_run is None and journal.restricted:
+            may_run = partial(_is_plain_or_among, journal.tool_names)
         speaker = Speaker(persona, model, offered, streaming, may_run)
         return Turn(self._services, self._toolbox, self._runs, speaker, journal).events()
 

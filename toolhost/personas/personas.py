@@ -1,5 +1,7 @@
 """`Personas`: all that the front doors call."""
 
+from collections.abc import Callable
+
 from toolhost.personas.agents import ScriptAgents
 from toolhost.personas.chats import Chats, Events, reply_of
 from toolhost.personas.conversations import Conversations
@@ -15,6 +17,7 @@ from toolhost.services.container import Services
 from toolhost.services.models.messages import Message
 from toolhost.tools.run_log import RunLog
 from toolhost.tools.runner import Runner
+from toolhost.tools.signature import ToolSignature
 from toolhost.tools.store import ToolStore
 
 
@@ -56,6 +59,13 @@ class Personas:
             conversation, Decision(use_id, approved, by), persona, tools, streaming=streaming
         )
 
-    def resume(self, conversation: str, *, persona: Persona | None = None, tools: Tools = ()) -> Events:
+    def resume(
+        self,
+        conversation: str,
+        *,
+        persona: Persona | None = None,
+        tools: Tools = (),
+        may_run: Callable[[ToolSignature], bool] | None = None,
+    ) -> Events:
         """Goes on with a turn that failed or was interrupted. No call runs a second time."""
-        return self._chats.carry_on(conversation, None, persona, tools, streaming=True)
+        return self._chats.carry_on(conversation, None, persona, tools, streaming=True, may_run=may_run)

@@ -1,7 +1,7 @@
 """Tools and personas as one API key sees them. One that it may not use seems not to exist."""
 
+from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
 
 from toolhost.bindings.scope import Caller
 from toolhost.context import Context
@@ -35,7 +35,7 @@ def runnable_tool(store: ToolStore, scopes: Scopes, tool_name: str) -> StoredToo
 
 def run_options(scopes: Scopes, source: Source, context: Context | None = None) -> RunOptions:
     """The key's limits also hold for a persona that the script calls on with `respondTo`."""
-    caller = Caller(may_run=partial(_persona_may_run, scopes))
+    caller = Caller(may_run=persona_tools(scopes))
     if context is None:
         return RunOptions(source, caller=caller)
     scopes.check_context(context)
@@ -55,9 +55,9 @@ def open_persona(store: PersonaStore, scopes: Scopes, name: str) -> Persona:
 
 def chat_options(key: ApiKey, source: ChatSource, context: Context) -> ChatOptions:
     key.scopes.check_context(context)
-    return ChatOptions(source, context, owner=key.owner, may_run=partial(_persona_may_run, key.scopes))
+    return ChatOptions(source, context, owner=key.owner, may_run=persona_tools(key.scopes))
 
 
-def _persona_may_run(scopes: Scopes, tool: object) -> bool:
-    """Built-in tools have no grants."""
-    return not isinstance(tool, ToolSpec) or scopes.persona_may_run(tool)
+def persona_tools(scopes: Scopes) -> Callable[[object], bool]:
+    """Whether a persona may run a tool for this key. Built-in tools have no grants."""
+    return lambda tool: not isinstance(tool, ToolSpec) or scopes.persona_may_run(tool)

@@ -7,6 +7,7 @@ from tests.support.model_servers import call
 from tests.support.personas import store_persona
 from tests.support.scripts import store
 from tests.support.web_server import Reply
+from toolhost.web.operations import streams
 
 HELLO = {"persona": "Helper", "message": "Hello"}
 
@@ -19,7 +20,8 @@ def helper(host):
 
 def events_of(response):
     assert response.headers["Content-Type"].startswith("text/event-stream")
-    return [json.loads(event.removeprefix("data: ")) for event in response.text.split("\n\n") if event]
+    events = response.text.split("\n\n")
+    return [json.loads(event.removeprefix("data: ")) for event in events if event.startswith("data: ")]
 
 
 def test_a_conversation_runs_tools_and_remembers_also_after_a_rename(host, api, model, helper):
@@ -48,7 +50,7 @@ def test_one_key_cannot_reach_the_conversations_of_another(api, admin, client_wi
     assert ok(other.get("/conversations", params={"owner": api.key.owner}))["items"] == []
     for client in (other, admin):
         assert refusal(client.post(f"{path}/messages", json={"message": "Hi"})) == (404, "not_found")
-        assert refusal(client.post(f"{path}/resume")) == (404, "not_found")
+    assert refusal(other.post(f"{path}/resume")) == (404, "not_found")
 
     assert ok(api.get("/conversations"))["items"] == ok(admin.get("/conversations?text=hello"))["items"] != []
     assert "Hello" in ok(admin.get(f"{path}/requests"))["items"][0]["body"]
@@ -106,6 +108,33 @@ def test_a_failed_turn_says_what_was_done_and_resumes_without_repeating_it(api, 
     reply = ok(api.post(f"/conversations/{so_far['conversation_id']}/resume"))
     assert (reply["text"], reply["tool_executions"]) == ("It is 1.", so_far["tool_executions"])
     assert [run["output"] for run in reply["tool_executions"]] == [1]
+
+
+@pytest.mark.parametrize(("by_admin", "offered"), [(False, ["plain"]), (True, ["plain", "probe"])])
+def test_a_resumed_turn_has_only_the_tools_that_the_key_has_now(host, api, admin, model, by_admin, offered):
+    store(host, COUNT, "plain")
+    store(host, COUNT)
+    store_persona(host, tools=["plain", "probe"])
+    model.will(Reply({"error": {"message": "No credit"}}, 402), "Hi")
+    failed = api.post("/conversations", json=HELLO).json()["reply"]
+    host.tools.update("probe", lambda spec: spec.changed(grants=["forum_admin"]), author="test")
+    ok((admin if by_admin else api).post(f"/conversations/{failed['conversation_id']}/resume"))
+    assert model.offered() == offered
+
+
+def test_a_waiting_stream_is_kept_alive_and_ends_there_if_the_client_leaves(host, api, model, monkeypatch):
+    monkeypatch.setattr(streams, "KEEP_ALIVE_SECONDS", 0.01)
+    store(host, "function invoke() { sleep(300); return 1 }")
+    store_persona(host, tools=["probe"])
+    model.will(call("probe"))
+    with api.stream("POST", "/conversations", json=HELLO | {"stream": True}) as response:
+        lines = filter(None, response.iter_lines())
+        next(line for line in lines if "tool_started" in line)
+        assert next(lines) == ": keep-alive"
+    (conversation,) = ok(api.get("/conversations"))["items"]
+    kept = ok(api.get(f"/conversations/{conversation['id']}"))
+    assert (kept["status"], kept["entries"][-1]["tool_uses"][0]["result"]) == ("interrupted", "1")
+    assert len(model.requests) == 1
 
 
 def test_an_ordinary_tool_cannot_reach_a_guarded_one_through_a_persona(host, client_with, model):

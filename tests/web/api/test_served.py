@@ -72,7 +72,9 @@ def test_a_client_that_leaves_a_stream_stops_the_turn_and_loses_nothing(host, mo
     with Server() as server, server.client(new_key(host).key) as client:
         asked = {"persona": "Helper", "message": "Sing", "stream": True}
         with client.stream("POST", "/api/v1/conversations", json=asked) as response:
-            events = (json.loads(line.removeprefix("data: ")) for line in response.iter_lines() if line)
+            events = (
+                json.loads(line.removeprefix("data: ")) for line in response.iter_lines() if "{" in line
+            )
             started, text = next(events), next(events)
         assert text == {"type": "text", "text": "la "}
 

@@ -1,4 +1,5 @@
 import jsonschema
+import pytest
 import schemathesis
 
 from tests.support.api import ECHO, ok, refusal
@@ -50,9 +51,26 @@ def test_descriptions_can_be_cut_for_gpt_actions(host, api):
     assert len(paths["/probe"]["post"]["description"]) == 300
 
 
-def test_a_browser_may_call_it_with_a_key_and_not_with_cookies(app):
+def test_a_tool_with_no_parameters_is_described_and_called_without_a_body(host, api):
+    store(host, ECHO)
+    assert "requestBody" not in ok(api.get(DESCRIPTION))["paths"]["/probe"]["post"]
+    assert ok(api.post("/tool-server/probe"))["output"] == {}
+
+
+def test_dify_finds_a_type_for_every_argument_and_may_send_null_for_those_left_out(host, api):
+    node = {"type": "struct", "struct": "Node"}
+    structs = [{"name": "Node", "fields": [{"name": "next", **node}]}]
+    store(host, ECHO, structs=structs, parameters=[{"name": "head", **node}, {"name": "any", "type": "json"}])
+    body = ok(api.get(DESCRIPTION))["paths"]["/probe"]["post"]["requestBody"]
+    head, anything = body["content"]["application/json"]["schema"]["properties"].values()
+    assert (head["type"], len(anything["anyOf"])) == ("object", 1)
+    assert ok(api.post("/tool-server/probe", json={"head": None, "any": [1]}))["output"] == {"any": [1]}
+
+
+@pytest.mark.parametrize("path", ["/api/v1/tool-server/anything", "/v1/models", "/v1/chat/completions"])
+def test_a_browser_may_call_it_with_a_key_and_not_with_cookies(app, path):
     asked = {"Origin": "http://127.0.0.1:3000", "Access-Control-Request-Headers": "authorization"}
-    response = app.test_client().options("/api/v1/tool-server/anything", headers=asked)
+    response = app.test_client().options(path, headers=asked)
     assert (response.status_code, response.access_control_allow_origin) == (200, "*")
     assert "authorization" in response.access_control_allow_headers
     assert not response.access_control_allow_credentials

@@ -108,3 +108,16 @@ def test_a_provider_failure_is_raised_and_the_client_repeats_no_tool(client, mod
     with pytest.raises(openai.APIError, match="No credit"):
         list(client.chat.completions.create(model="Helper", messages=HELLO, stream=stream))
     assert len(model.requests) == 2
+
+
+def test_a_file_is_refused_in_plain_words(client):
+    message = {"role": "user", "content": [{"type": "file", "file": {"file_data": "AAAA"}}]}
+    with pytest.raises(openai.BadRequestError, match=r"messages.0.content: must be text.*Files and audio"):
+        client.chat.completions.create(model="Helper", messages=[message])
+
+
+def test_the_result_of_an_old_style_function_is_left_out(client, model):
+    model.will("Hi")
+    result = {"role": "function", "name": "lookup", "content": "Theirs"}
+    client.chat.completions.create(model="Helper", messages=[result, *HELLO])
+    assert "Theirs" not in str(model.bodies)

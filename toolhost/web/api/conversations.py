@@ -16,8 +16,9 @@ from toolhost.web.current import current_host
 from toolhost.web.operations.access import audit, current_key
 from toolhost.web.operations.errors import Problem
 from toolhost.web.operations.inputs import Input, Paging
-from toolhost.web.operations.resource import Resource, event_stream, json_response
-from toolhost.web.reach import chat_options, open_persona
+from toolhost.web.operations.resource import Resource, json_response
+from toolhost.web.operations.streams import event_stream
+from toolhost.web.reach import chat_options, open_persona, persona_tools
 from toolhost.web.statuses import status_of
 
 resource = Resource("Conversations", scope="personas")
@@ -64,15 +65,22 @@ def send_message(conversation_id: str, body: NextMessage) -> Response:
     return _say(_persona_of(conversation_id), body, conversation_id)
 
 
-@resource.operation("POST /conversations/<path:conversation_id>/resume", answer=Reply, events=Event)
+@resource.operation(
+    "POST /conversations/<path:conversation_id>/resume",
+    scopes=["personas", "admin"],
+    answer=Reply,
+    events=Event,
+)
 def resume_turn(conversation_id: str, body: Streaming) -> Response:
     """Go on with a turn that failed or was interrupted
 
-    No tool call runs a second time.
+    No tool call runs a second time. An admin key can resume any conversation.
     """
-    personas = current_host().personas
-    open_persona(personas.store, current_key().scopes, _persona_of(conversation_id))
-    return _answer(personas.resume(conversation_id), body)
+    personas, scopes = current_host().personas, current_key().scopes
+    if scopes.admin:
+        return _answer(personas.resume(conversation_id), body)
+    open_persona(personas.store, scopes, _persona_of(conversation_id))
+    return _answer(personas.resume(conversation_id, may_run=persona_tools(scopes)), body)
 
 
 @resource.operation(

@@ -3,7 +3,7 @@
 import json
 from typing import Any, Literal
 
-from flask import Response, current_app, request
+from flask import current_app, request
 from pydantic import BaseModel, Field, JsonValue, RootModel
 
 from toolhost.text import clip
@@ -12,6 +12,7 @@ from toolhost.tools.spec import ToolSpec
 from toolhost.web.api.run import NotStartedError, refusal_response, run_for_key
 from toolhost.web.current import current_host
 from toolhost.web.operations.access import current_key
+from toolhost.web.operations.browsers import allow_browsers
 from toolhost.web.operations.description import SCHEMAS, SECURITY_SCHEMES, Json
 from toolhost.web.operations.inputs import Input
 from toolhost.web.operations.resource import JSON, AnyObject, Resource
@@ -21,6 +22,7 @@ PREFIX = "/api/v1/tool-server"
 
 resource = Resource("OpenAPI tool server", scope="tools", url_prefix=PREFIX)
 resource.register_error_handler(NotStartedError, refusal_response)
+resource.after_request(allow_browsers)
 
 
 class DescriptionOptions(Input):
@@ -66,18 +68,8 @@ def call_tool(tool_name: str, body: Arguments) -> ToolResult:
     return ToolResult.model_validate(run_for_key(tool_name, body.root, "openapi"), from_attributes=True)
 
 
-@resource.after_request
-def _allow_browsers(response: Response) -> Response:
-    """Open WebUI calls a user's tool server from the browser. No cookie counts here, only the key."""
-    response.access_control_allow_origin = "*"
-    if request.method == "OPTIONS":
-        response.access_control_allow_headers = request.access_control_request_headers
-    return response
-
-
 def _operation(spec: ToolSpec, options: DescriptionOptions, structs: Json) -> Json:
-    description = spec.description_for_model
-    arguments = _with_shared_structs(spec.input_schema(), f"{spec.tool_name}.input.", structs)
+    description = spec.description_for_model or spec.summary or spec.name
     output = _with_shared_structs(spec.output_schema() or {}, f"{spec.tool_name}.output.", structs)
     result = {
         "status": {"type": "string", "enum": ["ok", "error"]},
@@ -89,7 +81,8 @@ def _operation(spec: ToolSpec, options: DescriptionOptions, structs: Json) -> Js
         "operationId": spec.model_name,
         "summary": spec.name,
         "description": clip(description, options.description_limit or len(description)),
-        "requestBody": {"required": True, "content": {JSON: {"schema": arguments}}},
+        # Where a body is described, some versions of Open WebUI refuse a call with no arguments.
+        **({"requestBody": _request_body(spec, structs)} if spec.parameters else {}),
         "responses": {
             "200": {
                 "description": "What the tool returned, or why it failed.",
@@ -97,6 +90,17 @@ def _operation(spec: ToolSpec, options: DescriptionOptions, structs: Json) -> Js
             }
         },
     }
+
+
+def _request_body(spec: ToolSpec, structs: Json) -> Json:
+    arguments = _with_shared_structs(spec.input_schema(), f"{spec.tool_name}.input.", structs)
+    # Dify sends null in place of an argument whose schema has neither `type` nor `anyOf`.
+    for schema in arguments["properties"].values():
+        if "$ref" in schema:
+            schema["type"] = "object"
+        elif "type" not in schema:
+            schema["anyOf"] = [{"description": "Any JSON value"}]
+    return {"required": True, "content": {JSON: {"schema": arguments}}}
 
 
 def _with_shared_structs(schema: Json, prefix: str, structs: Json) -> Json:

@@ -113,7 +113,7 @@ def chunks_of(events: Iterable[Event], model: str, *, with_usage: bool) -> Itera
                 problem = OpenAIProblem(code=code, message=message, type="server_error")
                 yield OpenAIError(error=problem).model_dump_json()
             case _:
-                # Tool activity has no place in this format, but it shows a proxy that the stream lives.
+                # Tool activity has no place in this format, but a write shows whether the client is there.
                 yield chunk(ChunkChoice(delta=Delta()))
     yield END_OF_STREAM
 

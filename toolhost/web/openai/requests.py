@@ -3,13 +3,18 @@
 import re
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, ValidationError, ValidatorFunctionWrapHandler, field_validator
 
 from toolhost.context import Context
 from toolhost.errors import InvalidError
 from toolhost.services.models.messages import Image, Message
 
 _DATA_URL = re.compile(r"data:(image/[\w.+-]+);base64,")
+_OUR_ROLES = {"developer": "system", "function": "tool"}
+_CONTENT_TAKEN = (
+    'must be text, or a list of {"type": "text", "text": ...} and '
+    '{"type": "image_url", "image_url": {"url": ...}}. Files and audio are not taken'
+)
 
 
 class TextPart(BaseModel):
@@ -27,12 +32,21 @@ class ImagePart(BaseModel):
 
 
 class ChatMessage(BaseModel):
-    role: Literal["system", "developer", "user", "assistant", "tool"]
+    role: Literal["system", "developer", "user", "assistant", "tool", "function"]
     content: str | list[Annotated[TextPart | ImagePart, Field(discriminator="type")]] | None = None
+
+    @field_validator("content", mode="wrap")
+    @classmethod
+    def _say_what_is_taken(cls, given: object, check: ValidatorFunctionWrapHandler) -> object:
+        """Pydantic would list how each member of the union failed."""
+        try:
+            return check(given)
+        except ValidationError:
+            raise ValueError(_CONTENT_TAKEN) from None
 
     def as_ours(self) -> Message:
         content = [*map(_part, self.content)] if isinstance(self.content, list) else self.content or ""
-        return Message(role="system" if self.role == "developer" else self.role, content=content)
+        return Message.model_validate({"role": _OUR_ROLES.get(self.role, self.role), "content": content})
 
 
 class StreamOptions(BaseModel):

@@ -15,11 +15,14 @@ from toolhost.web.openai.answers import (
 )
 from toolhost.web.openai.requests import ChatRequest
 from toolhost.web.operations.access import current_key
+from toolhost.web.operations.browsers import allow_browsers
 from toolhost.web.operations.errors import OPENAI_PREFIX, error_response
-from toolhost.web.operations.resource import Resource, event_stream, json_response
+from toolhost.web.operations.resource import Resource, json_response
+from toolhost.web.operations.streams import event_stream
 from toolhost.web.reach import chat_options, open_persona, open_personas
 
 resource = Resource("OpenAI-style chat", scope="personas", url_prefix=OPENAI_PREFIX)
+resource.after_request(allow_browsers)
 
 
 @resource.operation("GET /models")

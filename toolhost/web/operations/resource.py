@@ -1,6 +1,6 @@
 """A blueprint whose views declare their input and output by type, and cannot be reached without a key."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import wraps
 from typing import Any, TypeVar, get_type_hints
@@ -80,15 +80,6 @@ class Resource(APIBlueprint):
 
 def json_response(body: BaseModel | bytes, status: int = 200) -> Response:
     return Response(body if isinstance(body, bytes) else body.model_dump_json(), status, content_type=JSON)
-
-
-def event_stream(data: Iterable[str], close: Callable[[], None]) -> Response:
-    """Server-sent events, one for each line of `data`. `close` is also called if the client leaves."""
-    response = Response((f"data: {line}\n\n" for line in data), mimetype="text/event-stream")
-    # The second keeps nginx from holding events back.
-    response.headers.update({"Cache-Control": "no-store", "X-Accel-Buffering": "no"})
-    response.call_on_close(close)
-    return response
 
 
 def _serving(

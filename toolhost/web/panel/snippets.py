@@ -12,6 +12,7 @@ from toolhost.text import storable
 from toolhost.tools.signature import ToolSignature
 
 _KEY_NOTE = "Needs an API key in TOOLHOST_API_KEY."
+_KEY_HEADER = '-H "Authorization: Bearer $TOOLHOST_API_KEY"'
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,7 @@ class Snippet:
 
 def tool_snippets(tool: ToolSignature, params: Mapping[str, object]) -> list[Snippet]:
     name, root = tool.tool_name, request.url_root
+    tool_server = f"{root}api/v1/tool-server"
     mcp = {"type": "http", "url": f"{root}mcp", "headers": {"Authorization": "Bearer YOUR_KEY"}}
     return [
         Snippet("CLI", "On the server.", f"toolhost run {name} --params {_shell_json(params)}"),
@@ -35,8 +37,9 @@ def tool_snippets(tool: ToolSignature, params: Mapping[str, object]) -> list[Sni
         ),
         Snippet(
             "OpenAPI",
-            "Import this address into Open WebUI, Dify or a GPT action, with an API key as the bearer token.",
-            f"{root}api/v1/tool-server/openapi.json",
+            f"Paste what this prints into Dify or a GPT action. Open WebUI takes the URL {tool_server}. "
+            "Give each an API key as the bearer token.",
+            f"curl {shlex.quote(f'{tool_server}/openapi.json')} {_KEY_HEADER}",
         ),
     ]
 
@@ -65,7 +68,7 @@ def _python(statement: str, result: str) -> Snippet:
 def _curl(url: str, body: object) -> Snippet:
     lines = [
         f"curl {shlex.quote(url)}",
-        '-H "Authorization: Bearer $TOOLHOST_API_KEY"',
+        _KEY_HEADER,
         '-H "Content-Type: application/json"',
         f"-d {_shell_json(body)}",
     ]

@@ -1,11 +1,11 @@
 """The ways to make a persona speak. Each answers with a stream of changes to the page."""
 
-from flask import Blueprint, Response, request, stream_with_context
+from flask import Blueprint, Response, request
 
 from toolhost.personas.chats import Events
 from toolhost.personas.options import ChatOptions
 from toolhost.web.current import current_host
-from toolhost.web.operations.resource import event_stream
+from toolhost.web.operations.streams import event_stream
 from toolhost.web.panel.access import audit, current_admin
 from toolhost.web.panel.fields import filled_in
 from toolhost.web.panel.pages.conversations.updates import Updates
@@ -44,4 +44,4 @@ def resume() -> Response:
 def _streamed(events: Events) -> Response:
     updates = Updates()
     lines = (update.model_dump_json() for event in events for update in updates.of(event))
-    return event_stream(stream_with_context(lines), events.close)
+    return event_stream(lines, events.close)
