@@ -39,7 +39,7 @@ class Context(BaseModel):
     bypass_response_format: bool = False
 
     def identifying_keys(self) -> list[str]:
-        """The keys set here that name a user or a place, and so decide what a tool may read."""
+        """The keys set here that name a user or a place, which a tool takes on trust."""
         return [key for key in _IDENTIFYING_KEYS if getattr(self, key) is not None]
 
 
@@ -49,8 +49,10 @@ _IDENTIFYING_KEYS = (
     "participants",
     "post_id",
     "topic_id",
+    "private_message",
     "message_id",
     "channel_id",
     "context_post_ids",
     "conversation_id",
+    "site_url",
 )

@@ -123,3 +123,10 @@ def test_unknown_routes_and_methods_have_the_error_shape(api):
     response = api.get(RUN)
     assert refusal(response) == (405, "method_not_allowed")
     assert "POST" in response.headers["Allow"]
+
+
+@pytest.mark.parametrize("context", [{"site_url": "https://other.example"}, {"private_message": True}])
+def test_a_new_key_cannot_tell_a_tool_that_it_is_somewhere_else(host, api, client_with, context):
+    store(host, ECHO)
+    assert refusal(api.post(RUN, json={"context": context})) == (403, "permission")
+    ok(client_with(name_user=True).post(RUN, json={"context": context}))
