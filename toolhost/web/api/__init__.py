@@ -8,6 +8,7 @@ from toolhost.web.api import (
     conversations,
     documents,
     exchange,
+    forum,
     keys,
     models,
     openapi_tools,
@@ -46,6 +47,7 @@ RESOURCES = (
     keys.resource,
     admins.resource,
     site.resource,
+    forum.resource,
 )
 
 
