@@ -15,6 +15,7 @@ BENCHMARKS = {
     "many_waiting": "over_http",
     "idle_memory": "over_http",
     "cli": "command_line",
+    "features": "features",
     "search": "search",
     "pages": "pages",
 }

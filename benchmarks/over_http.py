@@ -1,36 +1,24 @@
 """`toolhost serve` with its shipped defaults, against isolated-vm behind node:http and workerd."""
 
 import statistics
-import subprocess
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
-from os import environ
 
 import psutil
 
 from benchmarks.client import Connection, Target, drive, requests_per_second
 from benchmarks.processes import (
-    TOOLHOST,
-    environment_of,
     node_server,
     origin_server,
     toolhost_server,
     workerd_server,
 )
 from benchmarks.timing import at_least, at_most, in_turns, timed
-from benchmarks.workloads import PARAMS, TRIVIAL, new_host, store
-from toolhost import Toolhost
+from benchmarks.workloads import PARAMS, TRIVIAL, new_host, new_key, store
 
 CONNECTIONS = 16
 WAITING_RUNS = 200
-
-
-def new_key(host: Toolhost) -> str:
-    command = [TOOLHOST, "key", "create", "benchmark"]
-    return subprocess.run(
-        command, env=environ | environment_of(host), capture_output=True, text=True, check=True
-    ).stdout.strip()
 
 
 @contextmanager

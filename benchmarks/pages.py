@@ -1,8 +1,6 @@
 """The panel's pages with 1,000 tools and 1,000,000 runs, against the same pages with ten of each."""
 
 import random
-import re
-import secrets
 from collections.abc import Callable, Iterator
 from datetime import UTC, datetime, timedelta
 from itertools import islice
@@ -11,7 +9,7 @@ from flask import url_for
 from sqlalchemy import insert
 
 from benchmarks.timing import Measure, at_most, in_turns, timed
-from benchmarks.workloads import PARAMS, TRIVIAL, expect, new_host, store
+from benchmarks.workloads import PARAMS, TRIVIAL, expect, new_host, sign_in, store
 from toolhost import Run, Toolhost
 from toolhost.db.runs import RunRow
 from toolhost.tools.run import new_run_id
@@ -69,11 +67,8 @@ def _pages_of(host: Toolhost, tools: int, runs: int) -> dict[str, Measure]:
     urls |= {f"/admin/runs?{query}": f"/admin/runs?{query.format(**values)}" for query in RUN_FILTERS}
     urls["/admin/tools?q=tool_7"] = "/admin/tools?q=tool_7"
 
-    client, password = app.test_client(), secrets.token_urlsafe()
-    host.services.admins.create("benchmark", password)
-    (token,) = re.findall(r'name="csrf-token" content="([^"]+)"', client.get("/admin/sign-in").text)
-    client.post("/admin/sign-in", data={"username": "benchmark", "password": password, "csrf_token": token})
-    expect(client.get("/admin/runs").status_code, 200)
+    client = app.test_client()
+    sign_in(host, client)
 
     def visit(url: str) -> Callable[[], None]:
         return lambda: expect(client.get(url).status_code, 200)

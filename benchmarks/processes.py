@@ -5,6 +5,7 @@ import os
 import socket
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
@@ -23,8 +24,8 @@ START_SECONDS = 60
 @contextmanager
 def isolated_vm() -> Iterator[Callable[[str, object, bool], Measure]]:
     """Gives `measure(script, expected output, isolate built ahead)`. Node takes the time itself."""
-    command = [*NODE, str(PEERS / "in_process.mjs")]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as node:
+    words = [*NODE, str(PEERS / "in_process.mjs")]
+    with subprocess.Popen(words, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as node:
 
         def run(script: str, output: object, ahead: bool) -> float:
             assert node.stdin and node.stdout
@@ -39,12 +40,15 @@ def isolated_vm() -> Iterator[Callable[[str, object, bool], Measure]]:
 
 
 @contextmanager
-def listening(command: Sequence[str], **environment: str) -> Iterator[tuple[int, int]]:
+def listening(words: Sequence[str], **environment: str) -> Iterator[tuple[int, int]]:
     """Runs a server with a free port in place of PORT, and gives the port and its pid."""
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
-    arguments = [argument.replace("PORT", str(port)) for argument in command]
-    with subprocess.Popen(arguments, env=os.environ | environment, stdout=subprocess.DEVNULL) as server:
+    arguments = [argument.replace("PORT", str(port)) for argument in words]
+    with (
+        tempfile.TemporaryFile() as log,
+        subprocess.Popen(arguments, env=os.environ | environment, stdout=log, stderr=log) as server,
+    ):
         try:
             _wait_for(port)
             yield port, server.pid
@@ -64,10 +68,16 @@ def _wait_for(port: int) -> None:
 
 
 def toolhost_server(host: Toolhost) -> AbstractContextManager[tuple[int, int]]:
-    return listening([TOOLHOST, "serve", "--port", "PORT"], **environment_of(host))
+    return listening([TOOLHOST, "serve", "--port", "PORT"], **_environment_of(host))
 
 
-def environment_of(host: Toolhost) -> dict[str, str]:
+def command(host: Toolhost, *arguments: str) -> None:
+    subprocess.run(
+        [TOOLHOST, *arguments], env=os.environ | _environment_of(host), capture_output=True, check=True
+    )
+
+
+def _environment_of(host: Toolhost) -> dict[str, str]:
     return {"TOOLHOST_HOME": str(host.settings.home), "TOOLHOST_PRIVATE_HOSTS": "127.0.0.1"}
 
 
@@ -79,14 +89,14 @@ def workerd_server(script: str) -> AbstractContextManager[tuple[int, int]]:
     workerd = subprocess.check_output(
         ["node", "-p", "require('workerd').default"], cwd=PEERS, text=True
     ).strip()
-    command = [
+    words = [
         workerd,
         "serve",
         "--experimental",
         str(PEERS / "workerd.capnp"),
         "--socket-addr=http=127.0.0.1:PORT",
     ]
-    return listening(command, SCRIPT=script)
+    return listening(words, SCRIPT=script)
 
 
 def origin_server() -> AbstractContextManager[tuple[int, int]]:

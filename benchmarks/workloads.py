@@ -1,11 +1,15 @@
 """The scripts that every contender runs, and a toolhost to run them on."""
 
+import re
+import secrets
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
 from toolhost import Run, Toolhost, ToolSpec
+from toolhost.services.keys import KeySpec
+from toolhost.services.scopes import Scopes
 
 PARAMS = {"a": 2, "b": 3}
 TRIVIAL = "function invoke(params) { return { sum: params.a + params.b }; }"
@@ -43,6 +47,22 @@ def store(host: Toolhost, name: str, script: str, **fields: Any) -> str:
     spec = ToolSpec.model_validate({**described, "script": script, "parameters": parameters, **fields})
     host.tools.save(spec, author="benchmark")
     return name
+
+
+def new_key(host: Toolhost, *, admin: bool = False) -> str:
+    return host.services.keys.create(KeySpec(name="benchmark", scopes=Scopes(admin=admin))).key
+
+
+def sign_in(host: Toolhost, client: Any) -> str:
+    """Signs an HTTP client in to the panel, and gives its CSRF token."""
+
+    def token_of(path: str) -> str:
+        return str(re.findall(r'name="csrf-token" content="([^"]+)"', client.get(path).text)[0])
+
+    account = {"username": "benchmark", "password": secrets.token_urlsafe()}
+    host.services.admins.create(account["username"], account["password"])
+    client.post("/admin/sign-in", data=account | {"csrf_token": token_of("/admin/sign-in")})
+    return token_of("/admin/runs")
 
 
 def expect(found: object, wanted: object) -> None:
