@@ -106,3 +106,17 @@ def test_the_command_fails_if_uploads_are_missing_but_keeps_the_rest(site, home,
     assert result.returncode == 1
     assert "lacks 1 of the uploads" in result.stderr
     assert manifest(tmp_path / "backup")["tables"]["tools"]["rows"] == 1
+
+
+def test_a_backup_keeps_the_last_copy_of_an_upload_that_the_store_has_lost(site, backup, home):
+    shutil.rmtree(home / "uploads")
+    saved = back_up(site.settings, backup)
+    assert (saved.uploads, saved.missing_uploads, saved.rescued_uploads) == (1, 1, 1)
+    assert b"hello" in entries(backup).values()
+
+
+def test_the_command_does_not_point_to_a_key_file_that_lacks_the_key(site, home, tmp_path):
+    fingerprint = site.services.cipher.fingerprint()
+    (home / "secret.key").write_text("a-key-from-before-the-rotation")
+    said = cli("backup", tmp_path / "backup").stdout
+    assert f"{fingerprint}. That key is not in {home / 'secret.key'}" in said

@@ -1,8 +1,9 @@
 """Writes a backup, while nodes go on serving."""
 
+import hashlib
 import os
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -31,6 +32,8 @@ class Saved:
     uploads: int
     missing_uploads: int
     """Named by the database, but not in the upload store."""
+    rescued_uploads: int
+    """Those of the missing that the replaced backup had, and so this one has too."""
 
 
 def back_up(settings: Settings, path: Path) -> Saved:
@@ -47,7 +50,19 @@ def back_up(settings: Settings, path: Path) -> Saved:
             archive.add_upload(sha1, data)
             missing.discard(sha1)
             uploads += 1
-    return Saved(manifest, uploads, len(missing))
+        rescued = _rescue_uploads(path, missing, archive) if missing else 0
+    return Saved(manifest, uploads + rescued, len(missing), rescued)
+
+
+def _rescue_uploads(replaced: Path, wanted: set[str], archive: ArchiveWriter) -> int:
+    """The backup that is about to be replaced may hold their last copy."""
+    count = 0
+    with suppress(InvalidError), closing(ArchiveReader(replaced)) as earlier:
+        for data in earlier.uploads():
+            if (sha1 := hashlib.sha1(data).hexdigest()) in wanted:
+                archive.add_upload(sha1, data)
+                count += 1
+    return count
 
 
 def save_tables(connection: Connection, archive: ArchiveWriter) -> Manifest:
