@@ -5,6 +5,9 @@ from sqlalchemy.orm import Mapped, mapped_column
 
 from toolhost.db.base import Base, Id, Json
 
+JOBS_FILE_SUFFIX = ".jobs"
+"""On SQLite, DBOS has a file of its own, so that its polling never holds the lock that every run needs."""
+
 
 class JobRequestRow(Base):
     """A job that no worker has passed to DBOS yet."""

@@ -1,5 +1,6 @@
 import shutil
 import stat
+from queue import Queue
 from threading import Event, Thread
 
 import pytest
@@ -10,6 +11,7 @@ from tests.support.scripts import output_of, store
 from toolhost.db import schema
 from toolhost.db.site import SiteRow
 from toolhost.operations.backup import back_up, restore
+from toolhost.services.jobs import Handler
 
 KINDS = ["sqlite", "postgresql"]
 
@@ -114,6 +116,19 @@ def test_a_site_that_was_started_but_never_used_counts_as_empty(site, target, tm
     with opened(settings) as restored, restored.services.database.read() as session:
         restored.services.cipher.verify()
         assert session.scalars(select(SiteRow.title)).all() == ["Restored"]
+
+
+def test_restoring_in_place_forgets_which_jobs_the_lost_database_had_done(host, target, tmp_path):
+    back_up(host.settings, tmp_path / "backup")
+    settings, done = target(), Queue()
+    for life in ("lost", "restored"):
+        for file in ("toolhost.db", "toolhost.db-wal"):
+            (settings.home / file).unlink(missing_ok=True)
+        restore(settings, tmp_path / "backup")
+        with opened(settings) as site:
+            site.services.jobs.start(Handler("answer", lambda job: done.put(job.arguments)))
+            site.services.jobs.enqueue("answer", "post-1", life)
+            assert done.get(timeout=30) == life
 
 
 def test_another_programs_table_is_left_out(host, tmp_path):

@@ -50,6 +50,7 @@ def restore(settings: Settings, path: Path) -> Manifest:
         files = FileStore(settings)
         with closing(Database(settings)) as database, _schema_change(database) as connection:
             _check_empty(database, connection)
+            Jobs(database).forget_all()
             with _brought_up_to_date(archive, settings.home) as current:
                 upgrade(connection)
                 _load_tables(connection, current)

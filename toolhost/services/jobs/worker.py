@@ -15,7 +15,7 @@ from dbos import DBOS, DBOSConfig, DBOSPortableJSONSerializer, SetWorkflowID
 from sqlalchemy import delete, literal_column, select
 
 from toolhost.db.database import Database
-from toolhost.db.jobs import JobRequestRow
+from toolhost.db.jobs import JOBS_FILE_SUFFIX, JobRequestRow
 from toolhost.errors import ConflictError, UnavailableError
 from toolhost.services.jobs.handler import Handler, Job
 from toolhost.services.jobs.heartbeats import BEAT_SECONDS, Heartbeats
@@ -129,8 +129,7 @@ class Worker:
     def _config(self) -> DBOSConfig:
         url = self._database.url
         if self._database.is_sqlite:
-            # In a file of its own, its polling never holds the write lock that every run needs.
-            url = url.set(database=f"{url.database}.jobs")
+            url = url.set(database=f"{url.database}{JOBS_FILE_SUFFIX}")
         return {
             "name": "toolhost",
             "system_database_url": url.render_as_string(hide_password=False),
