@@ -1,6 +1,9 @@
 """The full-text and vector indexes of documents, and the default embedding model."""
 
 from alembic import op
+from sqlalchemy import Connection
+
+from toolhost.errors import UnavailableError
 
 revision = "0003"
 down_revision = "0002"
@@ -19,7 +22,6 @@ SQLITE_INDEX = [
     END""",
 ]
 POSTGRESQL_INDEX = [
-    "CREATE EXTENSION IF NOT EXISTS vector",
     # English without its stop words, which would make AB-12-A the same as AB-12.
     "CREATE TEXT SEARCH DICTIONARY fragments_search (TEMPLATE = snowball, LANGUAGE = english)",
     "CREATE TEXT SEARCH CONFIGURATION fragments_search (COPY = english)",
@@ -59,6 +61,20 @@ POSTGRESQL_INDEX = [
 
 def upgrade() -> None:
     connection = op.get_bind()
+    if connection.dialect.name != "sqlite":
+        _add_pgvector(connection)
     for statement in SQLITE_INDEX if connection.dialect.name == "sqlite" else POSTGRESQL_INDEX:
         connection.exec_driver_sql(statement)
     op.execute("INSERT INTO embedding_models (name, dimensions) VALUES ('Xenova/all-MiniLM-L6-v2', 384)")
+
+
+def _add_pgvector(connection: Connection) -> None:
+    """With 0.7 the tables could be made, and every search would fail."""
+    connection.exec_driver_sql("CREATE EXTENSION IF NOT EXISTS vector")
+    found = connection.exec_driver_sql("SELECT extversion FROM pg_extension WHERE extname = 'vector'")
+    version = found.scalar_one()
+    if [int(part) for part in version.split(".")[:2]] < [0, 8]:
+        raise UnavailableError(
+            f"toolhost needs pgvector 0.8 or later, and this database has {version}. "
+            "Install a later one, then run ALTER EXTENSION vector UPDATE."
+        )

@@ -15,6 +15,7 @@ from toolhost.settings import Settings
 LOCK_WAIT_SECONDS = 30
 # By default, a server that has dropped off the network is waited for during many minutes.
 _POSTGRESQL_PATIENCE = {"connect_timeout": "10", "keepalives_idle": "10", "tcp_user_timeout": "30000"}
+_INSUFFICIENT_PRIVILEGE = "42501"
 
 
 class Database:
@@ -72,7 +73,9 @@ def _translated_errors() -> Iterator[None]:
         yield
     except IntegrityError as error:
         raise ConflictError("That change clashes with another one. Reload and try again.") from error
-    except ProgrammingError:
+    except ProgrammingError as error:
+        if getattr(error.orig, "sqlstate", None) == _INSUFFICIENT_PRIVILEGE:
+            raise _unusable(error.orig) from error
         raise
     except DatabaseError as error:
         raise _unusable(error.orig) from error
