@@ -30,12 +30,12 @@ export function growingBox(label: string, value: string, write: (text: string) =
 
 export const IDENTIFIER = { required: true, className: "mono", pattern: "[A-Za-z0-9_]+", title: "Letters, digits and _" };
 
-/** Rows that can be added and removed. `row` is given the button that removes it. */
+/** Rows that can be added and removed. `row` is given the buttons that remove it and move it up. */
 export function editableList<Item>(
   items: Item[],
   noun: string,
   blank: () => Item,
-  row: (item: Item, remove: HTMLElement) => HTMLElement,
+  row: (item: Item, remove: HTMLElement, moveUp: HTMLElement) => HTMLElement,
   changed: () => void,
 ): HTMLElement {
   const rowOf = (item: Item) => {
@@ -45,7 +45,15 @@ export function editableList<Item>(
       add.focus();
       changed();
     });
-    const element = row(item, remove);
+    const moveUp = signButton("↑", `Move ${noun} up`, () => {
+      const position = items.indexOf(item);
+      items.splice(position - 1, 2, item, items[position - 1]);
+      element.after(element.previousElementSibling!);
+      if (position === 1) element.querySelector("input")?.focus();
+      changed();
+    });
+    moveUp.classList.add("move-up");
+    const element = row(item, remove, moveUp);
     return element;
   };
   const add = smallButton(`Add ${noun}`, () => {

@@ -1,4 +1,4 @@
-// The declared parameters as TypeScript, so that the editor completes `params.`.
+// The declared parameters as TypeScript, so that the editor completes the argument of `invoke`.
 import { itemsOf, type Parameter, type Spec, type ValueType } from "./spec";
 
 const PLACE =
@@ -32,6 +32,6 @@ function objectOf(fields: Parameter[]): string {
 export function paramsTypings({ parameters, structs }: Spec): string {
   return [
     ...structs.map((struct) => `interface ${structName(struct.name)} ${objectOf(struct.fields)}`),
-    `/** The arguments, checked against the declared parameters. */\ndeclare const params: ${objectOf(parameters)};`,
+    `/** Runs the tool, with arguments that fit the declared parameters. */\ndeclare let invoke: (params: ${objectOf(parameters)}) => any;`,
   ].join("\n");
 }

@@ -47,10 +47,10 @@ export class TypeBuilder {
   }
 
   #fields(fields: Parameter[], noun: string): HTMLElement {
-    return editableList(fields, noun, blankField, (field, remove) => this.#field(field, remove), this.#changed);
+    return editableList(fields, noun, blankField, this.#field.bind(this), this.#changed);
   }
 
-  #field(field: Parameter, remove: HTMLElement): HTMLElement {
+  #field(field: Parameter, remove: HTMLElement, moveUp: HTMLElement): HTMLElement {
     const parts = h("div", { className: "type-parts" }, ...this.#parts(field));
     const name = textBox("Name", field.name, (name) => this.#set(field, { name }), { required: true, className: "mono" });
     const type = choice("Type", this.draft.setup.types, field.type, (type) => {
@@ -59,7 +59,7 @@ export class TypeBuilder {
     });
     const required = h("input", { type: "checkbox", checked: field.required });
     required.onchange = () => this.#set(field, { required: required.checked });
-    const head = h("div", { className: "type-head" }, name, type, h("label", { className: "check" }, required, "Required"), remove);
+    const head = h("div", { className: "type-head" }, name, type, h("label", { className: "check" }, required, "Required"), moveUp, remove);
     return h("div", { className: "type" }, head, this.#description(field), parts);
   }
 

@@ -34,6 +34,35 @@ def test_the_editor_completes_bindings_and_params_and_shows_syntax_errors(host, 
     expect(page.locator("#syntax")).to_be_empty()
 
 
+def test_parameters_are_completed_however_invoke_takes_them(host, panel):
+    address = {"name": "address", "type": "struct", "fields": [{"name": "postcode", "type": "string"}]}
+    editor = open_editor(panel, store(host, ECHO, parameters=[address]))
+    page = editor.page
+    for script, typed, offered in (
+        ("function invoke(p) { p", ".", "address"),
+        ("async function invoke({ address }) { address", ".", "postcode"),
+        ("const invoke = async (args) => args", ".", "address"),
+        ("function invoke({", "ad", "address"),
+    ):
+        editor.write(script)
+        page.keyboard.type(typed)
+        expect(page.locator(".suggest-widget.visible").get_by_text(offered, exact=True).first).to_be_visible()
+        page.keyboard.press("Escape")
+
+    editor.write("function invoke(p) { return 1; } function details() {}")
+    expect(page.locator("#syntax")).to_be_empty()
+
+
+def test_parameters_are_reordered(host, panel):
+    tool = store(host, ECHO, parameters=[{"name": name, "type": "string"} for name in "abc"])
+    editor = open_editor(panel, tool)
+    editor.tab("Definition").get_by_role("button", name="Move parameter up").last.click()
+    editor.page.keyboard.press("Enter")
+    expect(editor.page.locator("#argument-fields label .mono")).to_have_text(["c", "a", "b"])
+    editor.save()
+    assert [each.name for each in host.tools.get("probe").spec.parameters] == ["c", "a", "b"]
+
+
 def test_the_builder_declares_nested_types_that_the_bench_then_asks_for(host, panel):
     editor = open_editor(panel, store(host, ECHO))
     page, definition = editor.page, editor.tab("Definition")
