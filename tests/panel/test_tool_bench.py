@@ -145,6 +145,14 @@ def test_bindings_made_elsewhere_are_kept_and_never_silently_replaced(host, clie
     assert vault.bindings(tool.id) == {"key": "theirs"}
 
 
+def test_a_refused_binding_leaves_the_script_unsaved_too(host, client):
+    tool = store(host, WHO, secret_contracts=[{"alias": "key"}])
+    draft = draft_of(tool, base_version=1, secret_bindings={"key": "deleted"})
+    draft["spec"]["script"] = "function invoke() {}"
+    assert "Secrets page" in client.post("/admin/tools/save", json=draft).json["error"]["message"]
+    assert host.tools.get("probe").version == 1
+
+
 def test_vague_names_and_descriptions_get_hints_and_the_presets_get_none():
     vague = spec_of(
         "1", "doStuff2", description="Does stuff.", parameters=[{"name": "data", "type": "string"}]

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from pydantic import BaseModel
-from sqlalchemy import delete, select
+from sqlalchemy import Select, delete, select
 from sqlalchemy.orm import Session
 
 from toolhost.db.database import Database
@@ -127,14 +127,21 @@ class Vault:
     def replace_bindings(self, tool_id: int, bindings: Mapping[str, str]) -> None:
         """`bindings` maps aliases to the names of secrets."""
         with self._database.write() as session:
-            session.execute(delete(SecretBindingRow).filter_by(tool_id=tool_id))
-            for alias, secret_name in bindings.items():
-                _bind(session, ToolAlias(tool_id, alias), _row(session, secret_name).id)
+            _replace_bindings(session, tool_id, bindings)
+
+    def rebind_in(
+        self, session: Session, tool_id: int, *, seen: Mapping[str, str], wanted: Mapping[str, str]
+    ) -> None:
+        """Inside the transaction that saves the tool. Bindings have no versions, so `seen` stands for one."""
+        if wanted == seen:
+            return
+        if dict(session.execute(_bindings_of(tool_id)).all()) not in (seen, wanted):
+            raise ConflictError("Someone changed this tool's secret bindings while you were editing them.")
+        _replace_bindings(session, tool_id, wanted)
 
     def bindings(self, tool_id: int) -> dict[str, str]:
-        query = select(SecretBindingRow.alias, SecretRow.name).join_from(SecretBindingRow, SecretRow)
         with self._database.connect() as connection:
-            return dict(connection.execute(query.where(SecretBindingRow.tool_id == tool_id)).all())
+            return dict(connection.execute(_bindings_of(tool_id)).all())
 
     def open_all(self, names: Iterable[str]) -> dict[str, OpenSecret]:
         """By name. One that does not exist is left out."""
@@ -164,7 +171,9 @@ def _find(session: Session, name: str) -> SecretRow | None:
 
 def _row(session: Session, name: str) -> SecretRow:
     if (row := _find(session, name)) is None:
-        raise NotFoundError(f"There is no secret named {name!r}. Add it with `toolhost secret set`.")
+        raise NotFoundError(
+            f"There is no secret named {name!r}. Add it on the Secrets page, or with `toolhost secret set`."
+        )
     return row
 
 
@@ -174,6 +183,17 @@ def _shown(row: SecretRow) -> Secret:
 
 def _described(session: Session, row: SecretRow) -> Secret:
     return _shown(row).model_copy(update={"used_by": users_of(session, [row.id]).get(row.id, [])})
+
+
+def _bindings_of(tool_id: int) -> Select[str, str]:
+    query = select(SecretBindingRow.alias, SecretRow.name).join_from(SecretBindingRow, SecretRow)
+    return query.where(SecretBindingRow.tool_id == tool_id)
+
+
+def _replace_bindings(session: Session, tool_id: int, bindings: Mapping[str, str]) -> None:
+    session.execute(delete(SecretBindingRow).filter_by(tool_id=tool_id))
+    for alias, secret_name in bindings.items():
+        _bind(session, ToolAlias(tool_id, alias), _row(session, secret_name).id)
 
 
 def _bind(session: Session, target: ToolAlias, secret_id: int) -> None:

@@ -114,12 +114,24 @@ class ToolStore:
             return _version(session, tool_id, number)
 
     def save(
-        self, spec: ToolSpec, *, author: str, tool_id: int | None = None, base_version: int | None = None
+        self,
+        spec: ToolSpec,
+        *,
+        author: str,
+        tool_id: int | None = None,
+        base_version: int | None = None,
+        then: Callable[[Session, int], None] | None = None,
     ) -> StoredTool:
-        """Creates a tool, or with `tool_id` updates one. `base_version` is the version that was edited."""
+        """Creates a tool, or with `tool_id` updates one. `base_version` is the version that was edited.
+
+        `then` is given the transaction and the tool's id. If it raises, nothing is saved.
+        """
         self.check_syntax(spec.script)
         with self._database.write() as session:
-            return self.save_in(session, spec, author=author, tool_id=tool_id, base_version=base_version)
+            tool = self.save_in(session, spec, author=author, tool_id=tool_id, base_version=base_version)
+            if then:
+                then(session, tool.id)
+            return tool
 
     def restore(
         self, tool_id: int, number: int, *, author: str, base_version: int | None = None

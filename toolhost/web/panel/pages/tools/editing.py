@@ -1,12 +1,13 @@
 """What the editor asks of the server while it is open."""
 
 import json
+from functools import partial
 
 from flask import Blueprint, jsonify, render_template, request, send_file
 from flask.typing import ResponseReturnValue
 from pydantic import BaseModel, Field
 
-from toolhost.errors import ArgumentsError, ConflictError, InvalidError
+from toolhost.errors import ArgumentsError, InvalidError
 from toolhost.personas.toolbox import OfferedTool
 from toolhost.resources import BUNDLED
 from toolhost.services.tokens import count_tokens
@@ -26,7 +27,6 @@ blueprint = Blueprint("editing", __name__, url_prefix="/tools")
 class SaveRequest(DraftRequest):
     base_version: int | None = None
     base_bindings: dict[str, str] = Field(default_factory=dict)
-    """Bindings have no versions, so an edit made elsewhere shows only by comparing them."""
 
 
 class DoorsRequest(BaseModel):
@@ -37,14 +37,17 @@ class DoorsRequest(BaseModel):
 def save() -> ResponseReturnValue:
     host, draft = current_host(), SaveRequest.posted()
     spec = draft.finished_spec()
-    bindings = _bindings_to_write(draft, spec)
+    seen, wanted = _declared(draft.base_bindings, spec), _declared(draft.secret_bindings, spec)
     tool = host.tools.save(
-        spec, author=current_admin().username, tool_id=draft.tool_id, base_version=draft.base_version
+        spec,
+        author=current_admin().username,
+        tool_id=draft.tool_id,
+        base_version=draft.base_version,
+        then=partial(host.services.vault.rebind_in, seen=seen, wanted=wanted),
     )
     if tool.version != draft.base_version:
         audit("tool.save" if draft.tool_id else "tool.create", spec.tool_name)
-    if bindings is not None:
-        host.services.vault.replace_bindings(tool.id, bindings)
+    if wanted != draft.base_bindings:
         audit("tool.bind", spec.tool_name)
     html = render_template("tools/editor_updates.html", tool=tool)
     return jsonify(id=tool.id, version=tool.version, html=html)
@@ -95,16 +98,5 @@ def secret_names() -> ResponseReturnValue:
     return jsonify([secret.name for secret in secrets])
 
 
-def _bindings_to_write(draft: SaveRequest, spec: ToolSpec) -> dict[str, str] | None:
-    """None if the draft leaves them as they were. What can be refused is, before anything is saved."""
-    vault = current_host().services.vault
-    wanted = {alias: name for alias, name in draft.secret_bindings.items() if alias in spec.secret_aliases}
-    if wanted == draft.base_bindings:
-        return None
-    if draft.tool_id:
-        stored = Saved.of(current_host().tools.get_by_id(draft.tool_id)).secret_bindings
-        if stored not in (wanted, draft.base_bindings):
-            raise ConflictError("Someone changed this tool's secret bindings while you were editing them.")
-    for name in wanted.values():
-        vault.get(name)
-    return wanted
+def _declared(bindings: dict[str, str], spec: ToolSpec) -> dict[str, str]:
+    return {alias: name for alias, name in bindings.items() if alias in spec.secret_aliases}
