@@ -162,7 +162,7 @@ def _row(session: Session, persona: str | int, *, lock: bool = False) -> Persona
     if row := session.scalar(query.with_for_update() if lock else query):
         return row
     raise NotFoundError(
-        f"There is no persona {clip(repr(persona), 110)}. `toolhost persona list` shows them."
+        f"There is no persona {clip(repr(persona), 110)}. See the Personas page, or `toolhost persona list`."
     )
 
 

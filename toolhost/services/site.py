@@ -116,5 +116,7 @@ def _secret_id(session: Session, name: str | None) -> int | None:
         return None
     found = session.scalar(select(SecretRow.id).filter_by(name=name))
     if found is None:
-        raise NotFoundError(f"There is no secret named {name}. Add it with `toolhost secret set`.")
+        raise NotFoundError(
+            f"There is no secret named {name}. Add it on the Secrets page, or with `toolhost secret set`."
+        )
     return found

@@ -68,7 +68,8 @@ class Embedders:
         if (length := len(embeddings[0].whole)) != dimensions:
             raise ModelError(
                 f"The embedding model {model.name} now gives vectors of {length} numbers, not "
-                f"{dimensions}. Choose it again with `toolhost docs embeddings` to re-index."
+                f"{dimensions}. To re-index, choose it again on the Models page or with "
+                "`toolhost docs embeddings`."
             )
         return embeddings
 

@@ -71,7 +71,9 @@ def model_row(session: Session, name: str) -> ModelRow:
 
 
 def _unknown(name: str) -> NotFoundError:
-    return NotFoundError(f"No model is named '{storable(name)}'. `toolhost model list` shows them.")
+    return NotFoundError(
+        f"No model is named '{storable(name)}'. See the Models page, or `toolhost model list`."
+    )
 
 
 def _secret_row(session: Session, name: str) -> SecretRow:
@@ -79,7 +81,8 @@ def _secret_row(session: Session, name: str) -> SecretRow:
         return row
     # The name is left out, as someone may have given the key itself.
     raise NotFoundError(
-        "No secret has that name. Store the key with `toolhost secret set NAME`, and give NAME."
+        "No secret has that name. Store the key on the Secrets page or with `toolhost secret set NAME`, "
+        "and give its name."
     )
 
 
