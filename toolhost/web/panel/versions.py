@@ -27,6 +27,8 @@ class Versioned:
     name: str
     """With `kind`, what the audit log calls it."""
     current: int
+    rights_note: str
+    """What restoring does to the rights that an admin gave."""
 
     def page(self, crumbs: Sequence[tuple[str, str]], restore_url: Callable[[int], str]) -> str:
         page = self.store.versions(self.id, after=request.args.get("after"), limit=VERSIONS_PER_PAGE)
@@ -48,7 +50,7 @@ class Versioned:
         author, base_version = current_admin().username, request.form.get("base_version", type=int)
         newest = self.store.restore(self.id, number, author=author, base_version=base_version).version
         if newest == self.current:
-            flash(f"The {self.kind} already is as it was in version {number}.", "info")
+            flash(f"Restoring version {number} changed nothing. {self.rights_note}", "info")
         else:
             audit(f"{self.kind}.restore", self.name)
             flash(f"Restored version {number} as version {newest}.")

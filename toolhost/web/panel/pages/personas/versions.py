@@ -7,6 +7,8 @@ from toolhost.web.current import current_host
 from toolhost.web.panel.access import readable
 from toolhost.web.panel.versions import Versioned
 
+RIGHTS_NOTE = "A version includes the persona's tools and who may talk to it."
+
 blueprint = readable(
     Blueprint("persona_versions", __name__, url_prefix="/personas/<int:persona_id>/versions")
 )
@@ -30,7 +32,7 @@ def restore(persona_id: int, number: int) -> ResponseReturnValue:
 def _versioned(persona_id: int) -> Versioned:
     store = current_host().personas.store
     persona = store.get(persona_id)
-    return Versioned(store, persona_id, "persona", persona.spec.name, persona.version)
+    return Versioned(store, persona_id, "persona", persona.spec.name, persona.version, RIGHTS_NOTE)
 
 
 def _editor_url(persona_id: int) -> str:

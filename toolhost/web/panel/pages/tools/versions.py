@@ -8,6 +8,8 @@ from toolhost.web.current import current_host
 from toolhost.web.panel.access import readable
 from toolhost.web.panel.versions import Versioned
 
+RIGHTS_NOTE = "Grants, hosts, limits, approval and parallel calls stay as they are now."
+
 blueprint = readable(Blueprint("versions", __name__, url_prefix="/tools/<int:tool_id>/versions"))
 
 
@@ -28,4 +30,4 @@ def restore(tool_id: int, number: int) -> ResponseReturnValue:
 
 
 def _versioned(tool: StoredTool) -> Versioned:
-    return Versioned(current_host().tools, tool.id, "tool", tool.spec.tool_name, tool.version)
+    return Versioned(current_host().tools, tool.id, "tool", tool.spec.tool_name, tool.version, RIGHTS_NOTE)
