@@ -14,6 +14,11 @@ READERS_MAY_POST = {
     "panel.editing.doors",
     "panel.editing.model_view",
 }
+READERS_MAY_READ = (
+    *("home", "unknown", "account", "images", "runs", "conversations", "logs.index"),
+    *("tools.index", "tools.edit", "tools.export", "versions", "documents.index", "editing.typings"),
+    *("personas.index", "personas.edit", "personas.conversations", "personas.export", "persona_versions"),
+)
 
 
 def routes(app, method):
@@ -39,6 +44,15 @@ def test_every_post_needs_the_csrf_token(app, client):
 def test_a_read_only_account_can_change_and_run_nothing(app, reader):
     paths = sorted(routes(app, "POST").items(), key=lambda route: "sign_out" in route[0])
     assert {name for name, path in paths if reader.post(path).status_code != 403} == PUBLIC | READERS_MAY_POST
+
+
+def test_a_read_only_account_can_read_nothing_but_tools_personas_and_their_records(app, reader):
+    opened = {
+        name
+        for name, path in routes(app, "GET").items()
+        if reader.get(path, buffered=True).status_code != 403
+    }
+    assert {name for name in opened if not name.removeprefix("panel.").startswith(READERS_MAY_READ)} == set()
 
 
 def test_a_read_only_account_is_shown_only_what_it_may_open(reader):

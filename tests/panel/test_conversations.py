@@ -44,9 +44,20 @@ def test_conversations_are_found_by_text_user_post_source_and_date(client, host,
     assert found(since=today + timedelta(days=1)) == found(until=today - timedelta(days=2)) == []
 
 
-@pytest.mark.parametrize("query", ["since=soon", "post_id=x", f"post_id={2**70}", "status=odd", "after=x"])
-def test_a_bad_filter_is_refused_with_its_reason(client, query):
-    assert client.get(f"/admin/conversations?{query}").status_code == 422
+@pytest.mark.parametrize(
+    ("query", "reason"),
+    [
+        ("since=soon", "Write a date as"),
+        ("until=0202-01-01", "until: the year must be from 1970"),
+        ("post_id=x", "post_id: Input should be"),
+        (f"post_id={2**70}", "post_id: Input should be"),
+        ("status=odd", "status: Input should be"),
+    ],
+)
+def test_a_bad_filter_is_explained_under_the_filters(client, query, reason):
+    filters, _, listing = client.get(f"/admin/conversations?{query}").text.partition('id="conversations"')
+    assert 'role="search"' in filters
+    assert reason in listing
 
 
 def test_a_call_from_another_interface_is_found_and_declined(panel, host, model, waiting):

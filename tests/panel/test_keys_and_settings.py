@@ -57,7 +57,7 @@ def test_renaming_a_key_does_not_lengthen_its_life(client, host):
 
 def test_an_account_is_added_promoted_and_removed(panel, host):
     page = panel.open("/admin/settings/accounts")
-    page.get_by_role("button", name="Add an account").click()
+    page.get_by_role("button", name="New account").click()
     dialog = page.get_by_role("dialog")
     dialog.get_by_label("Username").fill("Rita")
     dialog.get_by_label("Password").fill(PASSWORD)

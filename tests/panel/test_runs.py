@@ -84,11 +84,11 @@ def test_part_of_a_name_offers_the_tools_that_match(client, host):
 
 def test_empty_lists_and_bad_addresses_explain_themselves(client):
     assert "No runs yet" in client.get("/admin/runs?window=x").text
-    assert (
-        "No run matches"
-        in client.get("/admin/runs?source=cli&since=0001-01-01T00:00&until=9999-12-31T23:59").text
-    )
-    assert client.get("/admin/runs?since=yesterday").status_code == 422
+    assert "No run matches" in client.get("/admin/runs?source=cli&since=1970-01-01T00:00").text
+    half_typed = client.get("/admin/runs?since=0202-01-01T00:00").text
+    assert "since: the year must be from 1970 to 3999" in half_typed
+    assert 'value="0202-01-01T00:00"' in half_typed
+    assert "Check the filters: since" in client.get("/admin/runs?since=yesterday").text
     assert client.get("/admin/runs/%00").status_code == 404
 
 
@@ -105,3 +105,10 @@ def test_a_read_only_account_sees_runs_but_cannot_replay_or_keep_them(reader, fa
     assert "Save as test" not in reader.get(f"/admin/runs/{failed.id}").text
     for action in ("replay", "test"):
         assert reader.post(f"/admin/runs/{failed.id}/{action}").status_code == 403
+
+
+def test_every_source_of_a_run_or_a_conversation_has_a_name(client):
+    for path in ("/admin/runs", "/admin/conversations?source=cli"):
+        page = client.get(path).text
+        assert ">CLI</option>" in page
+        assert "></option>" not in page

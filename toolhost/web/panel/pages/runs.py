@@ -3,13 +3,15 @@
 from flask import Blueprint, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from toolhost.errors import NotFoundError
+from toolhost.errors import InvalidError, NotFoundError
 from toolhost.tools.run_history import SOURCES, RunFilter
 from toolhost.tools.run_statistics import SCALES, Window
 from toolhost.tools.spec import StoredTool
+from toolhost.validation import invalid_input
 from toolhost.web.current import current_host
 from toolhost.web.panel.access import audit, current_admin, readable
 from toolhost.web.panel.charts import charts_of
+from toolhost.web.panel.fields import filled_in
 
 SUGGESTED_TOOLS = 8
 
@@ -26,15 +28,19 @@ def index() -> ResponseReturnValue:
         suggestions = host.tools.list(search=tool_name, limit=SUGGESTED_TOOLS).items
         return render_template("runs/index.html", sources=SOURCES, page=None, suggestions=suggestions)
 
-    given = {key: query[key] for key in ("outcome", "source", "since", "until") if query.get(key)}
+    given = filled_in(("outcome", "source", "since", "until"))
+    try:
+        with invalid_input("Check the filters"):
+            wanted = RunFilter.model_validate({**given, "tool_id": tool_id})
+    except InvalidError as mistake:
+        return render_template("runs/index.html", sources=SOURCES, mistake=mistake)
+
     window: Window = next((each for each in SCALES if each == query.get("window")), "day")
     statistics = None if query.get("after") else host.statistics.of(tool_id, window)
     return render_template(
         "runs/index.html",
         sources=SOURCES,
-        page=host.history.search(
-            RunFilter.model_validate({**given, "tool_id": tool_id}), after=query.get("after")
-        ),
+        page=host.history.search(wanted, after=query.get("after")),
         is_filtered=bool(given or query.get("after")),
         tool_name=tool_name,
         tool_id=tool_id,
@@ -64,7 +70,7 @@ def keep(run_id: str) -> ResponseReturnValue:
     host, tool = current_host(), _required_tool_of(run_id)
     name, author = request.form.get("name", ""), current_admin().username
     test = host.tests.keep(tool.id, host.runs.get(run_id), author=author, name=name)
-    audit("test.save", f"{tool.spec.tool_name}: {test.name}")
+    audit("test.create", f"{tool.spec.tool_name}: {test.name}")
     saved = f"Saved as the test “{test.name}”."
     if host.tests.run(tool, test.id).matches:
         flash(f"{saved} Version {tool.version} passes it.")

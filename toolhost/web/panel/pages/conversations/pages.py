@@ -6,11 +6,12 @@ from typing import get_args
 from flask import Blueprint, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from toolhost.errors import NotFoundError
+from toolhost.errors import InvalidError, NotFoundError
 from toolhost.paging import Page
 from toolhost.personas.conversations import ConversationFilter
 from toolhost.personas.transcript import ChatSource, Conversation, Transcript
 from toolhost.services.models.messages import parse_json
+from toolhost.validation import invalid_input
 from toolhost.web.current import current_host
 from toolhost.web.panel.access import audit, readable
 from toolhost.web.panel.fields import end_of_day, filled_in, start_of_day
@@ -24,17 +25,14 @@ blueprint = readable(Blueprint("conversations", __name__, url_prefix="/conversat
 
 @blueprint.get("")
 def index() -> str:
-    filters: dict[str, object] = dict(filled_in(_FILTERS))
-    for name, moment_of in (("since", start_of_day), ("until", end_of_day)):
-        if day := request.args.get(name):
-            filters[name] = moment_of(day)
-    wanted = ConversationFilter.model_validate(filters)
+    around = {"waiting": waiting_for_approval(), "sources": get_args(ChatSource)}
+    try:
+        wanted = _filter()
+    except InvalidError as mistake:
+        return render_template("conversations/index.html", mistake=mistake, **around)
+    page = current_host().personas.conversations.list(wanted, after=request.args.get("after"))
     return render_template(
-        "conversations/index.html",
-        page=current_host().personas.conversations.list(wanted, after=request.args.get("after")),
-        is_filtered=bool(filters),
-        waiting=waiting_for_approval(),
-        sources=get_args(ChatSource),
+        "conversations/index.html", page=page, is_filtered=bool(wanted.model_fields_set), **around
     )
 
 
@@ -92,3 +90,12 @@ def _with_turns(template: str) -> str:
     transcript = _wanted()
     last = min(max(request.args.get("up_to", transcript.turn, type=int), 0), transcript.turn)
     return render_template(template, transcript=transcript, turns=turns_of(transcript, last))
+
+
+def _filter() -> ConversationFilter:
+    filters: dict[str, object] = dict(filled_in(_FILTERS))
+    for name, moment_of in (("since", start_of_day), ("until", end_of_day)):
+        if day := request.args.get(name):
+            filters[name] = moment_of(day)
+    with invalid_input("Check the filters"):
+        return ConversationFilter.model_validate(filters)

@@ -22,7 +22,7 @@ def index(tool_id: int, warning: str | None = None) -> str:
 def add(tool_id: int) -> str:
     upload, tool_name = request.files["file"], _tool_name(tool_id)
     document = current_host().services.index.add(tool_id, upload.filename or "", upload.read())
-    audit("document.add", f"{tool_name}/{document.filename}")
+    audit("document.add", f"{tool_name}: {document.filename}")
     return index(tool_id, document.warning)
 
 
@@ -30,7 +30,7 @@ def add(tool_id: int) -> str:
 def delete(tool_id: int) -> str:
     filename, tool_name = request.form["filename"], _tool_name(tool_id)
     current_host().services.index.delete(tool_id, filename)
-    audit("document.delete", f"{tool_name}/{filename}")
+    audit("document.delete", f"{tool_name}: {filename}")
     return index(tool_id)
 
 

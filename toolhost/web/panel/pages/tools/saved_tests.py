@@ -21,7 +21,7 @@ def keep() -> ResponseReturnValue:
     host, draft = current_host(), RunRequest.posted()
     tool = draft.tool()
     test = host.tests.keep(tool.id or 0, host.runs.get(draft.run_id), author=current_admin().username)
-    audit("test.create", f"{tool.spec.tool_name}/{test.name}")
+    audit("test.create", f"{tool.spec.tool_name}: {test.name}")
     return _suite(tool)
 
 
@@ -29,7 +29,7 @@ def keep() -> ResponseReturnValue:
 def accept(test_id: int) -> ResponseReturnValue:
     tool = DraftRequest.posted().tool()
     test = current_host().tests.accept(tool, test_id).test
-    audit("test.accept", f"{tool.spec.tool_name}/{test.name}")
+    audit("test.accept", f"{tool.spec.tool_name}: {test.name}")
     return _suite(tool)
 
 
@@ -37,7 +37,7 @@ def accept(test_id: int) -> ResponseReturnValue:
 def delete(test_id: int) -> ResponseReturnValue:
     tool = DraftRequest.posted().tool()
     test = current_host().tests.delete(tool.id or 0, test_id)
-    audit("test.delete", f"{tool.spec.tool_name}/{test.name}")
+    audit("test.delete", f"{tool.spec.tool_name}: {test.name}")
     return _suite(tool)
 
 
