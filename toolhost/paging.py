@@ -1,3 +1,4 @@
+from collections.abc import Callable, Iterator
 from typing import Generic, TypeVar
 
 from pydantic import BaseModel
@@ -13,3 +14,12 @@ class Page(BaseModel, Generic[Item]):
     items: list[Item]
     next: str | None = None
     """Pass as `after` to get the following page; null on the last."""
+
+
+def every_item(list_page: Callable[..., Page[Item]]) -> Iterator[Item]:
+    """Follows a list to its end. `list_page` takes `after`."""
+    page = list_page()
+    yield from page.items
+    while page.next:
+        page = list_page(after=page.next)
+        yield from page.items

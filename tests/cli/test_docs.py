@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 from click.testing import CliRunner
@@ -42,7 +43,7 @@ def test_add_waits_for_a_running_server(host, manual):
 def test_a_bad_file_fails_the_command_but_not_the_other_files(manual):
     added = docs("add", "probe", manual.with_name("gone.txt"), manual)
     assert (added.exit_code, added.stdout) == (1, "Indexed manual.md: 1 fragment.\n")
-    assert "gone.txt cannot be read: No such file" in added.stderr
+    assert re.search(r"Cannot read \S*gone\.txt: No such file", added.stderr)
     assert docs("add", "probe", manual, manual.parent / "old" / manual.name).exit_code == 2
 
 

@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 from toolhost.automations.schedule import next_time
 from toolhost.automations.spec import Automation, AutomationSpec, Firing
 from toolhost.db.automations import AutomationRow, FiringRow
-from toolhost.db.base import now
+from toolhost.db.base import is_id, now
 from toolhost.db.paging import page_of
 from toolhost.errors import ConflictError, InvalidError, NotFoundError
 from toolhost.paging import PAGE_SIZE, Page
@@ -104,8 +104,8 @@ def _switch(row: AutomationRow, enabled: bool) -> None:
 
 
 def _row(session: Session, automation_id: int, *, lock: bool = False) -> AutomationRow:
-    is_id = 0 < automation_id < 2**63
-    if is_id and (row := session.get(AutomationRow, automation_id, with_for_update=lock or None)):
+    locked = lock or None
+    if is_id(automation_id) and (row := session.get(AutomationRow, automation_id, with_for_update=locked)):
         return row
     raise NotFoundError(f"There is no automation {automation_id}.")
 

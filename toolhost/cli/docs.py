@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from functools import partial
 from pathlib import Path
 from textwrap import indent
 
@@ -10,8 +11,10 @@ import click
 from toolhost.cli.output import json_option, note, plain, print_json, print_table, say
 from toolhost.errors import InvalidError, LimitError
 from toolhost.host import Toolhost
+from toolhost.paging import every_item
 from toolhost.services.index import Document, EmbeddingModel, Index
 from toolhost.services.index.values import DEFAULT_HITS, MAX_HITS
+from toolhost.text import counted
 from toolhost.validation import invalid_input
 
 tool_argument = click.argument("tool_name", metavar="TOOL")
@@ -135,11 +138,7 @@ def _tool_id(host: Toolhost, tool_name: str) -> int:
 
 
 def _documents(index: Index, tool_id: int) -> Iterator[Document]:
-    page = index.list(tool_id)
-    yield from page.items
-    while page.next:
-        page = index.list(tool_id, after=page.next)
-        yield from page.items
+    return every_item(partial(index.list, tool_id))
 
 
 def _status(document: Document) -> str:
@@ -167,7 +166,7 @@ def _wait_for(index: Index, tool_id: int, documents: Iterable[Document]) -> bool
             note(f"Error: {ended.filename} is not indexed. {ended.error} `toolhost docs resume` tries again.")
             succeeded = False
         else:
-            say(f"Indexed {ended.filename}: {ended.total:,} fragment{'' if ended.total == 1 else 's'}.")
+            say(f"Indexed {ended.filename}: {counted(ended.total, 'fragment')}.")
     return succeeded
 
 

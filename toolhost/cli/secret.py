@@ -7,6 +7,7 @@ import click
 from toolhost.cli.output import json_option, note, print_json, print_table, say
 from toolhost.errors import InvalidError
 from toolhost.host import Toolhost
+from toolhost.paging import every_item
 from toolhost.services.key_rotation import rotate_key
 from toolhost.services.vault import MAX_VALUE_LENGTH, Secret, ToolAlias
 
@@ -95,11 +96,7 @@ def unbind(target: tuple[str, str]) -> None:
 def list_secrets(as_json: bool) -> None:
     """List the secrets with their hosts and users. Values are never shown."""
     with Toolhost() as host:
-        page = host.services.vault.list()
-        secrets = page.items
-        while page.next:
-            page = host.services.vault.list(after=page.next)
-            secrets += page.items
+        secrets = list(every_item(host.services.vault.list))
     if as_json:
         print_json([secret.model_dump(mode="json") for secret in secrets])
     elif secrets:

@@ -1,6 +1,7 @@
 """toolhost list, delete, enable, disable, set"""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
+from functools import partial
 from typing import Any, get_args
 
 import click
@@ -9,9 +10,9 @@ from toolhost.cli.output import json_option, note, print_json, print_table, say
 from toolhost.errors import NotFoundError
 from toolhost.grants import Grant
 from toolhost.host import Toolhost
+from toolhost.paging import every_item
 from toolhost.services.hosts import normal_hosts
 from toolhost.tools.spec import ADMIN_FIELDS, ToolLimits, ToolSpec
-from toolhost.tools.store import ToolListing
 
 _GRANT = click.Choice(get_args(Grant))
 _LIMIT = click.IntRange(min=0)
@@ -23,7 +24,7 @@ _LIMIT = click.IntRange(min=0)
 def list_command(words: tuple[str, ...], as_json: bool) -> None:
     """List the tools, or those whose names, summary or description hold WORDS."""
     with Toolhost() as host:
-        tools = list(_listings(host, " ".join(words)))
+        tools = list(every_item(partial(host.tools.list, search=" ".join(words))))
     if as_json:
         print_json([tool.model_dump(mode="json") for tool in tools])
     elif tools:
@@ -96,14 +97,6 @@ def set_command(tool_name: str, as_json: bool, **options: Any) -> None:
             ["Parallel-safe", "yes" if tool.spec.parallel_safe else "no"],
         ],
     )
-
-
-def _listings(host: Toolhost, search: str) -> Iterator[ToolListing]:
-    page = host.tools.list(search=search)
-    yield from page.items
-    while page.next:
-        page = host.tools.list(search=search, after=page.next)
-        yield from page.items
 
 
 def _set_enabled(tool_name: str, enabled: bool) -> None:

@@ -6,6 +6,13 @@ from sqlalchemy.orm import DeclarativeBase, mapped_column
 
 from toolhost.text import storable
 
+MAX_ID = 2**63 - 1
+
+
+def is_id(number: int) -> bool:
+    """Numbers come from URLs and scripts, and the drivers raise on one that no column can hold."""
+    return 0 < number <= MAX_ID
+
 
 def now() -> datetime:
     return datetime.now(UTC)

@@ -1,10 +1,12 @@
 from datetime import datetime
 
-from sqlalchemy import ForeignKey
-from sqlalchemy.orm import Mapped, mapped_column
+from sqlalchemy import ForeignKey, select
+from sqlalchemy.orm import Mapped, Session, mapped_column
 
 from toolhost.db.base import Base, CreatedAt, Id, Json, now
 from toolhost.db.encrypted import Ciphertext
+from toolhost.errors import NotFoundError
+from toolhost.text import clip
 
 
 class SecretRow(Base):
@@ -26,3 +28,16 @@ class SecretBindingRow(Base):
     tool_id: Mapped[int] = mapped_column(ForeignKey("tools.id", ondelete="CASCADE"), primary_key=True)
     alias: Mapped[str] = mapped_column(primary_key=True)
     secret_id: Mapped[int] = mapped_column(ForeignKey("secrets.id"), index=True)
+
+
+def find_secret(session: Session, name: str) -> SecretRow | None:
+    return session.scalar(select(SecretRow).filter_by(name=name))
+
+
+def secret_row(session: Session, name: str) -> SecretRow:
+    if (row := find_secret(session, name)) is None:
+        raise NotFoundError(
+            f"There is no secret named {clip(name, 100)!r}. "
+            "Add it on the Secrets page, or with `toolhost secret set`."
+        )
+    return row

@@ -5,7 +5,7 @@ import signal
 
 from toolhost.sandbox.forkserver import Death
 from toolhost.sandbox.job import Failure, FailureKind, Job
-from toolhost.sandbox.walls import MB, memory_allowance
+from toolhost.sandbox.walls import MIB, memory_allowance
 
 # "file:line: message", the source line, a line of carets, and for an Error a blank line and its stack.
 _HEADING = re.compile(r"(?P<file>[^\n:]*):(?P<line>-?\d{1,9}): ")
@@ -76,7 +76,7 @@ def cause_of(death: Death) -> str:
 
 
 def out_of_memory(job: Job) -> Failure:
-    total_mb = memory_allowance(job.heap_mb) // MB
+    total_mb = memory_allowance(job.heap_mb) // MIB
     limits = f"{job.heap_mb} MB of heap, and {total_mb} MB in all with typed arrays"
     return Failure("memory", f"The script ran out of memory: it may use {limits}.")
 

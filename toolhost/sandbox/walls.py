@@ -6,7 +6,7 @@ import resource
 import signal
 import sys
 
-MB = 2**20
+MIB = 2**20
 IS_LINUX = sys.platform == "linux"
 
 _PR_SET_PDEATHSIG, _PR_SET_THP_DISABLE = 1, 41
@@ -24,7 +24,7 @@ _ALLOWED_CALLS = """
 
 def memory_allowance(heap_mb: int) -> int:
     """Bytes that a run may add to an idle worker, heap included: 48 MB for the default heap."""
-    return (28 + 2 * heap_mb) * MB
+    return (28 + 2 * heap_mb) * MIB
 
 
 class Walls:

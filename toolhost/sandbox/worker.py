@@ -16,7 +16,7 @@ from time import thread_time
 
 from toolhost.sandbox import wire
 from toolhost.sandbox.v8 import Engine, Value
-from toolhost.sandbox.walls import MB, Walls
+from toolhost.sandbox.walls import MIB, Walls
 
 _SETTLED, _PENDING, _MISSING, _STUCK = range(4)
 """As in sandbox_js/runtime/prelude.ts."""
@@ -36,7 +36,7 @@ class Worker:
         self._channel = wire.Channel(connection)
         self._engine = Engine(library, self._relay, self._resume)
         self._prelude = prelude
-        self._heap_limit = heap_mb * MB
+        self._heap_limit = heap_mb * MIB
         self._main_thread_turns: SimpleQueue[bool] = SimpleQueue()
 
     def serve(self, walls: Walls | None) -> None:

@@ -8,9 +8,8 @@ from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
 from toolhost.db.database import Database
-from toolhost.db.secrets import SecretRow
+from toolhost.db.secrets import SecretRow, secret_row
 from toolhost.db.site import SiteRow
-from toolhost.errors import NotFoundError
 from toolhost.settings import Settings
 from toolhost.validation import invalid_input
 
@@ -112,11 +111,4 @@ class SiteStore:
 
 
 def _secret_id(session: Session, name: str | None) -> int | None:
-    if not name:
-        return None
-    found = session.scalar(select(SecretRow.id).filter_by(name=name))
-    if found is None:
-        raise NotFoundError(
-            f"There is no secret named {name}. Add it on the Secrets page, or with `toolhost secret set`."
-        )
-    return found
+    return secret_row(session, name).id if name else None

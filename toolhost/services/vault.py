@@ -12,7 +12,7 @@ from sqlalchemy.orm import Session
 
 from toolhost.db.database import Database
 from toolhost.db.paging import page_of
-from toolhost.db.secrets import SecretBindingRow, SecretRow
+from toolhost.db.secrets import SecretBindingRow, SecretRow, find_secret, secret_row
 from toolhost.db.tools import ToolRow, ToolVersionRow
 from toolhost.errors import ConflictError, InvalidError, NotFoundError
 from toolhost.paging import PAGE_SIZE, Page
@@ -77,7 +77,7 @@ class Vault:
         if hosts and len(hosts) > MAX_HOSTS:
             raise InvalidError(f"A secret can list at most {MAX_HOSTS} hosts.")
         with self._database.write() as session:
-            row = _row(session, name) if value is None else _find(session, name)
+            row = secret_row(session, name) if value is None else find_secret(session, name)
             if row and new:
                 raise ConflictError(f"A secret named {name} exists. Choose another name.")
             row = row or SecretRow(name=name, hosts=[])
@@ -93,7 +93,7 @@ class Vault:
 
     def get(self, name: str) -> Secret:
         with self._database.read() as session:
-            return _described(session, _row(session, name))
+            return _described(session, secret_row(session, name))
 
     def list(self, *, after: str | None = None, limit: int = PAGE_SIZE) -> Page[Secret]:
         with self._database.read() as session:
@@ -105,18 +105,18 @@ class Vault:
 
     def delete(self, name: str) -> None:
         with self._database.write() as session:
-            row = _row(session, name)
+            row = secret_row(session, name)
             if users := _described(session, row).used_by:
                 raise ConflictError(f"The secret {name} is in use by: {', '.join(map(str, users))}.")
             session.delete(row)
 
     def value(self, name: str) -> str:
         with self._database.read() as session:
-            return self._opened(session, _row(session, name)).value
+            return self._opened(session, secret_row(session, name)).value
 
     def bind(self, tool_id: int, alias: str, secret_name: str) -> None:
         with self._database.write() as session:
-            _bind(session, ToolAlias(tool_id, alias), _row(session, secret_name).id)
+            _bind(session, ToolAlias(tool_id, alias), secret_row(session, secret_name).id)
 
     def unbind(self, tool_id: int, alias: str) -> None:
         with self._database.write() as session:
@@ -165,18 +165,6 @@ def _check_text(label: str, text: str, longest: int) -> None:
         raise InvalidError(f"{label} must be UTF-8 text. Encode binary data as base64.")
 
 
-def _find(session: Session, name: str) -> SecretRow | None:
-    return session.scalar(select(SecretRow).filter_by(name=name))
-
-
-def _row(session: Session, name: str) -> SecretRow:
-    if (row := _find(session, name)) is None:
-        raise NotFoundError(
-            f"There is no secret named {name!r}. Add it on the Secrets page, or with `toolhost secret set`."
-        )
-    return row
-
-
 def _shown(row: SecretRow) -> Secret:
     return Secret.model_validate(row, from_attributes=True)
 
@@ -193,7 +181,7 @@ def _bindings_of(tool_id: int) -> Select[str, str]:
 def _replace_bindings(session: Session, tool_id: int, bindings: Mapping[str, str]) -> None:
     session.execute(delete(SecretBindingRow).filter_by(tool_id=tool_id))
     for alias, secret_name in bindings.items():
-        _bind(session, ToolAlias(tool_id, alias), _row(session, secret_name).id)
+        _bind(session, ToolAlias(tool_id, alias), secret_row(session, secret_name).id)
 
 
 def _bind(session: Session, target: ToolAlias, secret_id: int) -> None:

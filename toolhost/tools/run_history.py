@@ -9,6 +9,7 @@ from typing import Any, get_args
 from pydantic import BaseModel, ConfigDict, Field
 from sqlalchemy import Row, Select, bindparam, delete, literal, select, union_all
 
+from toolhost.db.base import MAX_ID
 from toolhost.db.batches import DELETED_AT_ONCE, delete_in_batches
 from toolhost.db.database import Database
 from toolhost.db.runs import RunRow
@@ -29,7 +30,7 @@ _runs = RunRow.__table__.c
 class RunFilter(BaseModel):
     model_config = ConfigDict(frozen=True)
 
-    tool_id: int | None = Field(default=None, gt=0, lt=2**63)
+    tool_id: int | None = Field(default=None, gt=0, le=MAX_ID)
     outcome: RunOutcome | None = None
     source: Source | None = None
     since: Moment | None = Field(default=None, description="Inclusive. UTC unless it has an offset.")

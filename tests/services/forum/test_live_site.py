@@ -36,7 +36,7 @@ def test_the_forum_follows_the_stored_settings(host, stand_in):
         ("two\nlines", {}, "does not hold a Discourse API key"),
         (None, {"bot_username": "nobody"}, "no user nobody"),
         (None, {"bot_username": "system"}, "is staff"),
-        (None, {"webhook_secret": "absent"}, "no secret named absent"),
+        (None, {"webhook_secret": "absent"}, "no secret named 'absent'"),
     ],
 )
 def test_a_connection_that_would_not_work_is_not_stored(host, stand_in, key, change, message):

@@ -4,8 +4,8 @@ import re
 from collections.abc import Collection
 from typing import Any
 
+from toolhost.db.base import MAX_ID
 from toolhost.errors import ForumError
-from toolhost.services.forum.values import MAX_ID
 from toolhost.text import storable
 
 Options = dict[str, Any]

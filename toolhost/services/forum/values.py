@@ -6,7 +6,6 @@ from typing import Annotated
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, PlainSerializer
 
 REGULAR_POST, WHISPER = 1, 4
-MAX_ID = 2**63 - 1
 
 
 def timestamp(moment: datetime) -> str:

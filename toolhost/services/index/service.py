@@ -14,6 +14,7 @@ from toolhost.db.database import Database
 from toolhost.db.documents import BuildRow, DocumentRow
 from toolhost.db.tools import ToolRow
 from toolhost.errors import InvalidError, LimitError, NotFoundError
+from toolhost.files import read_up_to
 from toolhost.lazy import built_once
 from toolhost.paging import PAGE_SIZE, Page
 from toolhost.services.error_log import ErrorLog
@@ -69,12 +70,7 @@ class Index:
         return document.model_copy(update={"warning": warning})
 
     def add_file(self, tool_id: int, path: str | PathLike[str]) -> Document:
-        try:
-            with Path(path).open("rb") as file:
-                data = file.read(MAX_FILE_BYTES + 1)
-        except OSError as error:
-            raise InvalidError(f"{path} cannot be read: {error.strerror}.") from None
-        return self.add(tool_id, Path(path).name, data)
+        return self.add(tool_id, Path(path).name, read_up_to(path, MAX_FILE_BYTES))
 
     def wait(
         self, tool_id: int, filename: str, on_progress: Callable[[Document], object] = lambda _: None

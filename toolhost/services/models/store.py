@@ -5,7 +5,7 @@ from toolhost.db.base import now
 from toolhost.db.database import Database
 from toolhost.db.models import ModelRow
 from toolhost.db.personas import PersonaRow
-from toolhost.db.secrets import SecretRow
+from toolhost.db.secrets import SecretRow, find_secret
 from toolhost.errors import ConflictError, ModelError, NotFoundError
 from toolhost.services.models.spec import ModelSpec, StoredModel
 from toolhost.text import storable
@@ -77,7 +77,7 @@ def _unknown(name: str) -> NotFoundError:
 
 
 def _secret_row(session: Session, name: str) -> SecretRow:
-    if row := session.scalar(select(SecretRow).where(SecretRow.name == name)):
+    if row := find_secret(session, name):
         return row
     # The name is left out, as someone may have given the key itself.
     raise NotFoundError(

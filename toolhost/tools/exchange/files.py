@@ -3,10 +3,10 @@
 import json
 from dataclasses import dataclass
 from os import PathLike
-from pathlib import Path
 from typing import Any
 
 from toolhost.errors import InvalidError, LimitError
+from toolhost.files import read_up_to
 from toolhost.limits import MB
 from toolhost.sandbox.values import check_nesting
 
@@ -27,11 +27,7 @@ class ExportFile:
 
 
 def read_export(path: str | PathLike[str]) -> ExportFile:
-    try:
-        with Path(path).open("rb") as file:
-            return parse_export(file.read(MAX_FILE_BYTES + 1), str(path))
-    except OSError as error:
-        raise InvalidError(f"Cannot read {path}: {error.strerror}.") from None
+    return parse_export(read_up_to(path, MAX_FILE_BYTES), str(path))
 
 
 def parse_export(data: bytes, name: str) -> ExportFile:

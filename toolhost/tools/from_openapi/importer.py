@@ -4,12 +4,11 @@ from typing import Annotated
 from urllib.parse import urlsplit
 
 from pydantic import BaseModel, ConfigDict, Field
-from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from toolhost.db.database import Database
-from toolhost.db.secrets import SecretBindingRow, SecretRow
-from toolhost.errors import ConflictError, InvalidError, NotFoundError
+from toolhost.db.secrets import SecretBindingRow, secret_row
+from toolhost.errors import ConflictError, InvalidError
 from toolhost.services.site import BaseUrl
 from toolhost.text import clip
 from toolhost.tools.from_openapi.api import Api
@@ -54,7 +53,7 @@ def create_tools(
     for spec in specs:
         store.check_syntax(spec.script)
     with database.write() as session:
-        secret_ids = {alias: _secret_id(session, name) for alias, name in choices.secrets.items()}
+        secret_ids = {alias: secret_row(session, name).id for alias, name in choices.secrets.items()}
         return [_store(session, store, spec, secret_ids, author) for spec in specs]
 
 
@@ -97,9 +96,3 @@ def _store(
     )
     unbound = [alias for alias in spec.secret_aliases if alias not in secret_ids]
     return CreatedTool(id=tool.id, tool_name=spec.tool_name, unbound_aliases=unbound)
-
-
-def _secret_id(session: Session, name: str) -> int:
-    if (found := session.scalar(select(SecretRow.id).filter_by(name=name))) is None:
-        raise NotFoundError(f"There is no secret named {clip(name, 100)!r}.")
-    return found

@@ -5,9 +5,10 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 
+from toolhost.text import counted
 from toolhost.tools.run_statistics import Period, Statistics
 from toolhost.tools.run_tally import Figures
-from toolhost.web.panel.formats import counted, duration, number
+from toolhost.web.panel.formats import duration, number
 
 MIN_BAR_HEIGHT = 2
 """So that one error among thousands of runs shows."""

@@ -31,10 +31,6 @@ def number(value: float) -> str:
     return f"{value:,}"
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 def ago(moment: datetime) -> str:
     seconds = (datetime.now(UTC) - moment).total_seconds()
     if abs(seconds) > 30 * 86_400:

@@ -6,6 +6,7 @@ from flask import request
 from flask_wtf.csrf import generate_csrf
 from jinja2 import Environment
 
+from toolhost.text import counted
 from toolhost.web.panel import formats
 from toolhost.web.panel.access import can_edit, may_open, signed_in_admin
 from toolhost.web.panel.assets import asset_url
@@ -28,7 +29,7 @@ def extend_jinja(environment: Environment) -> None:
     filters = (
         formats.ago,
         formats.coloured_json,
-        formats.counted,
+        counted,
         formats.duration,
         formats.number,
         formats.pretty_json,

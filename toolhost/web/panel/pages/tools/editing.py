@@ -14,12 +14,11 @@ from toolhost.services.tokens import count_tokens
 from toolhost.tools.spec import ToolSpec
 from toolhost.web.current import current_host
 from toolhost.web.panel.access import audit, current_admin, open_to_readers
+from toolhost.web.panel.pages.secrets import secret_names
 from toolhost.web.panel.pages.tools.draft import DraftRequest, Saved
 from toolhost.web.panel.pages.tools.examples import example_arguments
 from toolhost.web.panel.pages.tools.hints import hints_on
 from toolhost.web.panel.snippets import tool_snippets
-
-MAX_SECRETS_OFFERED = 1000
 
 blueprint = Blueprint("editing", __name__, url_prefix="/tools")
 
@@ -93,9 +92,8 @@ def typings() -> ResponseReturnValue:
 
 
 @blueprint.get("/secrets")
-def secret_names() -> ResponseReturnValue:
-    secrets = current_host().services.vault.list(limit=MAX_SECRETS_OFFERED).items
-    return jsonify([secret.name for secret in secrets])
+def offered_secrets() -> ResponseReturnValue:
+    return jsonify(secret_names())
 
 
 def _declared(bindings: dict[str, str], spec: ToolSpec) -> dict[str, str]:
