@@ -6,7 +6,7 @@ from tests.support.community import built_in
 from tests.support.scripts import output_of, run_body, store
 from tests.support.web_server import Reply, WebServer
 from toolhost.services.forum import SYSTEM_READER
-from toolhost.services.masking import MASK
+from toolhost.services.secrets.masking import MASK
 from toolhost.tools.run import Replay
 
 __all__ = ["built_in"]

@@ -11,7 +11,7 @@ from toolhost import Toolhost
 from toolhost.operations.housekeeping import Housekeeping
 from toolhost.operations.node import Node
 from toolhost.services.jobs import Handler, Jobs
-from toolhost.services.key_rotation import rotate_key
+from toolhost.services.secrets.key_rotation import rotate_key
 from toolhost.web.app import create_app
 
 METRICS_KEY = "a-key-for-prometheus"

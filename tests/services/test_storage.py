@@ -8,7 +8,7 @@ from sqlalchemy import select
 from toolhost.db.base import now
 from toolhost.db.storage import StorageEntryRow, StorageSpaceRow
 from toolhost.errors import LimitError
-from toolhost.services.key_rotation import rotate_key
+from toolhost.services.secrets.key_rotation import rotate_key
 from toolhost.services.storage import MAX_BYTES, MAX_KEYS, Entry
 
 

@@ -14,7 +14,7 @@ from toolhost.errors import DeadlineError, DeniedError, LimitError
 from toolhost.grants import Grant
 from toolhost.limits import Limits
 from toolhost.services.container import Services
-from toolhost.services.masking import Masker
+from toolhost.services.secrets.masking import Masker
 
 if TYPE_CHECKING:
     from toolhost.bindings.agents import Agents

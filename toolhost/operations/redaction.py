@@ -8,8 +8,8 @@ from sqlalchemy import make_url
 from sqlalchemy.exc import ArgumentError
 
 from toolhost.services.keys import PREFIX
-from toolhost.services.masking import MASK, Masker
-from toolhost.services.secret_keys import SecretKeys
+from toolhost.services.secrets.keys import SecretKeys
+from toolhost.services.secrets.masking import MASK, Masker
 from toolhost.settings import Settings
 
 _SECRET_VARIABLES = ("AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN", "PGPASSWORD")

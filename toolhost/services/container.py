@@ -12,7 +12,6 @@ from toolhost.settings import Settings
 if TYPE_CHECKING:
     from toolhost.services.admins import Admins
     from toolhost.services.audit_log import AuditLog
-    from toolhost.services.cipher import Cipher
     from toolhost.services.egress import Egress
     from toolhost.services.error_log import ErrorLog
     from toolhost.services.forum import Forums
@@ -22,10 +21,11 @@ if TYPE_CHECKING:
     from toolhost.services.keys import ApiKeys
     from toolhost.services.models import Models
     from toolhost.services.rate_limits import RateLimits
+    from toolhost.services.secrets.cipher import Cipher
+    from toolhost.services.secrets.vault import Vault
     from toolhost.services.site import SiteStore
     from toolhost.services.storage import Storage
     from toolhost.services.uploads import Uploads
-    from toolhost.services.vault import Vault
 
 
 class Services:
@@ -45,13 +45,13 @@ class Services:
 
     @built_once
     def cipher(self) -> Cipher:
-        from toolhost.services.cipher import Cipher
+        from toolhost.services.secrets.cipher import Cipher
 
         return Cipher(self.settings, self.database)
 
     @built_once
     def vault(self) -> Vault:
-        from toolhost.services.vault import Vault
+        from toolhost.services.secrets.vault import Vault
 
         return Vault(self.database, self.cipher)
 

@@ -17,7 +17,7 @@ from toolhost.db.database import Database
 from toolhost.db.storage import StorageEntryRow, StorageSpaceRow
 from toolhost.errors import InvalidError, LimitError
 from toolhost.limits import MB
-from toolhost.services.cipher import Cipher
+from toolhost.services.secrets.cipher import Cipher
 
 MAX_VALUE_BYTES = 1 * MB
 MAX_BYTES = 20 * MB

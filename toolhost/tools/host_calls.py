@@ -21,7 +21,7 @@ from toolhost.limits import Limits
 from toolhost.sandbox.job import Answer
 from toolhost.sandbox.wire import WireError
 from toolhost.services.container import Services
-from toolhost.services.masking import MASK, Masker
+from toolhost.services.secrets.masking import MASK, Masker
 from toolhost.text import storable
 from toolhost.tools.run import Run, RunOptions
 from toolhost.tools.spec import Tool

@@ -8,7 +8,7 @@ from typing import Any
 
 from toolhost.bindings.scope import LogLevel
 from toolhost.errors import ToolhostError
-from toolhost.services.masking import Masker
+from toolhost.services.secrets.masking import Masker
 from toolhost.text import clip, storable, well_formed
 from toolhost.tools.run import Call, LogLine, RecordedCall
 

@@ -30,7 +30,7 @@ from toolhost.operations.backup.tables import (
     rows_when_new,
 )
 from toolhost.services.jobs import Jobs
-from toolhost.services.secret_keys import SecretKeys
+from toolhost.services.secrets.keys import SecretKeys
 from toolhost.services.uploads.files import FileStore
 from toolhost.settings import Settings
 

@@ -13,10 +13,10 @@ from urllib.parse import unquote
 from toolhost.errors import InvalidError, SecretError
 from toolhost.services.egress.messages import Request, Url
 from toolhost.services.hosts import is_listed, parse_host
-from toolhost.services.secret_forms import Forms, forms_of, parts_of
+from toolhost.services.secrets.forms import Forms, forms_of, parts_of
 
 if TYPE_CHECKING:
-    from toolhost.services.vault import OpenSecret
+    from toolhost.services.secrets.vault import OpenSecret
 
 # Only in a URL or as a string of its own: `params.id` and `user.name` are host names too.
 _HOST_IN_SOURCE = re.compile(

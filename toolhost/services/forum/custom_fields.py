@@ -8,8 +8,8 @@ from sqlalchemy.dialects import postgresql, sqlite
 
 from toolhost.db.database import Database
 from toolhost.db.forum import ForumCustomFieldRow
-from toolhost.services.cipher import Cipher
 from toolhost.services.forum.protocol import Forum
+from toolhost.services.secrets.cipher import Cipher
 from toolhost.services.storage import Entry
 
 RecordKind = Literal["post", "topic", "user"]

@@ -19,11 +19,11 @@ from toolhost.services.forum.protocol import Forum
 from toolhost.services.site import LiveForum, SiteStore
 
 if TYPE_CHECKING:
-    from toolhost.services.cipher import Cipher
     from toolhost.services.egress import Egress
     from toolhost.services.forum.live.client import RestClient
     from toolhost.services.forum.live.uploads import LiveUploads
-    from toolhost.services.vault import Vault
+    from toolhost.services.secrets.cipher import Cipher
+    from toolhost.services.secrets.vault import Vault
 
 SecondsLeft = Callable[[], float]
 DEFAULT_SECONDS = 90

@@ -15,7 +15,7 @@ from toolhost.db.documents import EmbeddingModelRow
 from toolhost.db.secrets import SecretRow
 from toolhost.errors import ModelError
 from toolhost.services.index.values import EmbeddingModel
-from toolhost.services.vault import Vault
+from toolhost.services.secrets.vault import Vault
 from toolhost.settings import Settings
 
 if TYPE_CHECKING:

@@ -12,7 +12,7 @@ from toolhost.services.egress import Egress, Request, Response
 from toolhost.services.egress.messages import Url
 from toolhost.services.index.values import EmbeddingModel
 from toolhost.services.index.vectors import Embedding, unit_length
-from toolhost.services.masking import Masker
+from toolhost.services.secrets.masking import Masker
 from toolhost.settings import Settings
 from toolhost.text import clip
 

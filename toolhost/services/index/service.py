@@ -24,7 +24,7 @@ from toolhost.services.index.formats import MAX_FILE_BYTES, read_text, scan_warn
 from toolhost.services.index.markers import sections, without_markers
 from toolhost.services.index.values import DEFAULT_HITS, MAX_HITS, Document, EmbeddingModel, Hit
 from toolhost.services.jobs import Handler, Job, Jobs
-from toolhost.services.vault import Vault
+from toolhost.services.secrets.vault import Vault
 from toolhost.settings import Settings
 from toolhost.text import storable
 

@@ -10,7 +10,6 @@ from typing import Any
 import httpx2
 
 from toolhost.errors import ModelError
-from toolhost.services.masking import Masker
 from toolhost.services.models.dialect import Draft, dialect_of
 from toolhost.services.models.messages import (
     Completion,
@@ -23,6 +22,7 @@ from toolhost.services.models.messages import (
 )
 from toolhost.services.models.spec import ModelSpec, Provider
 from toolhost.services.models.transport import BoundedTransport
+from toolhost.services.secrets.masking import Masker
 from toolhost.settings import Settings
 from toolhost.text import clip, storable
 

@@ -14,7 +14,7 @@ from toolhost.services.hosts import is_listed
 from toolhost.services.models.messages import Completion, Message, ModelEvent, Prompt
 from toolhost.services.models.spec import ModelSpec, Provider
 from toolhost.services.models.store import ModelStore
-from toolhost.services.vault import Vault
+from toolhost.services.secrets.vault import Vault
 from toolhost.settings import Settings
 
 if TYPE_CHECKING:

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from toolhost.bindings.function import HostFunction
 from toolhost.bindings.scope import RunScope
 from toolhost.errors import DeadlineError, ToolhostError
-from toolhost.services.masking import MASK
+from toolhost.services.secrets.masking import MASK
 from toolhost.text import clip, storable
 from toolhost.tools.host_calls import shown_name
 from toolhost.tools.replay.differences import diff_of, json_text

@@ -3,7 +3,7 @@
 from pydantic import Field
 
 from toolhost.paging import Page
-from toolhost.services.vault import Secret
+from toolhost.services.secrets.vault import Secret
 from toolhost.web.current import current_host
 from toolhost.web.operations.access import audit
 from toolhost.web.operations.inputs import Input, Paging

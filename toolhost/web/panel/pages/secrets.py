@@ -3,7 +3,7 @@
 from flask import Blueprint, flash, jsonify, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from toolhost.services.vault import Secret
+from toolhost.services.secrets.vault import Secret
 from toolhost.tools.spec import ToolSpec
 from toolhost.web.current import current_host
 from toolhost.web.panel.access import audit

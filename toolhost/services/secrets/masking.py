@@ -6,9 +6,9 @@ from functools import partial
 from threading import Lock
 from typing import Any, TypeVar
 
-from toolhost.services.credentials import credentials_in
-from toolhost.services.secret_forms import MASK, Forms, SecretParts, cores_in, forms_of, parts_of
-from toolhost.services.secret_fragments import may_hold_a_fragment, without_fragments
+from toolhost.services.secrets.credentials import credentials_in
+from toolhost.services.secrets.forms import MASK, Forms, SecretParts, cores_in, forms_of, parts_of
+from toolhost.services.secrets.fragments import may_hold_a_fragment, without_fragments
 
 __all__ = ["MASK", "Masker"]
 

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from toolhost.services.masking import MASK, MAX_LEARNED, Masker
+from toolhost.services.secrets.masking import MASK, MAX_LEARNED, Masker
 
 SECRET = 'p@ss/w+rd <&> "é" it\'s~9'
 secret_values = st.text(st.characters(codec="utf-8"), min_size=8, max_size=60)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection
 
-from toolhost.services.secret_forms import MASK, MIN_SECRET_LENGTH
+from toolhost.services.secrets.forms import MASK, MIN_SECRET_LENGTH
 
 _OPENING_LENGTH = 12
 _TOKEN_CHARACTER = r"[\w.+/=~-]"

@@ -6,10 +6,10 @@ from sqlalchemy import select
 from tests.support.scripts import store
 from toolhost.db.secrets import SecretRow
 from toolhost.errors import SecretError
-from toolhost.services import key_rotation
-from toolhost.services.cipher import Cipher
-from toolhost.services.key_rotation import rotate_key
-from toolhost.services.vault import Vault
+from toolhost.services.secrets import key_rotation
+from toolhost.services.secrets.cipher import Cipher
+from toolhost.services.secrets.key_rotation import rotate_key
+from toolhost.services.secrets.vault import Vault
 from toolhost.settings import Settings
 
 OLD, NEW = "the old key is long enough", "the new key is long enough too"

@@ -16,9 +16,9 @@ from toolhost.db.secrets import SecretBindingRow, SecretRow, find_secret, secret
 from toolhost.db.tools import ToolRow, ToolVersionRow
 from toolhost.errors import ConflictError, InvalidError, NotFoundError
 from toolhost.paging import PAGE_SIZE, Page
-from toolhost.services.cipher import Cipher
 from toolhost.services.hosts import normal_hosts
-from toolhost.services.secret_users import SecretUser, users_of
+from toolhost.services.secrets.cipher import Cipher
+from toolhost.services.secrets.users import SecretUser, users_of
 from toolhost.text import storable
 
 MAX_NAME_LENGTH = 100

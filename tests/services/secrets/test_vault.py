@@ -2,7 +2,7 @@ import pytest
 
 from tests.support.scripts import store
 from toolhost.errors import ConflictError, InvalidError, NotFoundError
-from toolhost.services.vault import ToolAlias
+from toolhost.services.secrets.vault import ToolAlias
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ from sqlalchemy import Column, func, select, tuple_, update
 from toolhost.db.database import Database
 from toolhost.db.encrypted import encrypted_columns
 from toolhost.db.schema import all_tables
-from toolhost.services.cipher import KEY_ID_BYTES, Cipher
+from toolhost.services.secrets.cipher import KEY_ID_BYTES, Cipher
 
 BATCH_ROWS = 200
 

@@ -15,7 +15,7 @@ from sqlalchemy.orm import Session
 from toolhost.db.database import Database
 from toolhost.db.encrypted import DataKeyRow
 from toolhost.errors import ConflictError, SecretError
-from toolhost.services.secret_keys import SecretKey, SecretKeys
+from toolhost.services.secrets.keys import SecretKey, SecretKeys
 from toolhost.settings import Settings
 
 KEY_ID_BYTES = 4

@@ -1,0 +1,1 @@
+"""Keeping secrets: the vault, encryption at rest and its keys, and masking."""
