@@ -1,10 +1,10 @@
 from playwright.sync_api import expect
 
-from tests.panel.editor_page import Editor, open_editor
 from tests.support.browser import PASSWORD
 from tests.support.embeddings import use_endpoint
 from tests.support.exports import entry_of
 from tests.support.scripts import store
+from tests.web.panel.editor_page import Editor, open_editor
 from toolhost.tools.types.model import ValueType
 from toolhost.web.panel.formats import pretty_json
 

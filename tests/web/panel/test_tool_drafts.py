@@ -2,9 +2,9 @@
 
 from playwright.sync_api import expect
 
-from tests.panel.editor_page import Editor, open_editor
 from tests.support.browser import PASSWORD
 from tests.support.scripts import store
+from tests.web.panel.editor_page import Editor, open_editor
 
 FIRST, MINE, THEIRS = (f'function invoke() {{ return "{word}"; }}' for word in ("first", "mine", "theirs"))
 

@@ -9,12 +9,12 @@ import sysconfig
 import pytest
 from playwright.sync_api import expect
 
-from tests.panel.editor_page import Editor
 from tests.support.browser import PASSWORD
 from tests.support.manual import code_blocks, section
 from tests.support.model_servers import OpenAIServer, call
 from tests.support.needs import program
 from tests.support.server import Server
+from tests.web.panel.editor_page import Editor
 
 
 @pytest.fixture

@@ -2,9 +2,9 @@
 
 from playwright.sync_api import expect
 
-from tests.panel.editor_page import Editor, open_editor
 from tests.support.browser import PASSWORD
 from tests.support.scripts import store
+from tests.web.panel.editor_page import Editor, open_editor
 from toolhost.services.secrets.masking import MASK
 from toolhost.web.panel import first_admin_path
 

@@ -4,12 +4,12 @@ from threading import Event
 import pytest
 from playwright.sync_api import expect
 
-from tests.panel.persona_page import ORDER, model, say, store_persona, store_refund
 from tests.support.discourse_stand_in.fixtures import stand_in
 from tests.support.model_servers import call, chunk, sse
 from tests.support.pictures import as_base64, picture
 from tests.support.scripts import store
 from tests.support.web_server import Reply
+from tests.web.panel.persona_page import ORDER, model, say, store_persona, store_refund
 
 __all__ = ["model", "stand_in"]
 

@@ -4,9 +4,9 @@ from urllib.parse import urlencode
 import pytest
 from playwright.sync_api import expect
 
-from tests.panel.persona_page import model, store_persona, store_refund
 from tests.support.browser import PASSWORD
 from tests.support.model_servers import call
+from tests.web.panel.persona_page import model, store_persona, store_refund
 from toolhost.context import Context
 from toolhost.personas.options import ChatOptions
 from toolhost.web.panel.pages.conversations.turns import TURNS_PER_PAGE

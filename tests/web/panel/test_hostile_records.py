@@ -6,9 +6,9 @@ from urllib.parse import quote
 import pytest
 from playwright.sync_api import expect
 
-from tests.panel.persona_page import say, store_persona
 from tests.support.model_servers import OpenAIServer, call
 from tests.support.scripts import store
+from tests.web.panel.persona_page import say, store_persona
 from toolhost.context import Context
 from toolhost.personas.options import ChatOptions
 from toolhost.services.forum import Author

@@ -1,9 +1,9 @@
 from playwright.sync_api import expect
 
-from tests.panel.persona_page import model, store_persona
 from tests.support.model_servers import OpenAIServer
 from tests.support.scripts import store
 from tests.support.web_server import Reply
+from tests.web.panel.persona_page import model, store_persona
 
 __all__ = ["model"]
 

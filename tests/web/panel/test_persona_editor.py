@@ -2,8 +2,8 @@ import json
 
 from playwright.sync_api import expect
 
-from tests.panel.persona_page import model, save, store_persona
 from tests.support.scripts import store
+from tests.web.panel.persona_page import model, save, store_persona
 from toolhost.personas.spec import Persona
 
 __all__ = ["model"]

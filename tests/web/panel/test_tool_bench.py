@@ -4,9 +4,9 @@ from typing import get_args
 import pytest
 from playwright.sync_api import expect
 
-from tests.panel.editor_page import Editor, open_editor
 from tests.support.community import built_in  # noqa: F401
 from tests.support.scripts import spec_of, store
+from tests.web.panel.editor_page import Editor, open_editor
 from toolhost.tools.presets import PRESETS
 from toolhost.tools.run_history import RunFilter
 from toolhost.tools.types.model import TypeName

@@ -3,11 +3,11 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from playwright.sync_api import expect
 
-from tests.panel.persona_page import store_refund
 from tests.support.browser import PASSWORD
 from tests.support.community import built_in
 from tests.support.discourse_stand_in.fixtures import stand_in
 from tests.support.panel_client import PanelClient
+from tests.web.panel.persona_page import store_refund
 from toolhost.errors import UnauthenticatedError
 from toolhost.services.keys import KeySpec
 from toolhost.services.scopes import Scopes
