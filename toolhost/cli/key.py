@@ -49,11 +49,6 @@ def create(
             expires_at=datetime.now(UTC) + timedelta(days=expires_in) if expires_in else None,
         )
     with Toolhost() as host:
-        # A mistyped name would make a key that is refused for no visible reason.
-        for tool_name in set(tools) - {ALL}:
-            host.tools.get(tool_name)
-        for persona in set(personas) - {ALL}:
-            host.personas.store.get(persona)
         say(host.services.keys.create(spec).key)
 
 

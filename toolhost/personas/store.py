@@ -14,6 +14,7 @@ from toolhost.errors import ConflictError, NotFoundError
 from toolhost.paging import PAGE_SIZE, Page
 from toolhost.personas.builtin_catalog import load_builtin
 from toolhost.personas.spec import Persona, StoredPersona
+from toolhost.services.key_scopes import follow_name
 from toolhost.services.models.store import model_row
 from toolhost.text import clip
 from toolhost.tools.store import VersionListing
@@ -99,7 +100,9 @@ class PersonaStore:
     def delete(self, persona: str | int) -> None:
         """Its conversations stay."""
         with self._database.write() as session:
-            session.delete(_row(session, persona, lock=True))
+            row = _row(session, persona, lock=True)
+            follow_name(session, "personas", row.name, None)
+            session.delete(row)
 
     def find_in(self, session: Session, name: str) -> StoredPersona | None:
         """Inside the caller's transaction, which then holds the persona until it ends."""
@@ -127,6 +130,7 @@ class PersonaStore:
                     f"version {base_version}. Compare the two, then save again."
                 )
             builtins -= {tool.name for tool in current.spec.tools if tool.builtin}
+            follow_name(session, "personas", row.name, spec.name)
         if session.scalar(select(PersonaRow.id).where(_is(spec.name), PersonaRow.id != persona_id)):
             raise ConflictError(f"A persona named {spec.name!r} already exists.")
         for name in builtins:

@@ -16,6 +16,7 @@ from toolhost.db.keys import ApiKeyRow
 from toolhost.db.paging import page_of
 from toolhost.errors import NotFoundError, UnauthenticatedError, UnavailableError
 from toolhost.paging import PAGE_SIZE, Page
+from toolhost.services.key_scopes import hold_named
 from toolhost.services.scopes import Scopes
 
 PREFIX = "thk_"
@@ -86,6 +87,7 @@ class ApiKeys:
         key = PREFIX + secrets.token_hex(24)
         row = ApiKeyRow(**spec.model_dump(), digest=_digest(key), hint=key[:_HINT_LENGTH])
         with self._database.write() as session:
+            hold_named(session, spec.scopes)
             session.add(row)
         return NewKey(**dict(ApiKey.model_validate(row)), key=key)
 
@@ -123,6 +125,7 @@ class ApiKeys:
 
     def update(self, key_id: int, spec: KeySpec) -> ApiKey:
         with self._database.write() as session:
+            hold_named(session, spec.scopes)
             row = _row(session, key_id)
             for name, value in spec.model_dump().items():
                 setattr(row, name, value)

@@ -160,6 +160,7 @@ class ToolStore:
             row = _locked_row(session, tool_id)
             if users := self._attached_to(session, tool_id):
                 raise ConflictError(f"{row.tool_name} is attached to {', '.join(users)}. Detach it first.")
+            _tell_keys(session, row.tool_name, None)
             session.delete(row)
         self._specs.pop(tool_id, None)
 
@@ -192,6 +193,7 @@ class ToolStore:
                     f"editing version {base_version}. Compare the two, then save again."
                 )
             is_cut_anew = _chunking(current.spec) != _chunking(spec)
+            _tell_keys(session, row.tool_name, spec.tool_name)
         _refuse_taken_names(session, spec, tool_id)
 
         row.tool_name, row.name, row.summary = spec.tool_name, spec.name, spec.summary
@@ -224,6 +226,13 @@ class ToolStore:
                 self._specs.clear()
             cached = self._specs[tool_id] = (version, ToolSpec.model_validate(stored[0]))
         return StoredTool(cached[1], tool_id, version, enabled)
+
+
+def _tell_keys(session: Session, old: str, new: str | None) -> None:
+    # Here, because a run does not need the tables that it loads.
+    from toolhost.services.key_scopes import follow_name
+
+    follow_name(session, "tools", old, new)
 
 
 def _chunking(spec: ToolSpec) -> tuple[int, int]:

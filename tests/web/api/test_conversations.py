@@ -61,6 +61,7 @@ def test_one_key_cannot_reach_the_conversations_of_another(api, admin, client_wi
 def test_a_persona_out_of_reach_looks_like_one_that_does_not_exist(host, api, client_with):
     missing = api.post("/conversations", json=HELLO)
     store_persona(host)
+    store_persona(host, "Other")
     unlisted = client_with(personas=["Other"]).post("/conversations", json=HELLO)
     host.personas.store.update("Helper", lambda spec: spec.changed(enabled=False), author="test")
     for response in (unlisted, api.post("/conversations", json=HELLO)):

@@ -109,6 +109,7 @@ def test_a_guarded_tool_runs_only_for_a_key_that_names_it(host, api, admin, clie
 
 
 def test_a_tool_out_of_reach_looks_like_one_that_does_not_exist(host, api, client_with):
+    store(host, ECHO, "other")
     narrow = client_with(tools=["other"])
     missing = api.post(RUN)
     tool = store(host, ECHO)

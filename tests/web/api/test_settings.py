@@ -4,6 +4,7 @@ from tests.support.scripts import store
 
 def test_a_key_is_shown_once_and_each_change_counts_from_the_next_request(host, admin):
     store(host, ECHO)
+    store(host, ECHO, "other")
     made = ok(admin.post("/keys", json={"name": "shop"}), 201)
     path = f"/keys/{made['id']}"
 

@@ -54,10 +54,10 @@ def test_there_is_no_stream_to_listen_to_and_garbage_is_refused(api):
 
 
 def test_a_key_sees_and_calls_only_its_tools(host, client_with):
+    store(host, ECHO, "guarded", requires_approval=True)
     narrow = client_with(tools=["guarded"])
     missing = ask(narrow, "tools/call", name="probe")["error"]
     store(host, ECHO)
-    store(host, ECHO, "guarded", requires_approval=True)
     assert [tool["name"] for tool in ask(narrow, "tools/list")["tools"]] == ["guarded"]
     assert ask(narrow, "tools/call", name="probe")["error"] == missing
     assert ask(narrow, "tools/call", name="guarded")["isError"] is False

@@ -4,7 +4,7 @@ from flask import Blueprint, flash, jsonify, redirect, render_template, request,
 from flask.typing import ResponseReturnValue
 
 from toolhost.services.keys import ApiKey, KeySpec
-from toolhost.services.scopes import ALL, Scopes
+from toolhost.services.scopes import Scopes
 from toolhost.web.current import current_host
 from toolhost.web.panel.access import audit
 from toolhost.web.panel.fields import end_of_day, filled_in
@@ -69,18 +69,13 @@ def persona_names() -> ResponseReturnValue:
 
 
 def _posted(stored: ApiKey | None) -> KeySpec:
-    host, form, before = current_host(), request.form, stored.scopes if stored else Scopes()
+    form = request.form
     scopes = Scopes(
         tools=tuple(form.getlist("tools")),
         personas=tuple(form.getlist("personas")),
         name_user="name_user" in form,
         admin="admin" in form,
     )
-    # A mistyped name would make a key that is refused for no visible reason.
-    for name in set(scopes.tools) - {ALL, *before.tools}:
-        host.tools.get(name)
-    for name in set(scopes.personas) - {ALL, *before.personas}:
-        host.personas.store.get(name)
     expires_at = end_of_day(form["expires"]) if form.get("expires") else None
     # The form has only the day, and saving it unchanged must not lengthen the key's life.
     if stored and stored.expires_at and expires_at and stored.expires_at.date() == expires_at.date():
