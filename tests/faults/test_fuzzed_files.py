@@ -156,7 +156,7 @@ REQUESTS = {
     "/personas": {**PERSONA, "tools": [{"name": "probe", "options": {"a": 1}}], "allowed_groups": ["staff"]},
     "/keys": {
         "name": "shop",
-        "scopes": {"tools": ["a"]},
+        "scopes": {"tools": ["probe"]},
         "rate_limit": 5,
         "expires_at": "2999-01-01T00:00:00Z",
     },
