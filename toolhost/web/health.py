@@ -7,7 +7,7 @@ from flask import Response, request
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 
 from toolhost.operations.node import Node
-from toolhost.web.operations.access import admit
+from toolhost.web.endpoints.access import admit
 
 
 def health_blueprint(node: Node | None) -> APIBlueprint:

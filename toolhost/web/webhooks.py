@@ -4,7 +4,7 @@ from flask import Blueprint, Response, request
 
 from toolhost.limits import MB
 from toolhost.web.current import current_host
-from toolhost.web.operations.resource import json_response
+from toolhost.web.endpoints.resource import json_response
 
 WEBHOOK_PATH = "/webhooks/discourse"
 MAX_BODY_BYTES = 4 * MB

@@ -7,7 +7,7 @@ from tests.support.model_servers import call
 from tests.support.personas import store_persona
 from tests.support.scripts import store
 from tests.support.web_server import Reply
-from toolhost.web.operations import streams
+from toolhost.web.endpoints import streams
 
 HELLO = {"persona": "Helper", "message": "Hello"}
 

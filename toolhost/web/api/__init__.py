@@ -21,11 +21,11 @@ from toolhost.web.api import (
     tool_server,
     tools,
 )
+from toolhost.web.endpoints.description import describe
+from toolhost.web.endpoints.docs_page import docs_blueprint
+from toolhost.web.endpoints.errors import register_error_handlers
 from toolhost.web.mcp import route as mcp
 from toolhost.web.openai import routes as openai
-from toolhost.web.operations.description import describe
-from toolhost.web.operations.docs_page import docs_blueprint
-from toolhost.web.operations.errors import register_error_handlers
 
 # In the order of the API's docs page.
 RESOURCES = (

@@ -6,9 +6,9 @@ from toolhost.automations.spec import Automation, AutomationSpec, Firing
 from toolhost.context import RecordId
 from toolhost.paging import Page
 from toolhost.web.current import current_host
-from toolhost.web.operations.access import audit, current_key
-from toolhost.web.operations.inputs import Input, Paging
-from toolhost.web.operations.resource import Resource
+from toolhost.web.endpoints.access import audit, current_key
+from toolhost.web.endpoints.inputs import Input, Paging
+from toolhost.web.endpoints.resource import Resource
 
 resource = Resource("Automations")
 

@@ -13,11 +13,11 @@ from toolhost.personas.events import Event, Reply, TurnError
 from toolhost.personas.transcript import Conversation, ModelRequest, Transcript
 from toolhost.services.models.messages import Image, Message
 from toolhost.web.current import current_host
-from toolhost.web.operations.access import audit, current_key
-from toolhost.web.operations.errors import Problem
-from toolhost.web.operations.inputs import Input, Paging
-from toolhost.web.operations.resource import Resource, json_response
-from toolhost.web.operations.streams import event_stream
+from toolhost.web.endpoints.access import audit, current_key
+from toolhost.web.endpoints.errors import Problem
+from toolhost.web.endpoints.inputs import Input, Paging
+from toolhost.web.endpoints.resource import Resource, json_response
+from toolhost.web.endpoints.streams import event_stream
 from toolhost.web.reach import chat_options, open_persona, persona_tools
 from toolhost.web.statuses import status_of
 

@@ -6,9 +6,9 @@ from toolhost.paging import Page
 from toolhost.services.index import Document, EmbeddingModel, Hit, Index
 from toolhost.services.index.values import DEFAULT_HITS, MAX_HITS
 from toolhost.web.current import current_host
-from toolhost.web.operations.access import audit
-from toolhost.web.operations.inputs import Input, Paging
-from toolhost.web.operations.resource import Resource
+from toolhost.web.endpoints.access import audit
+from toolhost.web.endpoints.inputs import Input, Paging
+from toolhost.web.endpoints.resource import Resource
 
 resource = Resource("Documents")
 

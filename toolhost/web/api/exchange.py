@@ -8,9 +8,9 @@ from toolhost.tools.exchange.importer import ImportOptions
 from toolhost.tools.exchange.report import ImportReport
 from toolhost.tools.exchange.writing import export_tool as tool_file
 from toolhost.web.current import current_host
-from toolhost.web.operations.access import audit, current_key
-from toolhost.web.operations.inputs import Input
-from toolhost.web.operations.resource import AnyObject, Resource
+from toolhost.web.endpoints.access import audit, current_key
+from toolhost.web.endpoints.inputs import Input
+from toolhost.web.endpoints.resource import AnyObject, Resource
 
 resource = Resource("Import and export")
 

@@ -5,8 +5,8 @@ from toolhost.paging import Page
 from toolhost.services.forum.built_in.browser import Browser, Revision
 from toolhost.services.forum.values import Category, Channel, ChatMessage, Post, Topic, User
 from toolhost.web.current import current_host
-from toolhost.web.operations.inputs import Paging
-from toolhost.web.operations.resource import Resource
+from toolhost.web.endpoints.inputs import Paging
+from toolhost.web.endpoints.resource import Resource
 
 _ID = "int(max=2147483647)"
 

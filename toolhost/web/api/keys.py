@@ -3,9 +3,9 @@
 from toolhost.paging import Page
 from toolhost.services.keys import ApiKey, KeySpec, NewKey
 from toolhost.web.current import current_host
-from toolhost.web.operations.access import audit
-from toolhost.web.operations.inputs import Paging
-from toolhost.web.operations.resource import Resource
+from toolhost.web.endpoints.access import audit
+from toolhost.web.endpoints.inputs import Paging
+from toolhost.web.endpoints.resource import Resource
 
 resource = Resource("API keys")
 

@@ -5,8 +5,8 @@ from toolhost.paging import Page
 from toolhost.services.models.service import ConnectionTest
 from toolhost.services.models.spec import ModelSpec, StoredModel
 from toolhost.web.current import current_host
-from toolhost.web.operations.access import audit
-from toolhost.web.operations.resource import Resource
+from toolhost.web.endpoints.access import audit
+from toolhost.web.endpoints.resource import Resource
 
 resource = Resource("Models")
 

@@ -6,9 +6,9 @@ from toolhost.paging import Page
 from toolhost.tools.from_openapi import Api, ApiListing, Choices, CreatedTool, create_tools
 from toolhost.validation import invalid_input
 from toolhost.web.current import current_host
-from toolhost.web.operations.access import audit, current_key
-from toolhost.web.operations.inputs import Input
-from toolhost.web.operations.resource import Resource
+from toolhost.web.endpoints.access import audit, current_key
+from toolhost.web.endpoints.inputs import Input
+from toolhost.web.endpoints.resource import Resource
 
 resource = Resource("Tools from OpenAPI")
 

@@ -6,9 +6,9 @@ from toolhost.personas.store import PersonaStore, PersonaVersion
 from toolhost.personas.toolbox import Builtin
 from toolhost.tools.store import VersionListing
 from toolhost.web.current import current_host
-from toolhost.web.operations.access import audit, current_key
-from toolhost.web.operations.inputs import Edit, Paging, Search
-from toolhost.web.operations.resource import Resource
+from toolhost.web.endpoints.access import audit, current_key
+from toolhost.web.endpoints.inputs import Edit, Paging, Search
+from toolhost.web.endpoints.resource import Resource
 
 resource = Resource("Personas")
 

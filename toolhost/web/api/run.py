@@ -9,9 +9,9 @@ from toolhost.context import Context
 from toolhost.errors import InvalidError, ToolhostError
 from toolhost.tools.run import Run, RunError, Source
 from toolhost.web.current import current_host
-from toolhost.web.operations.access import current_key
-from toolhost.web.operations.inputs import Input
-from toolhost.web.operations.resource import Resource, json_response
+from toolhost.web.endpoints.access import current_key
+from toolhost.web.endpoints.inputs import Input
+from toolhost.web.endpoints.resource import Resource, json_response
 from toolhost.web.reach import run_options, runnable_tool
 
 resource = Resource("Running tools", scope="tools")

@@ -7,8 +7,8 @@ from toolhost.tools.run import Recording, Run
 from toolhost.tools.run_history import RunFilter, RunListing
 from toolhost.tools.run_statistics import Statistics, Window
 from toolhost.web.current import current_host
-from toolhost.web.operations.inputs import Input, Paging
-from toolhost.web.operations.resource import Resource
+from toolhost.web.endpoints.inputs import Input, Paging
+from toolhost.web.endpoints.resource import Resource
 
 resource = Resource("Runs")
 

@@ -5,9 +5,9 @@ from pydantic import Field
 from toolhost.paging import Page
 from toolhost.services.secrets.vault import Secret
 from toolhost.web.current import current_host
-from toolhost.web.operations.access import audit
-from toolhost.web.operations.inputs import Input, Paging
-from toolhost.web.operations.resource import Resource
+from toolhost.web.endpoints.access import audit
+from toolhost.web.endpoints.inputs import Input, Paging
+from toolhost.web.endpoints.resource import Resource
 
 resource = Resource("Secrets")
 

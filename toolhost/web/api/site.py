@@ -7,9 +7,9 @@ from toolhost.services.audit_log import AuditEntry
 from toolhost.services.error_log import LoggedError
 from toolhost.services.site import LiveForum, Site
 from toolhost.web.current import current_host
-from toolhost.web.operations.access import audit
-from toolhost.web.operations.inputs import Input, Paging
-from toolhost.web.operations.resource import Resource
+from toolhost.web.endpoints.access import audit
+from toolhost.web.endpoints.inputs import Input, Paging
+from toolhost.web.endpoints.resource import Resource
 
 resource = Resource("Site")
 

@@ -13,9 +13,9 @@ from toolhost.tools.saved_tests import SavedTest, SuiteResult, Verdict
 from toolhost.tools.spec import StoredTool, Tool, ToolSpec
 from toolhost.web.api.runs import TracedRun
 from toolhost.web.current import current_host
-from toolhost.web.operations.access import audit, current_key
-from toolhost.web.operations.inputs import Input
-from toolhost.web.operations.resource import Resource
+from toolhost.web.endpoints.access import audit, current_key
+from toolhost.web.endpoints.inputs import Input
+from toolhost.web.endpoints.resource import Resource
 
 resource = Resource("Testing")
 

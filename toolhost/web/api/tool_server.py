@@ -11,11 +11,11 @@ from toolhost.tools.run import RunError
 from toolhost.tools.spec import ToolSpec
 from toolhost.web.api.run import NotStartedError, refusal_response, run_for_key
 from toolhost.web.current import current_host
-from toolhost.web.operations.access import current_key
-from toolhost.web.operations.browsers import allow_browsers
-from toolhost.web.operations.description import SCHEMAS, SECURITY_SCHEMES, Json
-from toolhost.web.operations.inputs import Input
-from toolhost.web.operations.resource import JSON, AnyObject, Resource
+from toolhost.web.endpoints.access import current_key
+from toolhost.web.endpoints.browsers import allow_browsers
+from toolhost.web.endpoints.description import SCHEMAS, SECURITY_SCHEMES, Json
+from toolhost.web.endpoints.inputs import Input
+from toolhost.web.endpoints.resource import JSON, AnyObject, Resource
 from toolhost.web.reach import runnable_tools
 
 PREFIX = "/api/v1/tool-server"

@@ -9,9 +9,9 @@ from toolhost.tools.spec import StoredTool, ToolSpec
 from toolhost.tools.store import ToolListing, ToolVersion, VersionListing
 from toolhost.tools.types.schema import Schema
 from toolhost.web.current import current_host
-from toolhost.web.operations.access import audit, current_key
-from toolhost.web.operations.inputs import Edit, Input, Paging, Search
-from toolhost.web.operations.resource import Resource
+from toolhost.web.endpoints.access import audit, current_key
+from toolhost.web.endpoints.inputs import Edit, Input, Paging, Search
+from toolhost.web.endpoints.resource import Resource
 
 resource = Resource("Tools")
 

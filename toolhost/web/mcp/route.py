@@ -5,9 +5,9 @@ from io import BytesIO
 from flask import Response, request
 
 from toolhost.web.current import current_host
-from toolhost.web.operations.access import current_key
-from toolhost.web.operations.inputs import read_json_bytes
-from toolhost.web.operations.resource import Resource
+from toolhost.web.endpoints.access import current_key
+from toolhost.web.endpoints.inputs import read_json_bytes
+from toolhost.web.endpoints.resource import Resource
 
 resource = Resource("MCP", scope="tools", url_prefix="")
 

@@ -7,7 +7,7 @@ from typing import Literal, Self
 from pydantic import BaseModel, Field
 
 from toolhost.personas.events import Done, Event, Failed, Reply, Started, Text
-from toolhost.web.operations.errors import OpenAIError, OpenAIProblem
+from toolhost.web.endpoints.errors import OpenAIError, OpenAIProblem
 
 FinishReason = Literal["stop", "length"]
 END_OF_STREAM = "[DONE]"

@@ -5,6 +5,11 @@ from flask import Response
 from toolhost.personas.events import TurnError
 from toolhost.personas.spec import Persona
 from toolhost.web.current import current_host
+from toolhost.web.endpoints.access import current_key
+from toolhost.web.endpoints.browsers import allow_browsers
+from toolhost.web.endpoints.errors import OPENAI_PREFIX, error_response
+from toolhost.web.endpoints.resource import Resource, json_response
+from toolhost.web.endpoints.streams import event_stream
 from toolhost.web.openai.answers import (
     ChatChunk,
     ChatCompletion,
@@ -14,11 +19,6 @@ from toolhost.web.openai.answers import (
     completion_of,
 )
 from toolhost.web.openai.requests import ChatRequest
-from toolhost.web.operations.access import current_key
-from toolhost.web.operations.browsers import allow_browsers
-from toolhost.web.operations.errors import OPENAI_PREFIX, error_response
-from toolhost.web.operations.resource import Resource, json_response
-from toolhost.web.operations.streams import event_stream
 from toolhost.web.reach import chat_options, open_persona, open_personas
 
 resource = Resource("OpenAI-style chat", scope="personas", url_prefix=OPENAI_PREFIX)

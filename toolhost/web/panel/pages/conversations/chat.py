@@ -5,7 +5,7 @@ from flask import Blueprint, Response, request
 from toolhost.personas.chats import Events
 from toolhost.personas.options import ChatOptions
 from toolhost.web.current import current_host
-from toolhost.web.operations.streams import event_stream
+from toolhost.web.endpoints.streams import event_stream
 from toolhost.web.panel.access import audit, current_admin
 from toolhost.web.panel.fields import filled_in
 from toolhost.web.panel.pages.conversations.updates import Updates

@@ -9,8 +9,8 @@ from apiflask import APIBlueprint
 from flask import Response
 from pydantic import BaseModel, RootModel
 
-from toolhost.web.operations.access import Scope, admit
-from toolhost.web.operations.inputs import read_body, read_bytes, read_query
+from toolhost.web.endpoints.access import Scope, admit
+from toolhost.web.endpoints.inputs import read_body, read_bytes, read_query
 
 View = TypeVar("View", bound=Callable[..., BaseModel | Response | None])
 

@@ -6,7 +6,7 @@ from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
 
 from toolhost.errors import RateLimitedError, ToolhostError
 from toolhost.text import storable
-from toolhost.web.operations.resource import json_response
+from toolhost.web.endpoints.resource import json_response
 from toolhost.web.statuses import status_of
 
 OPENAI_PREFIX = "/v1"

@@ -10,8 +10,8 @@ from typing import Any
 from pydantic import BaseModel, TypeAdapter
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaMode
 
-from toolhost.web.operations.errors import OPENAI_PREFIX, Error, OpenAIError
-from toolhost.web.operations.resource import JSON, Operation
+from toolhost.web.endpoints.errors import OPENAI_PREFIX, Error, OpenAIError
+from toolhost.web.endpoints.resource import JSON, Operation
 
 Json = dict[str, Any]
 SchemaOf = Callable[[object, JsonSchemaMode], Json]

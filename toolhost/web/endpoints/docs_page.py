@@ -11,7 +11,7 @@ from flask import Blueprint, Response, render_template
 from markdown_it import MarkdownIt
 from markupsafe import Markup
 
-from toolhost.web.operations.description import SCHEMAS, Json
+from toolhost.web.endpoints.description import SCHEMAS, Json
 
 _POLICY = "default-src 'none'; style-src 'self'; img-src 'self'; frame-ancestors 'none'"
 _BOUNDS = {
