@@ -10,7 +10,7 @@ from toolhost.errors import ToolhostError
 from toolhost.host import Toolhost
 from toolhost.sandbox.job import Answer
 from toolhost.sandbox.probe import walls_around
-from toolhost.sandbox.walls import IS_LINUX, MB, memory_allowance
+from toolhost.sandbox.walls import IS_LINUX, MIB, memory_allowance
 from toolhost.tools.sandbox_job import plain_job
 
 Verdict = Literal["ok", "off", "FAILED"]
@@ -53,7 +53,7 @@ def _sandbox(host: Toolhost) -> Iterator[Finding]:
 
     ending_of("")
     walls = walls_around(host.pool.idle_pids()[-1])
-    total = f"{memory_allowance(limits.heap_mb) // MB} MB, typed arrays included"
+    total = f"{memory_allowance(limits.heap_mb) // MIB} MB, typed arrays included"
     for name, is_up, detail in (
         ("Total memory limit", walls.memory_cap, total),
         ("System-call filter", walls.system_call_filter, "seccomp: no files, sockets or programs"),
