@@ -83,7 +83,8 @@ def test_chunks_hold_all_the_text_between_the_markers_under_its_label(text, toke
     def labelled(parts):
         return [(label, letter) for label, part in parts for letter in part if not letter.isspace()]
 
-    assert labelled(chunks_of(text, tokens, 0, has_headings=has_headings)) == labelled(sections(text))
+    chunks = chunks_of(text, tokens, 0, has_headings=has_headings)
+    assert labelled((chunk.metadata, chunk.body) for chunk in chunks) == labelled(sections(text))
 
 
 def test_no_search_or_filter_breaks_the_query_or_shows_what_is_private(built_in):

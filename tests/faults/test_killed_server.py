@@ -5,7 +5,9 @@ import signal
 import sqlite3
 import time
 from contextlib import closing
+from datetime import timedelta
 from functools import partial
+from threading import Event
 
 from tests.faults.effort import figure, sized
 from tests.faults.processes import app_process_of, processes_of
@@ -15,6 +17,7 @@ from tests.support.embeddings import embeddings, use_endpoint
 from tests.support.scripts import spec_of, store
 from tests.support.server import Server
 from tests.support.waiting import wait_until
+from toolhost.db.base import now
 
 KILLS = sized(3, 50)
 PARAGRAPHS = 100
@@ -83,7 +86,7 @@ def test_a_server_killed_at_any_moment_keeps_all_that_it_acknowledged(host, web_
             wait_until_ready(server)
             with repeating(*(partial(write, server) for write in writes), numbers=numbers):
                 for acknowledged in (writers.versions, writers.runs, writers.documents):
-                    wait_until(lambda now=acknowledged, before=len(acknowledged): len(now) > before, 60)  # noqa: B008
+                    wait_until(lambda grown=acknowledged, before=len(acknowledged): len(grown) > before, 60)  # noqa: B008
                 time.sleep(chance.random())
                 kill(server)
                 wait_until(lambda server=server: not processes_of(server))
@@ -121,3 +124,19 @@ def test_a_server_killed_at_any_moment_keeps_all_that_it_acknowledged(host, web_
         f"{KILLS} kills, {interrupted} with indexing unfinished: all {len(writers.versions):,} saves, "
         f"{len(writers.runs) + len(writers.witnessed):,} runs and {len(writers.documents)} documents kept"
     )
+
+
+def test_a_start_leaves_the_documents_that_wait_for_indexing_in_their_places(host, web_server):
+    index, jobs, released = host.services.index, host.services.jobs, Event()
+    use_endpoint(index, web_server)
+    web_server.on("/words/embeddings", lambda request: released.wait(60) and embeddings(request))
+    tool = store(host, "function invoke() {}")
+    for n in range(4):
+        index.add(tool.id, f"{n}.txt", b"Refunds take five days.")
+    jobs.start(index.handler)
+    wait_until(lambda: sum(jobs.counts().values()) == 4)
+    index.refresh_all()
+    released.set()
+    assert {index.wait(tool.id, f"{n}.txt").state for n in range(4)} == {"ready"}
+    wait_until(lambda: not any(jobs.counts().values()))
+    assert jobs.prune(now() + timedelta(minutes=1)) == 4

@@ -49,6 +49,11 @@ def plan(session: Session, jobs: Jobs, tool_id: int) -> None:
 def request(session: Session, jobs: Jobs, build: BuildRow) -> None:
     """Asks for a new job, which takes the place of any earlier one."""
     build.state, build.error, build.job_key = "indexing", None, uuid.uuid4().hex
+    remind(session, jobs, build)
+
+
+def remind(session: Session, jobs: Jobs, build: BuildRow) -> None:
+    """Asks for the build's own job, which keeps its place if it is queued already."""
     jobs.enqueue(JOB_NAME, build.job_key, [build.id, build.job_key], session)
 
 

@@ -143,14 +143,18 @@ class Index:
 
     def refresh_all(self) -> None:
         """Also takes up what a crash or a restore left half done, so a server calls it as it starts."""
+        # New jobs would wait behind all those that they replace, again at each start.
+        has_backlog = any(
+            count for (name, _), count in self._jobs.counts().items() if name == builds.JOB_NAME
+        )
         for tool_id in self.tool_ids():
-            self._requeue(tool_id, builds.IS_UNFINISHED)
+            self._requeue(tool_id, builds.IS_UNFINISHED, builds.remind if has_backlog else builds.request)
             builds.sweep(self._database, tool_id)
         builds.forget_unused_models(self._database)
 
     def retry(self, tool_id: int) -> None:
         """Queues the tool's failed and unfinished documents again. Each goes on from where it stopped."""
-        self._requeue(tool_id, builds.IS_LIVE & (BuildRow.state != "ready"))
+        self._requeue(tool_id, builds.IS_LIVE & (BuildRow.state != "ready"), builds.request)
 
     def embedding_model(self) -> EmbeddingModel:
         return self._embedders.current()
@@ -160,11 +164,13 @@ class Index:
         self._embedders.choose(model)
         self.refresh_all()
 
-    def _requeue(self, tool_id: int, which: ColumnElement[bool]) -> None:
+    def _requeue(
+        self, tool_id: int, which: ColumnElement[bool], ask: Callable[[Session, Jobs, BuildRow], None]
+    ) -> None:
         with self._database.write() as session:
             builds.lock_tool(session, tool_id)
             for build in session.scalars(select(BuildRow).filter_by(tool_id=tool_id).where(which)).all():
-                builds.request(session, self._jobs, build)
+                ask(session, self._jobs, build)
             builds.plan(session, self._jobs, tool_id)
 
     def _run_job(self, job: Job) -> None:
