@@ -45,7 +45,7 @@ class WebServer(ThreadingHTTPServer):
         self.routes = {}
 
     def on(self, path, answer):
-        """`answer` is a Reply, a body, or a function from a Request to either. The path "*" takes the rest."""
+        """`answer` is a Reply, a body, or a function of a Request giving one. The path "*" takes the rest."""
         self.routes[path] = answer
         return self.url + path
 

@@ -71,7 +71,9 @@ class Trace:
         with self._lock:
             fits = size <= self._recording_room
             self._recording_room -= size if fits else 0
-            kept_args, result = values if fits else [[_short(arg) for arg in args], None]
+            if not fits:
+                values = [[_short(arg) for arg in args], None]
+            kept_args, result = values
             self._recorded.append(
                 RecordedCall.model_construct(
                     position=position,
