@@ -19,7 +19,7 @@ def test_each_change_is_a_version_that_can_be_restored(host):
 def test_two_admins_cannot_overwrite_each_other(host):
     store, first = host.personas.store, store_persona(host)
     store.save(first.spec.changed(top_p=0.1), author="ada", persona_id=first.id, base_version=1)
-    with pytest.raises(ConflictError, match="by ada"):
+    with pytest.raises(ConflictError, match="ada saved version 2"):
         store.save(first.spec.changed(top_p=0.2), author="bo", persona_id=first.id, base_version=1)
 
 

@@ -7,6 +7,7 @@ import click
 from toolhost.cli.output import json_option, note, print_json, print_table, say
 from toolhost.errors import InvalidError, NotFoundError
 from toolhost.host import Toolhost
+from toolhost.paging import every_item
 from toolhost.services.keys import ApiKey, ApiKeys, KeySpec
 from toolhost.services.scopes import ALL, Scopes
 from toolhost.validation import invalid_input
@@ -57,11 +58,7 @@ def create(
 def list_keys(as_json: bool) -> None:
     """List the keys with their scopes and last use."""
     with Toolhost() as host:
-        page = host.services.keys.list()
-        keys = page.items
-        while page.next:
-            page = host.services.keys.list(after=page.next)
-            keys += page.items
+        keys = list(every_item(host.services.keys.list))
     if as_json:
         print_json([key.model_dump(mode="json") for key in keys])
     elif keys:

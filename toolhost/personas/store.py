@@ -3,9 +3,10 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from sqlalchemy import ColumnElement, delete, select
+from sqlalchemy import ColumnElement, delete, false, select
 from sqlalchemy.orm import Session, defer
 
+from toolhost.db.base import is_id
 from toolhost.db.database import Database
 from toolhost.db.paging import page_of
 from toolhost.db.personas import PersonaRow, PersonaToolRow, PersonaVersionRow
@@ -17,7 +18,7 @@ from toolhost.personas.spec import Persona, StoredPersona
 from toolhost.services.key_scopes import follow_name
 from toolhost.services.models.store import model_row
 from toolhost.text import clip
-from toolhost.tools.store import VersionListing
+from toolhost.tools.versions import VersionListing, refuse_outdated_edit
 
 
 class PersonaVersion(VersionListing):
@@ -124,11 +125,7 @@ class PersonaStore:
             current = _version(session, row, row.version)
             if current.spec == spec:
                 return StoredPersona(id=row.id, version=row.version, spec=spec)
-            if base_version not in (None, row.version):
-                raise ConflictError(
-                    f"{row.name} is at version {row.version}, by {current.author}, but you edited "
-                    f"version {base_version}. Compare the two, then save again."
-                )
+            refuse_outdated_edit(row.name, current, base_version)
             builtins -= {tool.name for tool in current.spec.tools if tool.builtin}
             follow_name(session, "personas", row.name, spec.name)
         if session.scalar(select(PersonaRow.id).where(_is(spec.name), PersonaRow.id != persona_id)):
@@ -153,12 +150,9 @@ class PersonaStore:
 
 
 def _is(persona: str | int) -> ColumnElement[bool]:
-    return PersonaRow.name == persona if isinstance(persona, str) else PersonaRow.id == _bounded(persona)
-
-
-def _bounded(number: int) -> int:
-    """Numbers come from URLs and scripts, and the drivers raise on one that no column can hold."""
-    return number if 0 < number < 2**63 else 0
+    if isinstance(persona, str):
+        return PersonaRow.name == persona
+    return PersonaRow.id == persona if is_id(persona) else false()
 
 
 def _row(session: Session, persona: str | int, *, lock: bool = False) -> PersonaRow:
@@ -175,7 +169,8 @@ def _current(session: Session, row: PersonaRow) -> StoredPersona:
 
 
 def _version(session: Session, persona: PersonaRow, number: int) -> PersonaVersion:
-    row = session.scalar(select(PersonaVersionRow).filter_by(persona_id=persona.id, number=_bounded(number)))
+    query = select(PersonaVersionRow).filter_by(persona_id=persona.id, number=number)
+    row = session.scalar(query) if is_id(number) else None
     if row is None:
         raise NotFoundError(f"{persona.name} has no version {number}.")
     names = select(ToolRow.id, ToolRow.tool_name).where(ToolRow.id.in_(row.tool_ids.values()))

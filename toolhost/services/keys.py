@@ -10,7 +10,7 @@ from pydantic import AfterValidator, AwareDatetime, BaseModel, ConfigDict, Field
 from sqlalchemy import bindparam, select, update
 from sqlalchemy.orm import Session
 
-from toolhost.db.base import now
+from toolhost.db.base import is_id, now
 from toolhost.db.database import Database
 from toolhost.db.keys import ApiKeyRow
 from toolhost.db.paging import page_of
@@ -151,7 +151,7 @@ def _digest(key: str) -> str:
 
 
 def _row(session: Session, key_id: int) -> ApiKeyRow:
-    row = session.get(ApiKeyRow, key_id) if 0 < key_id < 2**63 else None
+    row = session.get(ApiKeyRow, key_id) if is_id(key_id) else None
     if row is None:
         raise NotFoundError(f"No API key has the id {key_id}.")
     return row

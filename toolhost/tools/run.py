@@ -1,4 +1,4 @@
-"""What goes into a run, and what comes out of it on every interface."""
+"""What goes into a run, and what comes out of it at every door."""
 
 import os
 from collections.abc import Callable, Mapping, Sequence

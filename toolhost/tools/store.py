@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict
 from sqlalchemy import ColumnElement, bindparam, delete, select
 from sqlalchemy.orm import Session, defer
 
+from toolhost.db.base import is_id
 from toolhost.db.database import Database
 from toolhost.db.paging import page_of
 from toolhost.db.secrets import SecretBindingRow
@@ -16,6 +17,7 @@ from toolhost.errors import ConflictError, NotFoundError
 from toolhost.paging import PAGE_SIZE, Page
 from toolhost.text import clip, storable
 from toolhost.tools.spec import ADMIN_FIELDS, StoredTool, ToolSpec
+from toolhost.tools.versions import VersionListing, refuse_outdated_edit
 
 MAX_CACHED_SPECS = 5000
 
@@ -37,14 +39,6 @@ class ToolListing(BaseModel):
     enabled: bool
     version: int
     updated_at: datetime
-
-
-class VersionListing(BaseModel):
-    model_config = ConfigDict(from_attributes=True, defer_build=True)
-
-    number: int
-    author: str
-    created_at: datetime
 
 
 class ToolVersion(VersionListing):
@@ -81,7 +75,7 @@ class ToolStore:
 
     def get_many(self, tool_ids: Iterable[int]) -> Sequence[StoredTool]:
         """In the order asked for, disabled ones too. Unknown ids are left out."""
-        wanted = [tool_id for tool_id in tool_ids if _is_id(tool_id)]
+        wanted = [tool_id for tool_id in tool_ids if is_id(tool_id)]
         found = {tool.id: tool for tool in self._tools_where(_tools.id.in_(wanted))}
         return [found[tool_id] for tool_id in wanted if tool_id in found]
 
@@ -187,11 +181,7 @@ class ToolStore:
             current = _version(session, tool_id, row.version)
             if current.spec == spec:
                 return StoredTool(spec, row.id, row.version, row.enabled)
-            if base_version not in (None, row.version):
-                raise ConflictError(
-                    f"{current.author} saved version {row.version} of {row.tool_name} while you were "
-                    f"editing version {base_version}. Compare the two, then save again."
-                )
+            refuse_outdated_edit(row.tool_name, current, base_version)
             is_cut_anew = _chunking(current.spec) != _chunking(spec)
             _tell_keys(session, row.tool_name, spec.tool_name)
         _refuse_taken_names(session, spec, tool_id)
@@ -239,11 +229,6 @@ def _chunking(spec: ToolSpec) -> tuple[int, int]:
     return spec.rag_chunk_tokens, spec.rag_chunk_overlap_tokens
 
 
-def _is_id(number: int) -> bool:
-    """Numbers come from URLs, and the drivers raise on one that no column can hold."""
-    return 0 < number < 2**63
-
-
 def _unknown_name(tool_name: str) -> NotFoundError:
     return NotFoundError(f"No tool is named {clip(tool_name, 100)!r}.")
 
@@ -253,7 +238,7 @@ def _unknown_id(tool_id: int) -> NotFoundError:
 
 
 def _locked_row(session: Session, tool_id: int) -> ToolRow:
-    row = session.get(ToolRow, tool_id, with_for_update=True) if _is_id(tool_id) else None
+    row = session.get(ToolRow, tool_id, with_for_update=True) if is_id(tool_id) else None
     if row is None:
         raise _unknown_id(tool_id)
     return row
@@ -261,7 +246,7 @@ def _locked_row(session: Session, tool_id: int) -> ToolRow:
 
 def _version(session: Session, tool_id: int, number: int) -> ToolVersion:
     query = select(ToolVersionRow).filter_by(tool_id=tool_id, number=number)
-    row = session.scalar(query) if _is_id(tool_id) and _is_id(number) else None
+    row = session.scalar(query) if is_id(tool_id) and is_id(number) else None
     if row is None:
         raise NotFoundError(f"The tool has no version {number}.")
     return ToolVersion.model_validate(row)

@@ -93,7 +93,7 @@ def test_two_admins_do_not_overwrite_each_other_unseen_and_a_version_is_restored
     page.get_by_label("System prompt").fill("Mine")
     save(page)
     conflict = page.get_by_role("dialog")
-    expect(conflict).to_contain_text("version 2, by bob")
+    expect(conflict).to_contain_text("bob saved version 2")
     expect(conflict.locator(".editor.original")).to_contain_text("Theirs")
     assert personas.get(persona.id).spec.system_prompt == "Theirs"
 

@@ -4,7 +4,7 @@ from toolhost.paging import Page
 from toolhost.personas.spec import Persona, StoredPersona
 from toolhost.personas.store import PersonaStore, PersonaVersion
 from toolhost.personas.toolbox import Builtin
-from toolhost.tools.store import VersionListing
+from toolhost.tools.versions import VersionListing
 from toolhost.web.current import current_host
 from toolhost.web.endpoints.access import audit, current_key
 from toolhost.web.endpoints.inputs import Edit, Paging, Search

@@ -1,4 +1,4 @@
-"""The record of runs, from every interface."""
+"""The record of runs, from every source."""
 
 from pydantic import Field
 

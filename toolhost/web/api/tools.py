@@ -6,8 +6,9 @@ from toolhost.paging import Page
 from toolhost.tools.presets import PRESETS, Preset
 from toolhost.tools.saved_tests import SuiteResult
 from toolhost.tools.spec import StoredTool, ToolSpec
-from toolhost.tools.store import ToolListing, ToolVersion, VersionListing
+from toolhost.tools.store import ToolListing, ToolVersion
 from toolhost.tools.types.schema import Schema
+from toolhost.tools.versions import VersionListing
 from toolhost.web.current import current_host
 from toolhost.web.endpoints.access import audit, current_key
 from toolhost.web.endpoints.inputs import Edit, Input, Paging, Search

@@ -1,1 +1,1 @@
-"""Conversations from every interface, and the chat that streams into them."""
+"""Conversations from every source, and the chat that streams into them."""
