@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack, suppress
+from functools import cache
 from os import PathLike
 from typing import TYPE_CHECKING, Any, Self
 
@@ -125,7 +126,9 @@ class Toolhost:
             tool = self.tools.get(tool)
         if not tool.enabled:
             raise DeniedError(f"The tool {tool.spec.tool_name} is disabled.")
-        options = RunOptions(source) if context is None else RunOptions(source, context=as_context(context))
+        options = (
+            _plain_options(source) if context is None else RunOptions(source, context=as_context(context))
+        )
         return self.runner.run(tool, params, options)
 
     def import_file(
@@ -213,6 +216,9 @@ class Toolhost:
 def as_context(context: ContextLike) -> Context:
     with invalid_input("context"):
         return Context.model_validate(context or {})
+
+
+_plain_options = cache(RunOptions)
 
 
 def _chat_options(tools: Tools, conversation: str | None, context: ContextLike) -> ChatOptions:

@@ -50,8 +50,7 @@ def _piece(data, encoding=wire.BYTES, end=wire.END_MESSAGE):
 
 
 def _report(code, text):
-    head = _piece(wire.REPORT.pack(code, 0.001, -1, False), end=wire.END_PART)
-    return head + _piece(text.encode(errors="surrogatepass"))
+    return _piece(wire.REPORT.pack(code, 0.001, -1, False) + text.encode(errors="surrogatepass"))
 
 
 def _call(arguments):

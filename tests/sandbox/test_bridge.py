@@ -86,9 +86,8 @@ def piece(data, encoding=wire.LATIN1, end=wire.END_MESSAGE):
         piece(b"x", end=wire.END_PART) + piece(b'["f", [{"\\u0000blob": 0}, {"\\u0000blob": 0}]]'),
         piece(b"short", wire.BYTES),
         piece(b"short", wire.BYTES, wire.END_PART) + piece(b"1", wire.BYTES),
-        piece(wire.REPORT.pack(99, 0, 0, False), wire.BYTES, wire.END_PART) + piece(b"1", wire.BYTES),
-        piece(wire.REPORT.pack(0, float("nan"), 0, False), wire.BYTES, wire.END_PART)
-        + piece(b"1", wire.BYTES),
+        piece(wire.REPORT.pack(99, 0, 0, False) + b"1", wire.BYTES),
+        piece(wire.REPORT.pack(0, float("nan"), 0, False) + b"1", wire.BYTES),
     ],
 )
 def test_garbage_from_a_worker_is_an_internal_error_and_ends_the_worker(garbage):

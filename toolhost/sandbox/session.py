@@ -36,11 +36,11 @@ class Session:
         try:
             self._send_job()
             for _ in job.entry_points:
-                report, text = self._answer_calls()
-                code, cpu_seconds, heap_bytes, should_retire = wire.REPORT.unpack(report)
+                report = self._answer_calls()
+                code, cpu_seconds, heap_bytes, should_retire = wire.REPORT.unpack_from(report)
                 if not 0 <= cpu_seconds < math.inf:
                     raise wire.WireError
-                outcome = self._outcome(code, text)
+                outcome = self._outcome(code, report[wire.REPORT.size :])
                 outcomes.append(
                     Outcome(*outcome, cpu_seconds * 1000, heap_bytes if heap_bytes >= 0 else None)
                 )
@@ -67,14 +67,17 @@ class Session:
 
     def _send_job(self) -> None:
         job = self._job
-        first, *others = job.entry_points
-        commands = [f'["load","{module}"]' for module in job.preload]
-        commands.append(f'["call","{first}",{job.params_json}]')
-        commands += (f'["call","{entry}"]' for entry in others)
-        header = wire.JOB.pack(job.cpu_ms / 1000, len(job.preload), job.only_parse, job.measure_heap)
-        self._worker.channel.send([header, job.script.encode(errors="replace"), *map(str.encode, commands)])
+        text, params = "", f",{job.params_json}"
+        for module in job.preload:
+            text += f'["load","{module}"]\0'
+        for entry in job.entry_points:
+            text, params = f'{text}["call","{entry}"{params}]\0', ""
+        header = wire.JOB.pack(
+            job.cpu_ms / 1000, len(job.preload), len(job.entry_points), job.only_parse, job.measure_heap
+        )
+        self._worker.channel.send([header + (text + job.script).encode("utf-8", "replace")])
 
-    def _answer_calls(self) -> tuple[bytes, bytes]:
+    def _answer_calls(self) -> bytes:
         """Until a report comes: it alone ends in bytes."""
         channel = self._worker.channel
         # Text travels as two bytes a character.
@@ -87,10 +90,8 @@ class Session:
                 if error_code:
                     self._errors_thrown.append((value, error_code))
                 channel.send(values.to_parts((value, error_code) if error_code else (value,)), cpu_seconds)
-            elif len(blobs) == 1 and isinstance(blobs[0], bytes):
-                return blobs[0], last
             else:
-                raise wire.WireError
+                return last
 
     def _answer_call(self, text: str, blobs: list[wire.Part]) -> Answer:
         try:

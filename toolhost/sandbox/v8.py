@@ -14,6 +14,7 @@ from struct import Struct
 
 _VALUE = Struct("=qQB")
 """The library's value: an integer or a pointer, a length and a type."""
+_VALUE_BYTES = ctypes.c_char * _VALUE.size
 _STRING, _ARRAY_BUFFER, _EXECUTE_EXCEPTION, _PARSE_EXCEPTION = 5, 102, 200, 201
 _SIGNAL, _TASK_DONE = 1, 2
 _CALLBACK = ctypes.CFUNCTYPE(None, c_uint64, c_void_p)
@@ -48,16 +49,13 @@ def load_library(folder: str, heap_mb: int) -> ctypes.CDLL:
 class Value:
     """What a task gave. It lives as long as its isolate."""
 
-    __slots__ = ("_length", "_type", "handle", "integer")
+    __slots__ = ("_length", "_type", "handle", "integer", "is_exception")
 
     def __init__(self, handle: int) -> None:
         self.handle = handle
         self.integer: int
-        self.integer, self._length, self._type = _VALUE.unpack(ctypes.string_at(handle, _VALUE.size))
-
-    @property
-    def is_exception(self) -> bool:
-        return self._type >= _EXECUTE_EXCEPTION  # type: ignore[no-any-return]
+        self.integer, self._length, self._type = _VALUE.unpack(_VALUE_BYTES.from_address(handle))
+        self.is_exception: bool = self._type >= _EXECUTE_EXCEPTION
 
     @property
     def is_parse_exception(self) -> bool:

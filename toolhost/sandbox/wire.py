@@ -20,13 +20,13 @@ BLOB = "\0blob"
 BYTES, LATIN1, UTF16 = range(3)
 END_NONE, END_PART, END_MESSAGE, PULL = range(4)
 
-JOB = struct.Struct("<dB??")
-"""Starts a job: CPU seconds, how many commands set it up, only parse, always measure the heap.
-The script and the commands follow."""
+JOB = struct.Struct("<dBB??")
+"""Starts a job: CPU seconds, how many commands set it up and how many call it, only parse, always measure
+the heap. The commands follow in the same part, each ended by NUL, and then the script."""
 
 REPORT = struct.Struct("<Bdq?")
 """Ends an entry point: one of the outcomes below, CPU seconds, heap bytes or -1, and whether to retire.
-The result's JSON or V8's text for an exception follows."""
+The result's JSON or V8's text for an exception follows in the same part."""
 RETURNED, MISSING, STUCK, THREW, UNPARSABLE, UNSERIALISABLE, OVER_HEAP = range(7)
 
 REQUEST = struct.Struct("<i")
@@ -57,18 +57,11 @@ class Channel:
         self._unread = b""
 
     def send(self, parts: Sequence[Part], charge: float = 0) -> None:
-        pieces: list[bytes | memoryview] = []
-        for index, part in enumerate(parts, start=1):
-            encoding, data = _encoded(part)
-            view = memoryview(data)
-            while len(view) > PIECE_BYTES:
-                pieces += HEADER.pack(PIECE_BYTES, encoding, END_NONE, 0), view[:PIECE_BYTES]
-                view = view[PIECE_BYTES:]
-            ending = (END_MESSAGE, charge) if index == len(parts) else (END_PART, 0)
-            pieces += HEADER.pack(len(view), encoding, *ending), view
-        unsent = memoryview(b"".join(pieces))
-        while unsent:
-            unsent = unsent[self._before_deadline(self.connection.send, unsent) :]
+        unsent: bytes | memoryview = _framed(parts[-1], END_MESSAGE, charge)
+        if len(parts) > 1:
+            unsent = b"".join([*(_framed(part, END_PART, 0) for part in parts[:-1]), unsent])
+        while (sent := self._before_deadline(self.connection.send, unsent)) < len(unsent):
+            unsent = memoryview(unsent)[sent:]
 
     def receive(self, max_bytes: int) -> list[Part]:
         parts: list[Part] = []
@@ -88,7 +81,7 @@ class Channel:
 
     def receive_bytes(self) -> list[bytes]:
         """A message with no text in it, from a side that is trusted."""
-        return [part for part in self.receive(2**32) if isinstance(part, bytes)]
+        return self.receive(2**32)  # type: ignore[return-value]
 
     def receive_piece(self) -> bytes:
         while True:
@@ -115,6 +108,18 @@ class Channel:
             except BlockingIOError:
                 continue
         raise TimeoutError
+
+
+def _framed(part: Part, end: int, charge: float) -> bytes:
+    encoding, data = _encoded(part)
+    if len(data) <= PIECE_BYTES:
+        return HEADER.pack(len(data), encoding, end, charge) + data
+    view, full = memoryview(data), HEADER.pack(PIECE_BYTES, encoding, END_NONE, 0)
+    pieces: list[bytes | memoryview] = []
+    while len(view) > PIECE_BYTES:
+        pieces += full, view[:PIECE_BYTES]
+        view = view[PIECE_BYTES:]
+    return b"".join([*pieces, HEADER.pack(len(view), encoding, end, charge), view])
 
 
 def _encoded(part: Part) -> tuple[int, bytes]:

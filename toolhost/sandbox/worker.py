@@ -69,9 +69,11 @@ class Worker:
         if walls:
             walls.raise_all()
         faults_before = _page_faults()
+        self._serialise = self._command(b'["serialise"]')
 
-        header, script, *commands = self._channel.receive_bytes()
-        self._cpu_limit, setup_count, only_parse, always_measure = wire.JOB.unpack(header)
+        (job,) = self._channel.receive_bytes()
+        self._cpu_limit, setup_count, call_count, only_parse, always_measure = wire.JOB.unpack_from(job)
+        *commands, script = job[wire.JOB.size :].split(b"\0", setup_count + call_count)
         self._start_clock()
         for command in commands[:setup_count]:
             yield self._command(command)
@@ -94,7 +96,7 @@ class Worker:
                 if heap_bytes > self._heap_limit:
                     outcome = wire.OVER_HEAP
 
-            self._channel.send([wire.REPORT.pack(outcome, cpu_seconds, heap_bytes, is_large), text])
+            self._channel.send([wire.REPORT.pack(outcome, cpu_seconds, heap_bytes, is_large) + text])
             if outcome != wire.RETURNED:
                 break
             self._start_clock()
@@ -111,7 +113,7 @@ class Worker:
             return _thrown(wire.THREW, progress)
         if progress.integer != _SETTLED:
             return wire.MISSING if progress.integer == _MISSING else wire.STUCK, b""
-        result = yield self._command(b'["serialise"]')
+        result = yield self._serialise
         return _thrown(wire.UNSERIALISABLE, result) if result.is_exception else (wire.RETURNED, result.utf8())
 
     def _script(self, source: bytes) -> _Task:

@@ -124,13 +124,12 @@ class _Attempt:
 
     def _open_secrets(self) -> list[str]:
         """Gives the aliases that are not bound. A replay needs no secret."""
-        aliases = self._tool.spec.secret_aliases
-        if not aliases or self._options.replay:
+        if not self._tool.spec.secret_contracts or self._options.replay:
             return []
         from toolhost.bindings.secrets import bound_secrets
 
         bound = bound_secrets(self._host_calls().scope)
-        return [alias for alias in aliases if alias not in bound]
+        return [alias for alias in self._tool.spec.secret_aliases if alias not in bound]
 
     def _host_calls(self) -> HostCalls:
         """Made on demand: a script that never calls out knows no secret and leaves no trace."""

@@ -44,8 +44,10 @@ class ToolLimits(Declaration):
     http_requests: Annotated[int, Field(ge=1, le=10_000)] | None = None
 
     def applied_to(self, limits: Limits) -> Limits:
+        if not (self.cpu_ms or self.heap_mb or self.http_requests):
+            return limits
         overrides = {name: value for name, value in vars(self).items() if value is not None}
-        return limits.model_copy(update=overrides) if overrides else limits
+        return limits.model_copy(update=overrides)
 
 
 class ToolSpec(ToolSignature):

@@ -86,7 +86,7 @@ def test_a_busy_endpoint_is_asked_again(index, tool, web_server):
 def test_an_endpoint_whose_vectors_change_length_says_what_to_do(index, tool, web_server):
     attach(index, tool, "a.txt", TEXT)
     web_server.on("/words/embeddings", lambda request: embeddings(request, 100))
-    with pytest.raises(ModelError, match="Choose it again"):
+    with pytest.raises(ModelError, match="choose it again"):
         index.search(tool, "car")
     index.set_embedding_model(index.embedding_model())
     index.wait(tool, "a.txt")
