@@ -103,3 +103,15 @@ def test_ordinary_code_never_trips_the_second_wall(host):
     assert first[2] == "1970-01-01T05:30:00+05:30[Asia/Kathmandu]"
     for _ in range(15):
         assert [output_of(host, body) for body in bodies] == first
+
+
+@pytest.mark.parametrize("ending", ["later(); throw 'failed'", "return { toJSON: later }"])
+@pytest.mark.parametrize("leftover", ["for (;;) try { console.log('late') } catch {}", "for (;;);"])
+def test_what_a_run_leaves_pending_cannot_touch_the_next(home, ending, leftover):
+    script = f"""const later = () => void Promise.resolve().then(() => {{ {leftover} }});
+        function invoke() {{ console.log('early'); {ending} }}"""
+    with Toolhost(max_workers=1, limits={"wall_seconds": 20}) as host:
+        for _ in range(10):
+            assert [line.message for line in run_script(host, script).logs] == ["early"]
+            following = run_script(host, "const invoke = () => 'untouched'")
+            assert (following.output, following.logs) == ("untouched", [])

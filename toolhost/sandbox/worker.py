@@ -37,6 +37,7 @@ class Worker:
         self._engine = Engine(library, self._relay, self._resume)
         self._prelude = prelude
         self._heap_limit = heap_mb * MIB
+        self._host_listens = False
         self._main_thread_turns: SimpleQueue[bool] = SimpleQueue()
 
     def serve(self, walls: Walls | None) -> None:
@@ -48,7 +49,9 @@ class Worker:
             # The job comes back to this thread for calls that wait for the isolate, and when it is over.
             while self._main_thread_turns.get():
                 self._resume(None)
+            # This stops what the script left pending. Until then, the clock runs.
             self._engine.free_isolate()
+            signal.setitimer(signal.ITIMER_PROF, 0)
 
     def _resume(self, handle: int | None) -> None:
         try:
@@ -74,12 +77,13 @@ class Worker:
         (job,) = self._channel.receive_bytes()
         self._cpu_limit, setup_count, call_count, only_parse, always_measure = wire.JOB.unpack_from(job)
         *commands, script = job[wire.JOB.size :].split(b"\0", setup_count + call_count)
+        self._host_listens = True
         self._start_clock()
         for command in commands[:setup_count]:
             yield self._command(command)
         loaded = yield self._script(script + (_NEVER_RUN if only_parse else _SOURCE_NAME))
 
-        for command in commands[setup_count:]:
+        for calls_left, command in zip(reversed(range(call_count)), commands[setup_count:], strict=True):
             if loaded.is_exception:
                 outcome, text = _thrown(wire.UNPARSABLE if loaded.is_parse_exception else wire.THREW, loaded)
             else:
@@ -96,13 +100,13 @@ class Worker:
                 if heap_bytes > self._heap_limit:
                     outcome = wire.OVER_HEAP
 
+            self._host_listens = outcome == wire.RETURNED and calls_left > 0
             self._channel.send([wire.REPORT.pack(outcome, cpu_seconds, heap_bytes, is_large) + text])
-            if outcome != wire.RETURNED:
+            if not self._host_listens:
                 break
             self._start_clock()
         # If the host was woken on this core, it goes first.
         os.sched_yield()
-        signal.setitimer(signal.ITIMER_PROF, 0)
         pythonapi.PyGILState_Release(thread_state)
 
     def _call_entry_point(self, command: bytes) -> Generator[_Task, Value, _Outcome]:
@@ -127,6 +131,9 @@ class Worker:
 
     def _relay(self) -> None:
         """Passes one piece from the script to the host, and one back when the script waits for it."""
+        # A microtask can outlive its run. Its call would be answered with the rights of the next one.
+        if not self._host_listens:
+            return
         try:
             buffer = self._buffer
             length, _encoding, end, _charge = wire.HEADER.unpack_from(buffer)
