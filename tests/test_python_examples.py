@@ -10,6 +10,7 @@ from types import ModuleType
 
 import pytest
 
+from tests.support.embeddings import use_endpoint
 from tests.support.model_servers import Call, OpenAIServer
 from tests.support.personas import store_body, store_persona
 from tests.support.server import Server
@@ -41,12 +42,14 @@ def call_the_first_tool_then_answer(body):
 
 
 @pytest.fixture
-def site(host, tmp_path, monkeypatch):
+def site(host, tmp_path, monkeypatch, web_server):
     numbers = [{"name": name, "type": "number", "required": True} for name in ("amount", "rate", "months")]
     store_body(host, "loan_quote", "return {monthly: params.amount / params.months}", parameters=numbers)
     store_body(host, "weather", "return {degrees: 7}", parameters=[{"name": "city", "type": "string"}])
     store_persona(host, "Support")
     (tmp_path / "loan_quote.tool.json").write_text(json.dumps(host.export("loan_quote")))
+    (tmp_path / "terms.md").write_text("Early repayment is free.")
+    use_endpoint(host.services.index, web_server)
     monkeypatch.chdir(tmp_path)
     with OpenAIServer() as model:
         model.add_to(host.services)

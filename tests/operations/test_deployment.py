@@ -170,10 +170,11 @@ def test_two_nodes_act_as_one_site(site, web_server):
 
     site.postgres.stop()
     assert "database" in site.failed_checks("B")
+    # A library's complaints are JSON records too.
+    wait_until(lambda: "dbos" in {json.loads(line)["logger"] for line in site.log("B").splitlines()}, 60)
     site.postgres.start()
     site.wait_until_ready("B")
     assert ok(b.post("/tools/handbook/run"))["status"] == "ok"
-    assert "dbos" in {json.loads(line)["logger"] for line in site.log("B").splitlines()}
 
     site.postgres.stop()
     node_b.terminate()
