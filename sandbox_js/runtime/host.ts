@@ -31,5 +31,6 @@ export interface Originals {
   fromCharCode: StringConstructor["fromCharCode"];
   Bytes: Uint8ArrayConstructor;
   Units: Uint16ArrayConstructor;
-  Error: ErrorConstructor;
+  /** In scope, under these names, for every module. */
+  builtIns: { Object: ObjectConstructor; Error: ErrorConstructor };
 }

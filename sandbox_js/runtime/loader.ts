@@ -4,13 +4,14 @@ import { bridge } from "./bridge";
 import type { Globals, Host, Originals, Runtime } from "./host";
 
 export default function loader(originals: Originals, moduleOf: Record<string, string>) {
+  const { builtIns } = originals;
   const exchange = bridge(originals);
   const loaded: Record<string, Globals> = {};
 
   function call(name: string, ...args: unknown[]): any {
     const [value, code] = exchange([name, args]) as [unknown, string?];
     if (code === undefined) return value;
-    const error: Error & { code?: string } = new originals.Error(value as string);
+    const error: Error & { code?: string } = new builtIns.Error(value as string);
     error.code = code;
     throw error;
   }
@@ -29,7 +30,9 @@ export default function loader(originals: Originals, moduleOf: Record<string, st
         return members;
       },
     };
-    return (loaded[module] = source === null ? { [module]: host.namespace(module) } : originals.evaluate(source)(host));
+    if (source === null) return (loaded[module] = { [module]: host.namespace(module) });
+    const withBuiltIns = originals.evaluate(`({${builtIns.Object.keys(builtIns).join()}})=>${source}`);
+    return (loaded[module] = withBuiltIns(builtIns)(host));
   }
 
   return { load, loaded };

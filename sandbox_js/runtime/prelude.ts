@@ -21,7 +21,8 @@ type Command =
 
 const world = globalThis as Record<string, any>;
 const { parse, stringify } = JSON;
-const { defineProperty } = Object;
+const { defineProperty, prototype } = Object;
+const builtIns = { Object, Array, Map, Set, Date, Error, Promise, JSON, Symbol, String, Number, Math };
 const originals = {
   // A header and one piece, as in toolhost/sandbox/wire.py.
   buffer: new ArrayBuffer(8 + 32768),
@@ -32,7 +33,7 @@ const originals = {
   fromCharCode: String.fromCharCode,
   Bytes: Uint8Array,
   Units: Uint16Array,
-  Error,
+  builtIns: builtIns as Originals["builtIns"],
 } as Originals;
 
 let modules: ReturnType<typeof loader> | undefined;
@@ -81,6 +82,7 @@ export default function step(this: string | (() => void)): unknown {
     if (command[0] === "call") {
       // Named one by one, because a top-level `const invoke` is no property of the global object.
       const name = command[1];
+      if (name === "details") (modules?.loaded.tasks as any)?.dropAll();
       const entry =
         name === "invoke" ? typeof invoke === "function" && invoke
         : name === "details" ? typeof details === "function" && details
@@ -106,7 +108,11 @@ export default function step(this: string | (() => void)): unknown {
     return answer;
   } finally {
     // The run is over, and V8 is about to print what was thrown: "[object Object]" would say nothing.
-    if (threw) Object.prototype.toString = describeThrown;
+    try {
+      if (threw) prototype.toString = describeThrown;
+    } catch {
+      // The script has frozen it.
+    }
   }
 }
 

@@ -99,3 +99,20 @@ def test_garbage_from_a_worker_is_an_internal_error_and_ends_the_worker(garbage)
         (outcome,) = session.run()
     assert outcome.failure.kind == "internal"
     assert not session.worker_is_reusable
+
+
+@pytest.mark.parametrize("then", ["return http.get('short')", "return 'short'"])
+def test_an_answer_cut_off_by_a_stack_overflow_reaches_no_later_call_or_run(then):
+    def answer(name, args):
+        if name == "_load":
+            return Answer([None, ["get"]])
+        return Answer("x" * 3 * PIECE if args == ["long"] else "short")
+
+    # Near the stack's end there is room to ask, but not to read a long answer.
+    script = f"""function dive() {{
+            try {{ dive() }} catch {{ http.get('short'); try {{ http.get('long') }} catch {{}} }} }}
+        function invoke() {{ http.get('short'); dive(); {then} }}"""
+    with closing(Pool(prelude(), max_workers=1, busy_seconds=5, idle_seconds=60)) as pool:
+        for each in (script, "const invoke = () => 'short'"):
+            (outcome,) = Sandbox(pool).run(job(each, wall_seconds=5), answer)
+            assert (outcome.value, outcome.failure) == ("short", None)

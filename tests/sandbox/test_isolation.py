@@ -115,3 +115,60 @@ def test_what_a_run_leaves_pending_cannot_touch_the_next(home, ending, leftover)
             assert [line.message for line in run_script(host, script).logs] == ["early"]
             following = run_script(host, "const invoke = () => 'untouched'")
             assert (following.output, following.logs) == ("untouched", [])
+
+
+@pytest.mark.parametrize("name", ["Object", "Array", "Map", "Date", "Error", "JSON", "String", "Math"])
+def test_our_globals_work_in_a_script_that_declares_a_built_in(host, name):
+    script = f"""const {name} = 1;
+        async function invoke() {{
+            console.log({{ a: [1] }}, 2);
+            await new Promise((resolve) => setTimeout(resolve, 1));
+            return [new Set([3]), new URL('http://a.test/b').pathname];
+        }}"""
+    run = run_script(host, script)
+    assert (run.error, run.output, run.logs[0].message) == (None, [[3], "/b"], '{"a":[1]} 2')
+
+
+@pytest.mark.parametrize("start", ["const Object = 1", "Object.freeze(Object.prototype)"])
+def test_the_scripts_own_error_is_reported_whatever_it_did_to_object(host, start):
+    error = run_script(host, f"{start};\nfunction invoke() {{ throw new Error('mine') }}").error
+    assert (error.message, error.line) == ("mine", 2)
+
+
+def test_timers_left_by_invoke_do_not_fire_in_details(host):
+    script = """function invoke() { setTimeout(() => { throw 'late' }, 0) }
+        const details = () => new Promise((resolve) => setTimeout(resolve, 5, 'shown'))"""
+    run = run_script(host, script)
+    assert (run.details, run.logs) == ("shown", [])
+
+
+def test_a_forked_host_neither_uses_nor_ends_its_parents_workers(home):
+    program = """
+import os
+from tests.support.scripts import run_body
+from toolhost import Toolhost
+with Toolhost(max_workers=1) as host:
+    run_body(host, "")
+    workers = host.pool.idle_pids()
+    if os.fork() == 0:
+        print(run_body(host, "").error.message, flush=True)
+        host.pool.close()
+        os._exit(0)
+    os.wait()
+    print(run_body(host, "return 1").output, host.pool.idle_pids() == workers)
+"""
+    finished = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    refusal, parent = finished.stdout.splitlines()
+    assert "Open a new Toolhost" in refusal
+    assert parent == "1 True"
+
+
+def test_an_interrupt_while_a_worker_starts_does_not_confuse_later_runs(host, monkeypatch):
+    def interrupt(_channel):
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch:
+        patch.setattr("toolhost.sandbox.wire.Channel.receive_bytes", interrupt)
+        with pytest.raises(KeyboardInterrupt):
+            run_script(host, "const invoke = () => 1")
+    assert output_of(host, "return 2") == 2

@@ -24,6 +24,7 @@ _SAYS_NOTHING = {
     "null": "null",
     "undefined": "undefined",
     "Error": "an error with no message",
+    "<string conversion failed>": "a value that cannot be shown as text",
 }
 
 

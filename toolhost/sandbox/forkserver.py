@@ -88,6 +88,11 @@ class ForkServer:
             except (OSError, EOFError):
                 ours.close()
                 raise ToolhostError(f"The sandbox cannot start a worker: {self._stop()}") from None
+            except BaseException:
+                # After Ctrl-C, the answer still to come would be taken for that of the next request.
+                ours.close()
+                self._stop()
+                raise
         if pid < 0:
             ours.close()
             raise _no_room(os.strerror(-pid))
@@ -103,6 +108,9 @@ class ForkServer:
             except (OSError, EOFError):
                 self._stop()
                 return Death(signal.SIGKILL, 0, "")
+            except BaseException:
+                self._stop()
+                raise
         status, peak_rss = wire.DEATH.unpack(death)
         killed_by = os.WTERMSIG(status) if os.WIFSIGNALED(status) else None
         return Death(killed_by, peak_rss, stderr.decode(errors="replace"))

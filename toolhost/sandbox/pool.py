@@ -1,5 +1,6 @@
 """Hands out workers: more as load grows, fewer once they sit idle."""
 
+import os
 import time
 from collections import defaultdict
 from threading import Condition, Event, RLock, Thread
@@ -18,6 +19,7 @@ OWNER_SHARE = 7 / 8
 class Pool:
     def __init__(self, prelude: str, max_workers: int, busy_seconds: float, idle_seconds: float) -> None:
         self._prelude = prelude
+        self._pid = os.getpid()
         self._max_workers = max_workers
         self._max_per_owner = max(1, int(max_workers * OWNER_SHARE))
         self._busy_seconds = busy_seconds
@@ -64,6 +66,9 @@ class Pool:
 
     def acquire(self, heap_mb: int, owner: str, *, nested: bool) -> WorkerProcess:
         """A nested run does not wait: its parents hold workers until it is done."""
+        if os.getpid() != self._pid:
+            # Two processes on one worker's socket would get each other's results.
+            raise ToolhostError("This Toolhost was opened before the process forked. Open a new Toolhost.")
         with self._lock:
             if not nested and not self._has_room(owner):
                 self._wait_for_room(owner)
@@ -97,6 +102,8 @@ class Pool:
             worker.end()
 
     def close(self) -> None:
+        if os.getpid() != self._pid:
+            return
         with self._lock:
             self._closed.set()
             idle = [worker for workers in self._idle.values() for worker in workers]

@@ -38,6 +38,7 @@ class Worker:
         self._prelude = prelude
         self._heap_limit = heap_mb * MIB
         self._host_listens = False
+        self._answer_has_more = False
         self._main_thread_turns: SimpleQueue[bool] = SimpleQueue()
 
     def serve(self, walls: Walls | None) -> None:
@@ -88,6 +89,7 @@ class Worker:
                 outcome, text = _thrown(wire.UNPARSABLE if loaded.is_parse_exception else wire.THREW, loaded)
             else:
                 outcome, text = yield from self._call_entry_point(command)
+            self._skip_rest_of_answer()
             cpu_seconds = self._cpu_used()
 
             # One huge string gets past V8's own limit. Looking costs 0.5 ms, so only where it could have.
@@ -138,14 +140,26 @@ class Worker:
             buffer = self._buffer
             length, _encoding, end, _charge = wire.HEADER.unpack_from(buffer)
             if end != wire.PULL:
+                self._skip_rest_of_answer()
                 self._channel.connection.sendall(buffer[: wire.HEADER.size + length])
             if end >= wire.END_MESSAGE:
-                piece = self._channel.receive_piece()
+                piece = self._next_piece_of_answer()
                 buffer[: len(piece)] = piece
-                if charge := wire.HEADER.unpack_from(piece)[3]:
-                    self._charge(charge)
         except BaseException as error:
             die(error)
+
+    def _next_piece_of_answer(self) -> bytes:
+        piece = self._channel.receive_piece()
+        _length, _encoding, end, charge = wire.HEADER.unpack_from(piece)
+        self._answer_has_more = end != wire.END_MESSAGE
+        if charge:
+            self._charge(charge)
+        return piece
+
+    def _skip_rest_of_answer(self) -> None:
+        """A stack overflow can stop a script's reading. The rest would pass for the next answer, or job."""
+        while self._answer_has_more:
+            self._next_piece_of_answer()
 
     def _start_clock(self) -> None:
         """SIGPROF ends the process: nothing in V8 can outlast it, and waiting for the host is free."""

@@ -48,6 +48,7 @@ export default (host: Runtime) => {
     const [id, passed] = isDue ? [null, 0] : host.call<[number | null, number]>("_wait", wait);
     skipped += passed;
     if (id !== null) {
+      if (!started.has(id)) return true;
       const { resolve, reject, error } = started.get(id)!;
       started.delete(id);
       try {
@@ -62,5 +63,10 @@ export default (host: Runtime) => {
     return true;
   }
 
-  return { tasks, start, runNext };
+  function dropAll(): void {
+    timers.length = 0;
+    started.clear();
+  }
+
+  return { tasks, start, runNext, dropAll };
 };
