@@ -14,6 +14,7 @@ from pydantic import (
 )
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
+from toolhost.base_url import BaseUrl
 from toolhost.errors import UnavailableError
 from toolhost.limits import Limits
 from toolhost.validation import invalid_input
@@ -27,11 +28,11 @@ def _lower_case(value: object) -> object:
     return value.strip().lower() if isinstance(value, str) else value
 
 
-def _site_address(url: str) -> str:
-    parts = re.fullmatch(r"(https?://[^\s/?#@]+)((?:/[\w.~-]+)*)/*", url.strip(), re.ASCII | re.IGNORECASE)
-    if not parts:
-        raise ValueError("should be an address such as https://tools.example.com")
-    return parts[1].lower() + parts[2]
+def _with_a_plain_path(url: str) -> str:
+    """Its path becomes the prefix of every route and cookie."""
+    if not re.fullmatch(r"https?://[^/]+(/[\w.~-]+)*", url, re.ASCII):
+        raise ValueError("must have a plain path, as https://example.com/toolhost has")
+    return url
 
 
 CommaSeparated = Annotated[tuple[str, ...], NoDecode, BeforeValidator(_split_on_commas)]
@@ -48,7 +49,7 @@ class Settings(BaseSettings):
     database_url: SecretStr | None = None
     secret_key: SecretStr | None = None
     uploads_url: str | None = None
-    public_url: Annotated[str, AfterValidator(_site_address)] = "http://127.0.0.1:8000"
+    public_url: Annotated[BaseUrl, AfterValidator(_with_a_plain_path)] = "http://127.0.0.1:8000"
 
     private_hosts: CommaSeparated = ()
     ca_bundle: Path | None = None

@@ -1,30 +1,15 @@
 """What the site is called, and which forum its tools use."""
 
-from typing import Annotated
-from urllib.parse import urlsplit
-
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, HttpUrl
+from pydantic import BaseModel, ConfigDict, Field
 from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
+from toolhost.base_url import BaseUrl
 from toolhost.db.database import Database
 from toolhost.db.secrets import SecretRow, secret_row
 from toolhost.db.site import SiteRow
 from toolhost.settings import Settings
 from toolhost.validation import invalid_input
-
-
-def _base_url(text: str) -> str:
-    try:
-        url = str(HttpUrl(text))
-    except ValueError:
-        raise ValueError("must be an address such as https://forum.example.com") from None
-    if "@" in urlsplit(url).netloc or "?" in url or "#" in url:
-        raise ValueError("must have no user name, query or fragment")
-    return url.rstrip("/")
-
-
-BaseUrl = Annotated[str, AfterValidator(_base_url)]
 
 
 class LiveForum(BaseModel):

@@ -55,9 +55,11 @@ def test_a_model_in_use_stays(host):
         host.services.models.remove("a")
 
 
-@pytest.mark.parametrize(
-    "url", ["localhost:11434", "ftp://x/v1", "http://u:p@x/v1", "http://x:port/", "http://x?key=1"]
-)
-def test_a_base_url_is_checked(url):
+def test_a_base_url_is_checked():
     with pytest.raises(ValidationError, match="base_url"):
-        spec("a", base_url=url)
+        spec("a", base_url="localhost:11434")
+
+
+def test_a_stored_base_url_that_would_be_refused_today_is_still_listed(services):
+    services.models.add(spec("a").model_copy(update={"base_url": "http://x/v1#top"}))
+    assert [model.base_url for model in services.models.list()] == ["http://x/v1#top"]

@@ -10,6 +10,7 @@ from toolhost.errors import HttpError, LimitError, ModelError
 from toolhost.limits import MB
 from toolhost.services.egress import Egress, Request, Response
 from toolhost.services.egress.messages import Url
+from toolhost.services.egress.retry_after import seconds_to_wait
 from toolhost.services.index.values import EmbeddingModel
 from toolhost.services.index.vectors import Embedding, unit_length
 from toolhost.services.secrets.masking import Masker
@@ -48,8 +49,7 @@ class Endpoint:
         attempt = 1
         while True:
             response = self._send(request, min(deadline - time.monotonic(), REQUEST_SECONDS))
-            asked = response.headers.get("retry-after", "")
-            pause = float(asked) if asked.isdecimal() else 2**attempt / 4
+            pause = seconds_to_wait(response.headers, unstated=2**attempt / 4)
             may_pass = response.status == 429 or response.status >= 500
             if not may_pass or attempt == ATTEMPTS or time.monotonic() + pause >= deadline:
                 return response

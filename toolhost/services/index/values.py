@@ -1,9 +1,9 @@
-import re
 from datetime import datetime
-from typing import Annotated, Self
+from typing import Self
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
+from toolhost.base_url import BaseUrl
 from toolhost.db.documents import BuildState
 
 DEFAULT_HITS = 10
@@ -29,12 +29,6 @@ class Hit(BaseModel):
     score: float = Field(description="Orders the hits of one search, and means nothing beyond it.")
 
 
-def _plain_url(url: str) -> str:
-    if not re.fullmatch(r"https?://[^\s@?#]{1,2000}", url):
-        raise ValueError("must be like http://localhost:11434/v1, with any key in a secret")
-    return url.rstrip("/")
-
-
 class EmbeddingModel(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", str_strip_whitespace=True)
 
@@ -43,9 +37,7 @@ class EmbeddingModel(BaseModel):
         max_length=1000,
         description="A model on Hugging Face, a folder that holds one, or the endpoint's name for its model.",
     )
-    base_url: Annotated[str, AfterValidator(_plain_url)] | None = Field(
-        default=None, description="An OpenAI-compatible endpoint."
-    )
+    base_url: BaseUrl | None = Field(default=None, description="An OpenAI-compatible endpoint.")
     secret: str | None = Field(default=None, description="The secret that holds the endpoint's API key.")
 
     @model_validator(mode="after")

@@ -10,6 +10,7 @@ from typing import Any
 import httpx2
 
 from toolhost.errors import ModelError
+from toolhost.services.egress.retry_after import seconds_to_wait
 from toolhost.services.models.dialect import Draft, dialect_of
 from toolhost.services.models.messages import (
     Completion,
@@ -155,8 +156,7 @@ def _seconds_until(deadline: float) -> float:
 
 def _pause_after(response: httpx2.Response, attempt: int) -> float | None:
     """None where asking again is no use."""
-    asked = response.headers.get("retry-after", "")
-    pause = float(asked) if asked.isdecimal() else 0.5 * attempt
+    pause = seconds_to_wait(response.headers, unstated=0.5 * attempt)
     return pause if response.status_code in _PASSING_TROUBLE and pause <= MAX_PAUSE_SECONDS else None
 
 

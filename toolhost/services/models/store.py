@@ -88,4 +88,6 @@ def _secret_row(session: Session, name: str) -> SecretRow:
 
 def _stored(row: ModelRow, *, is_default: bool) -> StoredModel:
     fields = {field: getattr(row, field) for field in ModelSpec.model_fields}
-    return StoredModel(**fields | {"secret": row.secret and row.secret.name}, is_default=is_default)
+    fields["secret"] = row.secret and row.secret.name
+    # Unchecked, so that a row which a newer rule would refuse can still be listed and corrected.
+    return StoredModel.model_construct(**fields, is_default=is_default)

@@ -6,10 +6,10 @@ from urllib.parse import urlsplit
 from pydantic import BaseModel, ConfigDict, Field
 from sqlalchemy.orm import Session
 
+from toolhost.base_url import BaseUrl
 from toolhost.db.database import Database
 from toolhost.db.secrets import SecretBindingRow, secret_row
 from toolhost.errors import ConflictError, InvalidError
-from toolhost.services.site import BaseUrl
 from toolhost.text import clip
 from toolhost.tools.from_openapi.api import Api
 from toolhost.tools.from_openapi.script import write_script

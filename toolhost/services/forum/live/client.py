@@ -13,6 +13,7 @@ from toolhost.errors import ForumError, HttpError, InvalidError, LimitError
 from toolhost.limits import MB
 from toolhost.services.egress import Egress, Request
 from toolhost.services.egress.messages import Url
+from toolhost.services.egress.retry_after import seconds_to_wait
 from toolhost.services.forum.live.wire import Failure
 from toolhost.services.forum.markup import plain_text
 from toolhost.services.forum.protocol import ForumDeniedError
@@ -155,10 +156,9 @@ class RestClient:
             answer = self._exchange(method, url, headers, max_bytes, request, deadline)
             if answer.status != HTTPStatus.TOO_MANY_REQUESTS:
                 break
-            stated = answer.headers.get("retry-after", "")
-            wait = int(stated) if stated.isdecimal() else UNSTATED_WAIT_SECONDS * attempt
+            wait = seconds_to_wait(answer.headers, unstated=UNSTATED_WAIT_SECONDS * attempt)
             if attempt == MAX_ATTEMPTS or time.monotonic() + wait >= deadline:
-                raise ForumError(f"The forum's rate limit was reached. It asks to wait {wait} s.")
+                raise ForumError(f"The forum's rate limit was reached. It asks to wait {wait:.0f} s.")
             time.sleep(wait)
         # Only a direct chat is closed to the system user, so elsewhere this is not hidden content.
         is_open = username == SYSTEM.username and method == "GET" and "/chat/api/" not in url
