@@ -3,6 +3,7 @@
 from importlib.metadata import version
 
 from apiflask import APIFlask
+from werkzeug.routing import IntegerConverter
 
 from toolhost.host import Toolhost
 from toolhost.operations.node import Node
@@ -17,6 +18,12 @@ from toolhost.web.webhooks import webhooks_blueprint
 MAX_REQUEST_BYTES = 32_000_000
 
 
+class _StorableInteger(IntegerConverter):
+    """A number that no column can hold matches no route, so it never reaches a query."""
+
+    regex = "[0-9]{1,18}"
+
+
 def create_app(host: Toolhost, node: Node | None = None) -> APIFlask:
     app = APIFlask(
         "toolhost",
@@ -28,6 +35,7 @@ def create_app(host: Toolhost, node: Node | None = None) -> APIFlask:
         template_folder=str(BUNDLED / "templates"),
     )
     app.extensions["toolhost"] = host
+    app.url_map.converters["int"] = _StorableInteger
     app.config["MAX_CONTENT_LENGTH"] = MAX_REQUEST_BYTES
     app.wsgi_app = behind_proxies(app.wsgi_app, host.settings)  # type: ignore[method-assign, assignment]
 

@@ -108,6 +108,11 @@ def test_the_description_is_valid_and_has_every_operation_once(schema):
     assert described == sorted({each.id for resource in RESOURCES for each in resource.operations})
 
 
+def test_a_number_in_a_path_is_described_as_one(schema):
+    (parameter, *_) = schema.raw_schema["paths"]["/api/v1/forum/topics/{topic_id}/posts"]["get"]["parameters"]
+    assert (parameter["name"], parameter["schema"]) == ("topic_id", {"type": "integer"})
+
+
 def test_the_docs_page_needs_no_script_and_no_other_host_and_its_links_lead_somewhere(app):
     client = app.test_client()
     page = client.get("/api/docs").text

@@ -8,8 +8,6 @@ from toolhost.web.current import current_host
 from toolhost.web.endpoints.inputs import Paging
 from toolhost.web.endpoints.resource import Resource
 
-_ID = "int(max=2147483647)"
-
 resource = Resource("Built-in forum", url_prefix="/api/v1/forum")
 
 
@@ -35,13 +33,13 @@ def list_topics(query: TopicSearch) -> Page[Topic]:
     return _browser().topics(**dict(query))
 
 
-@resource.operation(f"GET /topics/<{_ID}:topic_id>/posts")
+@resource.operation("GET /topics/<int:topic_id>/posts")
 def list_posts(topic_id: int, query: Paging) -> Page[Post]:
     """List a topic's posts"""
     return _browser().posts(topic_id, **dict(query))
 
 
-@resource.operation(f"GET /posts/<{_ID}:post_id>/revisions")
+@resource.operation("GET /posts/<int:post_id>/revisions")
 def list_revisions(post_id: int, query: Paging) -> Page[Revision]:
     """List a post's earlier texts, newest first"""
     return _browser().revisions(post_id, **dict(query))
@@ -53,7 +51,7 @@ def list_channels(query: Paging) -> Page[Channel]:
     return _browser().channels(**dict(query))
 
 
-@resource.operation(f"GET /channels/<{_ID}:channel_id>/messages")
+@resource.operation("GET /channels/<int:channel_id>/messages")
 def list_chat_messages(channel_id: int, query: Paging) -> Page[ChatMessage]:
     """List a channel's messages, newest first"""
     return _browser().messages(channel_id, **dict(query))

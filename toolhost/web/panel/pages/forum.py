@@ -10,8 +10,6 @@ from toolhost.web.current import current_host
 from toolhost.web.panel.fields import filled_in
 from toolhost.web.panel.prose import markdown
 
-_ID = "int(max=2147483647)"
-
 blueprint = Blueprint("forum", __name__, url_prefix="/forum")
 
 
@@ -21,7 +19,7 @@ def _for_every_page() -> dict[str, object]:
 
 
 @blueprint.get("")
-@blueprint.get(f"/categories/<{_ID}:category_id>")
+@blueprint.get("/categories/<int:category_id>")
 def index(category_id: int | None = None) -> str:
     forum = current_host().services.forums.built_in()
     if category_id is None and (words := filled_in(["q"]).get("q")):
@@ -31,7 +29,7 @@ def index(category_id: int | None = None) -> str:
     return render_template("forum/topics.html", page=page, category=category)
 
 
-@blueprint.get(f"/topics/<{_ID}:topic_id>")
+@blueprint.get("/topics/<int:topic_id>")
 def topic(topic_id: int) -> str:
     page = _browser().posts(topic_id, after=request.args.get("after"))
     if not page.items:
@@ -39,7 +37,7 @@ def topic(topic_id: int) -> str:
     return render_template("forum/topic.html", topic=page.items[0].topic, page=page)
 
 
-@blueprint.get(f"/posts/<{_ID}:post_id>/revisions")
+@blueprint.get("/posts/<int:post_id>/revisions")
 def revisions(post_id: int) -> str:
     return render_template("forum/revisions.html", page=_browser().revisions(post_id))
 
@@ -60,7 +58,7 @@ def channels() -> str:
     return render_template("forum/channels.html", page=_browser().channels(after=request.args.get("after")))
 
 
-@blueprint.get(f"/channels/<{_ID}:channel_id>")
+@blueprint.get("/channels/<int:channel_id>")
 def channel(channel_id: int) -> str:
     # Pages follow ids, so this one begins with the channel if it exists.
     found = _browser().channels(after=str(max(0, channel_id - 1)), limit=1).items
