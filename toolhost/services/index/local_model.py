@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -25,10 +26,11 @@ Result = TypeVar("Result")
 MODEL_FILES = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
 POOLING_FILE = "1_Pooling/config.json"
 SETTINGS_FILES = ("config.json", "tokenizer.json", "tokenizer_config.json", "special_tokens_map.json")
-# Small models are trained on short texts, and see little or nothing of what comes later.
-WINDOW_TOKENS = 128
+# Small models are trained on short texts, and a question is about a sentence or two.
+WINDOW_TOKENS = 64
 THREADS = min(4, os.cpu_count() or 1)
 _registering = Lock()
+_WRAPPED_LINE = re.compile(r"(?<=\S) *\n *(?=[a-z])")
 
 
 class LocalModel:
@@ -104,7 +106,8 @@ class _Loaded:
         )
 
     def embed(self, text: str) -> Embedding:
-        windows = self._splitter.chunks(text) or [text]
+        # The splitter would rather cut at the end of a line than at the end of a sentence.
+        windows = self._splitter.chunks(_WRAPPED_LINE.sub(" ", text)) or [text]
         # One at a time, as a quantised model's result depends on the rest of its batch.
         vectors = [unit_length(vector) for vector in self._model.embed(windows, batch_size=1)]
         mean = np.average(vectors, axis=0, weights=[len(window) for window in windows])

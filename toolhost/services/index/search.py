@@ -20,6 +20,7 @@ from toolhost.services.index.vectors import Vectors, unpacked
 
 MAX_QUERY_LENGTH = 4000
 CANDIDATES = 50
+WINDOW_WEIGHT = 0.75
 OLD_MODEL_SECONDS = 10
 
 _OF_TOOL = (BuildRow.tool_id == bindparam("tool_id")) & IS_SEARCHABLE
@@ -111,11 +112,11 @@ def _builds(connection: Connection, tool_id: int, filenames: Collection[str]) ->
 
 
 def _sharpened(connection: Connection, similarities: dict[int, float], query: Vectors) -> dict[int, float]:
-    """A fragment's own vector blurs its subjects, so its closest window counts as much."""
+    """A fragment's own vector blurs its subjects, so its closest window counts for more."""
     for id_, windows in connection.execute(_WINDOWS, {"ids": list(similarities)}).all():
         if windows:
             closest = max((unpacked([windows], len(query)) @ query).tolist())
-            similarities[id_] = (similarities[id_] + closest) / 2
+            similarities[id_] = (1 - WINDOW_WEIGHT) * similarities[id_] + WINDOW_WEIGHT * closest
     return similarities
 
 
