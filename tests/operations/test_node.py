@@ -8,9 +8,11 @@ from tests.support.api import new_key
 from tests.support.personas import store_body
 from tests.support.waiting import wait_until
 from toolhost import Toolhost
+from toolhost.operations import background
 from toolhost.operations.housekeeping import Housekeeping
 from toolhost.operations.node import Node
 from toolhost.services.jobs import Handler, Jobs
+from toolhost.services.jobs.worker import Worker
 from toolhost.services.secrets.key_rotation import rotate_key
 from toolhost.web.app import create_app
 
@@ -45,6 +47,20 @@ def test_jobs_that_cannot_start_show_in_readiness_until_they_do(node, get, caplo
         assert (get("/readyz").status_code, get("/healthz").status_code) == (503, 200)
     wait_until(lambda: get("/readyz").status_code == 200)
     assert "Background jobs could not start" in caplog.text
+
+
+def test_a_stop_does_not_wait_for_a_start_that_is_stuck(node, monkeypatch):
+    jobs, launch, freed = node.host.services.jobs, Worker._launch, Event()
+    monkeypatch.setattr(background, "START_WAIT_SECONDS", 0)
+    monkeypatch.setattr(Worker, "_launch", lambda worker: (freed.wait(60), launch(worker)))
+    node.background.start()
+    wait_until(jobs.has_worker)
+    node.background.close()
+    assert node.background.problem == "starting"
+
+    freed.set()
+    wait_until(lambda: node.background.problem is None)
+    assert not jobs.has_worker()
 
 
 def test_a_node_that_lacks_the_rotated_key_is_not_ready(node, get, home):

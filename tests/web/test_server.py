@@ -1,17 +1,22 @@
 """Starting and stopping the real server."""
 
+import ctypes
 import json
 import os
 import signal
 import socket
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from threading import Event
 
 import psutil
 import pytest
 
 from tests.support.api import new_key, ok
-from tests.support.personas import store_body
+from tests.support.model_servers import OpenAIServer
+from tests.support.personas import store_body, store_persona
 from tests.support.scripts import cli
 from tests.support.server import Server
 from tests.support.waiting import wait_until
@@ -70,6 +75,40 @@ def test_stopping_finishes_a_run_and_does_not_wait_for_idle_connections(host, ga
         wait_until(lambda: not any(map(is_running, descendants)))
         records = [json.loads(line) for line in server.output.splitlines()[2:]]
         assert [record.get("run_id") for record in records] == [None, run["id"]]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="tgkill is Linux's")
+@pytest.mark.parametrize("receiver", ["supervisor", "child"])
+def test_a_sigterm_that_leaves_the_main_thread_asleep_stops_the_server(home, receiver):
+    with Server() as server:
+        process = psutil.Process(server.process.pid)
+        if receiver == "child":
+            (process,) = [it for it in process.children() if "--multiprocessing-fork" in it.cmdline()]
+        oldest_other = min(thread.id for thread in process.threads() if thread.id != process.pid)
+        assert ctypes.CDLL(None).tgkill(process.pid, oldest_other, signal.SIGTERM) == 0
+        server.process.wait(40)
+        assert refuses_connections(server)
+
+
+def test_stopping_finishes_a_chat_which_holds_no_worker(host):
+    store_persona(host)
+    with (
+        OpenAIServer() as model,
+        Server() as server,
+        server.client(new_key(host, personas=["Helper"]).key) as client,
+    ):
+
+        def answer_during_the_stop(_body):
+            server.process.terminate()
+            wait_until(lambda: refuses_connections(server))
+            with suppress(subprocess.TimeoutExpired):
+                server.process.wait(3)
+            return "Goodbye."
+
+        model.add_to(host.services)
+        model.will(answer_during_the_stop)
+        reply = ok(client.post("/api/v1/conversations", json={"persona": "Helper", "message": "Hi"}))
+        assert (reply["text"], server.process.wait(40)) == ("Goodbye.", 0)
 
 
 def is_running(process):

@@ -10,6 +10,8 @@ logger = logging.getLogger(__name__)
 
 FIRST_RETRY_SECONDS = 1
 LONGEST_RETRY_SECONDS = 30
+START_WAIT_SECONDS = 10
+"""How long a stop waits for a start. DBOS's has no limit: it waits for locks, and for a lost database."""
 
 
 class Background:
@@ -27,7 +29,7 @@ class Background:
     def close(self) -> None:
         self._closed.set()
         if self._thread.is_alive():
-            self._thread.join()
+            self._thread.join(START_WAIT_SECONDS)
         # A job's step may be a run.
         self._host.services.jobs.close(self._host.settings.limits.wall_seconds)
 
@@ -51,4 +53,7 @@ class Background:
             upkeep = Housekeeping(host).handlers
             services.jobs.start(services.index.handler, *host.automations.handlers, *upkeep)
             self._has_worker = True
-        services.index.refresh_all()
+        if self._closed.is_set():
+            services.jobs.close(host.settings.limits.wall_seconds)
+        else:
+            services.index.refresh_all()

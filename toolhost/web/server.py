@@ -25,6 +25,7 @@ from toolhost.errors import UnavailableError
 from toolhost.host import Toolhost
 from toolhost.operations.logs import start_logging
 from toolhost.settings import Settings
+from toolhost.web.stop_signals import on_stop_signal
 
 logger = logging.getLogger(__name__)
 
@@ -62,11 +63,15 @@ def _supervise(settings: Settings, address: str, port: int, on_ready: OnReady) -
         log_dictconfig={"handlers": {}, "loggers": {}},
     )
     start_logging(settings)
+    on_stop_signal(supervisor.stop)
     supervisor.serve(_serve_in_child, partial(_load_app, address, port, on_ready), wrap_loader=False)
 
 
 class _Supervisor(MPServer):
-    def signal_handler_interrupt(self, number: int, _frame: object) -> None:
+    def signal_handler_interrupt(self, *_signal: object) -> None:
+        """Granian installs this as the handler, but the work is left to `stop`."""
+
+    def stop(self, number: int) -> None:
         if not self.interrupt_signal:
             logger.info("Stopping once the runs in flight have ended. Ctrl-C stops at once.")
         elif number == signal.SIGINT:
@@ -76,17 +81,24 @@ class _Supervisor(MPServer):
 
 
 def _serve_in_child(*arguments: Any) -> None:
-    """Granian has no hook after the last request, and at exit Python would first wait for the jobs."""
-    # Ctrl-C reaches us as the supervisor's SIGTERM. Given both, another thread can take them, and the main
-    # one, which alone runs Python's handlers, sleeps on.
+    """Granian has no hook after the last request."""
+    # Ctrl-C reaches us as the supervisor's SIGTERM.
     signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    on_stop_signal(_call_granians_handler)
     threading.Thread(target=_exit_with_supervisor, daemon=True).start()
     try:
         with _opened_in_child:
             MPServer._spawn_wsgi_worker(*arguments)
     except Exception:
         logger.exception("The server failed")
-        sys.exit(1)
+        os._exit(1)
+    # A normal exit would wait for DBOS's threads, which try a lost database for ever.
+    os._exit(0)
+
+
+def _call_granians_handler(number: int) -> None:
+    if callable(handler := signal.getsignal(number)):
+        handler(number, None)
 
 
 def _load_app(address: str, port: int, on_ready: OnReady) -> WSGIApplication:

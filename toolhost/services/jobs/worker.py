@@ -15,7 +15,7 @@ from dbos import DBOS, DBOSConfig, DBOSPortableJSONSerializer, SetWorkflowID
 from sqlalchemy import delete, literal_column, select
 
 from toolhost.db.database import Database
-from toolhost.db.jobs import JOBS_FILE_SUFFIX, JobRequestRow
+from toolhost.db.jobs import APPLICATION_NAME, JOBS_FILE_SUFFIX, JobRequestRow
 from toolhost.errors import ConflictError, UnavailableError
 from toolhost.services.jobs.handler import Handler, Job
 from toolhost.services.jobs.heartbeats import BEAT_SECONDS, Heartbeats
@@ -26,6 +26,8 @@ POLL_SECONDS = 0.25
 QUIET_POLL_SECONDS = 4
 """Each look of DBOS's at a queue costs milliseconds, so it looks often only at one that is in use."""
 STOP_WAIT_SECONDS = 20
+REPEATER_WAIT_SECONDS = 2
+"""Without its database, a call to DBOS never returns."""
 BATCH = 500
 # By default DBOS hashes the code, and an upgrade strands the jobs that are queued.
 APPLICATION_VERSION = "1"
@@ -69,6 +71,7 @@ class Worker:
 
     def close(self, wait_seconds: float | None) -> None:
         self._stop_wait_seconds = wait_seconds or STOP_WAIT_SECONDS
+        self._stopping.set()
         self._started.close()
 
     def counts(self) -> dict[tuple[str, str], int]:
@@ -131,7 +134,7 @@ class Worker:
         if self._database.is_sqlite:
             url = url.set(database=f"{url.database}{JOBS_FILE_SUFFIX}")
         return {
-            "name": "toolhost",
+            "name": APPLICATION_NAME,
             "system_database_url": url.render_as_string(hide_password=False),
             "sys_db_pool_size": 5,
             "application_version": APPLICATION_VERSION,
@@ -168,6 +171,8 @@ class Worker:
         with self._database.read() as session:
             requests = session.scalars(ours.order_by(JobRequestRow.id).limit(BATCH)).all()
         for request in requests:
+            if self._stopping.is_set():
+                return
             with SetWorkflowID(f"{request.name}:{request.key}"):
                 self._queues[request.name].enqueue(self._workflow, request.name, request.arguments)
             self._used_at[request.name] = time.monotonic()
@@ -211,10 +216,10 @@ class _Repeater:
                 action()
                 failing = False
             except Exception:
-                if not failing:
+                if not (failing or self._closed.is_set()):
                     logger.exception("The job queues cannot be worked; trying again")
                 failing = True
 
     def close(self) -> None:
         self._closed.set()
-        self._thread.join(STOP_WAIT_SECONDS)
+        self._thread.join(REPEATER_WAIT_SECONDS)
