@@ -46,8 +46,12 @@ def migrate(database: Database) -> None:
     with database.connect() as connection:
         if revision_of(connection) == newest_revision():
             return
+        from toolhost.db.jobs import forget_jobs
+
         connection.rollback()
         with exclusive_transaction(database, connection):
+            if revision_of(connection) is None:
+                forget_jobs(connection)
             upgrade(connection)
 
 

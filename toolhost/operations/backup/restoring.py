@@ -9,6 +9,7 @@ from sqlalchemy import Connection, Table, column, delete, insert, table
 from sqlalchemy.schema import AddConstraint, DropConstraint
 
 from toolhost.db.database import Database
+from toolhost.db.jobs import forget_jobs
 from toolhost.db.schema import (
     check_not_newer,
     exclusive_transaction,
@@ -50,7 +51,7 @@ def restore(settings: Settings, path: Path) -> Manifest:
         files = FileStore(settings)
         with closing(Database(settings)) as database, _schema_change(database) as connection:
             _check_empty(database, connection)
-            Jobs(database).forget_all()
+            forget_jobs(connection)
             with _brought_up_to_date(archive, settings.home) as current:
                 upgrade(connection)
                 _load_tables(connection, current)

@@ -1,7 +1,6 @@
 from __future__ import annotations
 
 from datetime import datetime
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sqlalchemy import delete
@@ -9,7 +8,7 @@ from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.orm import Session
 
 from toolhost.db.database import Database
-from toolhost.db.jobs import JOBS_FILE_SUFFIX, JobRequestRow
+from toolhost.db.jobs import JobRequestRow
 from toolhost.errors import UnavailableError
 from toolhost.services.jobs.handler import Handler
 from toolhost.services.jobs.heartbeats import Heartbeats
@@ -59,12 +58,6 @@ class Jobs:
         if self._worker is None:
             raise UnavailableError("Only a process that works the job queues can prune them.")
         return self._worker.prune(before)
-
-    def forget_all(self) -> None:
-        """On SQLite their records outlive a deleted database, and would pass new posts off as answered."""
-        if self._database.is_sqlite:
-            for part in ("-wal", "-shm", ""):
-                Path(f"{self._database.url.database}{JOBS_FILE_SUFFIX}{part}").unlink(missing_ok=True)
 
     def counts(self) -> dict[tuple[str, str], int]:
         """The unfinished jobs of all workers, by name and by "queued" or "running". Empty before `start`."""
