@@ -36,6 +36,7 @@ def _with_a_plain_path(url: str) -> str:
 
 
 CommaSeparated = Annotated[tuple[str, ...], NoDecode, BeforeValidator(_split_on_commas)]
+Days = Annotated[int, Field(ge=1, le=36_500)]
 
 
 class Settings(BaseSettings):
@@ -63,7 +64,9 @@ class Settings(BaseSettings):
     trusted_proxies: NonNegativeInt = 0
     client_seconds: Annotated[float, Field(ge=1, le=60)] = 30
     metrics_key: Annotated[SecretStr, Field(min_length=16)] | None = None
-    retention_days: Annotated[int, Field(ge=1, le=36_500)] = 30
+    retention_days: Days = 30
+    conversation_retention_days: Days | None = None
+    upload_retention_days: Days | None = None
     log_format: Annotated[Literal["text", "json"], BeforeValidator(_lower_case)] = "text"
     log_level: Annotated[Literal["info", "warning", "error"], BeforeValidator(_lower_case)] = "info"
 

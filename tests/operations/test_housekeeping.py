@@ -2,15 +2,18 @@ from collections import Counter
 from datetime import timedelta
 
 import pytest
-from sqlalchemy import func, select
+from sqlalchemy import func, select, update
 
 from tests.support.model_servers import OpenAIServer
 from tests.support.personas import store_body, store_persona
+from toolhost import Context
 from toolhost.db.base import now
+from toolhost.db.conversations import ConversationRow, MessageRow
 from toolhost.db.storage import StorageEntryRow
 from toolhost.errors import NotFoundError
 from toolhost.operations.housekeeping import Housekeeping
 from toolhost.services.jobs import Handler
+from toolhost.services.uploads import NewFile
 
 
 @pytest.fixture
@@ -25,6 +28,7 @@ def test_old_records_go_and_what_people_wrote_stays(host, sweep):
     host.tests.keep(tool.id, run, author="test")
     host.services.error_log.record("hook", "probe", "It failed.")
     host.services.audit_log.record("ada", "tool.save", "probe")
+    upload = host.services.uploads.create(NewFile("a.txt", b"kept"), Context())
     store_persona(host)
     with OpenAIServer() as model:
         model.add_to(host.services)
@@ -37,6 +41,7 @@ def test_old_records_go_and_what_people_wrote_stays(host, sweep):
 
     with pytest.raises(NotFoundError):
         host.runs.get(run.id)
+    assert host.services.uploads.stored(upload.short_url).data == b"kept"
     assert host.tests.run_all(tool).passed == 1
     assert "Hello." in host.personas.conversations.get(conversation).model_dump_json()
     with host.services.database.read() as session:
@@ -48,3 +53,25 @@ def test_the_setting_decides_how_long_runs_are_kept(host, sweep):
     store_body(host, "probe", "return 1")
     host.run("probe")
     assert (sweep(1)["runs"], sweep(3)["runs"]) == (0, 1)
+
+
+def test_conversations_and_uploads_expire_by_their_own_settings(host, sweep):
+    host.settings.conversation_retention_days, host.settings.upload_retention_days = 10, 20
+    host.services.uploads.create(NewFile("a.txt", b"old"), Context())
+    store_persona(host)
+    with OpenAIServer() as model:
+        model.add_to(host.services)
+        model.will("One.", "Two.", "Three.")
+        for conversation in ("idle", "active"):
+            host.chat("Helper", "Hi", conversation=conversation)
+        with host.services.database.write() as session:
+            long_ago = now() - timedelta(days=11)
+            session.execute(update(ConversationRow).values(created_at=long_ago, updated_at=long_ago))
+        host.chat("Helper", "Again", conversation="active")
+
+    assert +Counter(sweep(0)) == {"conversations": 1}
+    assert [one.id for one in host.personas.conversations.list().items] == ["active"]
+    assert +Counter(sweep(19)) == {"conversations": 1}
+    assert +Counter(sweep(21)) == {"uploads": 1}
+    with host.services.database.read() as session:
+        assert session.scalar(select(func.count()).select_from(MessageRow)) == 0

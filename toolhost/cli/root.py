@@ -31,6 +31,7 @@ COMMANDS = {
     "serve": "serve",
     "set": "tools",
     "test": "test",
+    "upload": "upload",
 }
 
 

@@ -17,3 +17,4 @@ class UploadRow(Base):
     user_id: Mapped[int | None]
     username: Mapped[str | None]
     created_at: Mapped[CreatedAt]
+    """Moves on when the same user uploads the same file again, as retention counts from it."""

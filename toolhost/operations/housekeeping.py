@@ -1,4 +1,4 @@
-"""Scheduled upkeep. It deletes the records of what happened, and never what someone wrote or uploaded."""
+"""Scheduled upkeep. It deletes the records of what happened; conversations and uploads only if told to."""
 
 import logging
 from collections.abc import Callable
@@ -43,7 +43,7 @@ class Housekeeping:
         # The charts outlast the runs that they count.
         host.statistics.catch_up()
         services.storage.drop_expired()
-        return {
+        deleted = {
             "runs": host.history.delete_before(moment - kept, between_batches),
             "model_requests": trim(ModelRequestRow, kept),
             "errors": trim(ErrorLogRow, kept),
@@ -51,6 +51,13 @@ class Housekeeping:
             "automation_firings": trim(FiringRow, max(kept, JOBS_KEPT)),
             "jobs": services.jobs.prune(moment - JOBS_KEPT),
         }
+        if days := host.settings.conversation_retention_days:
+            before = moment - timedelta(days=days)
+            deleted["conversations"] = host.personas.conversations.delete_before(before, between_batches)
+        if days := host.settings.upload_retention_days:
+            before = moment - timedelta(days=days)
+            deleted["uploads"] = services.uploads.delete_before(before, between_batches)
+        return deleted
 
     def _apply_retention(self, job: Job) -> None:
         deleted = job.step("delete", lambda: self.delete_old_records(now(), job.stop_if_asked))

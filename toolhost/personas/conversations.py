@@ -1,11 +1,15 @@
 """Finds and reads stored conversations. A turn writes them through its Journal."""
 
+from collections.abc import Callable
+from datetime import datetime
+
 from pydantic import BaseModel, ConfigDict, Field
-from sqlalchemy import ColumnElement, select
+from sqlalchemy import ColumnElement, delete, select
 from sqlalchemy.orm import Session
 
 from toolhost.context import RecordId
 from toolhost.db.base import now
+from toolhost.db.batches import delete_in_batches
 from toolhost.db.conversations import ConversationRow, MessageRow, ModelRequestRow
 from toolhost.db.database import Database
 from toolhost.db.paging import page_of
@@ -14,6 +18,9 @@ from toolhost.moments import Moment
 from toolhost.paging import PAGE_SIZE, Page
 from toolhost.personas.transcript import ChatSource, Conversation, Entry, ModelRequest, Transcript, TurnStatus
 from toolhost.text import clip
+
+DELETED_AT_ONCE = 20
+"""Each takes its messages with it."""
 
 
 class ConversationFilter(BaseModel):
@@ -71,6 +78,14 @@ class Conversations:
     def delete(self, conversation_id: str, *, owner: str | None = None) -> None:
         with self._database.write() as session:
             session.delete(conversation_row(session, conversation_id, owner))
+
+    def delete_before(self, moment: datetime, between_batches: Callable[[], None] = lambda: None) -> int:
+        """Deletes and counts those in which nothing has happened since then."""
+        is_idle = ConversationRow.updated_at < moment
+        some = select(ConversationRow.id).where(is_idle).limit(DELETED_AT_ONCE)
+        # Asked twice, as PostgreSQL checks only the outer condition again for a row that has just changed.
+        batch = delete(ConversationRow).where(ConversationRow.id.in_(some), is_idle)
+        return delete_in_batches(self._database, batch, between_batches)
 
 
 def conversation_row(session: Session, conversation_id: str, owner: str | None = None) -> ConversationRow:

@@ -3,15 +3,19 @@ import stat
 from queue import Queue
 from threading import Event, Thread
 
+import psycopg
 import pytest
 from sqlalchemy import inspect, select
 
 from tests.support.backups import contents, entries, manifest, opened
 from tests.support.scripts import output_of, store
+from toolhost import Context
 from toolhost.db import schema
 from toolhost.db.site import SiteRow
 from toolhost.operations.backup import back_up, restore
 from toolhost.services.jobs import Handler
+from toolhost.services.uploads import NewFile
+from toolhost.services.uploads.files import FileStore
 
 KINDS = ["sqlite", "postgresql"]
 
@@ -118,17 +122,59 @@ def test_a_site_that_was_started_but_never_used_counts_as_empty(site, target, tm
         assert session.scalars(select(SiteRow.title)).all() == ["Restored"]
 
 
-def test_restoring_in_place_forgets_which_jobs_the_lost_database_had_done(host, target, tmp_path):
+def test_uploads_may_come_and_go_during_a_backup(host, target, tmp_path, monkeypatch):
+    uploads, original = host.services.uploads, FileStore.walk
+    going = uploads.create(NewFile("a.txt", b"going"), Context())
+
+    def with_changes_after_the_listing(*arguments):
+        monkeypatch.setattr(FileStore, "walk", original)
+        files = original(*arguments)
+        uploads.delete(going.id)
+        uploads.create(NewFile("b.txt", b"coming"), Context())
+        return files
+
+    monkeypatch.setattr(FileStore, "walk", with_changes_after_the_listing)
+    assert back_up(host.settings, tmp_path / "backup").missing_uploads == 0
+    restore(settings := target(), tmp_path / "backup")
+    with opened(settings) as restored:
+        kept = restored.services.uploads
+        assert [kept.stored(one.short_url).data for one in kept.list().items] == [b"coming"]
+
+
+def lose_the_tables(settings):
+    """DBOS's file or schema stays."""
+    if (url := settings.database_url.get_secret_value()).startswith("postgresql"):
+        with psycopg.connect(url) as admin:
+            admin.execute("DROP SCHEMA public CASCADE; CREATE SCHEMA public")
+    for file in ("toolhost.db", "toolhost.db-wal"):
+        (settings.home / file).unlink(missing_ok=True)
+
+
+@pytest.mark.parametrize("kind", ["sqlite", "postgresql"])
+def test_new_tables_forget_which_jobs_the_lost_ones_had_done(host, target, tmp_path, kind):
     back_up(host.settings, tmp_path / "backup")
-    settings, done = target(), Queue()
-    for life in ("lost", "restored"):
-        for file in ("toolhost.db", "toolhost.db-wal"):
-            (settings.home / file).unlink(missing_ok=True)
-        restore(settings, tmp_path / "backup")
+    settings, done = target(kind), Queue()
+    answer = Handler("answer", lambda job: done.put(job.step("read", lambda: job.arguments)))
+    for life in ("lost", "restored", "begun again"):
+        lose_the_tables(settings)
+        if life == "restored":
+            restore(settings, tmp_path / "backup")
         with opened(settings) as site:
-            site.services.jobs.start(Handler("answer", lambda job: done.put(job.arguments)))
+            site.services.jobs.start(answer)
             site.services.jobs.enqueue("answer", "post-1", life)
             assert done.get(timeout=30) == life
+
+
+def test_another_programs_jobs_outlive_a_restore(host, target, tmp_path):
+    back_up(host.settings, tmp_path / "backup")
+    settings = target("postgresql")
+    with psycopg.connect(settings.database_url.get_secret_value(), autocommit=True) as admin:
+        admin.execute(
+            "CREATE SCHEMA dbos CREATE TABLE workflow_status (workflow_uuid text, application_name text)"
+        )
+        admin.execute("INSERT INTO dbos.workflow_status VALUES ('ours', 'toolhost'), ('theirs', 'billing')")
+        restore(settings, tmp_path / "backup")
+        assert admin.execute("SELECT workflow_uuid FROM dbos.workflow_status").fetchall() == [("theirs",)]
 
 
 def test_another_programs_table_is_left_out(host, tmp_path):

@@ -79,4 +79,7 @@ files = FileStore(Settings.load())
         environment["TOOLHOST_UPLOADS_URL"] = f"s3://{BUCKET}/site"
         assert python(opening + "print(list(files.walk())); files.put(b'one')", **environment) == "[]"
         assert python(opening + "print(list(files.walk()))", **environment) == str([(sha1(b"one"), b"one")])
+        removal = f"it = {sha1(b'one')!r}; had = files.has(it); files.remove(it); files.remove(it)"
+        said = python(f"{opening}{removal}; print(had, files.has(it), files.find(it))", **environment)
+        assert said == "True False None"
     assert not (home / "uploads").exists()

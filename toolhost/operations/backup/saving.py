@@ -41,17 +41,23 @@ def back_up(settings: Settings, path: Path) -> Saved:
     _check_replaceable(path)
     files = FileStore(settings)
     with closing(Database(settings)) as database, new_archive(path) as archive:
+        # Before the snapshot, whose files may be deleted after it; and then those that came meanwhile.
+        copied = _copy_uploads(files.walk(), archive)
         with _snapshot(database) as connection:
             manifest = save_tables(connection, archive)
-            missing = set(connection.scalars(_STORED_UPLOADS))
-        # A file is stored before its row and is never deleted, so the store has all of the snapshot's.
-        uploads = 0
-        for sha1, data in files.walk():
-            archive.add_upload(sha1, data)
-            missing.discard(sha1)
-            uploads += 1
+            named = set(connection.scalars(_STORED_UPLOADS))
+        copied |= _copy_uploads(files.read_each(named - copied), archive)
+        missing = named - copied
         rescued = _rescue_uploads(path, missing, archive) if missing else 0
-    return Saved(manifest, uploads + rescued, len(missing), rescued)
+    return Saved(manifest, len(copied) + rescued, len(missing), rescued)
+
+
+def _copy_uploads(files: Iterator[tuple[str, bytes]], archive: ArchiveWriter) -> set[str]:
+    copied = set()
+    for sha1, data in files:
+        archive.add_upload(sha1, data)
+        copied.add(sha1)
+    return copied
 
 
 def _rescue_uploads(replaced: Path, wanted: set[str], archive: ArchiveWriter) -> int:

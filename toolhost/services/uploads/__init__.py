@@ -2,6 +2,6 @@
 
 from toolhost.services.uploads.images import Image
 from toolhost.services.uploads.new_file import NewFile
-from toolhost.services.uploads.service import StoredFile, Upload, Uploads
+from toolhost.services.uploads.service import StoredFile, Upload, UploadRecord, Uploads
 
-__all__ = ["Image", "NewFile", "StoredFile", "Upload", "Uploads"]
+__all__ = ["Image", "NewFile", "StoredFile", "Upload", "UploadRecord", "Uploads"]

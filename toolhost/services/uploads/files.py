@@ -4,8 +4,8 @@ import hashlib
 import os
 import re
 import uuid
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import fsspec
@@ -42,11 +42,29 @@ class FileStore:
             data: bytes = self._system.cat_file(self._path(sha1), timeout=seconds)
             return data
 
+    def has(self, sha1: str, seconds: float = WAIT_SECONDS) -> bool:
+        with _translated_errors("look for the file"):
+            return bool(self._system.exists(self._path(sha1), timeout=seconds))
+
+    def find(self, sha1: str) -> bytes | None:
+        with _translated_errors("read the file"), suppress(FileNotFoundError):
+            data: bytes = self._system.cat_file(self._path(sha1), timeout=WAIT_SECONDS)
+            return data
+        return None
+
+    def remove(self, sha1: str) -> None:
+        with _translated_errors(f"delete the file {sha1}"), suppress(FileNotFoundError):
+            self._system.rm_file(self._path(sha1))
+
     def walk(self) -> Iterator[tuple[str, bytes]]:
         """Every file with its SHA-1, one at a time. `put` brings one back."""
         with _translated_errors("list its files"):
             names = [path.rpartition("/")[2] for path in self._system.find(self._root)]
-        return ((name, self.get(name)) for name in names if _SHA1.fullmatch(name))
+        return self.read_each(filter(_SHA1.fullmatch, names))
+
+    def read_each(self, sha1s: Iterable[str]) -> Iterator[tuple[str, bytes]]:
+        """Those of them that are there."""
+        return ((sha1, data) for sha1 in sha1s if (data := self.find(sha1)) is not None)
 
     def _path(self, sha1: str) -> str:
         return f"{self._root.rstrip('/')}/{sha1[:2]}/{sha1}"

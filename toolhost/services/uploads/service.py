@@ -1,22 +1,29 @@
 from __future__ import annotations
 
 import secrets
-from collections.abc import Sequence
+import time
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from typing import TYPE_CHECKING
 
 from pydantic import BaseModel
-from sqlalchemy import select
+from sqlalchemy import ColumnElement, delete, select
 from sqlalchemy.orm import InstrumentedAttribute
 
 from toolhost.context import Context
+from toolhost.db.base import now
+from toolhost.db.batches import DELETED_AT_ONCE
 from toolhost.db.database import Database
+from toolhost.db.paging import page_of
 from toolhost.db.uploads import UploadRow
-from toolhost.errors import ForumError
+from toolhost.errors import ForumError, NotFoundError
+from toolhost.paging import PAGE_SIZE, Page
 from toolhost.services.uploads.files import WAIT_SECONDS, FileStore
 from toolhost.services.uploads.new_file import NewFile
-from toolhost.services.uploads.short_url import served_path, sha1_of
+from toolhost.services.uploads.short_url import ROUTE, served_path, sha1_of
 from toolhost.settings import Settings
+from toolhost.text import clip
 
 if TYPE_CHECKING:
     from toolhost.services.forum import Forums
@@ -24,12 +31,21 @@ if TYPE_CHECKING:
 # Too many to count through, and all exact in JavaScript.
 _IDS = range(10**14, 10**15)
 _ENOUGH_NAMES = 20
+_LEAST_SECONDS = 1
 
 
 class Upload(BaseModel):
     id: int
     url: str
     short_url: str
+
+
+class UploadRecord(Upload):
+    filename: str
+    username: str | None
+    user_id: int | None
+    created_at: datetime
+    """When this user last uploaded it."""
 
 
 @dataclass(frozen=True)
@@ -50,6 +66,7 @@ class Uploads:
         self._forums = forums
 
     def create(self, file: NewFile, context: Context, seconds: float = WAIT_SECONDS) -> Upload:
+        deadline = time.monotonic() + seconds
         if forum := self._forums.live_uploads(context, seconds):
             # The forum may encode an image again, which changes its short URL.
             sent = forum.create(file.filename, file.data)
@@ -69,10 +86,15 @@ class Uploads:
             "username": context.username,
         }
         with self._database.write() as session:
-            row = session.scalar(select(UploadRow).filter_by(**claim).limit(1))
+            row = session.scalar(select(UploadRow).filter_by(**claim).limit(1).with_for_update())
             if row is None:
                 row = UploadRow(id=secrets.choice(_IDS), **claim)
                 session.add(row)
+            row.created_at = now()
+        # A deletion of the same bytes may have come between the two writes. See `_release`.
+        seconds = max(deadline - time.monotonic(), _LEAST_SECONDS)
+        if forum_url is None and not self.files.has(sha1, seconds):
+            self.files.put(file.data, seconds)
         return Upload(id=row.id, url=forum_url or self._served_url(short_url), short_url=short_url)
 
     def preview(self, file: NewFile) -> Upload:
@@ -103,6 +125,64 @@ class Uploads:
         if sha1 is None or not (names := self._in_file_store(sha1, UploadRow.filename)):
             return None
         return StoredFile(sha1, names[0] if len(names) == 1 else None, self.files.get(sha1, seconds))
+
+    def list(self, *, after: str | None = None, limit: int = PAGE_SIZE) -> Page[UploadRecord]:
+        """For admins. In the order of the ids, which are random."""
+        with self._database.read() as session:
+            return page_of(session, select(UploadRow), UploadRow.id, self._record, after=after, limit=limit)
+
+    def delete(self, reference: int | str) -> int:
+        """Deletes and counts the record with an id, or every record of the file at a URL or short URL.
+
+        A file goes with its last record. One that a live forum holds stays there.
+        """
+        sha1 = sha1_of(reference.rpartition(ROUTE)[2]) if isinstance(reference, str) else None
+        count = 0
+        if isinstance(reference, int) and reference in _IDS:
+            count = self._delete_where(UploadRow.id == reference)
+        elif sha1:
+            count = self._delete_where(UploadRow.sha1 == sha1)
+        # A deletion that the store refused has left a file with no record.
+        if not (count or (sha1 and self._release(sha1))):
+            raise NotFoundError(f"There is no upload {clip(str(reference), 200)!r}.")
+        return count
+
+    def delete_before(self, moment: datetime, between_files: Callable[[], None] = lambda: None) -> int:
+        """Deletes and counts the records that were last uploaded before then."""
+        is_old, count = UploadRow.created_at < moment, 0
+        while True:
+            with self._database.read() as session:
+                batch = session.scalars(select(UploadRow.sha1).where(is_old).limit(DELETED_AT_ONCE)).all()
+            if not batch:
+                return count
+            # File by file, so that a store that fails leaves only one without its record.
+            for sha1 in set(batch):
+                count += self._delete_where(is_old, UploadRow.sha1 == sha1)
+                between_files()
+
+    def _delete_where(self, *conditions: ColumnElement[bool]) -> int:
+        with self._database.write() as session:
+            deleted = session.scalars(delete(UploadRow).where(*conditions).returning(UploadRow.sha1)).all()
+        for sha1 in set(deleted):
+            self._release(sha1)
+        return len(deleted)
+
+    def _release(self, sha1: str) -> bool:
+        """Removes the file if no record names it.
+
+        No lock spans the store and the database, so this and `create` each write, and then look at the
+        other's side. Whichever looks last puts the file back.
+        """
+        if self._in_file_store(sha1, UploadRow.filename) or (data := self.files.find(sha1)) is None:
+            return False
+        self.files.remove(sha1)
+        if self._in_file_store(sha1, UploadRow.filename):
+            self.files.put(data)
+        return True
+
+    def _record(self, row: UploadRow) -> UploadRecord:
+        url = row.forum_url or self._served_url(row.short_url)
+        return UploadRecord.model_validate({**vars(row), "url": url})
 
     def _in_file_store(self, sha1: str, column: InstrumentedAttribute[str]) -> Sequence[str]:
         query = select(column).distinct().where(UploadRow.sha1 == sha1, UploadRow.forum_url.is_(None))
