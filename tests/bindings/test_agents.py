@@ -5,6 +5,7 @@ from tests.support.discourse_stand_in.fixtures import stand_in
 from tests.support.model_servers import call, model
 from tests.support.personas import store_body, store_persona
 from tests.support.scripts import output_of, run_body
+from tests.support.web_server import Reply
 from toolhost import Context, Toolhost
 from toolhost.personas.chats import reply_of
 from toolhost.personas.options import ChatOptions
@@ -130,13 +131,25 @@ def test_nesting_ends_and_cannot_starve_a_pool_of_one(host, model, built_in):
 def test_nested_runs_end_by_the_deadline_of_the_run_that_asked(host, model, built_in):
     store_body(host, "slow", "sleep(1500); sleep(1500)")
     store_body(host, "next", "return 1")
-    store_persona(host, tools=["slow", "next"], allowed_groups=["everyone"])
-    model.will([call("slow"), call("next")])
+    store_persona(host, tools=["slow", "next", "Time"], allowed_groups=["everyone"])
+    model.will([call("slow"), call("next"), call("time")])
     with Toolhost(limits={"wall_seconds": 4}) as hurried:
         run = run_body(hurried, f"sleep(1200); {RESPOND}", context=at(built_in.public))
     (conversation,) = host.personas.conversations.list().items
     uses = host.personas.conversations.get(conversation.id).entries[-1].tool_uses
-    assert [one.error.kind for one in (run, *(host.runs.get(use.run_id) for use in uses))] == ["deadline"] * 3
+    assert [one.error.kind for one in (run, *(host.runs.get(use.run_id) for use in uses))] == ["deadline"] * 4
+
+
+def test_a_built_in_tool_waits_for_the_forum_only_as_long_as_the_run_that_asked(host, model, live, stand_in):
+    def read_from_a_forum_that_asks_for_patience(_body):
+        stand_in.next_replies.append(Reply({}, 429, {"Retry-After": "25"}))
+        return call("read", topic_id=live.public.topic_id)
+
+    store_persona(host, tools=["Read"], allowed_groups=["everyone"])
+    model.will(read_from_a_forum_that_asks_for_patience, "Sorry")
+    with Toolhost(limits={"wall_seconds": 20}) as hurried:
+        assert run_body(hurried, RESPOND, context=at(live.public)).error is None
+    assert "It asks to wait 25 s" in model.results()[0]
 
 
 @pytest.mark.parametrize("pauses", [False, True])

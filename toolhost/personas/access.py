@@ -23,11 +23,11 @@ def admits(persona: Persona, user: User | None) -> bool:
     return not groups.isdisjoint(persona.allowed_groups)
 
 
-def check_groups(services: Services, persona: Persona, context: Context) -> None:
+def check_groups(services: Services, persona: Persona, context: Context, deadline: float | None) -> None:
     """A caller that names no user answers for itself."""
     if EVERYONE in persona.allowed_groups or (context.username is None and context.user_id is None):
         return
-    asker = Asker(services.forums.current(), context)
+    asker = Asker(services.forums.until(deadline), context)
     if asker.reference is None or not admits(persona, asker.user):
         groups = ", ".join(persona.allowed_groups) or "none"
         raise DeniedError(f"{asker.reference} is in no group that may talk to {persona.name} ({groups}).")

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from datetime import datetime
+from functools import cache
 from typing import Literal
 from zoneinfo import ZoneInfo, available_timezones
 
@@ -18,7 +19,8 @@ MAX_POSTS = 50
 
 class _ForumTool:
     def __init__(self, services: Services, options: Mapping[str, JsonValue]) -> None:
-        self._forum = services.forums.current()
+        # One for the whole turn, as a live forum remembers the site's categories.
+        self._forum_until = cache(services.forums.until)
         self._options = options
 
 
@@ -62,7 +64,8 @@ class Search(_ForumTool):
             **filters,
         }
         given: dict[str, object] = {name: value for name, value in wanted.items() if value}
-        return search_result(self._forum, Asker(self._forum, context).reader, given)
+        forum = self._forum_until(context.deadline)
+        return search_result(forum, Asker(forum, context).reader, given)
 
 
 class Read(_ForumTool):
@@ -76,16 +79,17 @@ class Read(_ForumTool):
             topic_id: The topic's id, which follows the slug in its URL
             post_numbers: The posts to read; leave out for the first ones
         """
-        reader = Asker(self._forum, context).reader
-        if (topic := self._forum.topic(reader, topic_id)) is None:
+        forum = self._forum_until(context.deadline)
+        reader = Asker(forum, context).reader
+        if (topic := forum.topic(reader, topic_id)) is None:
             raise NotFoundError("Topic not found")
         if post_numbers:
-            posts = self._forum.posts_at(reader, topic_id, post_numbers[:MAX_POSTS])
+            posts = forum.posts_at(reader, topic_id, post_numbers[:MAX_POSTS])
         else:
-            posts = self._forum.first_posts(reader, topic_id, MAX_POSTS)
+            posts = forum.first_posts(reader, topic_id, MAX_POSTS)
         return {
             "title": topic.title,
-            "url": self._forum.base_url + topic.path,
+            "url": forum.base_url + topic.path,
             "category": topic.category and topic.category.full_name,
             "tags": topic.tags,
             "posts_count": topic.posts_count,

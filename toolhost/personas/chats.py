@@ -6,7 +6,6 @@ What is wrong from the start is raised at once; what goes wrong later ends the e
 from collections.abc import Callable, Collection, Generator, Iterable
 from functools import partial
 
-from toolhost.context import Context
 from toolhost.errors import ConflictError, DeniedError
 from toolhost.personas.access import check_groups
 from toolhost.personas.conversations import Conversations
@@ -49,7 +48,7 @@ class Chats:
         question = Message(role="user", content=message.content if isinstance(message, Message) else message)
         check_message(question, options.history)
         conversation_id = conversation_id_for(options)
-        spec, persona_id = self._admitted(persona, options.context)
+        spec, persona_id = self._admitted(persona, options)
         tools = self._toolbox.gather([*spec.tools, *chosen(options.tools, question.text, conversation_id)])
         tools = [tool for tool in tools if options.may_run is None or options.may_run(tool.signature)]
         model = self._services.models.get(spec.model)
@@ -89,14 +88,15 @@ class Chats:
             )
         return _enabled(self._store.get(conversation.persona_id).spec)
 
-    def _admitted(self, persona: str | Persona, context: Context) -> tuple[Persona, int | None]:
+    def _admitted(self, persona: str | Persona, options: ChatOptions) -> tuple[Persona, int | None]:
+        context, deadline = options.context, options.deadline
         if isinstance(persona, Persona):
             # Staff only is a safe default for what is stored; a program's own persona serves whom it likes.
             if "allowed_groups" in persona.model_fields_set:
-                check_groups(self._services, persona, context)
+                check_groups(self._services, persona, context, deadline)
             return _enabled(persona), None
         stored = self._store.get(persona)
-        check_groups(self._services, _enabled(stored.spec), context)
+        check_groups(self._services, _enabled(stored.spec), context, deadline)
         return stored.spec, stored.id
 
 

@@ -123,7 +123,7 @@ def _run_python(tool: PythonTool, arguments: str, options: RunOptions) -> Run:
     started_at, started = datetime.now(UTC), time.perf_counter()
     output, error = None, None
     try:
-        output = tool.call(arguments, ToolContext.of(options.context))
+        output = tool.call(arguments, ToolContext.of(options.context, options.caller.deadline))
     except Exception as failure:
         logger.info("The tool %s raised", tool.signature.tool_name, exc_info=True)
         is_named = isinstance(failure, ToolhostError) and failure.code in get_args(ErrorKind)

@@ -52,6 +52,12 @@ class Forums:
             return BuiltInForum(self._database, site.url)
         return self._live(site.live_forum, seconds_left)
 
+    def until(self, deadline: float | None) -> Forum:
+        """As `current`, for work that must be over by a time on the clock of `time.monotonic`."""
+        if deadline is None:
+            return self.current()
+        return self.current(lambda: deadline - time.monotonic())
+
     def built_in(self) -> BuiltInForum:
         """Even while a live site is connected."""
         return BuiltInForum(self._database, self._site.get().url)

@@ -2,6 +2,7 @@
 
 import inspect
 import json
+import time
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Any
@@ -10,16 +11,25 @@ from pydantic import JsonValue
 from pydantic_core import to_json
 
 from toolhost.context import Context
-from toolhost.errors import ResultError
+from toolhost.errors import DeadlineError, ResultError
 from toolhost.tools.signature import ToolSignature
 
 
 class ToolContext(Context):
     """A parameter of this type is filled in for the function and hidden from the model."""
 
+    _deadline: float | None = None
+
+    @property
+    def deadline(self) -> float | None:
+        """Of the run that called `respondTo`, if one did, on the clock of `time.monotonic`."""
+        return self._deadline
+
     @classmethod
-    def of(cls, context: Context) -> "ToolContext":
-        return cls.model_construct(context.model_fields_set, **dict(context))
+    def of(cls, context: Context, deadline: float | None = None) -> "ToolContext":
+        made = cls.model_construct(context.model_fields_set, **dict(context))
+        made._deadline = deadline
+        return made
 
 
 @dataclass(frozen=True)
@@ -30,6 +40,8 @@ class PythonTool:
 
     def call(self, arguments: object, context: ToolContext) -> JsonValue:
         """Checks the arguments, executes, and checks the result. What the function raises passes through."""
+        if context.deadline is not None and context.deadline <= time.monotonic():
+            raise DeadlineError("The run that called on this persona has no time left.")
         result = self.execute(self.signature.check_arguments(arguments), context)
         value = _as_json(_awaited(result) if inspect.isawaitable(result) else result)
         self.signature.check_result(value)
