@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import docx
 import pytest
+from docx.enum.style import WD_STYLE_TYPE
 from docx.oxml import OxmlElement
 
 from tests.support.pdfs import pdf_of, text_page
@@ -66,6 +67,20 @@ def test_a_word_file_gives_headings_tables_and_tracked_insertions_in_order():
     assert read_text("a.docx", file.getvalue()) == "## Returns\n\nDays | 30\n\nKeep the receipt."
 
 
+def test_a_soft_hyphen_does_not_split_a_word():
+    assert read_text("a.html", b"<p>Liefer&shy;zeit") == "Lieferzeit"
+
+
+def test_a_style_that_is_based_on_a_heading_makes_a_heading():
+    document = docx.Document()
+    for name, base in [("Chapter", "Heading 2"), ("Annex", "Chapter"), ("Loop", "Loop")]:
+        style = document.styles.add_style(name, WD_STYLE_TYPE.PARAGRAPH)
+        style.base_style = document.styles[base]
+        document.add_paragraph(name, style)
+    document.save(file := io.BytesIO())
+    assert read_text("a.docx", file.getvalue()) == "## Chapter\n\n## Annex\n\nLoop"
+
+
 def test_pdfs_are_read_page_by_page_also_from_several_threads():
     files = [
         pdf_of(text_page(f"File {n} has a hyphen-", "ated word."), text_page("Page two")) for n in range(3)
@@ -83,6 +98,7 @@ def test_pdfs_are_read_page_by_page_also_from_several_threads():
         ("a.pdf", b"%PDF-1.7 and no more", "is broken"),
         ("a.docx", b"PK and no more", "is broken"),
         ("a.docx", zip_of("other.txt", "x"), "is broken"),
+        ("a.docx", zip_of("_rels/.rels", '<R Type="http://purl.oclc.org/ooxml/x"/>'), "is a Strict Open XML"),
         ("a.docx", b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1", "is encrypted"),
         ("a.txt", "one\ncafé".encode("cp1252"), r"is not UTF-8 text \(line 2\)"),
         ("a.txt", b"a\0b\0", "is not UTF-8 text"),

@@ -10,6 +10,7 @@ _UNSEEN = {"script", "style", "template", "noscript", "svg", "nav"}
 _PARAGRAPHS = {"p", "pre", "table", "ul", "ol", "dl", "blockquote", "section", "article", "title", "hr"}
 _LINES = {"div", "br", "tr", "li", "dt", "dd", "caption", "figcaption", "summary", "header", "footer"}
 _HEADINGS = {f"h{level}": "#" * level + " " for level in range(1, 7)}
+_SOFT_HYPHEN = "\xad"
 _SPACE = re.compile(r"\s+")
 
 
@@ -56,7 +57,7 @@ class _Reader:
             self._gap = " " if text.endswith(" ") else ""
 
     def close(self) -> str:
-        return "".join(self._parts).strip()
+        return "".join(self._parts).replace(_SOFT_HYPHEN, "").strip()
 
     def _enter(self, tag: str, step: int) -> None:
         self._unseen_depth += step * (tag in _UNSEEN)

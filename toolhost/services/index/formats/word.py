@@ -15,6 +15,8 @@ from toolhost.errors import InvalidError, LimitError
 from toolhost.limits import MB
 
 MAX_UNPACKED_BYTES = 100 * MB
+MAX_STYLE_DEPTH = 10
+_STRICT_NAMESPACE = b"//purl.oclc.org/ooxml/"
 _OLE_SIGNATURE = b"\xd0\xcf\x11\xe0"
 _HEADING_STYLE = re.compile(r"Heading ([1-6])")
 _PARAGRAPH, _TABLE, _ROW, _CELL, _RUN = map(qn, ("w:p", "w:tbl", "w:tr", "w:tc", "w:r"))
@@ -27,11 +29,7 @@ def text_of(data: bytes) -> str:
         raise InvalidError("is encrypted, or in Word's old format. Save it as .docx without a password.")
     try:
         document = docx.Document(_unpacked(data))
-        marks = {
-            style.style_id: "#" * int(level[1]) + " "
-            for style in document.styles
-            if (level := _HEADING_STYLE.fullmatch(style.name or ""))
-        }
+        marks = _heading_marks(document.styles)
         return "\n\n".join(filter(None, _blocks(document.element.body, marks)))
     except (
         BadZipFile,
@@ -57,8 +55,24 @@ def _unpacked(data: bytes) -> io.BytesIO:
                 content = part.read(room + 1)
             if (room := room - len(content)) < 0:
                 raise LimitError(f"unpacks to more than {MAX_UNPACKED_BYTES // MB} MB, so it is not read.")
+            if name == "_rels/.rels" and _STRICT_NAMESPACE in content:
+                raise InvalidError("is a Strict Open XML document. Save it as an ordinary Word document.")
             unpacked.writestr(name, content)
     return copy
+
+
+def _heading_marks(styles: Any) -> dict[str, str]:
+    """By style id. A firm's template has styles of its own, based on Word's headings."""
+    by_id = {style.style_id: style for style in styles}
+    marks = {}
+    for style_id, style in by_id.items():
+        for _ in range(MAX_STYLE_DEPTH):
+            if level := _HEADING_STYLE.fullmatch(style.name or ""):
+                marks[style_id] = "#" * int(level[1]) + " "
+                break
+            if (style := by_id.get(style.element.basedOn_val)) is None:
+                break
+    return marks
 
 
 def _blocks(parent: Any, marks: dict[str, str]) -> Iterator[str]:
