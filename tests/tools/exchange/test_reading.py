@@ -23,7 +23,7 @@ def test_a_file_reads_the_same_however_an_editor_saved_it(tmp_path, encoding):
 @pytest.mark.parametrize(
     ("data", "cause"),
     [
-        (b"", "not valid JSON"),
+        (b"", "is empty"),
         (b'{\n "ai_tool": {,}}', "not valid JSON: .* line 2 column 14"),
         ('{"a": "é"}'.encode("cp1252"), r"not UTF-8 text \(byte 7\)"),
         (b"[]", "one JSON object"),

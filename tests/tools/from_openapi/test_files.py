@@ -69,11 +69,13 @@ def alias_bomb(kind):
 @pytest.mark.parametrize(
     ("data", "cause"),
     [
-        (b"", "not OpenAPI 3"),
+        (b"", "is empty"),
+        (b"title: Pets", "not OpenAPI 3"),
+        (b"info:\n\ttitle: Pets", "such as a tab or a backtick: line 2 column 1$"),
         (b'{"swagger": "2.0"}', "Swagger 2"),
         (b'{"openapi": "3.1.0", "paths": {}}', "no operations"),
         (b'{"openapi": "3.1.0", "paths": []}', "paths"),
-        (b'{"openapi": "3.1.0",\n"paths": {', "neither JSON nor YAML"),
+        (b'{"openapi": "3.1.0",\n"paths": {', "neither JSON nor YAML: Expecting .* line 2 column 11"),
         (b"openapi: !!python/object/apply:len [[]]", "neither JSON nor YAML"),
         (b"openapi: !!int x", "neither JSON nor YAML"),
         ("title: café".encode("cp1252"), "not UTF-8"),

@@ -34,6 +34,8 @@ def parse_export(data: bytes, name: str) -> ExportFile:
     """Takes UTF-8, UTF-16 and UTF-32, with or without a byte order mark."""
     if len(data) > MAX_FILE_BYTES:
         raise InvalidError(f"{name} is larger than {MAX_FILE_BYTES // MB} MB.")
+    if not data.strip():
+        raise InvalidError(f"{name} is empty.")
     try:
         document = json.loads(data)
         check_nesting(document, MAX_NESTING)

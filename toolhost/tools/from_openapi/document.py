@@ -72,22 +72,31 @@ _Loader.add_implicit_resolver("tag:yaml.org,2002:merge", re.compile("^<<$"), Non
 def _parsed(data: bytes) -> object:
     if len(data) > MAX_FILE_BYTES:
         raise InvalidError(f"The file is larger than {MAX_FILE_BYTES // MB} MB.")
+    if not data.strip():
+        raise InvalidError("The file is empty.")
     try:
         return json.loads(data)
     except UnicodeDecodeError as error:
         raise InvalidError(f"The file is not UTF-8 text (byte {error.start}). Save it as UTF-8.") from None
     except RecursionError:
         raise InvalidError("The file is nested too deeply.") from None
-    except ValueError:
-        pass
+    except ValueError as error:
+        as_json = error
     try:
         _refuse_outsized(data)
         return yaml.load(data, _Loader)
     except (yaml.YAMLError, ValueError, LookupError, AttributeError) as error:
         # The last three come from a value that does not fit its tag, such as `!!int x`.
-        raise InvalidError(
-            f"The file is neither JSON nor YAML: {clip(' '.join(str(error).split()), 300)}"
-        ) from None
+        looks_like_json = isinstance(as_json, json.JSONDecodeError) and as_json.doc.lstrip().startswith("{")
+        reason = str(as_json) if looks_like_json else _yaml_problem(error)
+        raise InvalidError(f"The file is neither JSON nor YAML: {clip(reason, 300)}") from None
+
+
+def _yaml_problem(error: Exception) -> str:
+    if not (isinstance(error, yaml.MarkedYAMLError) and (mark := error.problem_mark)):
+        return " ".join(str(error).split())
+    problem = str(error.problem).replace("start any token", "start any token, such as a tab or a backtick")
+    return f"{problem}: line {mark.line + 1} column {mark.column + 1}"
 
 
 def _refuse_outsized(data: bytes) -> None:
