@@ -27,7 +27,7 @@ def test_every_field_of_the_editor_is_saved_and_shown_again(panel, host, model):
     expect(page.locator("#offers li")).to_have_count(1)
     page.get_by_role("button", name="Attach lookup").click()
     page.get_by_label("Force lookup").check()
-    page.get_by_label("Force tools in the first").fill("2")
+    page.get_by_label("Messages that force tools").fill("2")
     page.get_by_label("Most rounds").fill("5")
 
     page.get_by_role("tab", name="Model").click()
