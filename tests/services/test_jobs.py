@@ -1,6 +1,7 @@
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime, timedelta
 from threading import Event
 
@@ -10,6 +11,7 @@ from tests.support.waiting import wait_until
 from toolhost.db.base import now
 from toolhost.errors import ConflictError, UnavailableError
 from toolhost.services.jobs import Handler, Jobs
+from toolhost.services.jobs.worker import QUIET_POLL_SECONDS
 
 WORKER_THAT_HANGS = """
 import time
@@ -151,3 +153,26 @@ def test_a_process_that_exits_does_not_wait_for_a_long_job(services):
     services.jobs.enqueue("work", "a", None)
     ended = subprocess.run([sys.executable, "-c", WORKER_THAT_EXITS], capture_output=True, timeout=100)
     assert (ended.returncode, ended.stderr) == (0, b"")
+
+
+def test_a_worker_that_waits_to_stop_leaves_queued_jobs_to_the_others(services):
+    jobs, released, finished = services.jobs, Event(), []
+
+    def run(job):
+        if job.arguments == "long":
+            job.step("wait", lambda: finished.append(released.wait(60)))
+        else:
+            wait_until(job.stop_if_asked)
+
+    for name in ("long", "short", "queued"):
+        jobs.enqueue("work", name, name)
+    jobs.start(Handler("work", run, concurrency=2))
+    before = {("work", "running"): 2, ("work", "queued"): 1}
+    wait_until(lambda: jobs.counts() == before)
+    with ThreadPoolExecutor() as threads:
+        closed = threads.submit(jobs.close)
+        time.sleep(QUIET_POLL_SECONDS + 1)
+        meanwhile = jobs.counts()
+        released.set()
+        closed.result()
+    assert (meanwhile, finished) == (before, [True])

@@ -67,7 +67,7 @@ def test_stopping_finishes_a_run_and_does_not_wait_for_idle_connections(host, ga
         assert gate.reached.wait(60)
         descendants = psutil.Process(server.process.pid).children(recursive=True)
         send(server.process.pid, number)
-        wait_until(lambda: "Stopping" in server.output)
+        wait_until(lambda: "Stopping" in server.output and not host.services.jobs.has_worker())
         gate.opened.set()
         run = ok(answer.result())
         assert (run["output"], server.process.wait(40)) == ("done", 0)

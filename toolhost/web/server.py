@@ -84,7 +84,6 @@ def _serve_in_child(*arguments: Any) -> None:
     """Granian has no hook after the last request."""
     # Ctrl-C reaches us as the supervisor's SIGTERM.
     signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
-    on_stop_signal(_call_granians_handler)
     threading.Thread(target=_exit_with_supervisor, daemon=True).start()
     try:
         with _opened_in_child:
@@ -94,11 +93,6 @@ def _serve_in_child(*arguments: Any) -> None:
         os._exit(1)
     # A normal exit would wait for DBOS's threads, which try a lost database for ever.
     os._exit(0)
-
-
-def _call_granians_handler(number: int) -> None:
-    if callable(handler := signal.getsignal(number)):
-        handler(number, None)
 
 
 def _load_app(address: str, port: int, on_ready: OnReady) -> WSGIApplication:
@@ -120,6 +114,13 @@ def _load_app(address: str, port: int, on_ready: OnReady) -> WSGIApplication:
         node.background.start()
         on_ready(host, url)
 
+    def begin_to_stop(number: int) -> None:
+        if callable(granians_handler := signal.getsignal(number)):
+            granians_handler(number, None)
+        # At once, since a job that began while the requests finish might outlast the time for stopping.
+        node.background.close()
+
+    on_stop_signal(begin_to_stop)
     app = SlowClientGuard(create_app(host, node), settings.client_seconds)
     threading.Thread(target=begin_once_listening, daemon=True).start()
     return app

@@ -1,6 +1,7 @@
 from __future__ import annotations
 
 from datetime import datetime
+from threading import Lock
 from typing import TYPE_CHECKING
 
 from sqlalchemy import delete
@@ -23,6 +24,7 @@ class Jobs:
     def __init__(self, database: Database) -> None:
         self._database = database
         self._worker: Worker | None = None
+        self._closing = Lock()
 
     def enqueue(self, name: str, key: str, arguments: object, session: Session | None = None) -> None:
         """Asks for one job per name and key, until its record is pruned. `arguments` is any JSON value.
@@ -65,6 +67,7 @@ class Jobs:
 
     def close(self, wait_seconds: float | None = None) -> None:
         """Running jobs stop at their next step, and another worker or the next start resumes them."""
-        if worker := self._worker:
-            worker.close(wait_seconds)
-            self._worker = None
+        with self._closing:
+            if worker := self._worker:
+                worker.close(wait_seconds)
+                self._worker = None

@@ -1,6 +1,7 @@
 """The one module that knows DBOS."""
 
 import logging
+import math
 import threading
 import time
 import uuid
@@ -8,7 +9,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack, closing, suppress
 from datetime import datetime
-from threading import Condition, Event, Lock, Thread
+from threading import Event, Lock, Thread
 from typing import Any
 
 from dbos import DBOS, DBOSConfig, DBOSPortableJSONSerializer, SetWorkflowID
@@ -51,7 +52,7 @@ class Worker:
         self._used_at = dict.fromkeys(self._handlers, time.monotonic())
         self._stop_wait_seconds: float = STOP_WAIT_SECONDS
         self._running = 0
-        self._job_ended = Condition()
+        self._counting = Lock()
 
         if not _only_worker.acquire(blocking=False):
             raise ConflictError("This process already works the job queues of another Toolhost.")
@@ -60,7 +61,6 @@ class Worker:
             self._heartbeats.beat(self._id)
             started.callback(self._leave)
             started.enter_context(closing(_Repeater(lambda: self._heartbeats.beat(self._id), BEAT_SECONDS)))
-            started.callback(DBOS.destroy, destroy_registry=True)
             started.callback(self._stop_jobs)
             self._launch()
             # At exit Python waits for the threads that run jobs, before `atexit` can stop them.
@@ -146,17 +146,16 @@ class Worker:
         }
 
     def _run(self, name: str, arguments: object) -> None:
-        with self._job_ended:
+        with self._counting:
             self._running += 1
         try:
             job = Job(arguments, self._stopping, lambda step, work: DBOS.run_step({"name": step}, work))
             job.stop_if_asked()
             self._handlers[name].run(job)
         finally:
-            with self._job_ended:
+            with self._counting:
                 self._running -= 1
                 self._used_at[name] = time.monotonic()
-                self._job_ended.notify_all()
 
     def _pass_on_requests(self) -> None:
         if self._database.first_row(_ANY_REQUEST, {}):
@@ -191,9 +190,10 @@ class Worker:
             self._used_at = dict.fromkeys(self._handlers, time.monotonic())
 
     def _stop_jobs(self) -> None:
+        """DBOS does the waiting, as it takes no more jobs meanwhile. Its shortest wait is a second."""
         self._stopping.set()
-        with self._job_ended:
-            self._job_ended.wait_for(lambda: self._running == 0, self._stop_wait_seconds)
+        wait = math.ceil(self._stop_wait_seconds) if self._running else 0
+        DBOS.destroy(destroy_registry=True, workflow_completion_timeout_sec=wait)
 
     def _leave(self) -> None:
         # Without the database, the others notice a few seconds later.
