@@ -110,7 +110,7 @@ class BuiltInReads:
     ) -> list[Post]:
         with self._database.read() as session:
             query = visible_posts(session, reader).where(*conditions).order_by(order).limit(limit)
-            return [rows.to_post(row) for row in session.scalars(query)]
+            return [rows.to_post(row) for row in session.scalars(query.options(*rows.WITH_AUTHOR_AND_TOPIC))]
 
     def _messages(self, user: User, channel_id: int, limit: int, *conditions: Condition) -> list[ChatMessage]:
         query = (

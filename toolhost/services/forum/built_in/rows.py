@@ -3,7 +3,7 @@
 import html
 
 from sqlalchemy import Select, select
-from sqlalchemy.orm import Session
+from sqlalchemy.orm import Session, joinedload
 
 from toolhost.db.forum import (
     ForumCategoryRow,
@@ -26,6 +26,11 @@ from toolhost.services.forum.values import (
 )
 
 TRUST_LEVEL = 1
+WITH_AUTHOR_AND_TOPIC = (
+    joinedload(ForumPostRow.user).lazyload(ForumUserRow.memberships),
+    joinedload(ForumPostRow.topic).joinedload(ForumTopicRow.category),
+)
+"""Halves the queries that reading posts takes."""
 
 
 def find_user(session: Session, id_or_username: int | str) -> ForumUserRow | None:

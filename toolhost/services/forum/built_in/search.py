@@ -17,7 +17,7 @@ from toolhost.services.forum.built_in.query_words import (
     with_tags,
     words_of,
 )
-from toolhost.services.forum.built_in.rows import to_topic
+from toolhost.services.forum.built_in.rows import WITH_AUTHOR_AND_TOPIC, to_topic
 from toolhost.services.forum.built_in.visibility import Condition, listed_topics, visible_posts
 from toolhost.services.forum.identity import Reader
 from toolhost.services.forum.values import SearchHit
@@ -108,7 +108,8 @@ def search(session: Session, reader: Reader, text: str, limit: int) -> list[Sear
         func.row_number().over(partition_by=ForumPostRow.topic_id, order_by=order).label("in_topic"),
     ).subquery()
     best = select(ForumPostRow).join(ranked, ranked.c.id == ForumPostRow.id).where(ranked.c.in_topic == 1)
-    return [_hit(row, query.text) for row in session.scalars(best.order_by(ranked.c.overall).limit(limit))]
+    best = best.options(*WITH_AUTHOR_AND_TOPIC).order_by(ranked.c.overall).limit(limit)
+    return [_hit(row, query.text) for row in session.scalars(best)]
 
 
 def _hit(row: ForumPostRow, words: Sequence[Word]) -> SearchHit:

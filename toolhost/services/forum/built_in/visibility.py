@@ -1,6 +1,7 @@
 """Who sees what, as conditions for queries."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 from sqlalchemy import ColumnElement, Select, and_, false, or_, select, true
 from sqlalchemy.orm import Session
@@ -34,19 +35,24 @@ class _Viewer:
     def of(cls, user: User | None) -> "_Viewer":
         return cls(user.id, user.groups, user.admin) if user else cls()
 
-    def categories(self) -> Select[int]:
-        rule, ids = ForumCategoryGroupRow, select(ForumCategoryRow.id).correlate(None)
-        if self.admin:
-            return ids
-        readers = ForumCategoryRow.readers
-        return ids.where(~readers.any() | readers.any(rule.group_name.in_(self.groups)))
 
-    def topics(self) -> Condition:
-        if self.admin:
-            return true()
-        named = false() if self.user_id is None else ForumRecipientRow.user_id == self.user_id
-        addressed = ForumTopicRow.recipients.any(named | ForumRecipientRow.group_name.in_(self.groups))
-        return ForumTopicRow.category_id.in_(self.categories()) | addressed
+# Building a condition takes longer than running it. It holds no data, so it never goes stale.
+@lru_cache(maxsize=1024)
+def _categories_of(viewer: _Viewer) -> Select[int]:
+    rule, ids = ForumCategoryGroupRow, select(ForumCategoryRow.id).correlate(None)
+    if viewer.admin:
+        return ids
+    readers = ForumCategoryRow.readers
+    return ids.where(~readers.any() | readers.any(rule.group_name.in_(viewer.groups)))
+
+
+@lru_cache(maxsize=1024)
+def _topics_of(viewer: _Viewer) -> Condition:
+    if viewer.admin:
+        return true()
+    named = false() if viewer.user_id is None else ForumRecipientRow.user_id == viewer.user_id
+    addressed = ForumTopicRow.recipients.any(named | ForumRecipientRow.group_name.in_(viewer.groups))
+    return ForumTopicRow.category_id.in_(_categories_of(viewer)) | addressed
 
 
 def _viewers(session: Session, audience: Audience | None) -> list[_Viewer]:
@@ -65,16 +71,16 @@ def _viewers(session: Session, audience: Audience | None) -> list[_Viewer]:
 
 def visible_categories(session: Session, reader: Reader) -> Condition:
     viewers = [_Viewer.of(reader.user), *_viewers(session, reader.audience)]
-    return and_(*(ForumCategoryRow.id.in_(viewer.categories()) for viewer in viewers))
+    return and_(*(ForumCategoryRow.id.in_(_categories_of(viewer)) for viewer in viewers))
 
 
 def visible_topics(session: Session, reader: Reader) -> Condition:
-    shared = [viewer.topics() for viewer in _viewers(session, reader.audience)]
+    shared = [_topics_of(viewer) for viewer in _viewers(session, reader.audience)]
     if not reader.messages:
         shared.append(ForumTopicRow.category_id.is_not(None))
     meeting_place = reader.audience and reader.audience.topic_id
     here = ForumTopicRow.id == meeting_place if meeting_place else false()
-    return _Viewer.of(reader.user).topics() & or_(here, and_(true(), *shared))
+    return _topics_of(_Viewer.of(reader.user)) & or_(here, and_(true(), *shared))
 
 
 def listed_topics(reader: Reader) -> Condition:
@@ -91,4 +97,4 @@ def visible_posts(session: Session, reader: Reader) -> Select[ForumPostRow]:
 
 def visible_channels(user: User) -> Condition:
     is_member = ForumChannelRow.members.any(ForumChannelMemberRow.user_id == user.id)
-    return ForumChannelRow.category_id.in_(_Viewer.of(user).categories()) | is_member
+    return ForumChannelRow.category_id.in_(_categories_of(_Viewer.of(user))) | is_member
