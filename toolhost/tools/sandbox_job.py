@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 from toolhost.errors import ArgumentsError, LimitError
@@ -23,11 +24,13 @@ def checked_arguments(
     """The arguments for the record, and the JSON that the script gets."""
     if options.entry != "invoke":
         return None, "null"
-    arguments = tool.spec.check_arguments(params) if tool.checks_arguments else dict(read_arguments(params))
+    given = read_arguments(params)
     try:
-        text = _encode(arguments)
-        if len(text) > limits.arguments_bytes:
-            raise LimitError(f"They have {len(text):,} bytes; the limit is {limits.arguments_bytes:,}.")
+        # Checking a million parts takes seconds. What is not JSON gets the check's clearer message.
+        with suppress(TypeError, ValueError, RecursionError):
+            _json_within_limit(given, limits)
+        arguments = tool.spec.check_arguments(given) if tool.checks_arguments else dict(given)
+        text = _json_within_limit(arguments, limits)
         if len(text) > 2 * limits.nesting:
             check_nesting(arguments, limits.nesting)
         if not tool.checks_arguments:
@@ -35,6 +38,13 @@ def checked_arguments(
     except (TypeError, ValueError, RecursionError, LimitError) as error:
         raise ArgumentsError(f"The arguments cannot be passed to the script: {error}") from None
     return well_formed(arguments) if "\\ud" in text else arguments, text
+
+
+def _json_within_limit(arguments: Mapping[str, Any], limits: Limits) -> str:
+    text = _encode(arguments)
+    if len(text) > limits.arguments_bytes:
+        raise LimitError(f"They have {len(text):,} bytes; the limit is {limits.arguments_bytes:,}.")
+    return text
 
 
 def _refuse_rounding(digits: str) -> None:
