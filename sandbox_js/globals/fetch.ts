@@ -1,5 +1,6 @@
 import type { Globals, Host } from "../runtime/host";
 import { Headers } from "./outbound/headers";
+import { prepareToParse } from "./outbound/large-json";
 import { bytesIn, FORM, isForm, type Options, plainOptions, withContentType } from "./outbound/options";
 
 const TEXT = "text/plain;charset=UTF-8";
@@ -41,6 +42,7 @@ export default (host: Host): Globals => {
       responseOf = ({ body, headers, status, statusText, ...source }) => {
         const pairs = Object.entries(headers).flatMap(([name, values]) => [values].flat().map((one) => [name, one]));
         const response = new Response(null, { status, statusText, headers: pairs });
+        prepareToParse(body);
         response.#content = body;
         response.#source = source;
         return response;

@@ -153,17 +153,22 @@ def test_an_image_too_large_for_the_heap_says_how_to_shrink_it(host):
 
 
 @pytest.mark.parametrize("caption", ["plain", "a “curly” quote"])
-def test_three_megabytes_of_base64_pass_from_http_to_an_upload_in_the_default_heap(host, web_server, caption):
-    data = random.Random(1).randbytes(3 * 2**20 * 3 // 4)
+@pytest.mark.parametrize("size", [3 * 2**20 * 3 // 4, 3 * 2**20], ids=["3 MB of text", "3 MB of image"])
+@pytest.mark.parametrize("read", ["http.post(params.url).body", "await (await fetch(params.url)).text()"])
+def test_three_megabytes_of_base64_pass_from_http_to_an_upload_in_the_default_heap(
+    host, web_server, caption, size, read
+):
+    data = random.Random(1).randbytes(size)
     body = json.dumps(
         {"data": [{"revised_prompt": caption, "b64_json": as_base64(data)}]}, ensure_ascii=False
     )
     url = web_server.on("/images", Reply(body, headers={"Content-Type": "application/json"}))
-    script = """const response = http.post(params.url, { body: "{}" });
-        const image = JSON.parse(response.body).data[0];
-        const file = upload.create("image.png", image.b64_json);
-        return [response.status, image.revised_prompt, file.error]"""
-    assert output_of(host, script, {"url": url}) == [200, caption, None]
+    # As globals, both are alive through every collection and when the heap is measured.
+    script = f"""body = {read};
+        image = JSON.parse(body).data[0];
+        for (let i = 0; i < 1e6; i++) garbage = [i];
+        return [image.revised_prompt, upload.create("image.png", image.b64_json).error]"""
+    assert output_of(host, script, {"url": url}, options={"test": True}) == [caption, None]
     assert [sha1 for sha1, _ in host.services.uploads.files.walk()] == [hashlib.sha1(data).hexdigest()]
 
 
