@@ -13,7 +13,7 @@ const enum End { None, Part, Message, Pull }
 type Part = string | Uint8Array;
 
 /** Gives a function that sends a value and returns the host's answer. */
-export function bridge({ buffer, signal, parse, stringify, fromCharCode, Bytes, Units }: Originals) {
+export function bridge({ buffer, signal, parse, stringify, textOf, Bytes, Units }: Originals) {
   const header = new Units(buffer, 0, 2);
   const bytes = new Bytes(buffer, HEADER_BYTES);
   const units = new Units(buffer, HEADER_BYTES);
@@ -45,7 +45,7 @@ export function bridge({ buffer, signal, parse, stringify, fromCharCode, Bytes, 
         chunks.push(bytes.slice(0, length));
       } else {
         const codes = encoding === Encoding.Latin1 ? bytes.subarray(0, length) : units.subarray(0, length / 2);
-        text += fromCharCode.apply(null, codes as unknown as number[]);
+        text += textOf.apply(null, codes as unknown as number[]);
       }
       if (end !== End.None) {
         parts.push(encoding === Encoding.Bytes ? joined(chunks) : text);
@@ -67,7 +67,10 @@ export function bridge({ buffer, signal, parse, stringify, fromCharCode, Bytes, 
   // Large strings and bytes travel beside the JSON, uncopied.
   return (message: unknown): unknown => {
     const parts: Part[] = [];
-    const json = stringify(message, (_key, value) => {
+    const json = stringify(message, function (key, value) {
+      // A toJSON that the script gave to all arrays or objects would rewrite the message itself.
+      const ofAll = ([] as any).toJSON;
+      if (ofAll && [ofAll, ({} as any).toJSON].includes(this[key]?.toJSON)) value = this[key];
       if (typeof value === "string" ? value.length < LARGE_STRING : !(value instanceof Bytes)) return value;
       return { [BLOB]: parts.push(value) - 1 };
     });

@@ -28,7 +28,7 @@ export interface Originals {
   evaluate(source: string): any;
   parse: JSON["parse"];
   stringify: JSON["stringify"];
-  fromCharCode: StringConstructor["fromCharCode"];
+  textOf: StringConstructor["fromCharCode"];
   Bytes: Uint8ArrayConstructor;
   Units: Uint16ArrayConstructor;
   /** In scope, under these names, for every module. */

@@ -20,17 +20,18 @@ type Command =
   | ["serialise"];
 
 const world = globalThis as Record<string, any>;
+const moduleOf = MODULE_OF;
 const { parse, stringify } = JSON;
 const { defineProperty, prototype } = Object;
 const builtIns = { Object, Array, Map, Set, Date, Error, Promise, JSON, Symbol, String, Number, Math };
 const originals = {
   // A header and one piece, as in toolhost/sandbox/wire.py.
   buffer: new ArrayBuffer(8 + 32768),
-  gc: world.gc,
+  gc: world.$gc,
   evaluate: world.eval,
   parse,
   stringify,
-  fromCharCode: String.fromCharCode,
+  textOf: String.fromCharCode,
   Bytes: Uint8Array,
   Units: Uint16Array,
   builtIns: builtIns as Originals["builtIns"],
@@ -42,26 +43,27 @@ let failed = false;
 let result: unknown;
 
 function load(module: string): any {
-  return (modules ??= originals.evaluate(LOADER_SOURCE)(originals, MODULE_OF))!.load(module);
+  return (modules ??= originals.evaluate(LOADER_SOURCE)(originals, moduleOf))!.load(module);
 }
 
 function define(name: string, value: unknown): unknown {
-  defineProperty(world, name, { value, writable: true, configurable: true });
+  // Without a prototype, as the script may have given all objects a `get` or a `set`.
+  defineProperty(world, name, { __proto__: null, value, writable: true, configurable: true } as PropertyDescriptor);
   return value;
 }
 
-for (const name in MODULE_OF) {
+for (const name in moduleOf) {
   defineProperty(world, name, {
-    get: () => define(name, load(MODULE_OF[name])[name]),
-    set: (value) => void define(name, value),
+    get: () => define(name, load(moduleOf[name])[name]),
+    set: (value) => define(name, value),
     configurable: true,
   });
 }
 delete world.WebAssembly;
 delete world.SharedArrayBuffer;
 delete world.Atomics;
-// V8 does not let `gc` be deleted.
-world.gc = undefined;
+// V8 does not let this be deleted or declared again, so toolhost/sandbox/v8.py gives it a name that no script wants.
+world.$gc = undefined;
 
 let random: (() => number) | undefined;
 Math.random = () => (random ??= load("random").random)!();

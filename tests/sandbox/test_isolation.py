@@ -22,7 +22,7 @@ def test_nothing_that_a_run_changes_reaches_the_next(home):
 
 
 def test_what_could_get_round_the_limits_is_gone(host):
-    names = ["WebAssembly", "SharedArrayBuffer", "Atomics", "gc", "require", "process", "MODULE_OF"]
+    names = ["WebAssembly", "SharedArrayBuffer", "Atomics", "gc", "$gc", "require", "process", "MODULE_OF"]
     assert output_of(host, f"return {names}.filter((name) => eval(`typeof ${{name}}`) !== 'undefined')") == []
 
 
@@ -43,6 +43,26 @@ def test_a_script_may_declare_one_of_our_names(host, declaration):
 def test_host_calls_work_in_a_script_that_replaces_built_ins(host):
     script = "const JSON = 1; var Uint8Array = 2; function invoke() { return sleep(1) }"
     assert run_script(host, script).output == {"slept": 1}
+
+
+@pytest.mark.parametrize(
+    "start",
+    [
+        "Object.prototype.toJSON = () => 'object'",
+        "Array.prototype.toJSON = () => 'array'",
+        "Object.prototype.toJSON = () => 'object'; Array.prototype.toJSON = () => 'array'",
+        "Object.prototype.get = Object.prototype.clone = () => 1",
+        "const gc = 1",
+    ],
+)
+def test_host_calls_work_in_a_script_that_extends_built_ins(host, start):
+    script = f"""{start};
+        function invoke() {{
+            storage.set('key', structuredClone({{ list: [1, {{ at: new Date(0) }}] }}));
+            return `${{storage.get('key').list[1].at}} ${{crypto.base64Encode(new Uint8Array([255]))}}`;
+        }}"""
+    run = run_script(host, script)
+    assert (run.error, run.output) == (None, "1970-01-01T00:00:00.000Z /w==")
 
 
 def test_each_run_has_its_own_random_numbers(host):

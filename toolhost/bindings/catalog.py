@@ -1,6 +1,5 @@
 """Which module provides which global. Nothing is loaded until a script touches it."""
 
-import json
 from dataclasses import dataclass
 from functools import cache
 from importlib import import_module
@@ -64,4 +63,5 @@ def javascript_of(module: str) -> str | None:
 
 def prelude() -> str:
     module_of = {name: module for module, binding in BINDINGS.items() for name in binding.globals}
-    return f"(MODULE_OF=>{javascript_of('prelude')})({json.dumps(module_of)})"
+    members = ",".join(f'{name}:"{module}"' for name, module in module_of.items())
+    return f"(MODULE_OF=>{javascript_of('prelude')})({{{members}}})"

@@ -41,7 +41,8 @@ def load_library(folder: str, heap_mb: int) -> ctypes.CDLL:
         getattr(library, function).restype = result
         getattr(library, function).argtypes = arguments
     # One more for the pages that V8 takes for itself.
-    flags = f"--single-threaded --expose-gc --max-old-space-size={heap_mb + 1} --max-semi-space-size=1"
+    heap = f"--max-old-space-size={heap_mb + 1} --max-semi-space-size=1"
+    flags = f"--single-threaded --expose-gc-as=$gc {heap}"
     library.mr_init_v8(flags.encode(), os.fsencode(f"{folder}/icudtl.dat"))
     return library
 
