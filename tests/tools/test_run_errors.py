@@ -16,6 +16,8 @@ from toolhost.errors import ScriptSyntaxError
         ("function invoke() {\n  throw null;\n}", "script", "The script threw null.", 2, 3),
         ("throw Error()", "script", "The script threw an error with no message.", 1, 7),
         ("function invoke() {\n  throw { status: 4 };\n}", "script", '{"status":4}', 2, 3),
+        ("throw Error('SELEC 1\\n  ^\\n\\nHINT')", "script", "SELEC 1\n  ^\n\nHINT", 1, 7),
+        ("\nthrow 'SELEC 1\\n  ^\\n\\nHINT'", "script", "SELEC 1\n  ^\n\nHINT", 2, 1),
         ("function invoke() {\n  sleep(-1);\n}", "script", "Sleep duration must be positive", 2, 3),
         ("invoke = () => new Promise(() =>\n setTimeout(() => { throw 'late' }))", "script", "late", 2, 21),
     ],
@@ -49,6 +51,12 @@ def test_what_cannot_be_a_result_is_named(host, body, kind, words):
     error = run_body(host, body).error
     assert error.kind == kind
     assert words in error.message
+
+
+def test_an_object_thrown_at_the_top_level_is_named_with_its_position(host):
+    error = run_script(host, "\nthrow { message: 'x' }").error
+    assert (error.kind, error.line) == ("script", 2)
+    assert error.message.startswith("The script threw an object that is not an Error.")
 
 
 def test_a_script_without_invoke_is_told_so(host):

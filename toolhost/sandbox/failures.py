@@ -24,12 +24,13 @@ _SAYS_NOTHING = {
     "null": "null",
     "undefined": "undefined",
     "Error": "an error with no message",
+    "[object Object]": "an object that is not an Error. Throw new Error(message) to see its message here",
     "<string conversion failed>": "a value that cannot be shown as text",
 }
 
 
 def from_exception(kind: FailureKind, text: str, job: Job) -> Failure:
-    heading, carets = _HEADING.match(text), _CARETS.search(text)
+    heading, carets = _HEADING.match(text), _carets_of_v8(text)
     if not heading or not carets:
         message, position = text[heading.end() if heading else 0 :].strip(), None
     else:
@@ -49,6 +50,14 @@ def from_exception(kind: FailureKind, text: str, job: Job) -> Failure:
         message = f"The script threw {_SAYS_NOTHING[message]}."
     line, column = _within(job.script, position) if position and position[0] > 0 else (None, None)
     return Failure(kind, message.removeprefix("Error: "), line, column)
+
+
+def _carets_of_v8(text: str) -> re.Match[str] | None:
+    """A message may hold carets too, as a database's error does. Then the stack, if any, repeats them."""
+    found = list(_CARETS.finditer(text))
+    if not found:
+        return None
+    return found[-1] if found[-1].end() == len(text) else found[len(found) // 2]
 
 
 def _within(script: str, position: tuple[int, int]) -> tuple[int, int]:
