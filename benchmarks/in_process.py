@@ -8,7 +8,7 @@ import httpx
 from py_mini_racer import MiniRacer, mini_racer
 
 from benchmarks.processes import isolated_vm, origin_server
-from benchmarks.timing import at_least, at_most, in_turns, timed
+from benchmarks.timing import at_least, at_most, in_turns, timed, warm_and_cold
 from benchmarks.workloads import (
     COMPUTATION,
     COMPUTATION_OUTPUT,
@@ -43,11 +43,10 @@ def trivial() -> None:
             "mini-racer's API": _mini_racer_run,
             "isolated-vm, built ahead (no process boundary)": ivm(TRIVIAL, TRIVIAL_OUTPUT, True),
         }
-        timings = in_turns("A trivial tool, one at a time", contenders, rounds=500)
-    ours, theirs, whole, api, _ahead = (timing.p50 for timing in timings.values())
-    at_least("sandbox, times faster than isolated-vm", theirs / ours, 3)
-    at_least("sandbox, times faster than mini-racer's API", api / ours, 6)
-    at_least("Toolhost.run, times faster than isolated-vm", theirs / whole, 2)
+        for ours, theirs, whole, api, _ahead in warm_and_cold("A trivial tool", contenders):
+            at_least("sandbox, times faster than isolated-vm", theirs / ours, 3)
+            at_least("sandbox, times faster than mini-racer's API", api / ours, 6)
+            at_least("Toolhost.run, times faster than isolated-vm", theirs / whole, 2)
 
 
 def _mini_racer_run() -> float:

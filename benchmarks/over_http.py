@@ -14,11 +14,12 @@ from benchmarks.processes import (
     toolhost_server,
     workerd_server,
 )
-from benchmarks.timing import at_least, at_most, in_turns, timed
+from benchmarks.timing import at_least, at_most, timed, warm_and_cold
 from benchmarks.workloads import PARAMS, TRIVIAL, new_host, new_key, store
 
 CONNECTIONS = 16
 WAITING_RUNS = 200
+BURSTS = 5
 
 
 @contextmanager
@@ -41,10 +42,9 @@ def rest() -> None:
             name: opened.enter_context(closing(Connection(target))) for name, target in targets.items()
         }
         contenders = {name: timed(connection.request) for name, connection in connections.items()}
-        timings = in_turns("A trivial tool over HTTP, one at a time", contenders, rounds=500)
-    ours, *node, workerd = (timing.p50 for timing in timings.values())
-    at_least("times faster than workerd", workerd / ours, 2)
-    at_least("times faster than the faster isolated-vm", min(node) / ours, 1)
+        for ours, *node, workerd in warm_and_cold("A trivial tool over HTTP", contenders):
+            at_least("times faster than workerd", workerd / ours, 2)
+            at_least("times faster than the faster isolated-vm", min(node) / ours, 1)
 
 
 def saturation() -> None:
@@ -62,19 +62,26 @@ def saturation() -> None:
 
 
 def many_waiting() -> None:
+    bursts = [_burst_on_a_new_server() for _ in range(BURSTS)]
+    one_ms, cold_ms, warm_ms, megabytes = map(statistics.median, zip(*bursts, strict=True))
+    print(f"\nRuns that wait 1 s on HTTP: one takes {one_ms:.0f} ms")
+    print(f"  {WAITING_RUNS} at once, workers yet to start:", *(f"{burst[1]:.0f} ms" for burst in bursts))
+    at_most(f"{WAITING_RUNS} with the workers yet to start, times one", cold_ms / one_ms, 3)
+    at_most(f"{WAITING_RUNS} with the workers started, times one", warm_ms / one_ms, 3)
+    at_most("MB of PSS for each worker", megabytes, 5)
+
+
+def _burst_on_a_new_server() -> tuple[float, float, float, float]:
+    """The ms of one run, of a first burst and of a second, and each worker's MB."""
     with new_host() as host, origin_server() as (origin, _), toolhost_server(host) as (port, pid):
         script = f"function invoke() {{ return http.get('http://127.0.0.1:{origin}/slow?1000').status; }}"
         path = f"/api/v1/tools/{store(host, 'waits', script)}/run"
         target = Target(port, path, {}, b'"output":200', new_key(host))
         one, many = (timed(lambda n=n: drive(target, n, lambda: False)) for n in (1, WAITING_RUNS))  # type: ignore[misc]
         one()
-        alone_ms, together_ms = one(), many()
+        times = one(), many(), many()
         time.sleep(1)
-        sizes = _worker_sizes(psutil.Process(pid))
-    print(f"\nRuns that wait 1 s on HTTP: one takes {alone_ms:.0f} ms, and {WAITING_RUNS} at once, with")
-    print(f"the workers yet to start, {together_ms:.0f} ms")
-    at_most(f"{WAITING_RUNS}, times one", together_ms / alone_ms, 3)
-    at_most(f"MB of PSS for each of {len(sizes)} workers", statistics.mean(sizes), 5)
+        return *times, statistics.mean(_worker_sizes(psutil.Process(pid)))
 
 
 def idle_memory() -> None:

@@ -78,7 +78,12 @@ def command(host: Toolhost, *arguments: str) -> None:
 
 
 def _environment_of(host: Toolhost) -> dict[str, str]:
-    return {"TOOLHOST_HOME": str(host.settings.home), "TOOLHOST_PRIVATE_HOSTS": "127.0.0.1"}
+    return {
+        "TOOLHOST_HOME": str(host.settings.home),
+        "TOOLHOST_PRIVATE_HOSTS": "127.0.0.1",
+        # An installed toolhost has its bytecode, as its dependencies do.
+        "PYTHONDONTWRITEBYTECODE": "",
+    }
 
 
 def node_server(script: str) -> AbstractContextManager[tuple[int, int]]:

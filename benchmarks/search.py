@@ -4,7 +4,7 @@ import tempfile
 from functools import partial
 
 import numpy as np
-from sqlalchemy import insert, select
+from sqlalchemy import insert, select, text
 
 from benchmarks.timing import at_most, in_turns, timed
 from toolhost import Toolhost, ToolSpec
@@ -70,4 +70,7 @@ def _fill(host: Toolhost, vectors: Vectors, random: np.random.Generator) -> int:
                 for position, words in enumerate(texts)
             ]
             session.execute(insert(FragmentRow), rows)
+        if not host.services.database.is_sqlite:
+            # As autovacuum would within a minute.
+            session.execute(text("ANALYZE"))
     return tool_id

@@ -2,7 +2,7 @@
 
 import statistics
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 
 Measure = Callable[[], float]
@@ -28,17 +28,27 @@ def timed(work: Callable[[], object]) -> Measure:
     return measure
 
 
-def in_turns(title: str, contenders: Mapping[str, Measure], rounds: int) -> dict[str, Timing]:
+def in_turns(
+    title: str, contenders: Mapping[str, Measure], rounds: int, runs_a_turn: int = 1
+) -> dict[str, Timing]:
     samples: dict[str, list[float]] = {name: [] for name in contenders}
     for _ in range(WARM_UP_ROUNDS + rounds):
         for name, measure in contenders.items():
-            time.sleep(GAP_SECONDS)
-            samples[name].append(measure())
-    timings = {name: _timing(values[WARM_UP_ROUNDS:]) for name, values in samples.items()}
+            for _ in range(runs_a_turn):
+                time.sleep(GAP_SECONDS)
+                samples[name].append(measure())
+    timings = {name: _timing(values[WARM_UP_ROUNDS * runs_a_turn :]) for name, values in samples.items()}
     print(f"\n{title:<62}{'p50 ms':>10}{'p99 ms':>10}")
     for name, timing in timings.items():
         print(f"  {name:<60}{timing.p50:>10.3f}{timing.p99:>10.3f}")
     return timings
+
+
+def warm_and_cold(title: str, contenders: Mapping[str, Measure]) -> Iterator[list[float]]:
+    """The p50 of each, twice. With one run a turn, the others have always just emptied the CPU's caches."""
+    for runs_a_turn in (20, 1):
+        timings = in_turns(f"{title}, {runs_a_turn} a turn", contenders, 600 // runs_a_turn, runs_a_turn)
+        yield [timing.p50 for timing in timings.values()]
 
 
 def _timing(samples: list[float]) -> Timing:
