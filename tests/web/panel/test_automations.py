@@ -8,10 +8,13 @@ from tests.support.personas import store_body
 
 def test_an_admin_schedules_a_tool_runs_it_and_turns_it_off(panel, host):
     store_body(host, "digest", "throw new Error('<b>No paper</b>')")
+    store_body(host, "other", "return 1")
     page = panel.open("/admin/automations")
     page.get_by_role("link", name="New automation").click()
     page.get_by_label("Name", exact=True).fill("Weekly <i>digest</i>")
+    expect(page.locator("#tool-names option")).to_have_text(["digest", "other"])
     page.get_by_label("Tool", exact=True).fill("digest")
+    expect(page.locator("#tool-names option")).to_have_text(["digest"])
     page.get_by_label("Cron expression").fill("61 9 * * 1")
     expect(page.get_by_text("bad minute")).to_be_visible()
     page.get_by_label("Cron expression").fill("30 9 * * 1")

@@ -16,7 +16,7 @@ from toolhost.web.current import current_host
 from toolhost.web.panel.access import audit, current_admin
 from toolhost.web.panel.fields import filled_in
 
-MAX_SUGGESTED_TOOLS = 1000
+MAX_SUGGESTED_TOOLS = 50
 FIRINGS_SHOWN = 20
 
 blueprint = Blueprint("automations", __name__, url_prefix="/automations")
@@ -58,6 +58,13 @@ def schedule() -> str:
     return render_template("automations/schedule.html", **_meaning(filled_in(["cron", "time_zone"])))
 
 
+@blueprint.get("/tools")
+def tool_names() -> str:
+    """Suggestions for what has been typed so far."""
+    page = current_host().tools.list(search=request.args.get("tool_name", ""), limit=MAX_SUGGESTED_TOOLS)
+    return render_template("automations/tool_names.html", tools=page.items)
+
+
 @blueprint.post("/<int:automation_id>/enabled")
 def switch(automation_id: int) -> ResponseReturnValue:
     enabled = "enabled" in request.form
@@ -92,7 +99,6 @@ def _editor(automation: Automation | None) -> str:
         "automations/edit.html",
         automation=automation,
         firings=automation and host.automations.store.firings(automation.id, limit=FIRINGS_SHOWN),
-        tools=host.tools.list(limit=MAX_SUGGESTED_TOOLS).items,
         time_zones=time_zones(),
     )
 
