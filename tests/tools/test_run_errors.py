@@ -93,3 +93,10 @@ def test_saving_checks_the_syntax_and_runs_nothing(host, web_server):
         store(host, "\nreturn 1", "other")
     with pytest.raises(ScriptSyntaxError, match="Strict mode"):
         store(host, "'use strict'; with ({}) {}", "other")
+
+
+def test_the_size_of_arguments_is_judged_before_their_types(host):
+    store(host, "function invoke() {}", parameters=[{"name": "ids", "type": "array", "item_type": "integer"}])
+    error = host.run("probe", {"ids": ["none"] * 600_000}).error
+    assert error.kind == "arguments"
+    assert error.message.endswith("the limit is 4,000,000.")
