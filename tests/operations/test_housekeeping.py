@@ -10,7 +10,7 @@ from toolhost import Context
 from toolhost.db.base import now
 from toolhost.db.conversations import ConversationRow, MessageRow
 from toolhost.db.storage import StorageEntryRow
-from toolhost.errors import NotFoundError
+from toolhost.errors import NotFoundError, UnavailableError
 from toolhost.operations.housekeeping import Housekeeping
 from toolhost.services.jobs import Handler
 from toolhost.services.uploads import NewFile
@@ -75,3 +75,16 @@ def test_conversations_and_uploads_expire_by_their_own_settings(host, sweep):
     assert +Counter(sweep(21)) == {"uploads": 1}
     with host.services.database.read() as session:
         assert session.scalar(select(func.count()).select_from(MessageRow)) == 0
+
+
+def test_uploads_that_the_store_will_not_delete_wait_for_the_next_sweep(host, sweep, monkeypatch, caplog):
+    def refuse(_sha1):
+        raise UnavailableError("Access denied")
+
+    host.settings.upload_retention_days = 1
+    host.services.uploads.create(NewFile("a.txt", b"old"), Context())
+    with monkeypatch.context() as patch:
+        patch.setattr(host.services.uploads.files, "remove", refuse)
+        sweep(2)
+    assert "Old uploads are left until the next hour. Access denied" in caplog.text
+    assert sweep(2)["uploads"] == 1

@@ -11,6 +11,7 @@ from toolhost.db.base import now
 from toolhost.db.batches import DELETED_AT_ONCE, delete_in_batches
 from toolhost.db.conversations import ModelRequestRow
 from toolhost.db.logs import AuditLogRow, ErrorLogRow
+from toolhost.errors import UnavailableError
 from toolhost.host import Toolhost
 from toolhost.services.jobs import Handler, Job
 
@@ -56,7 +57,11 @@ class Housekeeping:
             deleted["conversations"] = host.personas.conversations.delete_before(before, between_batches)
         if days := host.settings.upload_retention_days:
             before = moment - timedelta(days=days)
-            deleted["uploads"] = services.uploads.delete_before(before, between_batches)
+            try:
+                deleted["uploads"] = services.uploads.delete_before(before, between_batches)
+            except UnavailableError as error:
+                # The job would try again in silence, for ever if the store's key may not delete.
+                logger.warning("Old uploads are left until the next hour. %s", error)
         return deleted
 
     def _apply_retention(self, job: Job) -> None:

@@ -79,15 +79,18 @@ def test_a_deletion_during_an_upload_leaves_it_its_file(uploads, monkeypatch):
     assert uploads.stored(add(uploads, "bob").short_url).data == b"shared"
 
 
-def test_a_deletion_that_the_store_refused_can_be_repeated(uploads, monkeypatch):
-    def refuse(_sha1):
-        raise UnavailableError("Access denied")
+@pytest.mark.parametrize(("failure", "records_left"), [(UnavailableError, 2), (SystemExit, 0)])
+def test_a_deletion_that_was_refused_or_cut_off_can_be_repeated(uploads, monkeypatch, failure, records_left):
+    def fail(_sha1):
+        raise failure("No")
 
-    upload = add(uploads)
-    with monkeypatch.context() as patch, pytest.raises(UnavailableError):
-        patch.setattr(uploads.files, "remove", refuse)
+    upload, _ = add(uploads), add(uploads, "bob")
+    records = uploads.list().items
+    with monkeypatch.context() as patch, pytest.raises(failure):
+        patch.setattr(uploads.files, "remove", fail)
         uploads.delete(upload.short_url)
-    uploads.delete(upload.short_url)
+    assert uploads.list().items == records[:records_left]
+    assert uploads.delete(upload.short_url) == records_left
     assert contents(uploads) == []
 
 

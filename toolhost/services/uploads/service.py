@@ -8,7 +8,7 @@ from datetime import datetime
 from typing import TYPE_CHECKING
 
 from pydantic import BaseModel
-from sqlalchemy import ColumnElement, delete, select
+from sqlalchemy import ColumnElement, delete, insert, select
 from sqlalchemy.orm import InstrumentedAttribute
 
 from toolhost.context import Context
@@ -17,7 +17,7 @@ from toolhost.db.batches import DELETED_AT_ONCE
 from toolhost.db.database import Database
 from toolhost.db.paging import page_of
 from toolhost.db.uploads import UploadRow
-from toolhost.errors import ForumError, NotFoundError
+from toolhost.errors import ForumError, NotFoundError, UnavailableError
 from toolhost.paging import PAGE_SIZE, Page
 from toolhost.services.uploads.files import WAIT_SECONDS, FileStore
 from toolhost.services.uploads.new_file import NewFile
@@ -142,7 +142,7 @@ class Uploads:
             count = self._delete_where(UploadRow.id == reference)
         elif sha1:
             count = self._delete_where(UploadRow.sha1 == sha1)
-        # A deletion that the store refused has left a file with no record.
+        # A crash may have left a file with no record.
         if not (count or (sha1 and self._release(sha1))):
             raise NotFoundError(f"There is no upload {clip(str(reference), 200)!r}.")
         return count
@@ -155,16 +155,23 @@ class Uploads:
                 batch = session.scalars(select(UploadRow.sha1).where(is_old).limit(DELETED_AT_ONCE)).all()
             if not batch:
                 return count
-            # File by file, so that a store that fails leaves only one without its record.
+            # File by file, so that a crash leaves only one without its record.
             for sha1 in set(batch):
                 count += self._delete_where(is_old, UploadRow.sha1 == sha1)
                 between_files()
 
     def _delete_where(self, *conditions: ColumnElement[bool]) -> int:
+        statement = delete(UploadRow).where(*conditions).returning(*UploadRow.__table__.columns)
         with self._database.write() as session:
-            deleted = session.scalars(delete(UploadRow).where(*conditions).returning(UploadRow.sha1)).all()
-        for sha1 in set(deleted):
-            self._release(sha1)
+            deleted = session.execute(statement).all()
+        try:
+            for sha1 in {row.sha1 for row in deleted}:
+                self._release(sha1)
+        except UnavailableError:
+            # Without its records, the file would never be listed or expire.
+            with self._database.write() as session:
+                session.execute(insert(UploadRow), [row._asdict() for row in deleted])
+            raise
         return len(deleted)
 
     def _release(self, sha1: str) -> bool:
