@@ -64,7 +64,7 @@ class Search(_ForumTool):
             **filters,
         }
         given: dict[str, object] = {name: value for name, value in wanted.items() if value}
-        forum = self._forum_until(context.deadline)
+        forum = self._forum_until(context.caller_deadline)
         return search_result(forum, Asker(forum, context).reader, given)
 
 
@@ -79,7 +79,7 @@ class Read(_ForumTool):
             topic_id: The topic's id, which follows the slug in its URL
             post_numbers: The posts to read; leave out for the first ones
         """
-        forum = self._forum_until(context.deadline)
+        forum = self._forum_until(context.caller_deadline)
         reader = Asker(forum, context).reader
         if (topic := forum.topic(reader, topic_id)) is None:
             raise NotFoundError("Topic not found")

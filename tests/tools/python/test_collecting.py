@@ -81,6 +81,11 @@ def test_the_context_is_injected_and_a_model_cannot_set_it():
     }
 
 
+def test_the_callers_deadline_does_not_hide_a_programs_own_key():
+    context = ToolContext.of(Context(deadline="Friday"), 12.5)
+    assert (context.deadline, context.caller_deadline) == ("Friday", 12.5)
+
+
 def test_an_async_function_is_awaited_even_under_a_running_loop():
     @tool
     async def later():

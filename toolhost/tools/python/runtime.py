@@ -21,7 +21,7 @@ class ToolContext(Context):
     _deadline: float | None = None
 
     @property
-    def deadline(self) -> float | None:
+    def caller_deadline(self) -> float | None:
         """Of the run that called `respondTo`, if one did, on the clock of `time.monotonic`."""
         return self._deadline
 
@@ -40,7 +40,7 @@ class PythonTool:
 
     def call(self, arguments: object, context: ToolContext) -> JsonValue:
         """Checks the arguments, executes, and checks the result. What the function raises passes through."""
-        if context.deadline is not None and context.deadline <= time.monotonic():
+        if context.caller_deadline is not None and context.caller_deadline <= time.monotonic():
             raise DeadlineError("The run that called on this persona has no time left.")
         result = self.execute(self.signature.check_arguments(arguments), context)
         value = _as_json(_awaited(result) if inspect.isawaitable(result) else result)
