@@ -16,6 +16,8 @@ def on_stop_signal(act: Callable[[int], None]) -> None:
     reader, writer = os.pipe()
     os.set_blocking(writer, False)
     signal.set_wakeup_fd(writer)
+    # A Python tool may fork, and a signal for its child is not for us.
+    os.register_at_fork(after_in_child=lambda: signal.set_wakeup_fd(-1))
 
     def listen() -> None:
         while True:
