@@ -43,7 +43,7 @@ def test_a_site_is_connected_shown_without_its_key_and_disconnected(services, st
 def test_a_wrong_address_is_explained(services, stand_in):
     services.vault.set("discourse", stand_in.api_key)
     stand_in.subfolder = "/community"
-    for url, message in ((stand_in.server.url, "subfolder"), ("forum.example", "an address such as")):
+    for url, message in ((stand_in.server.url, "subfolder"), ("forum.example", "a URL such as")):
         assert (
             message in forum("connect", url, "--key-secret", "discourse", "--bot", "helper", status=1).stderr
         )

@@ -156,11 +156,11 @@ def test_a_process_that_exits_does_not_wait_for_a_long_job(services):
 
 
 def test_a_worker_that_waits_to_stop_leaves_queued_jobs_to_the_others(services):
-    jobs, released, finished = services.jobs, Event(), []
+    jobs, begun, released, finished = services.jobs, Event(), Event(), []
 
     def run(job):
         if job.arguments == "long":
-            job.step("wait", lambda: finished.append(released.wait(60)))
+            job.step("wait", lambda: begun.set() or finished.append(released.wait(60)))
         else:
             wait_until(job.stop_if_asked)
 
@@ -168,7 +168,8 @@ def test_a_worker_that_waits_to_stop_leaves_queued_jobs_to_the_others(services):
         jobs.enqueue("work", name, name)
     jobs.start(Handler("work", run, concurrency=2))
     before = {("work", "running"): 2, ("work", "queued"): 1}
-    wait_until(lambda: jobs.counts() == before)
+    # A job counts as running from when it is claimed, which is before its step begins.
+    wait_until(lambda: begun.is_set() and jobs.counts() == before)
     with ThreadPoolExecutor() as threads:
         closed = threads.submit(jobs.close)
         time.sleep(QUIET_POLL_SECONDS + 1)
