@@ -1,12 +1,13 @@
 """A search of 100,000 fragments, against the query's embedding plus one bare NumPy product."""
 
 import tempfile
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
 from sqlalchemy import insert, select, text
 
-from benchmarks.timing import at_most, in_turns, timed
+from benchmarks.timing import Measure, at_most, in_turns, timed
 from toolhost import Toolhost, ToolSpec
 from toolhost.db.documents import BuildRow, FragmentRow, fragment_id
 from toolhost.services.index.local_model import LocalModel
@@ -17,13 +18,10 @@ DOCUMENTS = 200
 WORDS_EACH = 200
 WINDOWS_EACH = 3
 # The nth word of the vocabulary is n times rarer than the first, as in real text.
-COMMON = ["system", "file", "user", "data", "set", "value", "time", "use", "error", "number", "name", "list"]
-VOCABULARY = np.array(COMMON + [f"word{number}" for number in range(50_000)])
-QUERIES = {
-    "a question": "How do I use word300 with the word4000 file?",
-    "common words": " ".join(COMMON),
-    "a part number": "XK-54321-B",
-}
+VOCABULARY = np.array([f"word{number}" for number in range(50_000)])
+FREQUENCY = 1 / np.arange(1, len(VOCABULARY) + 1)
+QUESTION_WORDS = 6
+EARLIER_QUESTIONS = 1000
 
 
 def search() -> None:
@@ -37,13 +35,33 @@ def search() -> None:
         def floor(query: str) -> Vectors:
             return vectors @ model.embed([query], 900)[0].whole
 
-        for name, query in QUERIES.items():
+        def question() -> str:
+            return f"How do I {' '.join(_words(random, QUESTION_WORDS))}?"
+
+        def compare(name: str, new_query: Callable[[], str]) -> None:
             contenders = {
-                "search": timed(partial(index.search, tool_id, query)),
-                "embedding and product": timed(partial(floor, query)),
+                "search": _with_new_query(partial(index.search, tool_id), new_query),
+                "embedding and product": _with_new_query(floor, new_query),
             }
             timings = in_turns(f"{FRAGMENTS:,} fragments, {name}", contenders, rounds=40)
             at_most("times the floor", timings["search"].p50 / timings["embedding and product"].p50, 3)
+
+        # No query is repeated, since a process remembers which words are common.
+        compare("a process's first questions", question)
+        compare("a part number", lambda: f"XK-{random.integers(FRAGMENTS)}-B")
+        compare("common words", lambda: " ".join(random.choice(VOCABULARY[:100], 12, replace=False)))
+        for _ in range(EARLIER_QUESTIONS):
+            index.search(tool_id, question())
+        compare(f"a question after {EARLIER_QUESTIONS:,} others", question)
+
+
+def _with_new_query(work: Callable[[str], object], new_query: Callable[[], str]) -> Measure:
+    return lambda: timed(partial(work, new_query()))()
+
+
+def _words(random: np.random.Generator, count: int) -> list[str]:
+    words: list[str] = random.choice(VOCABULARY, count, p=FREQUENCY / FREQUENCY.sum()).tolist()
+    return words
 
 
 def _fill(host: Toolhost, vectors: Vectors, random: np.random.Generator) -> int:
@@ -52,12 +70,11 @@ def _fill(host: Toolhost, vectors: Vectors, random: np.random.Generator) -> int:
     tool_id = host.tools.save(spec, author="benchmark").id
     for number in range(DOCUMENTS):
         host.services.index.add(tool_id, f"{number}.txt", b"text")
-    frequency = 1 / np.arange(1, len(VOCABULARY) + 1)
     each = FRAGMENTS // DOCUMENTS
     with host.services.database.write() as session:
         for number, build in enumerate(session.scalars(select(BuildRow).filter_by(tool_id=tool_id)).all()):
             build.state, build.total, build.indexed = "ready", each, each
-            texts = random.choice(VOCABULARY, (each, WORDS_EACH), p=frequency / frequency.sum()).tolist()
+            texts = np.reshape(_words(random, each * WORDS_EACH), (each, WORDS_EACH)).tolist()
             rows = [
                 {
                     "id": fragment_id(build.id, position),

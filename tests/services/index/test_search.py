@@ -3,6 +3,7 @@ import pytest
 from tests.support.embeddings import attach
 from tests.support.scripts import store
 from toolhost import Toolhost
+from toolhost.services.index.ranking import COMMON_ABOVE
 
 MANUAL = """Wash your car with warm water.
 
@@ -74,6 +75,16 @@ def test_a_search_notices_what_another_node_has_changed(index, tool):
         assert fragments(index, tool, "kitten") == ["A new cat."]
         node.services.index.delete(tool, "a.txt")
         assert fragments(index, tool, "kitten") == []
+
+
+def test_a_term_that_was_common_counts_again_where_it_is_rare(index, tool):
+    attach(index, tool, "stock.txt", "[[metadata n]]A box of 4471." * (COMMON_ABOVE + 1))
+    attach(index, tool, "manual.txt", "[[metadata n]]A valve.[[metadata n]]Seal 4471 is red.")
+    for _ in range(2):
+        assert fragments(index, tool, "valve 4471")[0] == "A valve."
+    assert fragments(index, tool, "valve 4471", filenames=["manual.txt"])[0] == "Seal 4471 is red."
+    index.delete(tool, "stock.txt")
+    assert fragments(index, tool, "valve 4471")[0] == "Seal 4471 is red."
 
 
 def test_a_large_tool_is_searched_in_blocks_or_by_graph_with_the_same_result(index, tool, monkeypatch):

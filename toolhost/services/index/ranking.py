@@ -39,7 +39,10 @@ def fuse(
     matches: Mapping[str, Sequence[int]],
     fragment_count: int,
 ) -> dict[int, float]:
-    """Scores fragments by id. `nearest` has the closest fragments of each model, with their similarities."""
+    """Scores fragments by id.
+
+    `nearest` has the closest fragments of each model, with their similarities. `matches` lacks common terms.
+    """
     scores: dict[int, float] = defaultdict(float)
     for similarities in nearest:
         # Models differ in the range that they use.
@@ -47,10 +50,8 @@ def fuse(
         scores.update({id_: (each - worst) / (best - worst or 1) for id_, each in similarities.items()})
 
     rarity = {term: _rarity(len(ids), fragment_count) for term, ids in matches.items()}
-    whole = sum(rarity.values())
+    whole = sum(rarity.get(term, _rarity(COMMON_ABOVE + 1, fragment_count)) for term in terms)
     for term, ids in matches.items():
-        if len(ids) > COMMON_ABOVE:
-            continue
         gain = WORDS_WEIGHT * rarity[term] / whole + IDENTIFIER_WEIGHT * terms[term] * rarity[term] ** 2
         for id_ in ids:
             scores[id_] += gain

@@ -13,7 +13,8 @@ from toolhost.services.index.builds import IS_SEARCHABLE
 from toolhost.services.index.embedders import CURRENT_MODEL_ID, Embedders
 from toolhost.services.index.finder import Finder, Searchable
 from toolhost.services.index.postgresql_finder import PostgresqlFinder
-from toolhost.services.index.ranking import COMMON_ABOVE, fuse, terms_of
+from toolhost.services.index.ranking import fuse, terms_of
+from toolhost.services.index.rare_terms import RareTerms
 from toolhost.services.index.sqlite_finder import SqliteFinder
 from toolhost.services.index.values import Hit
 from toolhost.services.index.vectors import Vectors, unpacked
@@ -41,6 +42,7 @@ class Search:
     def __init__(self, database: Database, embedders: Embedders) -> None:
         self._database, self._embedders = database, embedders
         self._finder: Finder = SqliteFinder() if database.is_sqlite else PostgresqlFinder()
+        self._rare_terms = RareTerms(self._finder)
 
     def hits(
         self, tool_id: int, query: str, filenames: Collection[str], limit: int, seconds: float
@@ -69,9 +71,8 @@ class Search:
                 vectors[model_id] = self._embedders.embed(model_id, [query], seconds)[0].whole
                 continue
             try:
-                vectors[model_id] = self._embedders.embed(model_id, [query], min(seconds, OLD_MODEL_SECONDS))[
-                    0
-                ].whole
+                [embedding] = self._embedders.embed(model_id, [query], min(seconds, OLD_MODEL_SECONDS))
+                vectors[model_id] = embedding.whole
             except ModelError:
                 # A model is often replaced because it is gone. Its fragments are then found by their words.
                 vectors[model_id] = None
@@ -99,7 +100,7 @@ class Search:
                 similarities = self._finder.nearest(connection, its_builds, vector, count)
                 nearest.append(_sharpened(connection, similarities, vector))
         terms = terms_of(query)
-        matches = self._finder.matching(connection, tool_id, builds, terms, COMMON_ABOVE + 1)
+        matches = self._rare_terms.matches(connection, tool_id, builds, terms)
         return fuse(nearest, terms, matches, sum(build.total for build in builds))
 
 

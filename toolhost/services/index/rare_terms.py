@@ -1,0 +1,36 @@
+"""Which of a query's terms are rare enough to rank by, and in which fragments they are."""
+
+import hashlib
+from collections.abc import Collection, Sequence
+from threading import Lock
+
+from cachetools import LRUCache
+from sqlalchemy import Connection
+
+from toolhost.services.index.finder import Finder, Searchable
+from toolhost.services.index.ranking import COMMON_ABOVE
+
+REMEMBERED_TERMS = 20_000
+
+
+class RareTerms:
+    """Common terms cost the most to look up and come back the most often, so they are remembered."""
+
+    def __init__(self, finder: Finder) -> None:
+        self._finder = finder
+        # A ready build never changes, so a term stays common for as long as the same builds are searched.
+        self._common = LRUCache[tuple[bytes, str], bool](REMEMBERED_TERMS)
+        self._lock = Lock()
+
+    def matches(
+        self, connection: Connection, tool_id: int, builds: Sequence[Searchable], terms: Collection[str]
+    ) -> dict[str, list[int]]:
+        """The ids of each term's fragments. A common term is left out."""
+        scope = hashlib.sha256(repr([build.id for build in builds]).encode()).digest()
+        with self._lock:
+            unknown = [term for term in terms if not self._common.get((scope, term))]
+        found = self._finder.matching(connection, tool_id, builds, unknown, COMMON_ABOVE + 1)
+        rare = {term: ids for term, ids in found.items() if len(ids) <= COMMON_ABOVE}
+        with self._lock:
+            self._common.update({(scope, term): True for term in found if term not in rare})
+        return rare
