@@ -46,10 +46,10 @@ def search() -> None:
             timings = in_turns(f"{FRAGMENTS:,} fragments, {name}", contenders, rounds=40)
             at_most("times the floor", timings["search"].p50 / timings["embedding and product"].p50, 3)
 
-        # No query is repeated, since a process remembers which words are common.
-        compare("a process's first questions", question)
+        # A process remembers which words are common, so the order matters and no query is repeated.
+        compare("the first questions", question)
         compare("a part number", lambda: f"XK-{random.integers(FRAGMENTS)}-B")
-        compare("common words", lambda: " ".join(random.choice(VOCABULARY[:100], 12, replace=False)))
+        compare("remembered words", lambda: " ".join(random.choice(VOCABULARY[:100], 12, replace=False)))
         for _ in range(EARLIER_QUESTIONS):
             index.search(tool_id, question())
         compare(f"a question after {EARLIER_QUESTIONS:,} others", question)
