@@ -26,7 +26,7 @@ bench: install benchmarks/peers/node_modules
 	$(BIN)/python -m benchmarks $(ONLY)
 
 soak: install
-	SOAK=full FUZZ_EXAMPLES=25 $(BIN)/pytest tests/faults tests/web/api/test_description.py -s --timeout 1800
+	SOAK=full FUZZ_EXAMPLES=25 $(BIN)/pytest tests/faults tests/web/rest/test_description.py -s --timeout 1800
 
 # Pins every dependency, for each platform and Python version, at the newest that pyproject.toml allows.
 lock: install

@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from itertools import count
 from pathlib import Path
 
-from benchmarks.doors import NAMES, Doors, Ways, doors_of
+from benchmarks.interfaces import NAMES, Interfaces, Ways, interfaces_of
 from benchmarks.processes import origin_server
 from benchmarks.timing import timed
 from benchmarks.workloads import TRIVIAL, new_host, store
 from toolhost import Persona, Toolhost
-from toolhost.services.models.spec import ModelSpec
+from toolhost.models.spec import ModelSpec
 
 ROUNDS = 5
 WORDS = Path(__file__).parents[1].joinpath("docs", "tools.md").read_text("utf-8").split()
@@ -39,8 +39,12 @@ SCRIPTS = {
 
 def features() -> None:
     print(f"\n{'Features, p50 ms':<44}" + "".join(f"{name:>9}" for name in NAMES))
-    with new_host() as host, origin_server() as (origin, _), doors_of(host) as doors:
-        cases = [_scripts(host, doors), _personas(host, doors, origin), _documents(host, doors)]
+    with new_host() as host, origin_server() as (origin, _), interfaces_of(host) as interfaces:
+        cases = [
+            _scripts(host, interfaces),
+            _personas(host, interfaces, origin),
+            _documents(host, interfaces),
+        ]
         for title, ways in (case for group in cases for case in group):
             cells = (f"{_p50(ways, name):>9.1f}" if name in ways else f"{'':>9}" for name in NAMES)
             print(f"  {title:<42}" + "".join(cells), flush=True)
@@ -52,22 +56,22 @@ def _p50(ways: Ways, name: str) -> float:
     return statistics.median(measure() for _ in range(ROUNDS if warm_up_ms < 2000 else 1))
 
 
-def _scripts(host: Toolhost, doors: Doors) -> Iterator[tuple[str, Ways]]:
-    yield "A trivial script", doors.run(store(host, "trivial", TRIVIAL), {"a": 1, "b": 2})
+def _scripts(host: Toolhost, interfaces: Interfaces) -> Iterator[tuple[str, Ways]]:
+    yield "A trivial script", interfaces.run(store(host, "trivial", TRIVIAL), {"a": 1, "b": 2})
     helpers = "".join(
         f"function helper{n}(list) {{ return list.map((x) => x * {n}).join(); }}\n" for n in range(1400)
     )
     yield (
         "A script of 100,000 characters",
-        doors.run(store(host, "long", helpers + TRIVIAL), {"a": 1, "b": 2}),
+        interfaces.run(store(host, "long", helpers + TRIVIAL), {"a": 1, "b": 2}),
     )
     for name, (body, sizes) in SCRIPTS.items():
         store(host, name, f"function invoke({{ a }}) {{ {body} }}")
         for size, title in sizes.items():
-            yield title, doors.run(name, {"a": size})
+            yield title, interfaces.run(name, {"a": size})
 
 
-def _personas(host: Toolhost, doors: Doors, origin: int) -> Iterator[tuple[str, Ways]]:
+def _personas(host: Toolhost, interfaces: Interfaces, origin: int) -> Iterator[tuple[str, Ways]]:
     model = ModelSpec(
         name="instant", provider="openai", model_id="instant", base_url=f"http://127.0.0.1:{origin}/v1"
     )
@@ -76,10 +80,10 @@ def _personas(host: Toolhost, doors: Doors, origin: int) -> Iterator[tuple[str, 
     for size in (1, 50):
         fields = {"name": f"With {size}", "system_prompt": "Help.", "tools": tools[:size]}
         host.personas.store.save(Persona.model_validate(fields), author="benchmark")
-        yield f"A persona turn with one call, {size} attached", doors.chat(f"With {size}")
+        yield f"A persona turn with one call, {size} attached", interfaces.chat(f"With {size}")
 
 
-def _documents(host: Toolhost, doors: Doors) -> Iterator[tuple[str, Ways]]:
+def _documents(host: Toolhost, interfaces: Interfaces) -> Iterator[tuple[str, Ways]]:
     chance, numbers = random.Random(1), count()
 
     def new_file(kilobytes: int) -> Path:
@@ -92,5 +96,5 @@ def _documents(host: Toolhost, doors: Doors) -> Iterator[tuple[str, Ways]]:
         tool = store(
             host, f"search_{kilobytes}", "const invoke = () => index.search('undo a change')[0].fragment"
         )
-        yield f"Indexing {kilobytes} kB", doors.index(tool, lambda size=kilobytes: new_file(size))  # type: ignore[misc]
-        yield f"index.search in documents of {kilobytes} kB", doors.run(tool, {})
+        yield f"Indexing {kilobytes} kB", interfaces.index(tool, lambda size=kilobytes: new_file(size))  # type: ignore[misc]
+        yield f"index.search in documents of {kilobytes} kB", interfaces.run(tool, {})

@@ -10,8 +10,8 @@ from sqlalchemy import insert, select, text
 from benchmarks.timing import Measure, at_most, in_turns, timed
 from toolhost import Toolhost, ToolSpec
 from toolhost.db.documents import BuildRow, FragmentRow, fragment_id
-from toolhost.services.index.local_model import LocalModel
-from toolhost.services.index.vectors import Vectors, packed, unit_length
+from toolhost.documents.local_model import LocalModel
+from toolhost.documents.vectors import Vectors, packed, unit_length
 
 FRAGMENTS = 100_000
 DOCUMENTS = 200

@@ -8,8 +8,8 @@ from contextlib import contextmanager
 from typing import Any
 
 from toolhost import Run, Toolhost, ToolSpec
-from toolhost.services.keys import KeySpec
-from toolhost.services.scopes import Scopes
+from toolhost.accounts.keys import KeySpec
+from toolhost.accounts.scopes import Scopes
 
 PARAMS = {"a": 2, "b": 3}
 TRIVIAL = "function invoke(params) { return { sum: params.a + params.b }; }"

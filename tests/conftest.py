@@ -8,7 +8,7 @@ from hypothesis import settings as hypothesis_settings
 from tests.support.postgres import PostgresServer, new_database
 from toolhost.db.database import Database
 from toolhost.db.schema import migrate
-from toolhost.services.container import Services
+from toolhost.services import Services
 from toolhost.settings import Settings
 
 hypothesis_settings.register_profile(

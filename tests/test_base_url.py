@@ -1,7 +1,7 @@
 import pytest
 from pydantic import TypeAdapter, ValidationError
 
-from toolhost.base_url import BaseUrl
+from toolhost.validation import BaseUrl
 
 checked = TypeAdapter(BaseUrl).validate_python
 

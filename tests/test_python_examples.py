@@ -14,7 +14,7 @@ from tests.support.embeddings import use_endpoint
 from tests.support.model_servers import Call, OpenAIServer
 from tests.support.personas import store_body, store_persona
 from tests.support.server import Server
-from toolhost.services.keys import KeySpec
+from toolhost.accounts.keys import KeySpec
 
 ROOT = Path(__file__).parents[1]
 DOCUMENTED_URL = "http://127.0.0.1:8000"

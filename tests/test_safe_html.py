@@ -2,8 +2,8 @@ import html
 
 import pytest
 
-from toolhost.safe_html import sanitised
-from toolhost.services.forum.markup import cook
+from toolhost.forum.markup import cook
+from toolhost.text import sanitised
 
 BLOCKS = "<p>x" * 3000
 

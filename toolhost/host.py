@@ -1,4 +1,4 @@
-"""`Toolhost`: built once, it wires everything below it and is what every front door calls."""
+"""`Toolhost`: built once, it wires everything below it and is what every interface calls."""
 
 from __future__ import annotations
 
@@ -11,16 +11,16 @@ from typing import TYPE_CHECKING, Any, Self
 from pydantic import BaseModel
 from sqlalchemy.orm import Session
 
+from toolhost.accounts.scopes import Grant
 from toolhost.bindings.catalog import prelude
 from toolhost.context import Context
 from toolhost.db.database import Database
 from toolhost.db.schema import migrate
 from toolhost.errors import DeniedError, NotFoundError
-from toolhost.grants import Grant
 from toolhost.lazy import built_once
 from toolhost.sandbox.pool import Pool
 from toolhost.sandbox.sandbox import Sandbox
-from toolhost.services.container import Services
+from toolhost.services import Services
 from toolhost.settings import Settings
 from toolhost.tools.run import Run, RunOptions, Source
 from toolhost.tools.run_log import RunLog
@@ -31,15 +31,15 @@ from toolhost.validation import invalid_input
 
 if TYPE_CHECKING:
     from toolhost.automations.automations import Automations
+    from toolhost.models.spec import Provider
     from toolhost.personas.chats import Events
     from toolhost.personas.events import Reply
     from toolhost.personas.options import ChatOptions, Tools
     from toolhost.personas.personas import Personas
     from toolhost.personas.spec import Persona
-    from toolhost.services.models.spec import Provider
-    from toolhost.tools.exchange.files import ExportFile
-    from toolhost.tools.exchange.importer import ImportOptions
-    from toolhost.tools.exchange.report import ImportReport
+    from toolhost.tools.import_export.files import ExportFile
+    from toolhost.tools.import_export.importer import ImportOptions
+    from toolhost.tools.import_export.report import ImportReport
     from toolhost.tools.replay import Replays
     from toolhost.tools.run_history import RunHistory
     from toolhost.tools.run_statistics import RunStatistics
@@ -147,24 +147,24 @@ class Toolhost:
         author: str = "python",
     ) -> ImportReport:
         """All or nothing."""
-        from toolhost.tools.exchange.files import read_export
-        from toolhost.tools.exchange.importer import ImportOptions
+        from toolhost.tools.import_export.files import read_export
+        from toolhost.tools.import_export.importer import ImportOptions
 
         options = ImportOptions(author, force, tuple(grants), preview)
         return self.import_exports([read_export(path) for path in paths], options)
 
     def import_exports(self, files: Sequence[ExportFile], options: ImportOptions) -> ImportReport:
-        return self.personas.exchange.import_files(files, options)
+        return self.personas.import_export.import_files(files, options)
 
     def export(self, name: str) -> dict[str, Any]:
         """The tool with this tool_name, or else the persona with this name, in Discourse's format."""
-        from toolhost.tools.exchange.writing import export_tool
+        from toolhost.tools.import_export.writing import export_tool
 
         with suppress(NotFoundError):
             return export_tool(self.tools.get(name).spec)
         if self.personas.store.find(name) is None:
             raise NotFoundError(f"No tool or persona is named {name!r}.")
-        return self.personas.exchange.export(name)
+        return self.personas.import_export.export(name)
 
     def chat(
         self,

@@ -14,10 +14,9 @@ from pydantic import (
 )
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
-from toolhost.base_url import BaseUrl
 from toolhost.errors import UnavailableError
 from toolhost.limits import Limits
-from toolhost.validation import invalid_input
+from toolhost.validation import BaseUrl, invalid_input
 
 
 def _split_on_commas(value: object) -> object:
@@ -37,6 +36,9 @@ def _with_a_plain_path(url: str) -> str:
 
 CommaSeparated = Annotated[tuple[str, ...], NoDecode, BeforeValidator(_split_on_commas)]
 Days = Annotated[int, Field(ge=1, le=36_500)]
+
+BUNDLED = Path(__file__).with_name("bundled")
+"""What the build hook packs: sandbox/, static/, templates/, migrations/ and the tokenizer's vocabularies."""
 
 
 class Settings(BaseSettings):

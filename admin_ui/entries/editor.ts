@@ -21,10 +21,10 @@ mountDocumentList(draft);
 const modelView = find("#model-view");
 modelView.addEventListener("tab-shown", () => loadInto(modelView, draft.url("model-view"), draft.request()));
 
-const doors = find("#use");
-doors.addEventListener("tab-shown", () => {
+const snippets = find("#use");
+snippets.addEventListener("tab-shown", () => {
   const given = document.querySelector<HTMLTextAreaElement>("#argument-json")?.value ?? "";
-  if (draft.base.id) loadInto(doors, draft.url(`${draft.base.id}/doors`), { arguments: given });
+  if (draft.base.id) loadInto(snippets, draft.url(`${draft.base.id}/snippets`), { arguments: given });
 });
 
 if (draft.setup.canEdit) {

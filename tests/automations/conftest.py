@@ -9,8 +9,8 @@ from tests.support.discourse_stand_in.fixtures import stand_in  # noqa: F401
 from tests.support.discourse_stand_in.webhooks import chat_delivery, connect_with_webhook, post_delivery
 from tests.support.model_servers import model  # noqa: F401
 from toolhost.db.jobs import JobRequestRow
-from toolhost.services.forum import SYSTEM_READER
-from toolhost.services.jobs import Job
+from toolhost.forum import SYSTEM_READER
+from toolhost.jobs import Job
 from toolhost.web.app import create_app
 
 

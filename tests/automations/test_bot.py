@@ -5,7 +5,7 @@ import pytest
 from tests.support.automations import EVERYWHERE, bot_persona
 from tests.support.model_servers import call
 from tests.support.personas import store_body
-from toolhost.services.forum import SYSTEM
+from toolhost.forum import SYSTEM
 
 
 def context_seen(host, model):

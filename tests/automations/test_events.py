@@ -5,7 +5,7 @@ import pytest
 from tests.support.automations import automate, firings, outputs
 from tests.support.discourse_stand_in.webhooks import post_delivery
 from toolhost.automations import flood
-from toolhost.services.forum import SYSTEM_READER
+from toolhost.forum import SYSTEM_READER
 
 
 def test_the_tool_gets_its_params_the_post_and_the_feature(host, site):

@@ -7,9 +7,9 @@ from tests.support.personas import store_body, store_persona
 from tests.support.scripts import output_of, run_body
 from tests.support.web_server import Reply
 from toolhost import Context, Toolhost
+from toolhost.forum import SYSTEM_READER
 from toolhost.personas.chats import reply_of
 from toolhost.personas.options import ChatOptions
-from toolhost.services.forum import SYSTEM_READER
 
 __all__ = ["built_in", "community", "live", "model", "stand_in"]
 

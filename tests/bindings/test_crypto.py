@@ -9,7 +9,7 @@ from cryptography.hazmat.primitives.asymmetric import ec, padding, rsa
 from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat, PublicFormat
 
 from tests.support.scripts import output_of, run_body
-from toolhost.services.secrets.masking import MASK
+from toolhost.vault.masking import MASK
 
 
 @pytest.fixture(scope="module")

@@ -5,9 +5,9 @@ import pytest
 from tests.support.community import built_in
 from tests.support.scripts import output_of, run_body, store
 from tests.support.web_server import Reply, WebServer
-from toolhost.services.forum import SYSTEM_READER
-from toolhost.services.secrets.masking import MASK
+from toolhost.forum import SYSTEM_READER
 from toolhost.tools.run import Replay
+from toolhost.vault.masking import MASK
 
 __all__ = ["built_in"]
 

@@ -8,7 +8,7 @@ from tests.support.pictures import as_base64, opened, picture, png_claiming
 from tests.support.scripts import output_of, run_body
 from tests.support.web_server import Reply
 from toolhost import Context
-from toolhost.services.uploads import NewFile
+from toolhost.uploads import NewFile
 
 DOT = as_base64(picture())
 HELLO = "upload://oolAVzPEUkgQrnm5NhVtGVilPFX.txt"

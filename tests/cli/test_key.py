@@ -4,8 +4,8 @@ from click.testing import CliRunner
 
 from tests.support.api import ECHO
 from tests.support.scripts import store
+from toolhost.accounts.scopes import Scopes
 from toolhost.cli.root import root
-from toolhost.services.scopes import Scopes
 
 
 def key(*args):

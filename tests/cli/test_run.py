@@ -52,7 +52,7 @@ def test_a_wrong_setting_is_named(home, monkeypatch):
 def test_doctor_tries_each_wall(home):
     finished = cli("doctor")
     assert finished.returncode == 0
-    assert all(wall in finished.stdout for wall in ("CPU limit", "Heap limit", "System-call filter"))
+    assert all(layer in finished.stdout for layer in ("CPU limit", "Heap limit", "System-call filter"))
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""Files and bodies, sent through the real doors. A refusal is an answer; a 5xx is a fault."""
+"""Files and bodies, sent through the real interfaces. A refusal is an answer; a 5xx is a fault."""
 
 import hmac
 import json
@@ -15,7 +15,7 @@ from tests.support.exports import entry_of
 from tests.support.personas import store_persona
 from tests.support.scripts import spec_of, store
 from toolhost.automations.spec import AutomationSpec
-from toolhost.services.site import LiveForum
+from toolhost.forum.site import LiveForum
 
 PARAMETERS = [
     {"name": "city", "type": "string", "description": "A city", "required": True, "enum": ["a", "b"]},

@@ -14,7 +14,7 @@ from pydantic_core import to_json
 from tests.faults.effort import fuzzing
 from tests.faults.mutations import damaged, mutants, phrases
 from tests.support.scripts import run_body
-from toolhost.grants import Grant
+from toolhost.accounts.scopes import Grant
 from toolhost.sandbox import failures, wire
 from toolhost.sandbox.forkserver import Death
 from toolhost.sandbox.job import Answer, Job

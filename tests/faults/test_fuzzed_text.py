@@ -5,12 +5,12 @@ from hypothesis import strategies as st
 
 from tests.faults.effort import fuzzing
 from tests.faults.mutations import may_refuse, phrases
-from toolhost.services.forum import Reader
-from toolhost.services.hosts import is_listed, parse_host
-from toolhost.services.index.chunks import chunks_of
-from toolhost.services.index.markers import sections
+from toolhost.documents.chunks import chunks_of
+from toolhost.documents.markers import sections
+from toolhost.forum import Reader
 from toolhost.text import storable
 from toolhost.tools.types.formats import FORMATS
+from toolhost.vault.hosts import is_listed, parse_host
 
 FILTERS = """category: categories: =category: tag: tags: status: order: in: before: after:
     created-after: user: created-by: posts-min: views-max: likes-min: min_posts: topic: group:

@@ -10,10 +10,10 @@ from tests.faults.effort import figure, full_only
 from tests.support.exports import entry_of, file_of
 from tests.support.scripts import run_body
 from toolhost import Run
-from toolhost.services.index.chunks import chunks_of
-from toolhost.services.index.formats import read_text
-from toolhost.tools.exchange.importer import ImportOptions
+from toolhost.documents.chunks import chunks_of
+from toolhost.documents.formats import read_text
 from toolhost.tools.from_openapi import Api
+from toolhost.tools.import_export.importer import ImportOptions
 
 MOST_GROWTH = 30
 LEAST_SECONDS, LEAST_BYTES = 0.005, 100_000

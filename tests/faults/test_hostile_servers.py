@@ -15,13 +15,13 @@ import pytest
 from tests.faults.effort import IS_FULL, figure
 from tests.support.scripts import run_body
 from toolhost import Toolhost
+from toolhost.documents import EmbeddingModel
+from toolhost.documents.endpoint import Endpoint
 from toolhost.errors import ForumError, LimitError, ModelError
-from toolhost.services.forum import SYSTEM_READER
-from toolhost.services.index import EmbeddingModel
-from toolhost.services.index.endpoint import Endpoint
-from toolhost.services.models.messages import Message, Prompt
-from toolhost.services.models.spec import ModelSpec
-from toolhost.services.site import LiveForum
+from toolhost.forum import SYSTEM_READER
+from toolhost.forum.site import LiveForum
+from toolhost.models.messages import Message, Prompt
+from toolhost.models.spec import ModelSpec
 
 OK, FAILED = b"HTTP/1.1 200 OK\r\n", b"HTTP/1.1 400 Bad Request\r\n"
 FLOOD_MB, MOST_MEMORY_MB = 300, 200

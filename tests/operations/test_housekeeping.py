@@ -11,9 +11,9 @@ from toolhost.db.base import now
 from toolhost.db.conversations import ConversationRow, MessageRow
 from toolhost.db.storage import StorageEntryRow
 from toolhost.errors import NotFoundError, UnavailableError
+from toolhost.jobs import Handler
 from toolhost.operations.housekeeping import Housekeeping
-from toolhost.services.jobs import Handler
-from toolhost.services.uploads import NewFile
+from toolhost.uploads import NewFile
 
 
 @pytest.fixture

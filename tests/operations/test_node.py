@@ -8,12 +8,12 @@ from tests.support.api import new_key
 from tests.support.personas import store_body
 from tests.support.waiting import wait_until
 from toolhost import Toolhost
+from toolhost.jobs import Handler, Jobs
+from toolhost.jobs.worker import JobWorker
 from toolhost.operations import background
 from toolhost.operations.housekeeping import Housekeeping
 from toolhost.operations.node import Node
-from toolhost.services.jobs import Handler, Jobs
-from toolhost.services.jobs.worker import Worker
-from toolhost.services.secrets.key_rotation import rotate_key
+from toolhost.vault.key_rotation import rotate_key
 from toolhost.web.app import create_app
 
 METRICS_KEY = "a-key-for-prometheus"
@@ -50,9 +50,9 @@ def test_jobs_that_cannot_start_show_in_readiness_until_they_do(node, get, caplo
 
 
 def test_a_stop_does_not_wait_for_a_start_that_is_stuck(node, monkeypatch):
-    jobs, launch, freed = node.host.services.jobs, Worker._launch, Event()
+    jobs, launch, freed = node.host.services.jobs, JobWorker._launch, Event()
     monkeypatch.setattr(background, "START_WAIT_SECONDS", 0)
-    monkeypatch.setattr(Worker, "_launch", lambda worker: (freed.wait(60), launch(worker)))
+    monkeypatch.setattr(JobWorker, "_launch", lambda worker: (freed.wait(60), launch(worker)))
     node.background.start()
     wait_until(jobs.has_worker)
     node.background.close()

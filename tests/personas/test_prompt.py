@@ -6,10 +6,10 @@ import pytest
 from tests.support.model_servers import OpenAIServer, call
 from tests.support.personas import store_body, store_persona
 from toolhost import Persona, tool
+from toolhost.models.messages import Message
+from toolhost.models.tokens import count_tokens
 from toolhost.personas.events import TurnError
 from toolhost.personas.options import ChatOptions
-from toolhost.services.models.messages import Message
-from toolhost.services.tokens import count_tokens
 
 
 @pytest.fixture

@@ -95,8 +95,8 @@ def test_a_worker_holds_no_secrets_and_no_other_sockets(host, monkeypatch):
 def test_the_second_wall_refuses_without_killing(attempt):
     program = f"""
 import os, socket, sys, threading
-from toolhost.sandbox.walls import Walls
-Walls(10).raise_all()
+from toolhost.sandbox.isolation import Isolation
+Isolation(10).apply()
 thread = threading.Thread(target=print, args=("threads work",))
 thread.start()
 thread.join()

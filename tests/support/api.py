@@ -1,4 +1,4 @@
-"""The doors that take an API key, without a server. A conftest.py imports these fixtures."""
+"""The interfaces that take an API key, without a server. A conftest.py imports these fixtures."""
 
 from contextlib import ExitStack
 
@@ -6,8 +6,8 @@ import httpx
 import pytest
 
 from tests.support.model_servers import OpenAIServer
-from toolhost.services.keys import KeySpec
-from toolhost.services.scopes import Scopes
+from toolhost.accounts.keys import KeySpec
+from toolhost.accounts.scopes import Scopes
 from toolhost.web.app import create_app
 
 __all__ = ["admin", "api", "app", "client_with", "model"]

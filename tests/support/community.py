@@ -2,7 +2,7 @@
 
 import pytest
 
-from toolhost.services.forum import Author, Reader
+from toolhost.forum import Author, Reader
 
 
 class Community:

@@ -3,7 +3,7 @@
 import re
 import zlib
 
-from toolhost.services.index import EmbeddingModel
+from toolhost.documents import EmbeddingModel
 
 SYNONYMS = {"automobile": "car", "reimbursement": "refund", "kitten": "cat"}
 

@@ -3,7 +3,7 @@
 import json
 
 from tests.support.signatures import SCRIPT
-from toolhost.tools.exchange.files import parse_export
+from toolhost.tools.import_export.files import parse_export
 
 
 def entry_of(tool_name="echo", **fields):

@@ -16,7 +16,7 @@ from dataclasses import dataclass, field
 import pytest
 
 from tests.support.web_server import Reply, WebServer
-from toolhost.services.models.spec import ModelSpec
+from toolhost.models.spec import ModelSpec
 
 _call_numbers = itertools.count(1)
 

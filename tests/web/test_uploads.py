@@ -3,7 +3,7 @@ from flask import Flask
 
 from tests.support.pictures import picture
 from toolhost.context import Context
-from toolhost.services.uploads import NewFile
+from toolhost.uploads import NewFile
 from toolhost.web.uploads import uploads_blueprint
 
 

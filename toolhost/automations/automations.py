@@ -1,12 +1,12 @@
-"""`Automations`: all that the front doors call."""
+"""`Automations`: all that the interfaces call."""
 
 from toolhost.automations.bot import Bot
 from toolhost.automations.firings import Firings
 from toolhost.automations.store import AutomationStore
 from toolhost.automations.webhook import Webhook
+from toolhost.jobs import Handler
 from toolhost.personas.personas import Personas
-from toolhost.services.container import Services
-from toolhost.services.jobs import Handler
+from toolhost.services import Services
 from toolhost.tools.runner import Runner
 from toolhost.tools.store import ToolStore
 

@@ -12,6 +12,8 @@ from toolhost.automations.flood import check_pace
 from toolhost.automations.mentions import mentions, named_persona
 from toolhost.automations.question import Question, find_question
 from toolhost.errors import ConflictError, ForumError, NotFoundError, ToolhostError, UnavailableError
+from toolhost.forum import HeldForReviewError, acting_reader
+from toolhost.jobs import Handler, Job
 from toolhost.personas.access import admits
 from toolhost.personas.chats import reply_of
 from toolhost.personas.conversations import ConversationFilter
@@ -20,9 +22,7 @@ from toolhost.personas.options import ChatOptions
 from toolhost.personas.personas import Personas
 from toolhost.personas.spec import Persona
 from toolhost.personas.transcript import Conversation
-from toolhost.services.container import Services
-from toolhost.services.forum import HeldForReviewError, acting_reader
-from toolhost.services.jobs import Handler, Job
+from toolhost.services import Services
 
 JOB = "bot_answer"
 APOLOGY = "Sorry, I could not answer just now. Please try again later."

@@ -6,8 +6,8 @@ from typing import Literal
 from pydantic import AliasPath, BaseModel, Field
 
 from toolhost.context import Context, RecordId
-from toolhost.services.forum.own_writes import comparable
-from toolhost.services.forum.values import REGULAR_POST, WHISPER, Value
+from toolhost.forum.own_writes import comparable
+from toolhost.forum.values import REGULAR_POST, WHISPER, Value
 from toolhost.validation import invalid_input
 
 EventTrigger = Literal[

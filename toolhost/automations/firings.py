@@ -19,9 +19,9 @@ from toolhost.context import Context
 from toolhost.db.automations import AutomationRow, FiringRow
 from toolhost.db.base import now
 from toolhost.errors import DeniedError, InvalidError, LimitError, NotFoundError
-from toolhost.services.container import Services
-from toolhost.services.forum import SYSTEM_READER
-from toolhost.services.jobs import Handler, Job
+from toolhost.forum import SYSTEM_READER
+from toolhost.jobs import Handler, Job
+from toolhost.services import Services
 from toolhost.text import clip
 from toolhost.tools.run import RunOptions
 from toolhost.tools.run_log import outcome_of

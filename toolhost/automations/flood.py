@@ -1,8 +1,8 @@
 """Ends the loops that cannot be recognised, such as one with another program's ordinary account."""
 
+from toolhost.accounts.rate_limits import RateLimits
 from toolhost.automations.events import ForumEvent
 from toolhost.errors import LimitError, RateLimitedError
-from toolhost.services.rate_limits import RateLimits
 
 MAX_PER_USER_AND_HOUR = 60
 

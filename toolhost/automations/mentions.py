@@ -6,8 +6,8 @@ from collections.abc import Iterable
 
 import nh3
 
+from toolhost.forum.markup import MAX_TEXT_LENGTH, cook
 from toolhost.personas.spec import Persona
-from toolhost.services.forum.markup import MAX_TEXT_LENGTH, cook
 
 _NOT_SPOKEN = {"a", "blockquote", "code", "pre"}
 # Discourse's own quotes and code blocks, which Markdown leaves as text.

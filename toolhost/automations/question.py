@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 from toolhost.automations.events import ForumEvent
 from toolhost.automations.mentions import mentions
+from toolhost.forum import SYSTEM, SYSTEM_READER, Forum, Reader, User
+from toolhost.forum.own_writes import comparable
+from toolhost.forum.values import Participants
 from toolhost.personas.forum_place import ChatPlace, TopicPlace
-from toolhost.services.forum import SYSTEM, SYSTEM_READER, Forum, Reader, User
-from toolhost.services.forum.own_writes import comparable
-from toolhost.services.forum.values import Participants
 
 SEARCHED_FOR_AN_ANSWER = 100
 

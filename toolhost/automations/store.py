@@ -9,11 +9,10 @@ from toolhost.automations.schedule import next_time
 from toolhost.automations.spec import Automation, AutomationSpec, Firing
 from toolhost.db.automations import AutomationRow, FiringRow
 from toolhost.db.base import is_id, now
-from toolhost.db.paging import page_of
+from toolhost.db.paging import PAGE_SIZE, Page, page_of
 from toolhost.errors import ConflictError, InvalidError, NotFoundError
-from toolhost.paging import PAGE_SIZE, Page
-from toolhost.services.container import Services
-from toolhost.services.forum import SYSTEM_READER
+from toolhost.forum import SYSTEM_READER
+from toolhost.services import Services
 from toolhost.text import well_formed
 from toolhost.tools.spec import ToolSpec
 from toolhost.tools.store import ToolStore

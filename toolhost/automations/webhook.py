@@ -9,8 +9,8 @@ from toolhost.automations.bot import Bot
 from toolhost.automations.events import ForumEvent, read_event
 from toolhost.automations.firings import Firings
 from toolhost.errors import DeniedError, InvalidError, RateLimitedError, SecretError
-from toolhost.services.container import Services
-from toolhost.services.site import LiveForum
+from toolhost.forum.site import LiveForum
+from toolhost.services import Services
 
 LOG_REFUSALS_EVERY_SECONDS = 600
 

@@ -5,7 +5,7 @@ from functools import cache
 from importlib import import_module
 
 from toolhost.bindings.function import HostFunction
-from toolhost.resources import BUNDLED
+from toolhost.settings import BUNDLED
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from toolhost.bindings.function import Effect, HostFunction, host_function
 from toolhost.bindings.scope import RunScope
 from toolhost.bindings.utf8 import utf8
 from toolhost.errors import InvalidError, LimitError
-from toolhost.services.secrets.masking import MASK
+from toolhost.vault.masking import MASK
 
 MAX_INPUT_BYTES = 10_000_000
 MAX_RANDOM_BYTES = 1024
@@ -115,7 +115,7 @@ def _signature(scope: RunScope, pem: Data, data: Data, algorithm: Literal["sha25
         # A replay has no key, and sends the signature nowhere.
         return bytes(256)
 
-    from toolhost.services.secrets.rsa_signer import RsaSigner
+    from toolhost.vault.rsa_signer import RsaSigner
 
     return scope.state(RsaSigner).sign(_bytes_of(pem), _bytes_of(data), algorithm)
 

@@ -3,8 +3,8 @@
 from toolhost.bindings.function import Effect, host_function
 from toolhost.bindings.outbound import RequestOptions, send
 from toolhost.bindings.scope import RunScope
-from toolhost.services.egress import Redirects
-from toolhost.services.egress.bodies import charset_of, text_of
+from toolhost.egress import Redirects
+from toolhost.egress.bodies import charset_of, text_of
 
 
 class FetchOptions(RequestOptions):

@@ -8,8 +8,8 @@ from pydantic import BeforeValidator, Field
 from toolhost.bindings.function import Effect, HostFunction, host_function
 from toolhost.bindings.outbound import RequestOptions, send
 from toolhost.bindings.scope import RunScope
-from toolhost.services.egress.bodies import charset_of, text_of
-from toolhost.services.egress.messages import BadUrlError
+from toolhost.egress.bodies import charset_of, text_of
+from toolhost.egress.messages import BadUrlError
 
 Truthy = Annotated[bool, BeforeValidator(bool)]
 

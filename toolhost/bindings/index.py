@@ -6,7 +6,7 @@ from pydantic import BaseModel, ConfigDict, Field, FiniteFloat
 
 from toolhost.bindings.function import Effect, host_function
 from toolhost.bindings.scope import RunScope
-from toolhost.services.index.values import DEFAULT_HITS
+from toolhost.documents.values import DEFAULT_HITS
 
 # A part number may come as a number.
 Text = Annotated[str, Field(coerce_numbers_to_str=True)]

@@ -9,9 +9,9 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, JsonValue
 from toolhost.bindings.function import Effect, host_function
 from toolhost.bindings.scope import RunScope
 from toolhost.errors import InvalidError, LimitError, NotFoundError
-from toolhost.services.models.dialect import argument_text, new_call_id
-from toolhost.services.models.messages import Image, Message, Prompt, ToolCall, parse_json
-from toolhost.services.tokens import truncate_tokens
+from toolhost.models.dialect import argument_text, new_call_id
+from toolhost.models.messages import Image, Message, Prompt, ToolCall, parse_json
+from toolhost.models.tokens import truncate_tokens
 from toolhost.validation import invalid_input
 
 MAX_IMAGES = 100

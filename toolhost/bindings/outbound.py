@@ -10,9 +10,9 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict
 from toolhost.bindings.scope import RunScope
 from toolhost.bindings.secrets import bound_secrets
 from toolhost.bindings.utf8 import utf8
+from toolhost.egress import Permit, Redirects, Request, Response, SecretGuard
+from toolhost.egress.messages import Url
 from toolhost.errors import HttpError, HttpLimitError, InvalidError
-from toolhost.services.egress import Permit, Redirects, Request, Response, SecretGuard
-from toolhost.services.egress.messages import Url
 
 _FORM = "application/x-www-form-urlencoded"
 

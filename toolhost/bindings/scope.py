@@ -9,12 +9,12 @@ from dataclasses import dataclass, field
 from threading import Lock
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
+from toolhost.accounts.scopes import Grant
 from toolhost.context import Context
 from toolhost.errors import DeadlineError, DeniedError, LimitError
-from toolhost.grants import Grant
 from toolhost.limits import Limits
-from toolhost.services.container import Services
-from toolhost.services.secrets.masking import Masker
+from toolhost.services import Services
+from toolhost.vault.masking import Masker
 
 if TYPE_CHECKING:
     from toolhost.bindings.agents import Agents

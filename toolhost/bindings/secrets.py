@@ -11,10 +11,10 @@ from pydantic import Field
 from toolhost.bindings.function import Effect, host_function
 from toolhost.bindings.scope import RunScope
 from toolhost.errors import LimitError, SecretError
-from toolhost.services.secrets.forms import parts_of
+from toolhost.vault.forms import parts_of
 
 if TYPE_CHECKING:
-    from toolhost.services.secrets.vault import OpenSecret
+    from toolhost.vault.vault import OpenSecret
 
 MAX_MASKED_VALUES = 100
 

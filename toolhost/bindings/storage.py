@@ -10,7 +10,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, FiniteFloat, 
 from toolhost.bindings.function import Effect, host_function
 from toolhost.bindings.scope import RunScope
 from toolhost.db.base import now
-from toolhost.services.storage import Entry, Space
+from toolhost.storage.service import Entry, Space
 
 MAX_TTL_SECONDS = 100 * 365 * 86_400
 

@@ -9,10 +9,10 @@ from pydantic import FiniteFloat
 from toolhost.bindings.function import Effect, host_function
 from toolhost.bindings.scope import RunScope
 from toolhost.errors import DeadlineError, LimitError, ToolhostError
+from toolhost.forum.short_url import sha1_of
 from toolhost.limits import MB
-from toolhost.services.uploads import Image, NewFile, Upload
-from toolhost.services.uploads.images import DEFAULT_MAX_PIXELS, image_within
-from toolhost.services.uploads.short_url import sha1_of
+from toolhost.uploads import Image, NewFile, Upload
+from toolhost.uploads.images import DEFAULT_MAX_PIXELS, image_within
 
 MAX_UPLOADS = 100
 # The script and its other values need the rest of the heap.

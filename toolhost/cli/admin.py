@@ -4,9 +4,9 @@ import sys
 
 import click
 
+from toolhost.accounts.admins import MAX_PASSWORD_LENGTH
 from toolhost.cli.output import note, print_table, say
 from toolhost.host import Toolhost
-from toolhost.services.admins import MAX_PASSWORD_LENGTH
 
 
 @click.group("admin")

@@ -33,7 +33,7 @@ def backup_command(file: Path) -> None:
 
 def _describe_key(settings: Settings, fingerprint: str) -> str:
     """A backup can be taken without the key, so the place where this command would look may not have it."""
-    from toolhost.services.secrets.keys import SecretKeys
+    from toolhost.vault.keys import SecretKeys
 
     keys = SecretKeys(settings)
     try:

@@ -9,11 +9,11 @@ from textwrap import indent
 import click
 
 from toolhost.cli.output import json_option, note, plain, print_json, print_table, say
+from toolhost.db.paging import every_item
+from toolhost.documents import Document, EmbeddingModel, Index
+from toolhost.documents.values import DEFAULT_HITS, MAX_HITS
 from toolhost.errors import InvalidError, LimitError
 from toolhost.host import Toolhost
-from toolhost.paging import every_item
-from toolhost.services.index import Document, EmbeddingModel, Index
-from toolhost.services.index.values import DEFAULT_HITS, MAX_HITS
 from toolhost.text import counted
 from toolhost.validation import invalid_input
 

@@ -1,4 +1,4 @@
-"""Tries each wall and each dependency for real, and says what it found."""
+"""Tries each isolation layer and each dependency for real, and says what it found."""
 
 from collections.abc import Callable, Iterator
 from typing import Literal
@@ -8,9 +8,9 @@ import click
 from toolhost.cli.output import print_table
 from toolhost.errors import ToolhostError
 from toolhost.host import Toolhost
+from toolhost.sandbox.isolation import IS_LINUX, MIB, memory_allowance
 from toolhost.sandbox.job import Answer
-from toolhost.sandbox.probe import walls_around
-from toolhost.sandbox.walls import IS_LINUX, MIB, memory_allowance
+from toolhost.sandbox.probe import isolation_of
 from toolhost.tools.sandbox_job import plain_job
 
 Verdict = Literal["ok", "off", "FAILED"]
@@ -20,7 +20,7 @@ Finding = tuple[str, Verdict, str]
 @click.command("doctor")
 @click.pass_context
 def doctor_command(ctx: click.Context) -> None:
-    """Check the installation, and say which of the sandbox's walls are up."""
+    """Check the installation, and say which of the sandbox's isolation layers are in place."""
     with Toolhost() as host:
         findings = [*_storage(host), *_sandbox(host)]
     print_table(("Check", "State", "Detail"), findings)
@@ -52,11 +52,11 @@ def _sandbox(host: Toolhost) -> Iterator[Finding]:
     yield "Heap limit", _verdict(ending_of(hoard) == "memory"), f"{limits.heap_mb} MB"
 
     ending_of("")
-    walls = walls_around(host.pool.idle_pids()[-1])
+    isolation = isolation_of(host.pool.idle_pids()[-1])
     total = f"{memory_allowance(limits.heap_mb) // MIB} MB, typed arrays included"
     for name, is_up, detail in (
-        ("Total memory limit", walls.memory_cap, total),
-        ("System-call filter", walls.system_call_filter, "seccomp: no files, sockets or programs"),
+        ("Total memory limit", isolation.memory_cap, total),
+        ("System-call filter", isolation.system_call_filter, "seccomp: no files, sockets or programs"),
     ):
         yield (name, _verdict(is_up), detail) if IS_LINUX else (name, "off", "needs Linux")
 

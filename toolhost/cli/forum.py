@@ -5,8 +5,8 @@ import click
 from toolhost import Toolhost
 from toolhost.cli.forum_add import add_command
 from toolhost.cli.output import json_option, note, print_json, say
-from toolhost.paging import Item, Page
-from toolhost.services.site import LiveForum
+from toolhost.db.paging import Item, Page
+from toolhost.forum.site import LiveForum
 from toolhost.validation import invalid_input
 
 COUNT = click.IntRange(0, 2**31 - 1)

@@ -8,7 +8,7 @@ import click
 
 from toolhost import Toolhost
 from toolhost.cli.output import note, say
-from toolhost.services.forum.built_in.setup import Setup
+from toolhost.forum.built_in.setup import Setup
 
 Names = tuple[str, ...]
 

@@ -4,12 +4,12 @@ from datetime import UTC, datetime, timedelta
 
 import click
 
+from toolhost.accounts.keys import ApiKey, ApiKeys, KeySpec
+from toolhost.accounts.scopes import ALL, Scopes
 from toolhost.cli.output import json_option, note, print_json, print_table, say
+from toolhost.db.paging import every_item
 from toolhost.errors import InvalidError, NotFoundError
 from toolhost.host import Toolhost
-from toolhost.paging import every_item
-from toolhost.services.keys import ApiKey, ApiKeys, KeySpec
-from toolhost.services.scopes import ALL, Scopes
 from toolhost.validation import invalid_input
 
 

@@ -2,8 +2,8 @@
 
 import click
 
+from toolhost.accounts.scopes import ALL, Scopes
 from toolhost.host import Toolhost
-from toolhost.services.scopes import ALL, Scopes
 
 
 @click.command("mcp")

@@ -5,7 +5,7 @@ import click
 from toolhost import Toolhost
 from toolhost.cli.output import json_option, note, print_json, print_table, say
 from toolhost.errors import ModelError
-from toolhost.services.models.spec import ModelSpec, Provider
+from toolhost.models.spec import ModelSpec, Provider
 from toolhost.validation import invalid_input
 
 

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, get_args
 
 import click
 
+from toolhost.accounts.scopes import Grant
 from toolhost.cli.output import json_option, note, print_json, say
-from toolhost.grants import Grant
 from toolhost.limits import Limits
 from toolhost.sandbox.forkserver import ForkServer
 from toolhost.tools.types.scalars import parse_json

@@ -5,11 +5,11 @@ import sys
 import click
 
 from toolhost.cli.output import json_option, note, print_json, print_table, say
+from toolhost.db.paging import every_item
 from toolhost.errors import InvalidError
 from toolhost.host import Toolhost
-from toolhost.paging import every_item
-from toolhost.services.secrets.key_rotation import rotate_key
-from toolhost.services.secrets.vault import MAX_VALUE_LENGTH, Secret, ToolAlias
+from toolhost.vault.key_rotation import rotate_key
+from toolhost.vault.vault import MAX_VALUE_LENGTH, Secret, ToolAlias
 
 # Room for the longest value in the widest characters; what is longer is refused without being read.
 _MOST_BYTES_READ = 4 * MAX_VALUE_LENGTH + 16

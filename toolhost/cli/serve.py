@@ -11,7 +11,7 @@ from toolhost.host import Toolhost
 )
 def serve_command(address: str, port: int) -> None:
     """Serve the admin panel, REST, MCP and chat on one port."""
-    from toolhost.web.server import serve
+    from toolhost.web.server.serving import serve
 
     # Before the server's own process starts, where a wrong setting or key would be a traceback.
     with Toolhost() as host:

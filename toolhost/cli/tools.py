@@ -6,13 +6,13 @@ from typing import Any, get_args
 
 import click
 
+from toolhost.accounts.scopes import Grant
 from toolhost.cli.output import json_option, note, print_json, print_table, say
+from toolhost.db.paging import every_item
 from toolhost.errors import NotFoundError
-from toolhost.grants import Grant
 from toolhost.host import Toolhost
-from toolhost.paging import every_item
-from toolhost.services.hosts import normal_hosts
 from toolhost.tools.spec import ADMIN_FIELDS, ToolLimits, ToolSpec
+from toolhost.vault.hosts import normal_hosts
 
 _GRANT = click.Choice(get_args(Grant))
 _LIMIT = click.IntRange(min=0)

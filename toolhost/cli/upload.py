@@ -6,9 +6,9 @@ from datetime import UTC, datetime, timedelta
 import click
 
 from toolhost.cli.output import json_option, note, print_json, print_table, say
+from toolhost.db.paging import every_item
 from toolhost.host import Toolhost
-from toolhost.paging import every_item
-from toolhost.services.uploads import UploadRecord
+from toolhost.uploads import UploadRecord
 
 _ID = re.compile("[0-9]{1,19}")
 

@@ -1,13 +1,35 @@
-from collections.abc import Callable
-from typing import Any, TypeVar
+"""Lists, a page at a time."""
 
+from collections.abc import Callable, Iterator
+from typing import Any, Generic, TypeVar
+
+from pydantic import BaseModel
 from sqlalchemy import Select
 from sqlalchemy.orm import InstrumentedAttribute, Session
 
 from toolhost.errors import InvalidError
-from toolhost.paging import Item, Page
 
 Row = TypeVar("Row")
+Item = TypeVar("Item")
+
+PAGE_SIZE = 50
+
+
+class Page(BaseModel, Generic[Item]):
+    """Pages follow a key, not an offset, so the millionth row costs what the first does."""
+
+    items: list[Item]
+    next: str | None = None
+    """Pass as `after` to get the following page; null on the last."""
+
+
+def every_item(list_page: Callable[..., Page[Item]]) -> Iterator[Item]:
+    """Follows a list to its end. `list_page` takes `after`."""
+    page = list_page()
+    yield from page.items
+    while page.next:
+        page = list_page(after=page.next)
+        yield from page.items
 
 
 def page_of(

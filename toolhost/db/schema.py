@@ -11,7 +11,7 @@ from sqlalchemy import Connection, MetaData, inspect, text
 from toolhost.db.base import Base
 from toolhost.db.database import LOCK_WAIT_SECONDS, Database
 from toolhost.errors import UnavailableError
-from toolhost.resources import BUNDLED
+from toolhost.settings import BUNDLED
 
 MIGRATIONS = BUNDLED / "migrations"
 _ADVISORY_LOCK = int.from_bytes(b"toolhost")

@@ -13,7 +13,7 @@ from toolhost.db.conversations import ModelRequestRow
 from toolhost.db.logs import AuditLogRow, ErrorLogRow
 from toolhost.errors import UnavailableError
 from toolhost.host import Toolhost
-from toolhost.services.jobs import Handler, Job
+from toolhost.jobs import Handler, Job
 
 logger = logging.getLogger(__name__)
 

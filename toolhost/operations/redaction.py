@@ -7,10 +7,10 @@ from contextlib import suppress
 from sqlalchemy import make_url
 from sqlalchemy.exc import ArgumentError
 
-from toolhost.services.keys import PREFIX
-from toolhost.services.secrets.keys import SecretKeys
-from toolhost.services.secrets.masking import MASK, Masker
+from toolhost.accounts.keys import PREFIX
 from toolhost.settings import Settings
+from toolhost.vault.keys import SecretKeys
+from toolhost.vault.masking import MASK, Masker
 
 _SECRET_VARIABLES = ("AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN", "PGPASSWORD")
 # Secrets that are known only by their place. The first group of each stays.

@@ -2,9 +2,9 @@
 
 from toolhost.context import Context
 from toolhost.errors import DeniedError
+from toolhost.forum import Asker, User
 from toolhost.personas.spec import Persona
-from toolhost.services.container import Services
-from toolhost.services.forum import Asker, User
+from toolhost.services import Services
 
 EVERYONE = "everyone"
 

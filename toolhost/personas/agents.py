@@ -5,12 +5,12 @@ from collections.abc import Mapping
 from toolhost.bindings.agents import Agent
 from toolhost.bindings.scope import RunScope
 from toolhost.errors import ForumError
+from toolhost.forum import ChatMessage, acting_reader
 from toolhost.personas.chats import Chats, reply_of
 from toolhost.personas.forum_place import TopicPlace, place_of
 from toolhost.personas.options import ChatOptions
 from toolhost.personas.spec import StoredPersona
 from toolhost.personas.store import PersonaStore
-from toolhost.services.forum import ChatMessage, acting_reader
 
 
 class ScriptAgents:

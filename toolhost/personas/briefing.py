@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
 from toolhost.context import Context
+from toolhost.models.messages import Message
 from toolhost.personas.spec import Persona
 from toolhost.personas.toolbox import OfferedTool, Toolbox
-from toolhost.services.container import Services
-from toolhost.services.models.messages import Message
+from toolhost.services import Services
 from toolhost.text import storable
 from toolhost.tools.run import EntryPoint, RunOptions
 

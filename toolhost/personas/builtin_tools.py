@@ -10,8 +10,8 @@ from pydantic import JsonValue
 
 from toolhost.bindings.discourse.finding import search_result
 from toolhost.errors import ArgumentsError, NotFoundError
-from toolhost.services.container import Services
-from toolhost.services.forum import Asker
+from toolhost.forum import Asker
+from toolhost.services import Services
 from toolhost.tools.python import ToolContext, tool
 
 MAX_POSTS = 50

@@ -7,6 +7,7 @@ from collections.abc import Callable, Collection, Generator, Iterable
 from functools import partial
 
 from toolhost.errors import ConflictError, DeniedError
+from toolhost.models.messages import Message
 from toolhost.personas.access import check_groups
 from toolhost.personas.conversations import Conversations
 from toolhost.personas.events import Done, Event, Failed, Reply, TurnError
@@ -17,8 +18,7 @@ from toolhost.personas.store import PersonaStore
 from toolhost.personas.toolbox import Toolbox, chosen
 from toolhost.personas.transcript import Conversation
 from toolhost.personas.turn import Speaker, Turn
-from toolhost.services.container import Services
-from toolhost.services.models.messages import Message
+from toolhost.services import Services
 from toolhost.tools.run_log import RunLog
 from toolhost.tools.signature import ToolSignature
 from toolhost.tools.spec import ToolSpec

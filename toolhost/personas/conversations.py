@@ -12,12 +12,11 @@ from toolhost.db.base import now
 from toolhost.db.batches import delete_in_batches
 from toolhost.db.conversations import ConversationRow, MessageRow, ModelRequestRow
 from toolhost.db.database import Database
-from toolhost.db.paging import page_of
+from toolhost.db.paging import PAGE_SIZE, Page, page_of
 from toolhost.errors import NotFoundError
-from toolhost.moments import Moment
-from toolhost.paging import PAGE_SIZE, Page
 from toolhost.personas.transcript import ChatSource, Conversation, Entry, ModelRequest, Transcript, TurnStatus
 from toolhost.text import clip
+from toolhost.validation import UtcDatetime
 
 DELETED_AT_ONCE = 20
 """Each takes its messages with it."""
@@ -35,8 +34,8 @@ class ConversationFilter(BaseModel):
     post_id: RecordId | None = None
     topic_id: RecordId | None = None
     channel_id: RecordId | None = None
-    since: Moment | None = None
-    until: Moment | None = None
+    since: UtcDatetime | None = None
+    until: UtcDatetime | None = None
 
 
 class Conversations:

@@ -5,8 +5,8 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, Field
 
 from toolhost.errors import ModelError
+from toolhost.models.messages import TokenUse
 from toolhost.personas.transcript import ToolUse, TurnStatus
-from toolhost.services.models.messages import TokenUse
 from toolhost.tools.run import Run
 
 

@@ -7,11 +7,11 @@ from html import escape
 
 from toolhost.context import Context
 from toolhost.errors import ForumError
+from toolhost.forum import Author, Channel, ChatMessage, Forum, Post, Reader, User
+from toolhost.forum.values import Posted
+from toolhost.models.messages import Message
 from toolhost.personas.events import Reply
 from toolhost.personas.spec import Persona
-from toolhost.services.forum import Author, Channel, ChatMessage, Forum, Post, Reader, User
-from toolhost.services.forum.values import Posted
-from toolhost.services.models.messages import Message
 
 HISTORY_LENGTH = 40
 # A model that saw these in its earlier replies would begin to write them itself.

@@ -21,8 +21,8 @@ from toolhost.db.base import now
 from toolhost.db.conversations import ConversationRow, MessageRow, ModelRequestRow, ToolUseRow
 from toolhost.db.database import Database
 from toolhost.errors import ConflictError, ToolhostError
+from toolhost.models.messages import Completion, Message, TokenUse
 from toolhost.personas.transcript import Entry, ToolUse, TurnStatus
-from toolhost.services.models.messages import Completion, Message, TokenUse
 from toolhost.text import storable
 from toolhost.tools.signature import ToolSignature
 

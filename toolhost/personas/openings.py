@@ -10,11 +10,11 @@ from sqlalchemy.orm import Session
 from toolhost.db.conversations import ConversationRow, MessageRow, ToolUseRow
 from toolhost.db.database import Database
 from toolhost.errors import ConflictError, InvalidError, LimitError, NotFoundError
+from toolhost.models.messages import Message
 from toolhost.personas import results
 from toolhost.personas.conversations import conversation_row, is_held
 from toolhost.personas.journal import Journal, as_stored, message_row
 from toolhost.personas.options import ChatOptions
-from toolhost.services.models.messages import Message
 from toolhost.text import clip
 
 MAX_ID_LENGTH = 200

@@ -2,8 +2,8 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 
 from toolhost.context import Context
+from toolhost.models.messages import Message
 from toolhost.personas.transcript import ChatSource
-from toolhost.services.models.messages import Message
 from toolhost.tools.signature import ToolSignature
 
 ToolProvider = Callable[[str, str], Iterable[object] | None]

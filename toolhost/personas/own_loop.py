@@ -6,12 +6,12 @@ from pydantic import BaseModel
 
 from toolhost.context import Context
 from toolhost.errors import InvalidError
+from toolhost.models.dialect import dialect_of
+from toolhost.models.messages import Json, Message
+from toolhost.models.spec import Provider
 from toolhost.personas import results
 from toolhost.personas.options import Tools
 from toolhost.personas.toolbox import OfferedTool, Toolbox, listed
-from toolhost.services.models.dialect import dialect_of
-from toolhost.services.models.messages import Json, Message
-from toolhost.services.models.spec import Provider
 from toolhost.tools.run import RunOptions
 from toolhost.tools.store import ToolStore
 

@@ -1,20 +1,20 @@
-"""`Personas`: all that the front doors call."""
+"""`Personas`: all that the interfaces call."""
 
 from collections.abc import Callable
 
+from toolhost.models.messages import Message
 from toolhost.personas.agents import ScriptAgents
 from toolhost.personas.chats import Chats, Events, reply_of
 from toolhost.personas.conversations import Conversations
 from toolhost.personas.events import Reply
-from toolhost.personas.exchange import PersonaExchange
+from toolhost.personas.import_export import ImportExport
 from toolhost.personas.openings import Decision
 from toolhost.personas.options import ChatOptions, Tools
 from toolhost.personas.own_loop import OwnLoop
 from toolhost.personas.spec import Persona
 from toolhost.personas.store import PersonaStore
 from toolhost.personas.toolbox import Toolbox
-from toolhost.services.container import Services
-from toolhost.services.models.messages import Message
+from toolhost.services import Services
 from toolhost.tools.run_log import RunLog
 from toolhost.tools.runner import Runner
 from toolhost.tools.signature import ToolSignature
@@ -27,7 +27,7 @@ class Personas:
         self.conversations = Conversations(services.database)
         self.toolbox = Toolbox(services, tools, runner, runs)
         self.own_loop = OwnLoop(tools, self.toolbox)
-        self.exchange = PersonaExchange(services.database, tools, self.store)
+        self.import_export = ImportExport(services.database, tools, self.store)
         self._chats = Chats(services, self.store, self.conversations, self.toolbox, runs)
         self.agents = ScriptAgents(self.store, self._chats)
 

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Sequence
 
-from toolhost.services.tokens import truncate_tokens
+from toolhost.models.tokens import truncate_tokens
 from toolhost.text import clip, storable
 from toolhost.tools.run import Run
 

@@ -4,8 +4,8 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, JsonValue, StringConstraints, model_validator
 
+from toolhost.models.messages import Effort, Json
 from toolhost.personas.builtin_catalog import builtin_names
-from toolhost.services.models.messages import Effort, Json
 from toolhost.tools.types.model import NOT_BLANK, Declaration, refuse_repeats
 from toolhost.validation import invalid_input
 

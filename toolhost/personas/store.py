@@ -6,17 +6,16 @@ from functools import partial
 from sqlalchemy import ColumnElement, delete, false, select
 from sqlalchemy.orm import Session, defer
 
+from toolhost.accounts.key_scopes import follow_name
 from toolhost.db.base import is_id
 from toolhost.db.database import Database
-from toolhost.db.paging import page_of
+from toolhost.db.paging import PAGE_SIZE, Page, page_of
 from toolhost.db.personas import PersonaRow, PersonaToolRow, PersonaVersionRow
 from toolhost.db.tools import ToolRow
 from toolhost.errors import ConflictError, NotFoundError
-from toolhost.paging import PAGE_SIZE, Page
+from toolhost.models.store import model_row
 from toolhost.personas.builtin_catalog import load_builtin
 from toolhost.personas.spec import Persona, StoredPersona
-from toolhost.services.key_scopes import follow_name
-from toolhost.services.models.store import model_row
 from toolhost.text import clip
 from toolhost.tools.versions import VersionListing, refuse_outdated_edit
 

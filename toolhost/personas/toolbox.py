@@ -10,11 +10,11 @@ from typing import Any, cast, get_args
 from pydantic import BaseModel
 
 from toolhost.errors import InvalidError, ToolhostError
+from toolhost.models.messages import ToolOffer
 from toolhost.personas.builtin_catalog import builtin_names, load_builtin
 from toolhost.personas.options import Tools
 from toolhost.personas.spec import AttachedTool
-from toolhost.services.container import Services
-from toolhost.services.models.messages import ToolOffer
+from toolhost.services import Services
 from toolhost.text import clip, storable
 from toolhost.tools.python import PythonTool, ToolContext, collect_tools
 from toolhost.tools.python.decorator import mark_of

@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from toolhost.services.models.messages import Message
+from toolhost.models.messages import Message
 
 ChatSource = Literal["python", "cli", "panel", "rest", "openai", "forum", "script"]
 TurnStatus = Literal["running", "needs_approval", "done", "error", "interrupted"]

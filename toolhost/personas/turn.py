@@ -12,6 +12,9 @@ from pydantic import JsonValue
 
 from toolhost.bindings.scope import Caller
 from toolhost.errors import ModelError, NotFoundError, ToolhostError
+from toolhost.models.messages import Completion, Message, Prompt, RequestSent, TextDelta
+from toolhost.models.service import ANSWER_SECONDS
+from toolhost.models.spec import ModelSpec
 from toolhost.personas.briefing import Briefer
 from toolhost.personas.calls import Calls
 from toolhost.personas.events import ApprovalNeeded, Done, Event, Failed, Reply, Started, Text
@@ -20,10 +23,7 @@ from toolhost.personas.spec import Persona
 from toolhost.personas.toolbox import OfferedTool, Toolbox
 from toolhost.personas.transcript import Entry, TurnStatus
 from toolhost.personas.window import Window
-from toolhost.services.container import Services
-from toolhost.services.models.messages import Completion, Message, Prompt, RequestSent, TextDelta
-from toolhost.services.models.service import ANSWER_SECONDS
-from toolhost.services.models.spec import ModelSpec
+from toolhost.services import Services
 from toolhost.text import clip
 from toolhost.tools.run import Run, RunOptions
 from toolhost.tools.run_log import RunLog

@@ -6,12 +6,12 @@ from dataclasses import asdict
 from functools import lru_cache, partial
 
 from toolhost.errors import LimitError
+from toolhost.models.messages import Message, ToolOffer
+from toolhost.models.spec import ModelSpec
+from toolhost.models.tokens import count_tokens, most_tokens
 from toolhost.personas.briefing import Briefing
 from toolhost.personas.results import MAX_RESULT_TOKENS, cut
 from toolhost.personas.transcript import Entry
-from toolhost.services.models.messages import Message, ToolOffer
-from toolhost.services.models.spec import ModelSpec
-from toolhost.services.tokens import count_tokens, most_tokens
 
 # Most models have a vocabulary that we lack, so counts are estimates.
 USABLE_SHARE = 0.9

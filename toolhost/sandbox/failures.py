@@ -4,8 +4,8 @@ import re
 import signal
 
 from toolhost.sandbox.forkserver import Death
+from toolhost.sandbox.isolation import MIB, memory_allowance
 from toolhost.sandbox.job import Failure, FailureKind, Job
-from toolhost.sandbox.walls import MIB, memory_allowance
 
 # "file:line: message", the source line, a line of carets, and for an Error a blank line and its stack.
 _HEADING = re.compile(r"(?P<file>[^\n:]*):(?P<line>-?\d{1,9}): ")

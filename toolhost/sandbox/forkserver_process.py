@@ -9,8 +9,8 @@ import sys
 from collections.abc import Callable
 
 from toolhost.sandbox import wire
+from toolhost.sandbox.isolation import Isolation
 from toolhost.sandbox.v8 import keep_shared_state, load_library
-from toolhost.sandbox.walls import Walls
 from toolhost.sandbox.worker import Worker, die
 
 _RSS_UNIT = 1024 if sys.platform == "linux" else 1
@@ -23,13 +23,13 @@ def main(library_folder: str, heap_mb: int) -> None:
     control = wire.Channel(socket.socket(fileno=sys.stdin.fileno()))
     library = load_library(library_folder, heap_mb)
     keep_shared_state(library)
-    walls = Walls(heap_mb)
+    isolation = Isolation(heap_mb)
     (prelude,) = control.receive_bytes()
     control.send([b"ready"])
 
     def work(connection: socket.socket) -> None:
-        walls.bind_to_parent()
-        Worker(connection, library, prelude, heap_mb).serve(walls)
+        isolation.bind_to_parent()
+        Worker(connection, library, prelude, heap_mb).serve(isolation)
 
     # A collection would write to every object, and so copy the pages that workers share.
     gc.freeze()

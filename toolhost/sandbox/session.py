@@ -8,8 +8,8 @@ from dataclasses import replace
 from toolhost.errors import DeadlineError, LimitError
 from toolhost.sandbox import failures, values, wire
 from toolhost.sandbox.forkserver import WorkerProcess
+from toolhost.sandbox.isolation import memory_allowance
 from toolhost.sandbox.job import Answer, Answerer, Failure, Job, Outcome
-from toolhost.sandbox.walls import memory_allowance
 
 _CALL_FRAMING = 2
 """Levels of nesting that a call adds around an argument."""

@@ -15,8 +15,8 @@ from socket import socket
 from time import thread_time
 
 from toolhost.sandbox import wire
+from toolhost.sandbox.isolation import MIB, Isolation
 from toolhost.sandbox.v8 import Engine, Value
-from toolhost.sandbox.walls import MIB, Walls
 
 _SETTLED, _PENDING, _MISSING, _STUCK = range(4)
 """As in sandbox_js/runtime/prelude.ts."""
@@ -41,11 +41,11 @@ class Worker:
         self._answer_has_more = False
         self._main_thread_turns: SimpleQueue[bool] = SimpleQueue()
 
-    def serve(self, walls: Walls | None) -> None:
+    def serve(self, isolation: Isolation | None) -> None:
         while True:
             self._engine.create_isolate()
-            self._job = self._run_job(walls, self._engine.make_signal())
-            walls = None
+            self._job = self._run_job(isolation, self._engine.make_signal())
+            isolation = None
             self._resume(None)
             # The job comes back to this thread for calls that wait for the isolate, and when it is over.
             while self._main_thread_turns.get():
@@ -64,14 +64,14 @@ class Worker:
         except BaseException as error:
             die(error)
 
-    def _run_job(self, walls: Walls | None, signal_function: int) -> Generator[_Task, Value, None]:
+    def _run_job(self, isolation: Isolation | None, signal_function: int) -> Generator[_Task, Value, None]:
         self._no_arguments = yield self._script(b"[]")
         # Without this, Python makes and drops a thread state for each callback.
         thread_state = pythonapi.PyGILState_Ensure()
         self._step = yield self._script(self._prelude)
         self._buffer = (yield self._call_step(signal_function)).memory()
-        if walls:
-            walls.raise_all()
+        if isolation:
+            isolation.apply()
         faults_before = _page_faults()
         self._serialise = self._command(b'["serialise"]')
 

@@ -20,12 +20,12 @@ from toolhost.errors import DeadlineError, DeniedError, InvalidError, LimitError
 from toolhost.limits import Limits
 from toolhost.sandbox.job import Answer
 from toolhost.sandbox.wire import WireError
-from toolhost.services.container import Services
-from toolhost.services.secrets.masking import MASK, Masker
+from toolhost.services import Services
 from toolhost.text import storable
 from toolhost.tools.run import Run, RunOptions
 from toolhost.tools.spec import Tool
 from toolhost.tools.trace import RECORDING_BYTES, TEST_RECORDING_BYTES, Trace
+from toolhost.vault.masking import MASK, Masker
 
 if TYPE_CHECKING:
     from toolhost.bindings.agents import Agents

@@ -1,4 +1,4 @@
-"""What goes into a run, and what comes out of it at every door."""
+"""What goes into a run, and what comes out of it at every interface."""
 
 import os
 from collections.abc import Callable, Mapping, Sequence

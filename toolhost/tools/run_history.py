@@ -12,13 +12,13 @@ from sqlalchemy import Row, Select, bindparam, delete, literal, select, union_al
 from toolhost.db.base import MAX_ID
 from toolhost.db.batches import DELETED_AT_ONCE, delete_in_batches
 from toolhost.db.database import Database
+from toolhost.db.paging import PAGE_SIZE, Page
 from toolhost.db.runs import RunRow
 from toolhost.errors import NotFoundError
-from toolhost.moments import Moment
-from toolhost.paging import PAGE_SIZE, Page
 from toolhost.text import clip
 from toolhost.tools.run import Source, first_run_id
 from toolhost.tools.run_log import RunOutcome
+from toolhost.validation import UtcDatetime
 
 SOURCES: tuple[Source, ...] = get_args(Source)
 OUTCOMES: tuple[RunOutcome, ...] = get_args(RunOutcome)
@@ -33,8 +33,8 @@ class RunFilter(BaseModel):
     tool_id: int | None = Field(default=None, gt=0, le=MAX_ID)
     outcome: RunOutcome | None = None
     source: Source | None = None
-    since: Moment | None = Field(default=None, description="Inclusive. UTC unless it has an offset.")
-    until: Moment | None = Field(default=None, description="Exclusive.")
+    since: UtcDatetime | None = Field(default=None, description="Inclusive. UTC unless it has an offset.")
+    until: UtcDatetime | None = Field(default=None, description="Exclusive.")
 
 
 class RunListing(BaseModel):

@@ -21,7 +21,7 @@ from toolhost.errors import (
 from toolhost.limits import Limits
 from toolhost.sandbox.job import Answer, Outcome
 from toolhost.sandbox.sandbox import Sandbox
-from toolhost.services.container import Services
+from toolhost.services import Services
 from toolhost.text import clip, storable, well_formed
 from toolhost.tools.run import ErrorKind, LogLine, Run, RunError, RunOptions, new_run_id
 from toolhost.tools.run_log import RunLog
@@ -116,7 +116,7 @@ class _Attempt:
         if error:
             error.message = storable(clip(error.message, MAX_MESSAGE_LENGTH))
         if details:
-            from toolhost.safe_html import sanitised
+            from toolhost.text import sanitised
 
             # Sanitising rewrites text, which can hide a secret from the masker, or put one together.
             run.details = self._masked(sanitised(storable(self._masked(details))))

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from toolhost.errors import InvalidError
-from toolhost.tools.exchange.reading import read_tool_file
+from toolhost.tools.import_export.reading import read_tool_file
 from toolhost.tools.spec import MAX_SCRIPT_CHARACTERS, Tool, ToolSpec
 from toolhost.validation import invalid_input
 

@@ -6,12 +6,12 @@ from typing import Annotated, ClassVar, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
+from toolhost.accounts.scopes import Grant
 from toolhost.errors import InvalidError
-from toolhost.grants import Grant
 from toolhost.limits import Limits
-from toolhost.services.hosts import normal_hosts
 from toolhost.tools.signature import ToolSignature
 from toolhost.tools.types.model import NOT_BLANK, Declaration, Identifier, refuse_repeats
+from toolhost.vault.hosts import normal_hosts
 
 MAX_SCRIPT_CHARACTERS = 100_000
 ADMIN_FIELDS = ("grants", "allowed_hosts", "private_hosts", "limits", "requires_approval", "parallel_safe")

@@ -10,11 +10,10 @@ from sqlalchemy.orm import Session, defer
 
 from toolhost.db.base import is_id
 from toolhost.db.database import Database
-from toolhost.db.paging import page_of
+from toolhost.db.paging import PAGE_SIZE, Page, page_of
 from toolhost.db.secrets import SecretBindingRow
 from toolhost.db.tools import ToolRow, ToolVersionRow
 from toolhost.errors import ConflictError, NotFoundError
-from toolhost.paging import PAGE_SIZE, Page
 from toolhost.text import clip, storable
 from toolhost.tools.spec import ADMIN_FIELDS, StoredTool, ToolSpec
 from toolhost.tools.versions import VersionListing, refuse_outdated_edit
@@ -220,7 +219,7 @@ class ToolStore:
 
 def _tell_keys(session: Session, old: str, new: str | None) -> None:
     # Here, because a run does not need the tables that it loads.
-    from toolhost.services.key_scopes import follow_name
+    from toolhost.accounts.key_scopes import follow_name
 
     follow_name(session, "tools", old, new)
 

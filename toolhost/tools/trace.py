@@ -8,9 +8,9 @@ from typing import Any
 
 from toolhost.bindings.scope import LogLevel
 from toolhost.errors import ToolhostError
-from toolhost.services.secrets.masking import Masker
 from toolhost.text import clip, storable, well_formed
 from toolhost.tools.run import Call, LogLine, RecordedCall
+from toolhost.vault.masking import Masker
 
 MAX_CALLS_LISTED = 2000
 RECORDING_BYTES = 2_000_000

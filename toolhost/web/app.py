@@ -1,4 +1,4 @@
-"""The app factory: every door on one port."""
+"""The app factory: every interface on one port."""
 
 from importlib.metadata import version
 
@@ -7,11 +7,11 @@ from werkzeug.routing import IntegerConverter
 
 from toolhost.host import Toolhost
 from toolhost.operations.node import Node
-from toolhost.resources import BUNDLED
-from toolhost.web.api import register_api
+from toolhost.settings import BUNDLED
 from toolhost.web.health import health_blueprint
 from toolhost.web.panel import register_panel
-from toolhost.web.proxies import behind_proxies
+from toolhost.web.rest import register_api
+from toolhost.web.server.proxies import behind_proxies
 from toolhost.web.uploads import uploads_blueprint
 from toolhost.web.webhooks import webhooks_blueprint
 

@@ -4,8 +4,8 @@ from io import BytesIO
 
 from flask import Blueprint, Response, abort, send_file
 
-from toolhost.services.uploads import Uploads
-from toolhost.services.uploads.short_url import ROUTE
+from toolhost.forum.short_url import ROUTE
+from toolhost.uploads import Uploads
 
 # Anything else is a download of no known type, which no page can load as a script or a style sheet.
 _SHOWN_INLINE = {

@@ -1,7 +1,7 @@
 import pytest
 
 from tests.support.scripts import output_of
-from toolhost.services.forum import SYSTEM_READER
+from toolhost.forum import SYSTEM_READER
 
 EVERY_WRITE = """
 const user = discourse.createStagedUser({email: "Ana@example.com", username: "ana"});

@@ -9,8 +9,8 @@ from tests.support.backups import entries, manifest, opened, rewrite
 from tests.support.scripts import cli, store
 from toolhost.db.database import Database
 from toolhost.errors import ConflictError, InvalidError, NotFoundError, SecretError, UnavailableError
+from toolhost.jobs.heartbeats import Heartbeats
 from toolhost.operations.backup import back_up, restore
-from toolhost.services.jobs.heartbeats import Heartbeats
 from toolhost.settings import Settings
 
 

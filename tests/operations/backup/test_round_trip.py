@@ -12,10 +12,10 @@ from tests.support.scripts import output_of, store
 from toolhost import Context
 from toolhost.db import schema
 from toolhost.db.site import SiteRow
+from toolhost.jobs import Handler
 from toolhost.operations.backup import back_up, restore
-from toolhost.services.jobs import Handler
-from toolhost.services.uploads import NewFile
-from toolhost.services.uploads.files import FileStore
+from toolhost.uploads import NewFile
+from toolhost.uploads.files import FileStore
 
 KINDS = ["sqlite", "postgresql"]
 

@@ -2,7 +2,7 @@ import re
 from dataclasses import dataclass
 
 from tests.support.web_server import Reply
-from toolhost.services.forum import Reader
+from toolhost.forum import Reader
 
 ROUTES = []
 

@@ -9,10 +9,10 @@ from tests.support.web_server import Reply, WebServer
 from toolhost.db.database import Database
 from toolhost.db.schema import migrate
 from toolhost.errors import DeniedError, ForumError
-from toolhost.services.forum.built_in.browser import Browser
-from toolhost.services.forum.built_in.setup import Setup
-from toolhost.services.forum.built_in.writing import BuiltInForum
-from toolhost.services.site import LiveForum
+from toolhost.forum.built_in.browser import Browser
+from toolhost.forum.built_in.setup import Setup
+from toolhost.forum.built_in.writing import BuiltInForum
+from toolhost.forum.site import LiveForum
 from toolhost.settings import Settings
 
 

@@ -8,8 +8,8 @@ from tests.support.discourse_stand_in.accounts import basic_user, tag_objects
 from tests.support.discourse_stand_in.routing import FORBIDDEN, NOT_FOUND, failure, route
 from tests.support.web_server import Reply
 from toolhost.db.forum import ForumPostRow, ForumRecipientRow
-from toolhost.services.forum import SYSTEM_READER, Author
-from toolhost.services.forum.values import ListedTopic
+from toolhost.forum import SYSTEM_READER, Author
+from toolhost.forum.values import ListedTopic
 
 CHUNK, TOPICS_PER_PAGE, HITS_PER_PAGE = 20, 30, 50
 ALL = 10_000

@@ -4,7 +4,7 @@ import hashlib
 
 from tests.support.discourse_stand_in.routing import NOT_FOUND, route
 from tests.support.web_server import Reply
-from toolhost.services.uploads.short_url import short_url_of
+from toolhost.forum.short_url import short_url_of
 
 
 def _addresses(call, short_url):

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from tests.support.discourse_stand_in.chat import channel_json, message_json
 from tests.support.discourse_stand_in.topics import post_json
-from toolhost.services.forum import SYSTEM_READER
+from toolhost.forum import SYSTEM_READER
 
 WEBHOOK_SECRET = "a long webhook secret"
 _event_ids = itertools.count(1)

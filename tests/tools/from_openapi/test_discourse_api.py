@@ -6,7 +6,7 @@ import pytest
 from tests.support.discourse_stand_in.fixtures import stand_in  # noqa: F401
 from tests.support.needs import shared_file
 from tests.support.openapi_files import make_tools
-from toolhost.services.forum import SYSTEM_READER
+from toolhost.forum import SYSTEM_READER
 from toolhost.tools.from_openapi import Api
 
 

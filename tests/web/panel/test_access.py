@@ -11,7 +11,7 @@ PUBLIC = {"panel.account.sign_in", "panel.account.welcome", "panel.unknown"}
 READERS_MAY_POST = {
     "panel.account.password",
     "panel.account.sign_out",
-    "panel.editing.doors",
+    "panel.editing.snippets",
     "panel.editing.model_view",
 }
 READERS_MAY_READ = (

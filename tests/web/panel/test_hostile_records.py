@@ -9,11 +9,11 @@ from playwright.sync_api import expect
 from tests.support.model_servers import OpenAIServer, call
 from tests.support.scripts import store
 from tests.web.panel.persona_page import say, store_persona
+from toolhost.accounts.keys import KeySpec
+from toolhost.accounts.scopes import Scopes
 from toolhost.context import Context
+from toolhost.forum import Author
 from toolhost.personas.options import ChatOptions
-from toolhost.services.forum import Author
-from toolhost.services.keys import KeySpec
-from toolhost.services.scopes import Scopes
 
 NAME = "'\"></script><i id=injected>{{7*7}}" + "W" * 50
 PROSE = (

@@ -8,9 +8,9 @@ from tests.support.community import built_in
 from tests.support.discourse_stand_in.fixtures import stand_in
 from tests.support.panel_client import PanelClient
 from tests.web.panel.persona_page import store_refund
+from toolhost.accounts.keys import KeySpec
+from toolhost.accounts.scopes import Scopes
 from toolhost.errors import UnauthenticatedError
-from toolhost.services.keys import KeySpec
-from toolhost.services.scopes import Scopes
 
 __all__ = ["built_in", "stand_in"]
 

@@ -1,8 +1,8 @@
 import pytest
 
 from toolhost import Context
-from toolhost.services.uploads import NewFile
-from toolhost.services.uploads.short_url import served_path
+from toolhost.forum.short_url import served_path
+from toolhost.uploads import NewFile
 
 SVG = (
     '<svg xmlns="http://www.w3.org/2000/svg" width="7" height="7"><script>top.ran.push("svg")</script></svg>'

@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 from tests.support.browser import PASSWORD
 from tests.support.scripts import store
 from tests.web.panel.editor_page import Editor, open_editor
-from toolhost.services.secrets.masking import MASK
+from toolhost.vault.masking import MASK
 from toolhost.web.panel import first_admin_path
 
 PRICING = """function invoke(params) {

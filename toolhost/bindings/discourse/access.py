@@ -16,7 +16,7 @@ from toolhost.bindings.discourse.arguments import (
 )
 from toolhost.bindings.scope import RunScope
 from toolhost.errors import ForumError, LimitError
-from toolhost.services.forum import (
+from toolhost.forum import (
     PUBLIC_READER,
     SYSTEM,
     SYSTEM_READER,

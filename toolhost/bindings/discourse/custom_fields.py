@@ -10,8 +10,8 @@ from toolhost.bindings.discourse.write_function import forum_write
 from toolhost.bindings.function import Effect, host_function
 from toolhost.bindings.scope import RunScope
 from toolhost.errors import ForumError
-from toolhost.services.forum.custom_fields import RecordKind
-from toolhost.services.storage import Entry
+from toolhost.forum.custom_fields import RecordKind
+from toolhost.storage.service import Entry
 
 MAX_KEY_LENGTH, MAX_VALUE_LENGTH = 256, 1024
 _KINDS: tuple[RecordKind, ...] = get_args(RecordKind)

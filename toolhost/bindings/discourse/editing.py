@@ -4,8 +4,8 @@ from toolhost.bindings.discourse.shapes import Shaped, filing
 from toolhost.bindings.discourse.targets import target_category, target_id, target_topic
 from toolhost.bindings.discourse.write_function import forum_write
 from toolhost.errors import ForumError
-from toolhost.services.forum import SYSTEM_READER
-from toolhost.services.forum.names import tag_names
+from toolhost.forum import SYSTEM_READER
+from toolhost.forum.names import tag_names
 
 
 @forum_write("discourse.editPost")

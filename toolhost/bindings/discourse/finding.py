@@ -12,7 +12,7 @@ from toolhost.bindings.discourse.shapes import Shaped, search_row, topic_shape
 from toolhost.bindings.function import Effect, host_function
 from toolhost.bindings.scope import RunScope
 from toolhost.errors import ForumError
-from toolhost.services.forum import Forum, Reader
+from toolhost.forum import Forum, Reader
 
 DEFAULT_TOPICS, MAX_TOPICS = 30, 100
 DEFAULT_RESULTS, MAX_RESULTS = 20, 200

@@ -13,10 +13,10 @@ from toolhost.bindings.discourse.targets import target_category, target_id, targ
 from toolhost.bindings.discourse.write_function import forum_write
 from toolhost.db.base import now
 from toolhost.errors import ForumError
-from toolhost.services.forum import SYSTEM, Author, User
-from toolhost.services.forum.markup import MAX_TEXT_LENGTH, cook
-from toolhost.services.forum.names import topic_slug
-from toolhost.services.forum.values import Posted, timestamp
+from toolhost.forum import SYSTEM, Author, User
+from toolhost.forum.markup import MAX_TEXT_LENGTH, cook
+from toolhost.forum.names import topic_slug
+from toolhost.forum.values import Posted, timestamp
 
 
 @forum_write("discourse.createTopic")

@@ -4,7 +4,7 @@ from urllib.parse import urlsplit
 
 from pydantic import JsonValue
 
-from toolhost.services.forum.values import ListedTopic, Post, SearchHit, Topic, timestamp
+from toolhost.forum.values import ListedTopic, Post, SearchHit, Topic, timestamp
 
 Shaped = dict[str, JsonValue]
 

@@ -4,8 +4,8 @@ from toolhost.bindings.discourse.access import SIMULATED_ID, Access
 from toolhost.bindings.discourse.arguments import id_or_name, integer, required
 from toolhost.db.base import now
 from toolhost.errors import ForumError
-from toolhost.services.forum import Reader, Topic
-from toolhost.services.forum.values import Category
+from toolhost.forum import Reader, Topic
+from toolhost.forum.values import Category
 
 
 def target_id(name: str, value: object) -> int:

@@ -19,6 +19,7 @@ from toolhost.db.schema import (
     upgrade,
 )
 from toolhost.errors import ConflictError
+from toolhost.jobs import Jobs
 from toolhost.operations.backup.archive import ArchiveReader, Manifest
 from toolhost.operations.backup.saving import new_archive, save_tables
 from toolhost.operations.backup.tables import (
@@ -30,10 +31,9 @@ from toolhost.operations.backup.tables import (
     our_tables,
     rows_when_new,
 )
-from toolhost.services.jobs import Jobs
-from toolhost.services.secrets.keys import SecretKeys
-from toolhost.services.uploads.files import FileStore
 from toolhost.settings import Settings
+from toolhost.uploads.files import FileStore
+from toolhost.vault.keys import SecretKeys
 
 BATCH_BYTES = 2_000_000
 # A site that was started, and never used, has rows in these.

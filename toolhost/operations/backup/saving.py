@@ -17,8 +17,8 @@ from toolhost.db.schema import check_not_newer, revision_of
 from toolhost.errors import ConflictError, InvalidError, NotFoundError, UnavailableError
 from toolhost.operations.backup.archive import ArchiveReader, ArchiveWriter, Manifest, TableEntry
 from toolhost.operations.backup.tables import codec_of, copied_columns, holds_json, last_id, our_tables
-from toolhost.services.uploads.files import FileStore
 from toolhost.settings import Settings
+from toolhost.uploads.files import FileStore
 
 ROWS_AT_ONCE = 50
 

@@ -6,7 +6,6 @@ from urllib.parse import urlsplit
 from pydantic import BaseModel, ConfigDict, Field
 from sqlalchemy.orm import Session
 
-from toolhost.base_url import BaseUrl
 from toolhost.db.database import Database
 from toolhost.db.secrets import SecretBindingRow, secret_row
 from toolhost.errors import ConflictError, InvalidError
@@ -15,7 +14,7 @@ from toolhost.tools.from_openapi.api import Api
 from toolhost.tools.from_openapi.script import write_script
 from toolhost.tools.spec import ToolSpec
 from toolhost.tools.store import ToolStore
-from toolhost.validation import invalid_input
+from toolhost.validation import BaseUrl, invalid_input
 
 MAX_TOOLS_AT_ONCE = 200
 

@@ -12,7 +12,6 @@ from dataclasses import dataclass
 from toolhost.bindings.function import HostFunction
 from toolhost.bindings.scope import RunScope
 from toolhost.errors import DeadlineError, ToolhostError
-from toolhost.services.secrets.masking import MASK
 from toolhost.text import clip, storable
 from toolhost.tools.host_calls import shown_name
 from toolhost.tools.replay.differences import diff_of, json_text
@@ -20,6 +19,7 @@ from toolhost.tools.replay.findings import CallNote
 from toolhost.tools.run import Call, RecordedCall, Recording
 from toolhost.tools.timeline import Span, Timeline
 from toolhost.tools.trace import BYTES_KEY, as_recorded
+from toolhost.vault.masking import MASK
 
 MAX_ARGUMENTS_SHOWN = 300
 _CONTEXT, _SECRET = "context._get", "secrets.get"

@@ -4,8 +4,8 @@ from typing import Literal
 
 from flask import g, request
 
+from toolhost.accounts.keys import ApiKey
 from toolhost.errors import DeniedError, UnauthenticatedError
-from toolhost.services.keys import ApiKey
 from toolhost.web.current import current_host
 
 Scope = Literal["tools", "personas", "admin"]

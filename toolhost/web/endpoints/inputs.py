@@ -7,8 +7,8 @@ from flask import request
 from pydantic import BaseModel, ConfigDict, Field
 from werkzeug.exceptions import BadRequest, RequestEntityTooLarge
 
+from toolhost.db.paging import PAGE_SIZE
 from toolhost.errors import InvalidError, LimitError
-from toolhost.paging import PAGE_SIZE
 from toolhost.sandbox.values import check_nesting, too_deep
 from toolhost.text import well_formed
 from toolhost.tools.types.scalars import parse_json

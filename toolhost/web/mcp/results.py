@@ -9,11 +9,11 @@ from mcp import types
 from toolhost.context import Context
 from toolhost.errors import ToolhostError
 from toolhost.personas.results import result_text
-from toolhost.services.uploads import Uploads
-from toolhost.services.uploads.images import image_within
 from toolhost.tools.run import Run
 from toolhost.tools.spec import ToolSpec
 from toolhost.tools.types.schema import Schema
+from toolhost.uploads import Uploads
+from toolhost.uploads.images import image_within
 
 # Structured content must be an object, so any other output goes under this key.
 RESULT_KEY = "result"

@@ -8,12 +8,12 @@ import anyio
 from mcp import MCPError, types
 from mcp.server import Server
 
+from toolhost.accounts.scopes import Scopes
 from toolhost.errors import NotFoundError, ToolhostError
 from toolhost.host import Toolhost
-from toolhost.services.scopes import Scopes
 from toolhost.tools.spec import StoredTool
+from toolhost.web.authorization import run_options, runnable_tool, runnable_tools
 from toolhost.web.mcp.results import call_result, listing_of
-from toolhost.web.reach import run_options, runnable_tool, runnable_tools
 
 Result = TypeVar("Result")
 

@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field, ValidationError, ValidatorFunctionWrapHan
 
 from toolhost.context import Context
 from toolhost.errors import InvalidError
-from toolhost.services.models.messages import Image, Message
+from toolhost.models.messages import Image, Message
 
 _DATA_URL = re.compile(r"data:(image/[\w.+-]+);base64,")
 _OUR_ROLES = {"developer": "system", "function": "tool"}

@@ -4,6 +4,7 @@ from flask import Response
 
 from toolhost.personas.events import TurnError
 from toolhost.personas.spec import Persona
+from toolhost.web.authorization import chat_options, open_persona, open_personas
 from toolhost.web.current import current_host
 from toolhost.web.endpoints.access import current_key
 from toolhost.web.endpoints.browsers import allow_browsers
@@ -19,7 +20,6 @@ from toolhost.web.openai.answers import (
     completion_of,
 )
 from toolhost.web.openai.requests import ChatRequest
-from toolhost.web.reach import chat_options, open_persona, open_personas
 
 resource = Resource("OpenAI-style chat", scope="personas", url_prefix=OPENAI_PREFIX)
 resource.after_request(allow_browsers)

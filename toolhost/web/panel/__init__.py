@@ -19,7 +19,7 @@ __all__ = ["first_admin_path", "register_panel"]
 
 
 def register_panel(app: Flask, host: Toolhost) -> None:
-    """All hooks are the blueprint's, so that the other doors pay nothing for them."""
+    """All hooks are the blueprint's, so that the other interfaces pay nothing for them."""
     app.secret_key = host.services.cipher.derive("panel sessions")
     app.session_interface = PanelSessions(https=host.settings.public_url.startswith("https:"))
     app.config["WTF_CSRF_TIME_LIMIT"] = None

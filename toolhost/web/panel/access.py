@@ -7,8 +7,8 @@ from flask import Blueprint, abort, current_app, g, request, session
 from flask_wtf.csrf import validate_csrf
 from wtforms import ValidationError
 
+from toolhost.accounts.admins import Admin
 from toolhost.errors import DeniedError
-from toolhost.services.admins import Admin
 from toolhost.web.current import current_host
 
 View = TypeVar("View", bound=Callable[..., Any])

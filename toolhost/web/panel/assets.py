@@ -9,7 +9,7 @@ from pathlib import Path
 from flask import Response, abort, request, url_for
 from werkzeug.security import safe_join
 
-from toolhost.resources import BUNDLED
+from toolhost.settings import BUNDLED
 
 _STATIC = BUNDLED / "static"
 

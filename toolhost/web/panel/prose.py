@@ -5,9 +5,9 @@ import re
 
 from flask import url_for
 
-from toolhost.safe_html import sanitised
-from toolhost.services.forum.markup import cook
-from toolhost.services.uploads.short_url import ROUTE, SCHEME, sha1_of
+from toolhost.forum.markup import cook
+from toolhost.forum.short_url import ROUTE, SCHEME, sha1_of
+from toolhost.text import sanitised
 
 # The sanitiser writes every tag in this one form.
 _IMAGE = re.compile(r'<img(?: [\w-]+="[^"]*")*>')

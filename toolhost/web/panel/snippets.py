@@ -1,4 +1,4 @@
-"""Copy-ready ways to call a tool or a persona through each door."""
+"""Copy-ready ways to call a tool or a persona through each interface."""
 
 import json
 import pprint
@@ -17,7 +17,7 @@ _KEY_HEADER = '-H "Authorization: Bearer $TOOLHOST_API_KEY"'
 
 @dataclass(frozen=True)
 class Snippet:
-    door: str
+    interface: str
     note: str
     code: str
 

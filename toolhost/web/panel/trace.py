@@ -8,8 +8,8 @@ from html import escape
 from toolhost.bindings.catalog import find_function
 from toolhost.bindings.function import Effect
 from toolhost.limits import MB, Limits
+from toolhost.models.tokens import count_tokens
 from toolhost.personas.results import cut, result_text
-from toolhost.services.tokens import count_tokens
 from toolhost.tools.run import Call, RecordedCall, Run
 from toolhost.tools.run_log import RunOutcome, outcome_of
 from toolhost.tools.trace import BYTES_KEY

@@ -5,8 +5,8 @@ import hmac
 from flask import Blueprint, abort, flash, redirect, render_template, request, session, url_for
 from flask.typing import ResponseReturnValue
 
+from toolhost.accounts.admins import normal_username
 from toolhost.errors import DeniedError, InvalidError
-from toolhost.services.admins import normal_username
 from toolhost.web.current import current_host
 from toolhost.web.panel.access import audit, current_admin, open_to_readers, public, signed_in_admin
 from toolhost.web.panel.first_admin import first_admin_token

@@ -3,7 +3,7 @@
 from flask import Blueprint, flash, redirect, render_template, url_for
 from flask.typing import ResponseReturnValue
 
-from toolhost.services.index.values import EmbeddingModel
+from toolhost.documents.values import EmbeddingModel
 from toolhost.web.current import current_host
 from toolhost.web.panel.access import audit
 from toolhost.web.panel.fields import filled_in

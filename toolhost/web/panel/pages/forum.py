@@ -2,10 +2,10 @@
 
 from flask import Blueprint, render_template, request
 
+from toolhost.db.paging import PAGE_SIZE
 from toolhost.errors import NotFoundError
-from toolhost.paging import PAGE_SIZE
-from toolhost.services.forum import SYSTEM_READER
-from toolhost.services.forum.built_in.browser import Browser
+from toolhost.forum import SYSTEM_READER
+from toolhost.forum.built_in.browser import Browser
 from toolhost.web.current import current_host
 from toolhost.web.panel.fields import filled_in
 from toolhost.web.panel.prose import markdown

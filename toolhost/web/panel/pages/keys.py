@@ -3,8 +3,8 @@
 from flask import Blueprint, flash, jsonify, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from toolhost.services.keys import ApiKey, KeySpec
-from toolhost.services.scopes import Scopes
+from toolhost.accounts.keys import ApiKey, KeySpec
+from toolhost.accounts.scopes import Scopes
 from toolhost.web.current import current_host
 from toolhost.web.panel.access import audit
 from toolhost.web.panel.fields import end_of_day, filled_in

@@ -4,7 +4,7 @@ from typing import get_args
 
 from flask import Blueprint, render_template, request
 
-from toolhost.services.error_log import ErrorSource
+from toolhost.jobs.error_log import ErrorSource
 from toolhost.web.current import current_host
 from toolhost.web.panel.access import open_to_readers
 from toolhost.web.panel.fields import filled_in

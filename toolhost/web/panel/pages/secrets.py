@@ -3,8 +3,8 @@
 from flask import Blueprint, flash, jsonify, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from toolhost.services.secrets.vault import Secret
 from toolhost.tools.spec import ToolSpec
+from toolhost.vault.vault import Secret
 from toolhost.web.current import current_host
 from toolhost.web.panel.access import audit
 

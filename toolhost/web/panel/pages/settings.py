@@ -3,7 +3,7 @@
 from flask import Blueprint, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from toolhost.services.site import LiveForum
+from toolhost.forum.site import LiveForum
 from toolhost.web.current import current_host
 from toolhost.web.panel.access import audit
 from toolhost.web.panel.fields import filled_in

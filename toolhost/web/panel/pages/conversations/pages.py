@@ -6,11 +6,11 @@ from typing import get_args
 from flask import Blueprint, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
+from toolhost.db.paging import Page
 from toolhost.errors import InvalidError, NotFoundError
-from toolhost.paging import Page
+from toolhost.models.messages import parse_json
 from toolhost.personas.conversations import ConversationFilter
 from toolhost.personas.transcript import ChatSource, Conversation, Transcript
-from toolhost.services.models.messages import parse_json
 from toolhost.validation import invalid_input
 from toolhost.web.current import current_host
 from toolhost.web.panel.access import audit, readable

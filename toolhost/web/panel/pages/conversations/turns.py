@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from toolhost.errors import ArgumentsError, NotFoundError
+from toolhost.models.messages import parse_json
 from toolhost.personas.transcript import Entry, ToolUse, Transcript
-from toolhost.services.models.messages import parse_json
 from toolhost.tools.signature import read_arguments
 from toolhost.web.current import current_host
 from toolhost.web.panel.pages.conversations.results import Drawing, drawing_of

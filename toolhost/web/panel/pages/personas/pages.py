@@ -95,7 +95,7 @@ def delete(persona_id: int) -> ResponseReturnValue:
 @blueprint.get("/<int:persona_id>/export")
 @open_to_readers
 def export(persona_id: int) -> ResponseReturnValue:
-    document = current_host().personas.exchange.export(persona_id)
+    document = current_host().personas.import_export.export(persona_id)
     name = secure_filename(document["agent"]["name"]) or "export"
     file = BytesIO(f"{pretty_json(document)}\n".encode())
     return send_file(file, as_attachment=True, download_name=f"{name}.persona.json")

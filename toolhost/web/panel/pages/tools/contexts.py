@@ -8,10 +8,10 @@ from pydantic import BaseModel, JsonValue
 
 from toolhost.context import Context, RecordId
 from toolhost.errors import NotFoundError
+from toolhost.forum import SYSTEM_READER, Asker, Forum
+from toolhost.forum.built_in.browser import Browser
 from toolhost.host import as_context
 from toolhost.personas.forum_place import ChatPlace, TopicPlace
-from toolhost.services.forum import SYSTEM_READER, Asker, Forum
-from toolhost.services.forum.built_in.browser import Browser
 from toolhost.text import clip
 from toolhost.web.current import current_host
 

@@ -8,9 +8,9 @@ from flask.typing import ResponseReturnValue
 from pydantic import BaseModel, Field
 
 from toolhost.errors import ArgumentsError, InvalidError
+from toolhost.models.tokens import count_tokens
 from toolhost.personas.toolbox import OfferedTool
-from toolhost.resources import BUNDLED
-from toolhost.services.tokens import count_tokens
+from toolhost.settings import BUNDLED
 from toolhost.tools.spec import ToolSpec
 from toolhost.web.current import current_host
 from toolhost.web.panel.access import audit, current_admin, open_to_readers
@@ -73,16 +73,16 @@ def model_view() -> str:
     )
 
 
-@blueprint.post("/<int:tool_id>/doors")
+@blueprint.post("/<int:tool_id>/snippets")
 @open_to_readers
-def doors(tool_id: int) -> str:
+def snippets(tool_id: int) -> str:
     """With the bench's arguments, if the saved tool takes them."""
     spec = current_host().tools.get_by_id(tool_id).spec
     try:
         arguments = spec.check_arguments(DoorsRequest.model_validate(request.get_json()).arguments)
     except ArgumentsError:
         arguments = example_arguments(spec)
-    return render_template("tools/doors.html", snippets=tool_snippets(spec, arguments))
+    return render_template("tools/snippets.html", snippets=tool_snippets(spec, arguments))
 
 
 @blueprint.get("/typings")

@@ -3,8 +3,8 @@
 from flask import Blueprint, render_template, request
 
 from toolhost.errors import InvalidError
-from toolhost.tools.exchange.files import parse_export
-from toolhost.tools.exchange.importer import ImportOptions
+from toolhost.tools.import_export.files import parse_export
+from toolhost.tools.import_export.importer import ImportOptions
 from toolhost.web.current import current_host
 from toolhost.web.panel.access import audit, current_admin
 
@@ -25,7 +25,7 @@ def run() -> str:
     preview = "confirmed" not in request.form
     force = request.form.get("confirmed") == "replace"
     options = ImportOptions(current_admin().username, force, request.form.getlist("grants"), preview)
-    report = current_host().personas.exchange.import_files(files, options)
+    report = current_host().personas.import_export.import_files(files, options)
     for item in report.items:
         if not preview and item.outcome != "unchanged":
             audit(f"{item.kind}.import", item.name)

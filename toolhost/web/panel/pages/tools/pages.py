@@ -6,8 +6,8 @@ from typing import get_args
 from flask import Blueprint, abort, flash, redirect, render_template, request, send_file, url_for
 from flask.typing import ResponseReturnValue
 
-from toolhost.services.index.formats import READERS
-from toolhost.tools.exchange.writing import export_tool
+from toolhost.documents.formats import READERS
+from toolhost.tools.import_export.writing import export_tool
 from toolhost.tools.presets import PRESETS, Preset
 from toolhost.tools.spec import StoredTool
 from toolhost.tools.types.formats import FORMATS

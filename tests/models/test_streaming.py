@@ -1,0 +1,99 @@
+"""The ways in which servers that imitate OpenAI differ."""
+
+import pytest
+
+from tests.support.model_servers import AnthropicServer, chunk, sse
+from tests.support.web_server import Reply
+from toolhost.errors import ModelError
+from toolhost.models.messages import Message, Prompt
+
+QUESTION = Message(role="user", content="Hello")
+
+
+def answer(host, *messages):
+    models = host.services.models
+    *_, completion = models.ask(models.get(), Prompt([QUESTION, *messages]), streaming=True)
+    return completion.message
+
+
+def part(arguments=None, name=None, **fields):
+    return chunk(tool_calls=[{**fields, "function": {"name": name, "arguments": arguments}}])
+
+
+TWO_CALLS = {
+    "empty ids later": [
+        part('{"x":', "a", id="1", index=0),
+        part("1}", "", id="", index=0),
+        part("{", "b", id="2", index=1),
+        part("}", id="", index=1),
+    ],
+    "no index": [part('{"x":', "a", id="1"), part("1}"), part("{}", "b", id="2")],
+    "one index": [part('{"x":', "a", id="1", index=0), part("1}", index=0), part("{}", "b", id="2", index=0)],
+    "interleaved": [
+        part('{"x":', "a", id="1", index=0),
+        part("{", "b", id="2", index=1),
+        part("1}", index=0),
+        part("}", index=1),
+    ],
+    "id and name repeated": [part('{"x":', "a", id="1"), part("1}", "a", id="1"), part("{}", "b", id="2")],
+    "no ids": [part('{"x":1}', "a", index=0), part("{}", "b", index=0)],
+    "no ids, and the name first": [part("", "a"), part('{"x":1}'), part("", "b"), part("{}")],
+    "one id": [part('{"x":1}', "a", id="1", index=0), part("{}", "b", id="1", index=1)],
+    "objects as arguments": [part({"x": 1}, "a", id="1", index=0), part({}, "b", id="2", index=1)],
+}
+
+
+@pytest.mark.parametrize("fragments", TWO_CALLS.values(), ids=TWO_CALLS)
+def test_fragments_become_calls_though_the_reason_is_stop(host, model, fragments):
+    model.will(sse([*fragments, chunk("stop")]))
+    calls = answer(host).tool_calls
+    assert [(call.name, call.parsed_arguments()) for call in calls] == [("a", {"x": 1}), ("b", {})]
+    assert len({call.id for call in calls} - {""}) == 2
+
+
+def test_fragments_of_white_space_are_kept(host, model):
+    model.will(sse([part('{"q":"a', "f", id="1"), part(" "), part(" "), part('b"}'), chunk("stop")]))
+    assert answer(host).tool_calls[0].parsed_arguments() == {"q": "a  b"}
+
+
+def test_opaque_fields_go_back_to_their_model_only(host, model):
+    signature = {"google": {"thought_signature": "abc"}}
+    thoughts = [chunk(reasoning_content="Let me "), chunk(reasoning_content="see")]
+    model.will(sse([*thoughts, part("{}", "f", id="1", extra_content=signature), chunk("stop")]), "a", "b")
+    history = [answer(host), Message(role="tool", content="ok", tool_call_id="1")]
+    answer(host, *history)
+    model.add_to(host.services, "other")
+    host.services.models.set_default("other")
+    answer(host, *history)
+    own, other = (body["messages"][1] for body in model.bodies[1:])
+    assert (own["reasoning_content"], own["tool_calls"][0]["extra_content"]) == ("Let me see", signature)
+    assert "reasoning_content" not in other and "extra_content" not in other["tool_calls"][0]
+
+
+def test_anthropics_signed_thinking_goes_back(host):
+    with AnthropicServer() as server:
+        server.add_to(host.services)
+        blocks = [
+            {"type": "thinking", "thinking": ""},
+            {"type": "tool_use", "id": "t", "name": "f", "input": {}},
+        ]
+        events = [
+            {"type": "content_block_start", "index": n, "content_block": b} for n, b in enumerate(blocks)
+        ]
+        for delta in ({"thinking": "H"}, {"thinking": "m"}, {"signature": "abc"}):
+            events.append({"type": "content_block_delta", "index": 0, "delta": delta})
+        server.will(sse([*events, {"type": "message_stop"}], named=True), "Done")
+        answer(host, answer(host), Message(role="tool", content="ok", tool_call_id="t"))
+    thinking = server.bodies[1]["messages"][1]["content"][0]
+    assert thinking == {"type": "thinking", "thinking": "Hm", "signature": "abc"}
+
+
+def test_a_stream_that_breaks_off_is_no_answer(host, model):
+    model.will(sse([part('{"x":', "a", id="1")]))
+    with pytest.raises(ModelError, match="broke off"):
+        answer(host)
+
+
+def test_a_server_that_will_not_stream_is_understood(host, either_model):
+    either_model.will(Reply(either_model.whole("Hi", [])))
+    assert answer(host).text == "Hi"

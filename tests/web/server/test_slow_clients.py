@@ -1,0 +1,77 @@
+import socket
+import sys
+from contextlib import ExitStack, suppress
+
+import psutil
+
+from tests.support.api import ECHO, new_key
+from tests.support.scripts import output_of, store
+from tests.support.server import Server
+from tests.support.waiting import wait_until
+from toolhost.web.server.serving import SPARE_THREADS
+from toolhost.web.server.slow_clients import MAX_UNTIMED_READS
+
+
+def all_of(connection):
+    received = b""
+    with suppress(ConnectionError):
+        while data := connection.recv(65536):
+            received += data
+    return received
+
+
+def test_slow_and_broken_clients_cost_nothing_lasting(host):
+    tool = store(host, ECHO)
+    key = new_key(host, admin=True).key
+    big = output_of(host, "return upload.create('big.zip', new Uint8Array(15e6).fill(255)).url").partition(
+        "8000"
+    )[2]
+
+    with (
+        Server(max_workers=1, client_seconds=1) as server,
+        server.client(key) as client,
+        ExitStack() as opened,
+    ):
+
+        def send(start, more=""):
+            connection = socket.create_connection(("127.0.0.1", client.base_url.port), timeout=60)
+            connection.sendall(
+                f"{start} HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer {key}\r\n{more}".encode()
+            )
+            return opened.enter_context(connection)
+
+        half_a_body = "Content-Length: 100\r\n\r\nRefunds take"
+        send("PUT /api/v1/tools/probe/documents/cut.txt", half_a_body).shutdown(socket.SHUT_WR)
+        half_a_head = send("GET /healthz")
+        never_reads = send(f"GET {big}", "\r\n")
+        stalled = [send("POST /api/v1/tools/probe/run", half_a_body) for _ in range(2 * SPARE_THREADS)]
+
+        assert client.post("/api/v1/tools/probe/run").status_code == 200
+        assert all_of(half_a_head) == b""
+        assert host.services.index.list(tool.id).items == []
+
+        def refused():
+            return [each for each in stalled if is_readable(each)]
+
+        wait_until(lambda: len(refused()) >= len(stalled) - MAX_UNTIMED_READS)
+        assert b"HTTP/1.1 408" in {all_of(each)[:12] for each in refused()}
+
+        if sys.platform == "linux":
+            wait_until(lambda: never_reads.getsockname() not in peers_of(server))
+            assert 0 < len(all_of(never_reads)) < 15e6
+
+
+def is_readable(connection):
+    connection.setblocking(False)
+    try:
+        connection.recv(1, socket.MSG_PEEK)
+        return True
+    except BlockingIOError:
+        return False
+    finally:
+        connection.settimeout(60)
+
+
+def peers_of(server):
+    children = psutil.Process(server.process.pid).children()
+    return [connection.raddr for child in children for connection in child.net_connections()]

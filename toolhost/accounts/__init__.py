@@ -1,0 +1,1 @@
+"""Who may come in, and what each may do: admins, API keys and their limits."""

@@ -1,0 +1,184 @@
+"""The people who sign in to the panel, and their sessions."""
+
+import hashlib
+import re
+import secrets
+import unicodedata
+from datetime import datetime, timedelta
+from functools import cache
+from typing import Literal, get_args
+
+from argon2 import PasswordHasher
+from argon2.exceptions import VerifyMismatchError
+from pydantic import BaseModel, ConfigDict
+from sqlalchemy import delete, select, update
+from sqlalchemy.orm import Session
+
+from toolhost.db.admins import AdminRow, AdminSessionRow
+from toolhost.db.base import now
+from toolhost.db.database import Database
+from toolhost.db.paging import PAGE_SIZE, Page, page_of
+from toolhost.db.site import SiteRow
+from toolhost.errors import ConflictError, DeniedError, InvalidError, NotFoundError
+from toolhost.text import clip, storable
+
+Role = Literal["admin", "read_only"]
+
+MIN_PASSWORD_LENGTH = 10
+MAX_PASSWORD_LENGTH = 1000
+SESSION_LIFETIME = timedelta(days=14)
+_USERNAME = re.compile(r"\w[\w.@+-]{0,99}")
+_hasher = PasswordHasher()
+
+
+class Admin(BaseModel):
+    model_config = ConfigDict(from_attributes=True, frozen=True)
+
+    username: str
+    role: Role
+    created_at: datetime
+    signed_in_at: datetime | None
+
+
+class Admins:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def exist(self) -> bool:
+        with self._database.read() as session:
+            return _any_exist(session)
+
+    def list(self, *, after: str | None = None, limit: int = PAGE_SIZE) -> Page[Admin]:
+        with self._database.read() as session:
+            query, shape = select(AdminRow), Admin.model_validate
+            return page_of(session, query, AdminRow.username, shape, after=after, limit=limit)
+
+    def create(self, username: str, password: str, role: str = "admin", *, first: bool = False) -> Admin:
+        """With `first`, only if there is no admin yet."""
+        username = normal_username(username)
+        if not _USERNAME.fullmatch(username):
+            raise InvalidError("A username has up to 100 letters, digits and . _ @ + -, with no spaces.")
+        row = AdminRow(username=username, role=_checked_role(role), password_hash=_new_hash(password))
+        with self._database.write() as session:
+            _take_turn(session)
+            if first and _any_exist(session):
+                raise ConflictError("The first admin has already been created. Sign in instead.")
+            if _find(session, username):
+                raise ConflictError(f"The username {username} is taken.")
+            session.add(row)
+            _require_an_admin(session)
+            return Admin.model_validate(row)
+
+    def set_password(self, username: str, password: str) -> None:
+        """Ends all of that person's sessions."""
+        password_hash = _new_hash(password)
+        with self._database.write() as session:
+            row = _row(session, username)
+            row.password_hash = password_hash
+            session.execute(delete(AdminSessionRow).filter_by(admin_id=row.id))
+
+    def set_role(self, username: str, role: str) -> None:
+        with self._database.write() as session:
+            _take_turn(session)
+            _row(session, username).role = _checked_role(role)
+            _require_an_admin(session)
+
+    def delete(self, username: str) -> None:
+        with self._database.write() as session:
+            _take_turn(session)
+            session.delete(_row(session, username))
+            _require_an_admin(session)
+
+    def sign_in(self, username: str, password: str) -> str:
+        """The token of a new session."""
+        refusal = DeniedError("The username or the password is wrong.")
+        with self._database.read() as session:
+            row = _find(session, username)
+        # An unknown name costs the same time as a wrong password.
+        if not _matches(row.password_hash if row else _decoy_hash(), password) or row is None:
+            raise refusal
+        token = secrets.token_urlsafe(32)
+        with self._database.write() as session:
+            unchanged = update(AdminRow).filter_by(id=row.id, password_hash=row.password_hash)
+            if not session.scalar(unchanged.values(signed_in_at=now()).returning(AdminRow.id)):
+                raise refusal
+            session.execute(delete(AdminSessionRow).where(AdminSessionRow.expires_at < now()))
+            expires_at = now() + SESSION_LIFETIME
+            session.add(AdminSessionRow(token_hash=_digest(token), admin_id=row.id, expires_at=expires_at))
+        return token
+
+    def signed_in(self, token: str) -> Admin | None:
+        query = (
+            select(AdminRow)
+            .join(AdminSessionRow)
+            .where(AdminSessionRow.token_hash == _digest(token), AdminSessionRow.expires_at > now())
+        )
+        with self._database.read() as session:
+            row = session.scalar(query)
+            return Admin.model_validate(row) if row else None
+
+    def sign_out(self, token: str) -> None:
+        with self._database.write() as session:
+            session.execute(delete(AdminSessionRow).filter_by(token_hash=_digest(token)))
+
+
+def normal_username(username: str) -> str:
+    return unicodedata.normalize("NFKC", clip(username.strip(), 200)).casefold()
+
+
+def _take_turn(session: Session) -> None:
+    """Rules about all the admins need one lock for them all, and the site's row is always there."""
+    session.execute(select(SiteRow.id).with_for_update())
+
+
+def _any_exist(session: Session) -> bool:
+    return session.scalar(select(AdminRow.id).limit(1)) is not None
+
+
+def _require_an_admin(session: Session) -> None:
+    if session.scalar(select(AdminRow.id).filter_by(role="admin").limit(1)) is None:
+        raise ConflictError("At least one account must have the admin role.")
+
+
+def _find(session: Session, username: str) -> AdminRow | None:
+    return session.scalar(select(AdminRow).filter_by(username=normal_username(username)))
+
+
+def _row(session: Session, username: str) -> AdminRow:
+    query = select(AdminRow).filter_by(username=normal_username(username)).with_for_update()
+    if row := session.scalar(query):
+        return row
+    raise NotFoundError(f"No admin is named {clip(username, 100)!r}.")
+
+
+def _checked_role(role: str) -> str:
+    if role not in get_args(Role):
+        raise InvalidError("The role must be admin or read_only.")
+    return role
+
+
+def _new_hash(password: str) -> str:
+    if not MIN_PASSWORD_LENGTH <= len(password) <= MAX_PASSWORD_LENGTH:
+        raise InvalidError(f"A password has {MIN_PASSWORD_LENGTH} to {MAX_PASSWORD_LENGTH:,} characters.")
+    return _hasher.hash(_normal_password(password))
+
+
+def _matches(password_hash: str, password: str) -> bool:
+    try:
+        return _hasher.verify(password_hash, _normal_password(password[: MAX_PASSWORD_LENGTH + 1]))
+    except VerifyMismatchError:
+        return False
+
+
+def _normal_password(password: str) -> str:
+    """Keyboards differ in how they compose an accented letter."""
+    return unicodedata.normalize("NFKC", storable(password))
+
+
+@cache
+def _decoy_hash() -> str:
+    return _hasher.hash(secrets.token_bytes())
+
+
+def _digest(token: str) -> str:
+    return hashlib.sha256(token.encode()).hexdigest()

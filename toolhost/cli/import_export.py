@@ -1,0 +1,58 @@
+"""toolhost import, toolhost export"""
+
+from pathlib import Path
+from typing import get_args
+
+import click
+
+from toolhost.accounts.scopes import Grant
+from toolhost.cli.output import json_option, print_json, say
+from toolhost.host import Toolhost
+from toolhost.tools.import_export.report import Imported, ImportReport
+
+_DONE = {"created": "Created", "updated": "Updated", "unchanged": "Unchanged:"}
+_PREVIEWED = {
+    "created": "Would create",
+    "updated": "Would update",
+    "unchanged": "Unchanged:",
+    "clash": "Needs --force to update",
+}
+
+
+@click.command("import")
+@click.argument("files", metavar="FILE...", nargs=-1, required=True, type=click.Path(path_type=Path))
+@click.option("--force", is_flag=True, help="Save as a new version what is stored and differs.")
+@click.option(
+    "--grant", "grants", multiple=True, type=click.Choice(get_args(Grant)), help="Give the tools this grant."
+)
+@click.option("--preview", is_flag=True, help="Say what would happen, and change nothing.")
+@json_option
+def import_command(
+    files: tuple[Path, ...], force: bool, grants: tuple[Grant, ...], preview: bool, as_json: bool
+) -> None:
+    """Import tools and personas from export files: all of them, or none."""
+    with Toolhost() as host:
+        report = host.import_files(files, force=force, grants=grants, preview=preview, author="cli")
+    if as_json:
+        print_json(report.model_dump(mode="json"))
+    else:
+        _print_report(report)
+
+
+@click.command("export")
+@click.argument("name")
+def export_command(name: str) -> None:
+    """Print a tool or a persona as a file that Discourse can import too."""
+    with Toolhost() as host:
+        print_json(host.export(name))
+
+
+def _print_report(report: ImportReport) -> None:
+    for item in report.items:
+        say(_headline(item, _PREVIEWED if report.preview else _DONE))
+        for todo in item.todo:
+            say(f"  - {todo.message}")
+
+
+def _headline(item: Imported, verbs: dict[str, str]) -> str:
+    return f"{verbs[item.outcome]} {item.kind} {item.name} (version {item.version})"

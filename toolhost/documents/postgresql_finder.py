@@ -1,0 +1,69 @@
+"""PostgreSQL's full-text search for words, and pgvector."""
+
+import json
+from collections.abc import Collection, Sequence
+
+from sqlalchemy import Connection, text
+
+from toolhost.documents.finder import Searchable
+from toolhost.documents.vectors import Vectors
+
+# Up to here every vector is compared. The graph is shared by all tools, and could miss a small one's.
+EXACT_UP_TO = 10_000
+
+_IN_BUILDS = "build_id = ANY(CAST(:builds AS bigint[]))"
+# The best plan depends on the values: on how common a word is, and on how large a tool is.
+# A fragment's words are stored apart from its row, so a row costs far more than the planner thinks.
+# Among 100,000 real sentences, an ef_search of 200 finds 99.5% of the five closest, and 100 finds 98.3%.
+_SETTINGS = text(
+    """SELECT set_config('plan_cache_mode', 'force_custom_plan', true), set_config('jit', 'off', true),
+    set_config('cpu_tuple_cost', '0.2', true), set_config('max_parallel_workers_per_gather', '0', true),
+    set_config('hnsw.iterative_scan', 'relaxed_order', true), set_config('hnsw.ef_search', '200', true)"""
+)
+
+
+class PostgresqlFinder:
+    def nearest(
+        self, connection: Connection, builds: Sequence[Searchable], query: Vectors, count: int
+    ) -> dict[int, float]:
+        connection.execute(_SETTINGS)
+        values = {
+            "builds": [build.id for build in builds],
+            "query": json.dumps(query.tolist()),
+            "count": count,
+        }
+
+        def closest(embedding: str, condition: str) -> dict[int, float]:
+            sql = f"""SELECT id, {embedding} <#> CAST(:query AS halfvec) AS distance FROM fragments_search
+                WHERE {condition} ORDER BY distance LIMIT :count"""
+            return {id_: -distance for id_, distance in connection.execute(text(sql), values)}
+
+        if sum(build.total for build in builds) > EXACT_UP_TO:
+            length = len(query)
+            found = closest(
+                f"embedding::halfvec({length})", f"vector_dims(embedding) = {length} AND {_IN_BUILDS}"
+            )
+            if len(found) == count:
+                return found
+        return closest("embedding", _IN_BUILDS)
+
+    def matching(
+        self,
+        connection: Connection,
+        tool_id: int,
+        builds: Sequence[Searchable],
+        terms: Collection[str],
+        most: int,
+    ) -> dict[str, list[int]]:
+        if not terms:
+            return {}
+        named = {f"term{number}": term for number, term in enumerate(terms)}
+        arrays = [
+            f"""ARRAY(SELECT id FROM fragments_search
+            WHERE words @@ phraseto_tsquery('fragments_search', :{name}) AND {_IN_BUILDS} LIMIT :most)"""
+            for name in named
+        ]
+        values = {**named, "builds": [build.id for build in builds], "most": most}
+        return dict(
+            zip(terms, connection.execute(text(f"SELECT {', '.join(arrays)}"), values).one(), strict=True)
+        )

@@ -1,0 +1,132 @@
+import ssl
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+
+import httpcore
+
+from toolhost.egress.bodies import read_body
+from toolhost.egress.messages import Redirects, Request, Response, Url
+from toolhost.egress.permit import Permit
+from toolhost.egress.pool import Connection, ConnectionPool, Route
+from toolhost.egress.redirects import is_redirect, redirected
+from toolhost.egress.sockets import Dialer, UnknownHostError
+from toolhost.egress.trusted import proxy_url, tls_context
+from toolhost.errors import HttpError, InvalidError
+from toolhost.lazy import built_once
+from toolhost.settings import Settings
+from toolhost.vault.hosts import normal_hosts
+
+MAX_REDIRECTS = 10
+# Many servers hang up on an idle connection after 5 s, and a request sent just then would fail.
+_KEEP_ALIVE_SECONDS = 4
+_EVERY_ADDRESS = ("0.0.0.0/0", "::/0")
+
+
+class Egress:
+    """Sends through httpcore, the transport of httpx, where an address can be judged as its socket opens."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._private_hosts = _private_hosts(settings)
+        self._proxy_url = proxy_url(settings)
+        self._pool = ConnectionPool(self._connect)
+        self.request_seconds = settings.limits.http_seconds
+        if settings.ca_bundle:
+            # A wrong file is named now, and not at the first https request.
+            _ = self._tls
+
+    def send(self, request: Request, permit: Permit, redirects: Redirects = "manual") -> Response:
+        deadline = time.monotonic() + permit.seconds
+        for hops in range(MAX_REDIRECTS + 1):
+            permit.admit(request)
+            response = self._send_once(request, permit, deadline)
+            if redirects == "manual" or not is_redirect(response):
+                return replace(response, redirected=hops > 0)
+            if redirects == "error":
+                raise HttpError(f'{request.url.authority} redirected the request, and `redirect` is "error".')
+            permit.count_redirect()
+            request = redirected(request, response, permit.secrets)
+        raise HttpError(f"The request was redirected more than {MAX_REDIRECTS} times.")
+
+    def send_trusted(self, request: Request, seconds: float, response_bytes: int) -> Response:
+        """To a destination that an admin set: the same bounds, CA bundle and proxy, but no address rule."""
+        with self._translated_errors(request.url, seconds), self.lend_trusted(request.url, seconds) as http:
+            return _exchange(http, request, response_bytes)
+
+    @contextmanager
+    def lend_trusted(self, url: Url, seconds: float) -> Iterator[httpcore.ConnectionPool]:
+        """A connection for one such request, for a caller that streams. Only its time is bounded."""
+        with self._pool.lend(Route(url.scheme, url.host, url.port, _EVERY_ADDRESS)) as connection:
+            connection.dialer.deadline = time.monotonic() + seconds
+            yield connection.http
+
+    def close(self) -> None:
+        self._pool.close()
+
+    def _send_once(self, request: Request, permit: Permit, deadline: float) -> Response:
+        url = request.url
+        route = Route(url.scheme, url.host, url.port, self._private_hosts + permit.private_hosts)
+        with self._translated_errors(url, permit.seconds), self._pool.lend(route) as connection:
+            connection.dialer.deadline = deadline
+            if self._proxy_url:
+                # The proxy opens the socket, and may know names that this machine cannot resolve.
+                with suppress(UnknownHostError):
+                    connection.dialer.judge(url.host, url.port)
+            return _exchange(connection.http, request, permit.response_bytes)
+
+    @contextmanager
+    def _translated_errors(self, url: Url, seconds: float) -> Iterator[None]:
+        try:
+            yield
+        except httpcore.TimeoutException:
+            raise HttpError(f"The request to {url.authority} timed out after {seconds:.3g} s.") from None
+        except (httpcore.NetworkError, httpcore.ProtocolError, httpcore.ProxyError) as error:
+            raise HttpError(self._describe(url, error)) from None
+
+    def _describe(self, url: Url, error: Exception) -> str:
+        cause = error.args[0] if error.args else error
+        failed = f"The request to {url.authority}{' through the proxy' if self._proxy_url else ''} failed"
+        if isinstance(cause, ssl.SSLCertVerificationError):
+            return (
+                f"{failed}: its certificate is not trusted ({cause.verify_message}). "
+                "An admin can add a private authority with TOOLHOST_CA_BUNDLE."
+            )
+        return f"{failed}: {str(getattr(cause, 'strerror', None) or cause).rstrip('.')}."
+
+    def _connect(self, route: Route) -> Connection:
+        dialer = Dialer(route.private_hosts, dials_proxy=self._proxy_url is not None)
+        http = httpcore.ConnectionPool(
+            ssl_context=self._tls if route.scheme == "https" else None,
+            proxy=self._proxy(self._proxy_url) if self._proxy_url else None,
+            keepalive_expiry=_KEEP_ALIVE_SECONDS,
+            network_backend=dialer,
+        )
+        return Connection(route, dialer, http)
+
+    def _proxy(self, url: Url) -> httpcore.Proxy:
+        user, _, password = (url.login or b"").partition(b":")
+        tls = self._tls if url.scheme == "https" else None
+        return httpcore.Proxy(url.origin, auth=(user, password) if url.login else None, ssl_context=tls)
+
+    @built_once
+    def _tls(self) -> ssl.SSLContext:
+        return tls_context(self._settings)
+
+
+def _exchange(http: httpcore.ConnectionPool, request: Request, limit: int) -> Response:
+    url = request.url
+    target = httpcore.URL(scheme=url.scheme, host=url.host, port=url.port, target=url.target)
+    with http.stream(request.method, target, headers=request.wire_headers(), content=request.body) as reply:
+        lines = [(name.decode().lower(), value.decode(errors="replace")) for name, value in reply.headers]
+        encoding = ", ".join(value for name, value in lines if name == "content-encoding")
+        reason = reply.extensions["reason_phrase"].decode(errors="replace")
+        return Response(url, reply.status, reason, lines, read_body(reply.iter_stream(), encoding, limit))
+
+
+def _private_hosts(settings: Settings) -> tuple[str, ...]:
+    try:
+        return normal_hosts(settings.private_hosts)
+    except InvalidError as error:
+        raise InvalidError(f"TOOLHOST_PRIVATE_HOSTS: {error}") from None

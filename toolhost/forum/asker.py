@@ -1,0 +1,96 @@
+"""Who a tool acts as. Scripts and the built-in tools both follow these rules."""
+
+from collections.abc import Collection
+from functools import cached_property
+
+from toolhost.context import Context
+from toolhost.errors import ForumError
+from toolhost.forum.identity import PUBLIC_READER, SYSTEM_READER, Audience, Reader
+from toolhost.forum.protocol import Forum
+from toolhost.forum.values import Category, Participants, User
+
+EVERYONE = Audience()
+
+
+def acting_reader(forum: Forum, context: Context, grants: Collection[str] = ()) -> Reader:
+    return SYSTEM_READER if "forum_admin" in grants else Asker(forum, context).reader
+
+
+class Asker:
+    """The user in a context, or the bot where it names none. Each fact is looked up once."""
+
+    def __init__(self, forum: Forum, context: Context) -> None:
+        self.forum = forum
+        self._context = context
+        self.reference: int | str | None = context.username or context.user_id
+        """How the context names the user."""
+
+    @cached_property
+    def user(self) -> User | None:
+        """None if the forum does not know the user."""
+        return self.forum.user(self.forum.bot_username if self.reference is None else self.reference)
+
+    def is_named(self, id_or_username: int | str) -> bool:
+        names = (self.user.id, self.user.username.lower()) if self.user else (str(self.reference).lower(),)
+        return (id_or_username.lower() if isinstance(id_or_username, str) else id_or_username) in names
+
+    def account(self) -> User:
+        """The user to write as. The built-in forum gives a newcomer an account, as single sign-on would."""
+        if self.user is None and isinstance(self.reference, str):
+            self.user = self.forum.enrol(self.reference)
+            vars(self).pop("reader", None)
+        if self.user is None:
+            raise ForumError(f"User not found: {self.reference or self.forum.bot_username}")
+        return self.user
+
+    @cached_property
+    def reader(self) -> Reader:
+        if self.user is None:
+            return PUBLIC_READER
+        # Everyone's private messages to the bot are in the bot's inbox.
+        return Reader(self.user, self._audience(self.user), messages=self.reference is not None)
+
+    def _audience(self, user: User) -> Audience | None:
+        """A place that cannot be looked up counts as public."""
+        context = self._context
+        in_topic = context.post_id is not None or context.topic_id is not None
+        in_chat = context.channel_id is not None or context.message_id is not None
+        if in_topic and in_chat:
+            return EVERYONE
+        if in_topic:
+            return self._topic_audience(user)
+        if in_chat:
+            channel = context.channel_id is not None and self.forum.channel(user, context.channel_id)
+            return self._gathered(user, channel.category, channel.participants) if channel else EVERYONE
+        return None
+
+    def _topic_audience(self, user: User) -> Audience | None:
+        post_id, topic_id = self._context.post_id, self._context.topic_id
+        post = self.forum.post(Reader(user), post_id) if post_id is not None else None
+        if post and topic_id in (None, post.topic_id):
+            topic, whispers = post.topic, post.whisper
+        elif post_id is None and topic_id is not None and (found := self.forum.topic(Reader(user), topic_id)):
+            topic, whispers = found, False
+        else:
+            return EVERYONE
+        return self._gathered(user, topic.category, topic.participants, topic.id, whispers)
+
+    def _gathered(
+        self,
+        user: User,
+        category: Category | None,
+        participants: Participants,
+        topic_id: int | None = None,
+        whispers: bool = False,
+    ) -> Audience | None:
+        bot = self.forum.bot_username.lower()
+        people = [one for one in participants.users if one.id > 0 and one.username.lower() != bot]
+        if [one.id for one in people] == [user.id] and not participants.groups:
+            return None
+        return Audience(
+            usernames=tuple(one.username for one in people),
+            groups=participants.groups,
+            category=category if category and category.read_restricted else None,
+            topic_id=topic_id,
+            whispers=whispers,
+        )

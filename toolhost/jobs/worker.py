@@ -1,0 +1,225 @@
+"""The one module that knows DBOS."""
+
+import logging
+import math
+import threading
+import time
+import uuid
+from collections import Counter
+from collections.abc import Callable, Iterable
+from contextlib import ExitStack, closing, suppress
+from datetime import datetime
+from threading import Event, Lock, Thread
+from typing import Any
+
+from dbos import DBOS, DBOSConfig, DBOSPortableJSONSerializer, SetWorkflowID
+from sqlalchemy import delete, literal_column, select
+
+from toolhost.db.database import Database
+from toolhost.db.jobs import APPLICATION_NAME, JOBS_FILE_SUFFIX, JobRequestRow
+from toolhost.errors import ConflictError, UnavailableError
+from toolhost.jobs.handler import Handler, Job
+from toolhost.jobs.heartbeats import BEAT_SECONDS, Heartbeats
+
+logger = logging.getLogger(__name__)
+
+POLL_SECONDS = 0.25
+QUIET_POLL_SECONDS = 4
+"""Each look of DBOS's at a queue costs milliseconds, so it looks often only at one that is in use."""
+STOP_WAIT_SECONDS = 20
+REPEATER_WAIT_SECONDS = 2
+"""Without its database, a call to DBOS never returns."""
+BATCH = 500
+# By default DBOS hashes the code, and an upgrade strands the jobs that are queued.
+APPLICATION_VERSION = "1"
+ENDED = ["SUCCESS", "ERROR", "CANCELLED", "MAX_RECOVERY_ATTEMPTS_EXCEEDED"]
+
+_ANY_REQUEST = select(JobRequestRow.id).limit(literal_column("1")).offset(literal_column("0"))
+
+# DBOS keeps its state in globals.
+_only_worker = Lock()
+
+
+class JobWorker:
+    def __init__(self, database: Database, handlers: Iterable[Handler]) -> None:
+        self._database = database
+        self._handlers = {handler.name: handler for handler in handlers}
+        self._heartbeats = Heartbeats(database)
+        # Two processes with one id would each restart the other's running jobs.
+        self._id = uuid.uuid4().hex
+        self._stopping = Event()
+        self._silent: set[str] = set()
+        self._used_at = dict.fromkeys(self._handlers, time.monotonic())
+        self._stop_wait_seconds: float = STOP_WAIT_SECONDS
+        self._running = 0
+        self._counting = Lock()
+
+        if not _only_worker.acquire(blocking=False):
+            raise ConflictError("This process already works the job queues of another Toolhost.")
+        with ExitStack() as started:
+            started.callback(_only_worker.release)
+            self._heartbeats.beat(self._id)
+            started.callback(self._leave)
+            started.enter_context(closing(_Repeater(lambda: self._heartbeats.beat(self._id), BEAT_SECONDS)))
+            started.callback(self._stop_jobs)
+            self._launch()
+            # At exit Python waits for the threads that run jobs, before `atexit` can stop them.
+            threading._register_atexit(self._stopping.set)  # type: ignore[attr-defined]
+            started.enter_context(closing(_Repeater(self._pass_on_requests, POLL_SECONDS)))
+            started.enter_context(closing(_Repeater(self._take_over_from_the_dead, BEAT_SECONDS)))
+            self._started = started.pop_all()
+
+    def close(self, wait_seconds: float | None) -> None:
+        self._stop_wait_seconds = wait_seconds or STOP_WAIT_SECONDS
+        self._stopping.set()
+        self._started.close()
+
+    def counts(self) -> dict[tuple[str, str], int]:
+        waiting = DBOS.list_queued_workflows(load_input=False, load_output=False)
+        found: Counter[object] = Counter((job.queue_name, job.status) for job in waiting)
+        states = {"ENQUEUED": "queued", "PENDING": "running"}
+        return {(name, states[status]): found[name, status] for name in self._handlers for status in states}
+
+    def prune(self, before: datetime) -> int:
+        count = 0
+        while ended := DBOS.list_workflows(
+            status=ENDED,
+            completed_before=before.isoformat(),
+            limit=BATCH,
+            load_input=False,
+            load_output=False,
+        ):
+            DBOS.delete_workflows([job.workflow_id for job in ended])
+            count += len(ended)
+        return count
+
+    def _launch(self) -> None:
+        # Given no handler, DBOS prints to the console by itself.
+        logging.getLogger("dbos").handlers = [logging.NullHandler()]
+        DBOS(config=self._config())
+
+        @DBOS.workflow(name="job")
+        def job(name: str, arguments: object) -> None:
+            self._run(name, arguments)
+
+        @DBOS.workflow(name="scheduled_job")
+        def scheduled_job(time: Any, name: Any) -> None:
+            self._run(name, time.isoformat() if isinstance(time, datetime) else time)
+
+        self._workflow = job
+        DBOS.listen_queues(list(self._handlers))
+        DBOS.launch()
+        self._queues = {
+            name: DBOS.register_queue(
+                name, worker_concurrency=handler.concurrency, polling_interval_sec=QUIET_POLL_SECONDS
+            )
+            for name, handler in self._handlers.items()
+        }
+        DBOS.apply_schedules(
+            [
+                {
+                    "schedule_name": name,
+                    "workflow_fn": scheduled_job,
+                    "schedule": handler.cron,
+                    "context": name,
+                    "queue_name": name,
+                }
+                for name, handler in self._handlers.items()
+                if handler.cron
+            ]
+        )
+
+    def _config(self) -> DBOSConfig:
+        url = self._database.url
+        if self._database.is_sqlite:
+            url = url.set(database=f"{url.database}{JOBS_FILE_SUFFIX}")
+        return {
+            "name": APPLICATION_NAME,
+            "system_database_url": url.render_as_string(hide_password=False),
+            "sys_db_pool_size": 5,
+            "application_version": APPLICATION_VERSION,
+            "executor_id": self._id,
+            "serializer": DBOSPortableJSONSerializer(),
+            "log_level": "WARNING",
+            "use_listen_notify": False,
+            "scheduler_polling_interval_sec": QUIET_POLL_SECONDS,
+        }
+
+    def _run(self, name: str, arguments: object) -> None:
+        with self._counting:
+            self._running += 1
+        try:
+            job = Job(arguments, self._stopping, lambda step, work: DBOS.run_step({"name": step}, work))
+            job.stop_if_asked()
+            self._handlers[name].run(job)
+        finally:
+            with self._counting:
+                self._running -= 1
+                self._used_at[name] = time.monotonic()
+
+    def _pass_on_requests(self) -> None:
+        if self._database.first_row(_ANY_REQUEST, {}):
+            self._enqueue_requests()
+        for name, used_at in self._used_at.items():
+            if time.monotonic() - used_at < QUIET_POLL_SECONDS:
+                DBOS.wake_queue(name)
+
+    def _enqueue_requests(self) -> None:
+        """DBOS takes an id only once, so a crash or a second worker between the two writes does no harm."""
+        ours = select(JobRequestRow).where(JobRequestRow.name.in_(self._handlers))
+        with self._database.read() as session:
+            requests = session.scalars(ours.order_by(JobRequestRow.id).limit(BATCH)).all()
+        for request in requests:
+            if self._stopping.is_set():
+                return
+            with SetWorkflowID(f"{request.name}:{request.key}"):
+                self._queues[request.name].enqueue(self._workflow, request.name, request.arguments)
+            self._used_at[request.name] = time.monotonic()
+            with self._database.write() as session:
+                session.execute(delete(JobRequestRow).where(JobRequestRow.id == request.id))
+
+    def _take_over_from_the_dead(self) -> None:
+        running = DBOS.list_workflows(status="PENDING", load_input=False, load_output=False)
+        owners = {job.executor_id for job in running if job.executor_id} - {self._id}
+        silent = owners and owners - self._heartbeats.alive()
+        # When the database has been away, every heartbeat is old. So a worker gets one more turn to beat.
+        dead, self._silent = silent & self._silent, silent
+        if dead:
+            # The public `resume_workflows` would also restart a job that a third worker has just taken.
+            DBOS._recover_pending_workflows(sorted(dead))
+            self._used_at = dict.fromkeys(self._handlers, time.monotonic())
+
+    def _stop_jobs(self) -> None:
+        """DBOS does the waiting, as it takes no more jobs meanwhile. Its shortest wait is a second."""
+        self._stopping.set()
+        wait = math.ceil(self._stop_wait_seconds) if self._running else 0
+        DBOS.destroy(destroy_registry=True, workflow_completion_timeout_sec=wait)
+
+    def _leave(self) -> None:
+        # Without the database, the others notice a few seconds later.
+        with suppress(UnavailableError):
+            self._heartbeats.leave(self._id)
+
+
+class _Repeater:
+    """Calls a function again and again on a thread of its own, whatever it raises."""
+
+    def __init__(self, action: Callable[[], None], seconds: float) -> None:
+        self._closed = Event()
+        self._thread = Thread(target=self._repeat, args=(action, seconds), name="jobs", daemon=True)
+        self._thread.start()
+
+    def _repeat(self, action: Callable[[], None], seconds: float) -> None:
+        failing = False
+        while not self._closed.wait(seconds):
+            try:
+                action()
+                failing = False
+            except Exception:
+                if not (failing or self._closed.is_set()):
+                    logger.exception("The job queues cannot be worked; trying again")
+                failing = True
+
+    def close(self) -> None:
+        self._closed.set()
+        self._thread.join(REPEATER_WAIT_SECONDS)

@@ -1,0 +1,1 @@
+"""Language models: their records, and one way to talk to any of them."""

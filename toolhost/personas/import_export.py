@@ -1,0 +1,157 @@
+"""Persona files in Discourse's format, imported together with tool files."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from pydantic import BaseModel
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from toolhost.db.base import now
+from toolhost.db.database import Database
+from toolhost.db.models import ModelRow
+from toolhost.errors import InvalidError, NotFoundError
+from toolhost.personas.builtin_catalog import builtin_names
+from toolhost.personas.spec import CUSTOM_PREFIX, Persona, ResponseField
+from toolhost.personas.store import PersonaStore
+from toolhost.text import clip, storable
+from toolhost.tools.import_export.coercion import filled, is_blank
+from toolhost.tools.import_export.files import ExportFile
+from toolhost.tools.import_export.importer import Importer, ImportOptions
+from toolhost.tools.import_export.reading import our_additions, tools_in
+from toolhost.tools.import_export.report import Imported, ImportReport, Outcome, Todo
+from toolhost.tools.import_export.writing import EXTRA_KEY, FORMAT, tool_entry
+from toolhost.tools.store import ToolStore
+from toolhost.validation import invalid_input
+
+DISCOURSE_FIELDS = (
+    "name",
+    "description",
+    "system_prompt",
+    "examples",
+    "temperature",
+    "top_p",
+    "response_format",
+)
+OUR_FIELDS = ("forced_tool_count", "max_rounds", "thinking_effort", "thinking_message", "show_thinking")
+# The rest (model, groups, switches) is this site's own business, and never comes from a file.
+
+_USED_OPTIONS = {"Search": {"base_query", "max_results"}, "Read": set[str](), "Time": set[str]()}
+
+
+class _Lists(BaseModel):
+    """What must be walked to be tidied, with the empty rows that Discourse's editor leaves."""
+
+    examples: list[list[Any] | None] = []
+    response_format: list[dict[str, Any] | None] = []
+    tools: list[Any] = []
+    mcp_servers: list[dict[str, Any]] = []
+
+
+class ImportExport:
+    def __init__(self, database: Database, tools: ToolStore, store: PersonaStore) -> None:
+        self._importer = Importer(database, tools, self._write)
+        self._tools = tools
+        self._store = store
+
+    def import_files(self, files: Sequence[ExportFile], options: ImportOptions) -> ImportReport:
+        """Tool and persona files: all of them, or nothing."""
+        return self._importer.run(files, options)
+
+    def export(self, persona: str | int) -> dict[str, Any]:
+        spec = self._store.get(persona).spec
+        written = spec.model_dump(mode="json", include=set(DISCOURSE_FIELDS), exclude_none=True)
+        agent = {
+            field: None if is_blank(written.get(field)) else written[field] for field in DISCOURSE_FIELDS
+        }
+        ours = spec.model_dump(mode="json", include=set(OUR_FIELDS), exclude_defaults=True)
+        # Discourse requires a description.
+        agent["description"] = agent["description"] or spec.name
+        agent["tools"] = [tool.as_in_discourse() for tool in spec.tools]
+        custom = [self._tools.get(tool.name).spec for tool in spec.tools if not tool.builtin]
+        return {
+            "meta": {"version": "1.0", "exported_at": f"{now():%Y-%m-%dT%H:%M:%SZ}"},
+            "agent": {**agent, "mcp_servers": [], EXTRA_KEY: {"format": FORMAT, **ours}},
+            "custom_tools": [{"identifier": tool.tool_name, **tool_entry(tool)} for tool in custom],
+        }
+
+    def _write(self, session: Session, file: ExportFile, options: ImportOptions) -> Imported:
+        todo: list[Todo] = []
+        with invalid_input(f"{file.name}, persona"):
+            spec = _read(file, todo)
+        outcome: Outcome = "created"
+        if stored := self._store.find_in(session, spec.name):
+            from_file = {*DISCOURSE_FIELDS, "tools", *spec.model_fields_set}
+            if spec.description == spec.name and not stored.spec.description:
+                from_file.remove("description")
+            spec = stored.spec.changed(**{field: getattr(spec, field) for field in from_file})
+            clash = f"A persona named '{spec.name}' already exists, and {file.name} differs."
+            outcome = "unchanged" if spec == stored.spec else options.outcome_of_replacing(clash)
+        try:
+            saved = self._store.save_in(
+                session, spec, author=options.author, persona_id=stored.id if stored else None
+            )
+        except NotFoundError as error:
+            raise InvalidError(f"{file.name}: {error}") from None
+
+        if session.scalar(select(ModelRow.id).limit(1)) is None:
+            todo.append(Todo(kind="model", message="Add a model on the Models page, or: toolhost model add"))
+        if not stored:
+            message = (
+                "It is for staff only, and is off in the forum. "
+                "Change that on the Access tab, or: toolhost persona set"
+            )
+            todo.append(Todo(kind="changed", message=message))
+        return Imported(
+            kind="persona", name=spec.name, outcome=outcome, id=saved.id, version=saved.version, todo=todo
+        )
+
+
+def _read(file: ExportFile, todo: list[Todo]) -> Persona:
+    if not isinstance(entry := file.persona, dict):
+        raise InvalidError(f"{file.name}: the persona must be a JSON object.")
+    lists = _Lists.model_validate(filled(entry, _Lists.model_fields))
+    examples = [pair for pair in lists.examples if pair and not all(map(is_blank, pair))]
+    formats = [
+        filled(row, ResponseField.model_fields)
+        for row in lists.response_format
+        if row and not is_blank(row.get("key"))
+    ]
+    for server in lists.mcp_servers:
+        _note_dropped(todo, "The MCP server", server.get("name"))
+    fields = (
+        {"name": ""} | filled(entry, DISCOURSE_FIELDS) | filled(our_additions(entry, file.name), OUR_FIELDS)
+    )
+    tools = list(_attached(lists.tools, file, todo))
+    return Persona.model_validate(fields | {"examples": examples, "response_format": formats, "tools": tools})
+
+
+def _attached(references: list[Any], file: ExportFile, todo: list[Todo]) -> Iterator[dict[str, object]]:
+    entries = zip(file.document.get("custom_tools") or [], tools_in(file), strict=True)
+    tool_names = {str(entry.get("identifier")): tool.spec.tool_name for entry, tool in entries}
+    for reference in references:
+        parts = reference if isinstance(reference, list) else [reference]
+        name, options, forced, *_ = (*parts, None, None, None)
+        if is_blank(name):
+            continue
+        name, forced = str(name).strip(), forced or False
+        if name.startswith(CUSTOM_PREFIX):
+            name = name.removeprefix(CUSTOM_PREFIX)
+            yield {"name": tool_names.get(name, name), "builtin": False, "forced": forced}
+        elif (name := name.removesuffix("Command")) in builtin_names():
+            yield {"name": name, "options": _used_options(name, options or {}, todo), "forced": forced}
+        else:
+            _note_dropped(todo, "The built-in tool", name)
+
+
+def _used_options(tool: str, options: object, todo: list[Todo]) -> object:
+    if not isinstance(options, dict) or tool not in _USED_OPTIONS:
+        return options
+    for unused in sorted(filled(options, options).keys() - _USED_OPTIONS[tool]):
+        _note_dropped(todo, f"{tool}'s option", unused)
+    return filled(options, _USED_OPTIONS[tool])
+
+
+def _note_dropped(todo: list[Todo], what: str, name: object) -> None:
+    message = f"{what} {storable(clip(str(name), 100))} was left out: toolhost does not have it."
+    todo.append(Todo(kind="dropped", message=message))

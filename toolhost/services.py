@@ -1,0 +1,143 @@
+"""Wires the services. Each is imported and built on first use, so a run pays only for what it calls."""
+
+from __future__ import annotations
+
+from contextlib import ExitStack, closing
+from typing import TYPE_CHECKING
+
+from toolhost.db.database import Database
+from toolhost.lazy import built_once
+from toolhost.settings import Settings
+
+if TYPE_CHECKING:
+    from toolhost.accounts.admins import Admins
+    from toolhost.accounts.audit_log import AuditLog
+    from toolhost.accounts.idempotency import Idempotency
+    from toolhost.accounts.keys import ApiKeys
+    from toolhost.accounts.rate_limits import RateLimits
+    from toolhost.documents import Index
+    from toolhost.egress import Egress
+    from toolhost.forum import Forums
+    from toolhost.forum.site import SiteStore
+    from toolhost.jobs import Jobs
+    from toolhost.jobs.error_log import ErrorLog
+    from toolhost.models.service import Models
+    from toolhost.storage.service import Storage
+    from toolhost.uploads import Uploads
+    from toolhost.vault.cipher import Cipher
+    from toolhost.vault.vault import Vault
+
+
+class Services:
+    def __init__(self, settings: Settings, database: Database) -> None:
+        self.settings = settings
+        self.database = database
+        self._opened = ExitStack()
+
+    def stop_jobs(self) -> None:
+        """Before anything else closes, since jobs use the other services and the sandbox."""
+        if "jobs" in vars(self):
+            self.jobs.close()
+
+    def close(self) -> None:
+        self.stop_jobs()
+        self._opened.close()
+
+    @built_once
+    def cipher(self) -> Cipher:
+        from toolhost.vault.cipher import Cipher
+
+        return Cipher(self.settings, self.database)
+
+    @built_once
+    def vault(self) -> Vault:
+        from toolhost.vault.vault import Vault
+
+        return Vault(self.database, self.cipher)
+
+    @built_once
+    def egress(self) -> Egress:
+        from toolhost.egress import Egress
+
+        egress = Egress(self.settings)
+        return self._opened.enter_context(closing(egress))
+
+    @built_once
+    def site(self) -> SiteStore:
+        from toolhost.forum.site import SiteStore
+
+        return SiteStore(self.settings, self.database)
+
+    @built_once
+    def forums(self) -> Forums:
+        from toolhost.forum import Forums
+
+        return Forums(self.database, self.site, self.vault, self.egress, self.cipher)
+
+    @built_once
+    def uploads(self) -> Uploads:
+        from toolhost.uploads import Uploads
+
+        return Uploads(self.settings, self.database, self.forums)
+
+    @built_once
+    def storage(self) -> Storage:
+        from toolhost.storage.service import Storage
+
+        return Storage(self.database, self.cipher)
+
+    @built_once
+    def models(self) -> Models:
+        from toolhost.models.service import Models
+
+        models = Models(self.settings, self.database, self.vault)
+        return self._opened.enter_context(closing(models))
+
+    @built_once
+    def jobs(self) -> Jobs:
+        from toolhost.jobs import Jobs
+
+        return Jobs(self.database)
+
+    @built_once
+    def index(self) -> Index:
+        from toolhost.documents import Index
+
+        index = Index(self.settings, self.database, self.vault, self.jobs, self.error_log)
+        return self._opened.enter_context(closing(index))
+
+    @built_once
+    def keys(self) -> ApiKeys:
+        from toolhost.accounts.keys import ApiKeys
+
+        return ApiKeys(self.database)
+
+    @built_once
+    def rate_limits(self) -> RateLimits:
+        from toolhost.accounts.rate_limits import RateLimits
+
+        return RateLimits(self.database)
+
+    @built_once
+    def idempotency(self) -> Idempotency:
+        from toolhost.accounts.idempotency import Idempotency
+
+        return Idempotency(self.database)
+
+    @built_once
+    def admins(self) -> Admins:
+        from toolhost.accounts.admins import Admins
+
+        return Admins(self.database)
+
+    @built_once
+    def error_log(self) -> ErrorLog:
+        from toolhost.jobs.error_log import ErrorLog
+
+        return ErrorLog(self.database)
+
+    @built_once
+    def audit_log(self) -> AuditLog:
+        from toolhost.accounts.audit_log import AuditLog
+
+        return AuditLog(self.database)

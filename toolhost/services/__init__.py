@@ -1,1 +1,0 @@
-"""What bindings and personas are built on."""

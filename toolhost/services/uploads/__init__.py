@@ -1,7 +1,0 @@
-"""Files that tools make: stored by content, named by Discourse's short URLs."""
-
-from toolhost.services.uploads.images import Image
-from toolhost.services.uploads.new_file import NewFile
-from toolhost.services.uploads.service import StoredFile, Upload, UploadRecord, Uploads
-
-__all__ = ["Image", "NewFile", "StoredFile", "Upload", "UploadRecord", "Uploads"]

@@ -1,0 +1,1 @@
+"""What a tool keeps between runs."""

@@ -1,0 +1,125 @@
+"""Stores the contents of export files: all of them, or nothing."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from toolhost.db.database import Database
+from toolhost.db.documents import DocumentRow
+from toolhost.db.models import ModelRow
+from toolhost.db.secrets import SecretBindingRow
+from toolhost.errors import ConflictError, InvalidError, ScriptSyntaxError
+from toolhost.tools.import_export.files import ExportFile
+from toolhost.tools.import_export.reading import IncomingTool, tools_in
+from toolhost.tools.import_export.report import Imported, ImportReport, Outcome
+from toolhost.tools.import_export.todo import left_to_do
+from toolhost.tools.import_export.writing import CHUNK_FIELDS
+from toolhost.tools.spec import ADMIN_FIELDS, ToolSpec
+from toolhost.tools.store import ToolStore
+
+# Some kinds of export file have no place for these.
+_KEPT_UNLESS_MENTIONED = ("secret_contracts", "loading_message", *CHUNK_FIELDS)
+
+
+@dataclass(frozen=True)
+class ImportOptions:
+    author: str
+    force: bool = False
+    grants: Sequence[str] = ()
+    """Given to every tool in the files."""
+    preview: bool = False
+    """Report, and keep nothing. A clash is then an outcome, not an error."""
+
+    def outcome_of_replacing(self, clash: str) -> Outcome:
+        """For something that is stored and differs. Raises `clash` where the import must stop."""
+        if self.force:
+            return "updated"
+        if self.preview:
+            return "clash"
+        raise ConflictError(f"{clash} Force the import (--force) to save the file's as a new version.")
+
+
+PersonaWriter = Callable[[Session, ExportFile, ImportOptions], Imported]
+"""Stores a file's persona in the given transaction, where the tools of all the files already are."""
+
+
+class Importer:
+    def __init__(
+        self, database: Database, tools: ToolStore, write_persona: PersonaWriter | None = None
+    ) -> None:
+        self._database = database
+        self._tools = tools
+        self._write_persona = write_persona
+
+    def run(self, files: Sequence[ExportFile], options: ImportOptions) -> ImportReport:
+        tools = self._checked(tool for file in files for tool in tools_in(file))
+        with self._database.write() as session:
+            items = [self._write_tool(session, tool, options) for tool in tools]
+            for file in files:
+                if file.persona is None:
+                    continue
+                if self._write_persona is None:
+                    raise InvalidError(f"{file.name} holds a persona, and only tools can be imported here.")
+                items.append(self._write_persona(session, file, options))
+            if options.preview:
+                session.rollback()
+        for item in items:
+            if options.preview and item.outcome == "created":
+                item.id = None
+        return ImportReport(items=items, preview=options.preview)
+
+    def _checked(self, incoming: Iterable[IncomingTool]) -> list[IncomingTool]:
+        """Each tool once, though a persona's file repeats it."""
+        by_name: dict[str, IncomingTool] = {}
+        for tool in incoming:
+            name = tool.spec.tool_name
+            by_name[name] = _the_fuller(by_name[name], tool) if name in by_name else tool
+        for name, tool in by_name.items():
+            try:
+                self._tools.check_syntax(tool.spec.script)
+            except ScriptSyntaxError as error:
+                message = f"{tool.source}, tool {name}: {error.reason}"
+                raise ScriptSyntaxError(message, error.line, error.column) from None
+        # In one order, so that two imports cannot each hold a tool that the other waits for.
+        return [by_name[name] for name in sorted(by_name)]
+
+    def _write_tool(self, session: Session, incoming: IncomingTool, options: ImportOptions) -> Imported:
+        spec, name = incoming.spec, incoming.spec.tool_name
+        outcome: Outcome = "created"
+        if stored := self._tools.find_in(session, name):
+            spec = _over(stored.spec, spec, ADMIN_FIELDS)
+            if spec != stored.spec:
+                fields = ", ".join(key for key, value in spec if value != getattr(stored.spec, key))
+                clash = f"{incoming.source}: the tool {name} already exists, and differs in: {fields}."
+                outcome = options.outcome_of_replacing(clash)
+            else:
+                outcome = "unchanged" if set(options.grants) <= set(spec.grants) else "updated"
+        spec = spec.changed(grants=(*spec.grants, *options.grants))
+        tool = self._tools.save_in(
+            session, spec, author=options.author, tool_id=stored.id if stored else None
+        )
+
+        todo = left_to_do(
+            incoming,
+            spec,
+            bound=session.scalars(select(SecretBindingRow.alias).filter_by(tool_id=tool.id)).all(),
+            documents=set(session.scalars(select(DocumentRow.filename).filter_by(tool_id=tool.id))),
+            has_model=session.scalar(select(ModelRow.id).limit(1)) is not None,
+        )
+        return Imported(kind="tool", name=name, outcome=outcome, id=tool.id, version=tool.version, todo=todo)
+
+
+def _over(earlier: ToolSpec, later: ToolSpec, always_kept: Iterable[str] = ()) -> ToolSpec:
+    unmentioned = [key for key in _KEPT_UNLESS_MENTIONED if key not in later.model_fields_set]
+    return later.changed(**{key: getattr(earlier, key) for key in (*always_kept, *unmentioned)})
+
+
+def _the_fuller(first: IncomingTool, second: IncomingTool) -> IncomingTool:
+    fuller, other = sorted([first, second], key=lambda tool: -len(tool.spec.model_fields_set))
+    if _over(fuller.spec, other.spec) != fuller.spec:
+        raise ConflictError(
+            f"{first.source} and {second.source} hold different tools named {first.spec.tool_name}."
+        )
+    return fuller

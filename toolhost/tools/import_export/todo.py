@@ -1,0 +1,122 @@
+"""What an imported tool still needs. Scripts are read as text, so these are hints and decide nothing."""
+
+import re
+from collections.abc import Collection, Iterator
+
+from toolhost.accounts.scopes import Grant
+from toolhost.tools.import_export.reading import IncomingTool
+from toolhost.tools.import_export.report import Todo
+from toolhost.tools.spec import ADMIN_FIELDS, ToolSpec
+
+_FORUM_WRITE = r"\b(?:create(?:Topic|Post|ChatMessage)|edit(?:Post|Topic)|setTags)\s*\("
+# Every pattern of a row must be in the script.
+_GRANT_SIGNS: list[tuple[Grant, str, list[str]]] = [
+    ("forum_admin", "searches private content", [r"""\bwith_private\b(?!["']?\s*:\s*false)"""]),
+    ("forum_admin", "reads as another user", [r"\bas_user(?:name|_id)\b"]),
+    ("forum_admin", "creates staged users", [r"\bcreateStagedUser\s*\("]),
+    (
+        "forum_admin",
+        "writes as another user",
+        [_FORUM_WRITE, r"""[{,]\s*["']?username["']?\s*(?:[,}]|:(?!\s*context\.username\b))"""],
+    ),
+    ("edit_personas", "changes personas", [r"\bupdate(?:Agent|Persona)\s*\("]),
+    ("edit_personas", "changes personas", [r"\bget(?:Agent|Persona)\s*\(", r"\.update\s*\("]),
+]
+_CUSTOM_FIELD_KEY = r"""\bgetCustomField\s*\([^,]{1,200},[^,]{1,200},\s*["']([^"'\n]{1,256})["']\s*\)"""
+
+
+def left_to_do(
+    incoming: IncomingTool,
+    spec: ToolSpec,
+    *,
+    bound: Collection[str],
+    documents: Collection[str],
+    has_model: bool,
+) -> list[Todo]:
+    """`spec` is the tool as it is now stored, with its `bound` aliases and the names of its `documents`."""
+    # Presets begin with a long comment that lists every call there is.
+    code = _without_comments(spec.script)
+    return [
+        *_secrets(spec, bound),
+        *_documents(incoming, code, documents),
+        *_model(code, has_model),
+        *_grants(incoming, spec, code),
+        *_limits(incoming, spec),
+        *_settings_not_taken(incoming, spec),
+        *_custom_fields(code),
+        *(Todo(kind="changed", message=change) for change in incoming.changes),
+    ]
+
+
+def _without_comments(script: str) -> str:
+    """Only comments that begin a line: elsewhere // may be part of a URL."""
+    return re.sub(r"^[ \t]*(?://[^\n]*|/\*.*?(?:\*/|\Z))", "", script, flags=re.MULTILINE | re.DOTALL)
+
+
+def _secrets(spec: ToolSpec, bound: Collection[str]) -> Iterator[Todo]:
+    for alias in spec.secret_aliases:
+        if alias not in bound:
+            command = f"toolhost secret set {alias} --bind {spec.tool_name}:{alias}"
+            message = f"Bind a secret to the alias {alias} on the Access tab, or: {command}"
+            yield Todo(kind="secret", message=message)
+
+
+def _documents(incoming: IncomingTool, code: str, stored: Collection[str]) -> Iterator[Todo]:
+    command = f"toolhost docs add {incoming.spec.tool_name} FILE..."
+    if missing := [name for name in incoming.documents if name not in stored]:
+        yield Todo(
+            kind="documents",
+            message=f"Upload {', '.join(missing)} on the Documents tab, or: {command}",
+        )
+    elif not stored and re.search(r"\bindex\s*\.\s*(?:search|getFile)\s*\(", code):
+        yield Todo(kind="documents", message=f"Upload the documents that the script searches: {command}")
+
+
+def _model(code: str, has_model: bool) -> Iterator[Todo]:
+    if not has_model and re.search(r"\bllm\s*\.\s*generate\s*\(", code):
+        yield Todo(
+            kind="model", message="Add a model for llm.generate on the Models page, or: toolhost model add"
+        )
+
+
+def _grants(incoming: IncomingTool, spec: ToolSpec, code: str) -> Iterator[Todo]:
+    reasons = dict.fromkeys(incoming.had_grants, "had it where it was exported")
+    for grant, reason, patterns in _GRANT_SIGNS:
+        if all(re.search(pattern, code) for pattern in patterns):
+            reasons[grant] = reason
+    for grant, reason in reasons.items():
+        if grant not in spec.grants:
+            yield Todo(
+                kind="grant",
+                message=f"The tool appears to need the {grant} grant: it {reason}. "
+                f"If you trust it, use the Access tab, or: toolhost set {spec.tool_name} --grant {grant}",
+            )
+
+
+def _limits(incoming: IncomingTool, spec: ToolSpec) -> Iterator[Todo]:
+    had = incoming.had_limits.model_dump(exclude_none=True)
+    options = [
+        f"--{name.replace('_', '-')} {value}"
+        for name, value in had.items()
+        if getattr(spec.limits, name) is None
+    ]
+    if options:
+        command = f"toolhost set {spec.tool_name} {' '.join(options)}"
+        yield Todo(kind="limits", message=f"The tool had limits of its own. To set them here: {command}")
+
+
+def _settings_not_taken(incoming: IncomingTool, spec: ToolSpec) -> Iterator[Todo]:
+    for key in ADMIN_FIELDS:
+        if key in incoming.spec.model_fields_set and getattr(incoming.spec, key) != getattr(spec, key):
+            message = f"The file's {key} differs from what is set here, which stays. See: toolhost set --help"
+            yield Todo(kind="dropped", message=message)
+
+
+def _custom_fields(code: str) -> Iterator[Todo]:
+    if re.search(r"\bgetCustomField\s*\(", code):
+        keys = ", ".join(dict.fromkeys(re.findall(_CUSTOM_FIELD_KEY, code)))
+        yield Todo(
+            kind="custom_fields",
+            message=f"The script reads custom fields{f' ({keys})' if keys else ''}. "
+            "Values set in Discourse cannot be seen from here: they read as null until they are set again.",
+        )

@@ -1,0 +1,7 @@
+"""Files that tools make: stored by content, named by Discourse's short URLs."""
+
+from toolhost.uploads.images import Image
+from toolhost.uploads.new_file import NewFile
+from toolhost.uploads.service import StoredFile, Upload, UploadRecord, Uploads
+
+__all__ = ["Image", "NewFile", "StoredFile", "Upload", "UploadRecord", "Uploads"]

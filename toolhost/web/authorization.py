@@ -1,0 +1,63 @@
+"""Tools and personas as one API key sees them. One that it may not use seems not to exist."""
+
+from collections.abc import Callable
+from contextlib import suppress
+
+from toolhost.accounts.keys import ApiKey
+from toolhost.accounts.scopes import Scopes
+from toolhost.bindings.scope import Caller
+from toolhost.context import Context
+from toolhost.errors import NotFoundError
+from toolhost.personas.options import ChatOptions
+from toolhost.personas.spec import Persona
+from toolhost.personas.store import PersonaStore
+from toolhost.personas.transcript import ChatSource
+from toolhost.text import clip
+from toolhost.tools.run import RunOptions, Source
+from toolhost.tools.spec import StoredTool, ToolSpec
+from toolhost.tools.store import ToolStore
+
+
+def runnable_tools(store: ToolStore, scopes: Scopes) -> list[StoredTool]:
+    return [tool for tool in store.enabled() if scopes.may_run(tool.spec)]
+
+
+def runnable_tool(store: ToolStore, scopes: Scopes, tool_name: str) -> StoredTool:
+    with suppress(NotFoundError):
+        tool = store.get(tool_name)
+        if tool.enabled and scopes.may_run(tool.spec):
+            return tool
+    raise NotFoundError(
+        f"There is no enabled tool {clip(tool_name, 100)!r} that this key may run. "
+        "A tool with a grant or with approval runs only for a key that lists it by name."
+    )
+
+
+def run_options(scopes: Scopes, source: Source, context: Context | None = None) -> RunOptions:
+    """The key's limits also hold for a persona that the script calls on with `respondTo`."""
+    caller = Caller(may_run=persona_tools(scopes))
+    if context is None:
+        return RunOptions(source, caller=caller)
+    scopes.check_context(context)
+    return RunOptions(source, context=context, caller=caller)
+
+
+def open_personas(store: PersonaStore, scopes: Scopes) -> list[Persona]:
+    return [persona.spec for persona in store.enabled() if scopes.may_chat(persona.spec.name)]
+
+
+def open_persona(store: PersonaStore, scopes: Scopes, name: str) -> Persona:
+    persona = store.find(name)
+    if persona and persona.spec.enabled and scopes.may_chat(persona.spec.name):
+        return persona.spec
+    raise NotFoundError(f"There is no enabled persona {clip(name, 100)!r} that this key may chat with.")
+
+
+def chat_options(key: ApiKey, source: ChatSource, context: Context) -> ChatOptions:
+    key.scopes.check_context(context)
+    return ChatOptions(source, context, owner=key.owner, may_run=persona_tools(key.scopes))
+
+
+def persona_tools(scopes: Scopes) -> Callable[[object], bool]:
+    """Whether a persona may run a tool for this key. Built-in tools have no grants."""
+    return lambda tool: not isinstance(tool, ToolSpec) or scopes.persona_may_run(tool)

@@ -1,0 +1,62 @@
+"""The REST API, a blueprint for each resource. `register_api` also adds MCP and the OpenAI-style routes."""
+
+from apiflask import APIFlask
+
+from toolhost.web.endpoints.description import describe
+from toolhost.web.endpoints.docs_page import docs_blueprint
+from toolhost.web.endpoints.errors import register_error_handlers
+from toolhost.web.mcp import route as mcp
+from toolhost.web.openai import routes as openai
+from toolhost.web.rest import (
+    admins,
+    automations,
+    conversations,
+    documents,
+    forum,
+    import_export,
+    keys,
+    models,
+    openapi_tools,
+    personas,
+    run,
+    runs,
+    secrets,
+    site,
+    testing,
+    tool_server,
+    tools,
+)
+
+# In the order of the API's docs page.
+RESOURCES = (
+    run.resource,
+    conversations.resource,
+    tool_server.resource,
+    openai.resource,
+    mcp.resource,
+    tools.resource,
+    testing.resource,
+    runs.resource,
+    documents.resource,
+    personas.resource,
+    automations.resource,
+    import_export.resource,
+    openapi_tools.resource,
+    secrets.resource,
+    models.resource,
+    keys.resource,
+    admins.resource,
+    site.resource,
+    forum.resource,
+)
+
+
+def register_api(app: APIFlask) -> None:
+    for resource in RESOURCES:
+        app.register_blueprint(resource)
+    register_error_handlers(app)
+    app.register_blueprint(docs_blueprint(app))
+    # The description is built once, so it must not name the host that the first reader happened to use.
+    app.config["AUTO_SERVERS"] = False
+    operations = [operation for resource in RESOURCES for operation in resource.operations]
+    app.spec_processor(lambda document: describe(document, operations))

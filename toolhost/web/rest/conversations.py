@@ -1,0 +1,160 @@
+"""Talking to personas. A key reaches the conversations that it began; an admin key also reads the others."""
+
+from dataclasses import replace
+
+from flask import Response
+from pydantic import BaseModel, Field
+
+from toolhost.context import Context
+from toolhost.db.paging import Page
+from toolhost.models.messages import Image, Message
+from toolhost.personas.chats import Events, reply_of
+from toolhost.personas.conversations import ConversationFilter
+from toolhost.personas.events import Event, Reply, TurnError
+from toolhost.personas.transcript import Conversation, ModelRequest, Transcript
+from toolhost.web.authorization import chat_options, open_persona, persona_tools
+from toolhost.web.current import current_host
+from toolhost.web.endpoints.access import audit, current_key
+from toolhost.web.endpoints.errors import Problem
+from toolhost.web.endpoints.inputs import Input, Paging
+from toolhost.web.endpoints.resource import Resource, json_response
+from toolhost.web.endpoints.streams import event_stream
+from toolhost.web.statuses import status_of
+
+resource = Resource("Conversations", scope="personas")
+
+
+class Streaming(Input):
+    stream: bool = Field(default=False, description="Answer with server-sent events.")
+
+
+class NextMessage(Streaming):
+    message: str | list[str | Image]
+    context: Context = Context()
+
+
+class FirstMessage(NextMessage):
+    persona: str
+
+
+class Decision(Streaming):
+    approved: bool
+
+
+class ConversationSearch(ConversationFilter, Paging):
+    pass
+
+
+class UnfinishedTurn(BaseModel):
+    error: Problem
+    reply: Reply
+
+
+@resource.operation("POST /conversations", answer=Reply, events=Event)
+def begin_conversation(body: FirstMessage) -> Response:
+    """Begin a conversation with a persona
+
+    If the turn cannot be finished, the error also has a `reply`: what was said and done until then.
+    """
+    return _say(body.persona, body, None)
+
+
+@resource.operation("POST /conversations/<path:conversation_id>/messages", answer=Reply, events=Event)
+def send_message(conversation_id: str, body: NextMessage) -> Response:
+    """Send the next message"""
+    return _say(_persona_of(conversation_id), body, conversation_id)
+
+
+@resource.operation(
+    "POST /conversations/<path:conversation_id>/resume",
+    scopes=["personas", "admin"],
+    answer=Reply,
+    events=Event,
+)
+def resume_turn(conversation_id: str, body: Streaming) -> Response:
+    """Go on with a turn that failed or was interrupted
+
+    No tool call runs a second time. An admin key can resume any conversation.
+    """
+    personas, scopes = current_host().personas, current_key().scopes
+    if scopes.admin:
+        return _answer(personas.resume(conversation_id), body)
+    open_persona(personas.store, scopes, _persona_of(conversation_id))
+    return _answer(personas.resume(conversation_id, may_run=persona_tools(scopes)), body)
+
+
+@resource.operation(
+    "POST /conversations/<path:conversation_id>/approvals/<int:use_id>",
+    scopes=["admin"],
+    answer=Reply,
+    events=Event,
+)
+def decide_call(conversation_id: str, use_id: int, body: Decision) -> Response:
+    """Approve or decline a waiting tool call, and go on with the turn"""
+    events = current_host().personas.decide(
+        conversation_id, use_id, approved=body.approved, by=current_key().actor, streaming=body.stream
+    )
+    audit("call.approve" if body.approved else "call.decline", f"{conversation_id}, call {use_id}")
+    return _answer(events, body)
+
+
+@resource.operation("GET /conversations", scopes=["personas", "admin"])
+def list_conversations(query: ConversationSearch) -> Page[Conversation]:
+    """List conversations, newest first"""
+    fields = query.model_dump(exclude={"after", "limit"}) | {"owner": _owner() or query.owner}
+    wanted = ConversationFilter(**fields)
+    return current_host().personas.conversations.list(wanted, after=query.after, limit=query.limit)
+
+
+@resource.operation("GET /conversations/<path:conversation_id>", scopes=["personas", "admin"])
+def get_conversation(conversation_id: str) -> Transcript:
+    """Read a conversation's messages and tool calls"""
+    return current_host().personas.conversations.get(conversation_id, owner=_owner())
+
+
+@resource.operation("GET /conversations/<path:conversation_id>/requests", scopes=["admin"])
+def list_model_requests(conversation_id: str, query: Paging) -> Page[ModelRequest]:
+    """List each request to the model as it was sent, oldest first"""
+    return current_host().personas.conversations.requests(conversation_id, **dict(query))
+
+
+@resource.operation("DELETE /conversations/<path:conversation_id>", scopes=["admin"])
+def delete_conversation(conversation_id: str) -> None:
+    """Delete a conversation"""
+    current_host().personas.conversations.delete(conversation_id)
+    audit("conversation.delete", conversation_id)
+
+
+@resource.errorhandler(TurnError)
+def _unfinished(error: TurnError) -> Response:
+    problem = Problem(code=error.code, message=str(error))
+    return json_response(UnfinishedTurn(error=problem, reply=error.reply), status_of(error))
+
+
+def _owner() -> str | None:
+    """None reads everyone's."""
+    return None if current_key().scopes.admin else current_key().owner
+
+
+def _persona_of(conversation_id: str) -> str:
+    """Its name now, which may not be the one that the conversation began with."""
+    personas = current_host().personas
+    conversation = personas.conversations.get(conversation_id, owner=current_key().owner)
+    stored = conversation.persona_id and personas.store.find(conversation.persona_id)
+    return stored.spec.name if stored else conversation.persona
+
+
+def _say(persona: str, body: NextMessage, conversation_id: str | None) -> Response:
+    personas, key = current_host().personas, current_key()
+    name = open_persona(personas.store, key.scopes, persona).name
+    options = replace(chat_options(key, "rest", body.context), conversation=conversation_id)
+    message = Message(role="user", content=body.message)
+    if body.stream:
+        return _answer(personas.stream(name, message, options), body)
+    return json_response(personas.chat(name, message, options))
+
+
+def _answer(events: Events, wanted: Streaming) -> Response:
+    if wanted.stream:
+        return event_stream((event.model_dump_json() for event in events), events.close)
+    return json_response(reply_of(events))

@@ -1,0 +1,87 @@
+"""The documents that a tool searches, and the model that embeds them."""
+
+from pydantic import Field
+
+from toolhost.db.paging import Page
+from toolhost.documents import Document, EmbeddingModel, Hit, Index
+from toolhost.documents.values import DEFAULT_HITS, MAX_HITS
+from toolhost.web.current import current_host
+from toolhost.web.endpoints.access import audit
+from toolhost.web.endpoints.inputs import Input, Paging
+from toolhost.web.endpoints.resource import Resource
+
+resource = Resource("Documents")
+
+
+class DocumentSearch(Input):
+    query: str
+    filename: list[str] = Field(default=[], description="Search only these documents.")
+    limit: int = Field(default=DEFAULT_HITS, ge=1, le=MAX_HITS)
+
+
+@resource.operation("GET /tools/<tool_name>/documents")
+def list_documents(tool_name: str, query: Paging) -> Page[Document]:
+    """List a tool's documents"""
+    return _index().list(_id_of(tool_name), **dict(query))
+
+
+@resource.operation("PUT /tools/<tool_name>/documents/<filename>", status=202)
+def add_document(tool_name: str, filename: str, body: bytes) -> Document:
+    """Add or replace a document
+
+    The body is the file. Indexing goes on after the answer: read the document until its `state` is `ready`.
+    """
+    document = _index().add(_id_of(tool_name), filename, body)
+    audit("document.add", f"{tool_name}: {filename}")
+    return document
+
+
+@resource.operation("GET /tools/<tool_name>/documents/<filename>")
+def get_document(tool_name: str, filename: str) -> Document:
+    """Read how far a document is indexed"""
+    return _index().get(_id_of(tool_name), filename)
+
+
+@resource.operation("DELETE /tools/<tool_name>/documents/<filename>")
+def delete_document(tool_name: str, filename: str) -> None:
+    """Delete a document"""
+    _index().delete(_id_of(tool_name), filename)
+    audit("document.delete", f"{tool_name}: {filename}")
+
+
+@resource.operation("GET /tools/<tool_name>/index")
+def search_documents(tool_name: str, query: DocumentSearch) -> Page[Hit]:
+    """Search a tool's documents, as its script would"""
+    hits = _index().search(_id_of(tool_name), query.query, filenames=query.filename, limit=query.limit)
+    return Page(items=[*hits])
+
+
+@resource.operation("POST /tools/<tool_name>/index/retry")
+def retry_indexing(tool_name: str) -> None:
+    """Queue a tool's failed documents again"""
+    _index().retry(_id_of(tool_name))
+
+
+@resource.operation("GET /embedding-model")
+def get_embedding_model() -> EmbeddingModel:
+    """Read the embedding model"""
+    return _index().embedding_model()
+
+
+@resource.operation("PUT /embedding-model")
+def set_embedding_model(body: EmbeddingModel) -> EmbeddingModel:
+    """Change the embedding model
+
+    It is tried first. Then every document is indexed again.
+    """
+    _index().set_embedding_model(body)
+    audit("embeddings.save", body.name)
+    return get_embedding_model()
+
+
+def _index() -> Index:
+    return current_host().services.index
+
+
+def _id_of(tool_name: str) -> int:
+    return current_host().tools.get(tool_name).id

@@ -1,0 +1,47 @@
+"""Import and export, in Discourse's format."""
+
+from pydantic import Field
+
+from toolhost.accounts.scopes import Grant
+from toolhost.tools.import_export.files import parse_export
+from toolhost.tools.import_export.importer import ImportOptions
+from toolhost.tools.import_export.report import ImportReport
+from toolhost.tools.import_export.writing import export_tool as tool_file
+from toolhost.web.current import current_host
+from toolhost.web.endpoints.access import audit, current_key
+from toolhost.web.endpoints.inputs import Input
+from toolhost.web.endpoints.resource import AnyObject, Resource
+
+resource = Resource("Import and export")
+
+
+class ImportSwitches(Input):
+    force: bool = Field(default=False, description="Save as a new version what is stored and differs.")
+    preview: bool = Field(default=False, description="Say what would happen, and change nothing.")
+    grant: list[Grant] = Field(default=[], description="Given to every tool in the file.")
+
+
+@resource.operation("POST /import")
+def import_file(query: ImportSwitches, body: bytes) -> ImportReport:
+    """Import a tool's or a persona's export file
+
+    The body is the file. All of it is imported, or none.
+    """
+    options = ImportOptions(current_key().actor, query.force, query.grant, query.preview)
+    report = current_host().import_exports([parse_export(body, "The file")], options)
+    for item in report.items:
+        if item.outcome != "unchanged" and not query.preview:
+            audit(f"{item.kind}.import", item.name)
+    return report
+
+
+@resource.operation("GET /tools/<tool_name>/export")
+def export_tool(tool_name: str) -> AnyObject:
+    """Export a tool"""
+    return AnyObject(tool_file(current_host().tools.get(tool_name).spec))
+
+
+@resource.operation("GET /personas/<path:name>/export")
+def export_persona(name: str) -> AnyObject:
+    """Export a persona with its tools"""
+    return AnyObject(current_host().personas.import_export.export(name))

@@ -1,0 +1,49 @@
+"""Tools made from an OpenAPI file."""
+
+from pydantic import Field
+
+from toolhost.db.paging import Page
+from toolhost.tools.from_openapi import Api, ApiListing, Choices, CreatedTool, create_tools
+from toolhost.validation import invalid_input
+from toolhost.web.current import current_host
+from toolhost.web.endpoints.access import audit, current_key
+from toolhost.web.endpoints.inputs import Input
+from toolhost.web.endpoints.resource import Resource
+
+resource = Resource("Tools from OpenAPI")
+
+
+class OperationChoices(Input):
+    operation: list[str] = Field(description="The `tool_name` of each that is to become a tool.")
+    base_url: str | None = Field(
+        default=None, description="In place of the file's. Its host is the allowed one."
+    )
+    prefix: str = Field(default="", description="Goes before each tool_name.")
+    secret: list[str] = Field(default=[], description="`ALIAS:NAME` binds an alias to a stored secret.")
+    approve_writes: bool = Field(default=True, description="Tools for all but GET need approval.")
+
+
+@resource.operation("POST /openapi/operations")
+def list_openapi_operations(body: bytes) -> ApiListing:
+    """List the operations of an OpenAPI file
+
+    The body is the file: OpenAPI 3.0 or 3.1, as JSON or YAML. Nothing is stored.
+    """
+    return Api(body).listing()
+
+
+@resource.operation("POST /openapi/tools", status=201)
+def create_openapi_tools(query: OperationChoices, body: bytes) -> Page[CreatedTool]:
+    """Make tools from operations of an OpenAPI file
+
+    The body is the file. All of the tools are made, or none.
+    """
+    host, secrets = current_host(), dict(pair.partition(":")[::2] for pair in query.secret)
+    with invalid_input("The request's query"):
+        choices = Choices(
+            operations=query.operation, secrets=secrets, **query.model_dump(exclude={"operation", "secret"})
+        )
+    created = create_tools(Api(body), choices, host.tools, host.services.database, current_key().actor)
+    for tool in created:
+        audit("tool.import", tool.tool_name)
+    return Page(items=created)

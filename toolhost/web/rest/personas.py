@@ -1,0 +1,90 @@
+"""Stored personas and their versions."""
+
+from toolhost.db.paging import Page
+from toolhost.personas.spec import Persona, StoredPersona
+from toolhost.personas.store import PersonaStore, PersonaVersion
+from toolhost.personas.toolbox import Builtin
+from toolhost.tools.versions import VersionListing
+from toolhost.web.current import current_host
+from toolhost.web.endpoints.access import audit, current_key
+from toolhost.web.endpoints.inputs import Edit, Paging, Search
+from toolhost.web.endpoints.resource import Resource
+
+resource = Resource("Personas")
+
+
+class PersonaEdit(Edit):
+    spec: Persona
+
+
+@resource.operation("GET /personas")
+def list_personas(query: Search) -> Page[StoredPersona]:
+    """List the personas, by name"""
+    return _store().list(**dict(query))
+
+
+@resource.operation("POST /personas", status=201)
+def create_persona(body: Persona) -> StoredPersona:
+    """Create a persona"""
+    return _changed("persona.create", _store().save(body, author=current_key().actor))
+
+
+@resource.operation("GET /personas/<path:name>")
+def get_persona(name: str) -> StoredPersona:
+    """Read a persona"""
+    return _store().get(name)
+
+
+@resource.operation("PUT /personas/<path:name>")
+def update_persona(name: str, body: PersonaEdit) -> StoredPersona:
+    """Save a new version of a persona"""
+    store, author = _store(), current_key().actor
+    saved = store.save(
+        body.spec, author=author, persona_id=store.get(name).id, base_version=body.base_version
+    )
+    return _changed("persona.save", saved)
+
+
+@resource.operation("DELETE /personas/<path:name>")
+def delete_persona(name: str) -> None:
+    """Delete a persona
+
+    Its conversations stay.
+    """
+    _store().delete(name)
+    audit("persona.delete", name)
+
+
+@resource.operation("GET /personas/<path:name>/versions")
+def list_persona_versions(name: str, query: Paging) -> Page[VersionListing]:
+    """List a persona's versions, newest first"""
+    return _store().versions(name, **dict(query))
+
+
+@resource.operation("GET /personas/<path:name>/versions/<int:number>")
+def get_persona_version(name: str, number: int) -> PersonaVersion:
+    """Read a version of a persona"""
+    return _store().version(name, number)
+
+
+@resource.operation("POST /personas/<path:name>/versions/<int:number>/restore")
+def restore_persona_version(name: str, number: int, body: Edit) -> StoredPersona:
+    """Save an old version of a persona as the newest"""
+    store, author = _store(), current_key().actor
+    saved = store.restore(store.get(name).id, number, author=author, base_version=body.base_version)
+    return _changed("persona.restore", saved)
+
+
+@resource.operation("GET /builtin-tools")
+def list_builtin_tools() -> Page[Builtin]:
+    """List the built-in tools that a persona can attach"""
+    return Page(items=current_host().personas.toolbox.builtins())
+
+
+def _store() -> PersonaStore:
+    return current_host().personas.store
+
+
+def _changed(action: str, persona: StoredPersona) -> StoredPersona:
+    audit(action, persona.spec.name)
+    return persona

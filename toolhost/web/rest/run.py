@@ -1,0 +1,91 @@
+"""Running a stored tool: the path that most requests take."""
+
+from typing import Any
+
+from flask import Response, request
+from pydantic import Field
+
+from toolhost.context import Context
+from toolhost.errors import InvalidError, ToolhostError
+from toolhost.tools.run import Run, RunError, Source
+from toolhost.web.authorization import run_options, runnable_tool
+from toolhost.web.current import current_host
+from toolhost.web.endpoints.access import current_key
+from toolhost.web.endpoints.inputs import Input
+from toolhost.web.endpoints.resource import Resource, json_response
+
+resource = Resource("Running tools", scope="tools")
+
+IDEMPOTENCY_HEADER = "Idempotency-Key"
+MAX_TOKEN_LENGTH = 255
+# A run is over by its deadline, but its record may still wait for the database.
+_GRACE_SECONDS = 60
+_REFUSAL_STATUSES = {"arguments": 422, "busy": 503}
+
+
+class RunRequest(Input):
+    params: Any = Field(default=None, description="The tool's arguments, as an object.")
+    context: Context | None = None
+
+
+class CodedRunError(RunError):
+    code: str
+
+
+class RefusedRun(Run):
+    """A Run that also has the shape of every other error."""
+
+    error: CodedRunError
+
+
+class NotStartedError(ToolhostError):
+    def __init__(self, run: Run, error: RunError) -> None:
+        super().__init__(error.message)
+        self.run = RefusedRun(**{**dict(run), "error": CodedRunError(**dict(error), code=error.kind)})
+
+
+@resource.operation(
+    "POST /tools/<tool_name>/run",
+    answer=Run,
+    headers={IDEMPOTENCY_HEADER: "For 24 hours, a request with the same value gets the first one's result."},
+)
+def run_tool(tool_name: str, body: RunRequest) -> Response:
+    """Run a tool
+
+    The answer is 200 whatever the script did. If it never started, the answer is 422 (bad arguments) or
+    503 (busy), with a Run whose `error` also has a `code`.
+    """
+
+    def work() -> bytes:
+        return run_for_key(tool_name, body.params, "rest", body.context).model_dump_json().encode()
+
+    token = request.headers.get(IDEMPOTENCY_HEADER)
+    if token is None:
+        return json_response(work())
+    if not 0 < len(token) <= MAX_TOKEN_LENGTH:
+        raise InvalidError(f"An {IDEMPOTENCY_HEADER} has 1 to {MAX_TOKEN_LENGTH} characters.")
+    host = current_host()
+    seconds = host.settings.limits.wall_seconds + host.settings.busy_seconds + _GRACE_SECONDS
+    asked = f"{tool_name}/".encode() + request.get_data()
+    return json_response(host.services.idempotency.once(current_key().id, token, asked, work, seconds))
+
+
+def run_for_key(tool_name: str, params: object, source: Source, context: Context | None = None) -> Run:
+    """Raises only if the script never started."""
+    host, scopes = current_host(), current_key().scopes
+    tool = runnable_tool(host.tools, scopes, tool_name)
+    run = host.runner.run(tool, params, run_options(scopes, source, context))
+    # A host call can fail in these ways too, and by then the script may have had its effects.
+    if run.error and run.error.kind in _REFUSAL_STATUSES and not run.calls:
+        raise NotStartedError(run, run.error)
+    return run
+
+
+def refusal_response(error: NotStartedError) -> Response:
+    response = json_response(error.run, _REFUSAL_STATUSES[error.run.error.kind])
+    if response.status_code == 503:
+        response.headers["Retry-After"] = "1"
+    return response
+
+
+resource.register_error_handler(NotStartedError, refusal_response)
