@@ -14,6 +14,8 @@ from pydantic import BaseModel, ConfigDict
 from sqlalchemy import delete, select, update
 from sqlalchemy.orm import Session
 
+from toolhost.accounts.caller import Caller
+from toolhost.accounts.scopes import Scopes
 from toolhost.db.admins import AdminRow, AdminSessionRow
 from toolhost.db.base import now
 from toolhost.db.database import Database
@@ -34,10 +36,16 @@ _hasher = PasswordHasher()
 class Admin(BaseModel):
     model_config = ConfigDict(from_attributes=True, frozen=True)
 
+    id: int
     username: str
     role: Role
     created_at: datetime
     signed_in_at: datetime | None
+
+    @property
+    def caller(self) -> Caller:
+        scopes = Scopes(name_user=True, admin=self.role == "admin")
+        return Caller(kind="account", id=str(self.id), name=self.username, scopes=scopes)
 
 
 class Admins:

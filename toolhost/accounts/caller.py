@@ -1,6 +1,6 @@
 """Who asks for a run, a turn or a change."""
 
-from typing import Literal
+from typing import Literal, Self
 
 from pydantic import BaseModel, ConfigDict
 
@@ -21,6 +21,16 @@ class Caller(BaseModel):
     name: str
     """For people to read."""
     scopes: Scopes
+
+    @classmethod
+    def local(cls, name: str) -> Self:
+        """Whoever can open the data folder: `name` is "cli" or "python". See also `ApiKey` and `Admin`."""
+        return cls(kind="local", id=name, name=name, scopes=Scopes(name_user=True, admin=True))
+
+    @property
+    def actor(self) -> str:
+        """Its name as an author and in the audit log. Keys may share a name while one replaces the other."""
+        return f"key {self.id} ({self.name})" if self.kind == "key" else self.name
 
     @property
     def reference(self) -> str:

@@ -3,6 +3,7 @@
 import secrets
 from contextlib import suppress
 from datetime import datetime, timedelta
+from functools import cached_property
 from hashlib import sha256
 from typing import Annotated, Literal
 
@@ -10,6 +11,7 @@ from pydantic import AfterValidator, AwareDatetime, BaseModel, ConfigDict, Field
 from sqlalchemy import bindparam, select, update
 from sqlalchemy.orm import Session
 
+from toolhost.accounts.caller import Caller
 from toolhost.accounts.key_scopes import hold_named
 from toolhost.accounts.scopes import Scopes
 from toolhost.db.base import is_id, now
@@ -62,10 +64,13 @@ class ApiKey(BaseModel):
             return "revoked"
         return "expired" if self.expires_at and self.expires_at <= now() else "active"
 
+    @cached_property
+    def caller(self) -> Caller:
+        return Caller(kind="key", id=str(self.id), name=self.name, scopes=self.scopes)
+
     @property
     def actor(self) -> str:
-        """Its name as an author and in the audit log. Keys may share a name while one replaces the other."""
-        return f"key {self.id} ({self.name})"
+        return self.caller.actor
 
     @property
     def owner(self) -> str:
