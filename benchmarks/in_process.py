@@ -19,8 +19,8 @@ from benchmarks.workloads import (
     new_host,
     store,
 )
-from toolhost.sandbox.job import Answer
-from toolhost.tools.sandbox_job import plain_job
+from toolhost.sandbox.invocation import Answer
+from toolhost.tools.invocations import plain_invocation
 
 CALLS = 1000
 
@@ -28,11 +28,11 @@ CALLS = 1000
 def trivial() -> None:
     with new_host() as host, isolated_vm() as ivm:
         tool = store(host, "trivial", TRIVIAL)
-        job = plain_job(TRIVIAL, host.settings.limits, tool)
+        invocation = plain_invocation(TRIVIAL, host.settings.limits, tool)
 
         def sandbox() -> None:
             (outcome,) = host.sandbox.run(
-                job._replace(params_json=json.dumps(PARAMS)), lambda *_: Answer(None)
+                invocation._replace(params_json=json.dumps(PARAMS)), lambda *_: Answer(None)
             )
             expect(outcome.value, TRIVIAL_OUTPUT)
 

@@ -17,10 +17,10 @@ from tests.support.scripts import run_body
 from toolhost.accounts.scopes import Grant
 from toolhost.sandbox import failures, wire
 from toolhost.sandbox.forkserver import Death
-from toolhost.sandbox.job import Answer, Job
+from toolhost.sandbox.invocation import Answer, Invocation
 from toolhost.sandbox.session import Session
 
-JOB = Job("function invoke() {\n}", "fuzz", 2000, 10, 300, 100, 4_000_000)
+INVOCATION = Invocation("function invoke() {\n}", "fuzz", 2000, 10, 300, 100, 4_000_000)
 JSON_TEXTS = phrases(
     *[
         "[",
@@ -78,7 +78,7 @@ def test_whatever_a_worker_sends_the_host_gets_plain_json_or_a_failure(sent):
         theirs.sendall(sent)
         theirs.shutdown(socket.SHUT_WR)
         worker = SimpleNamespace(channel=wire.Channel(ours), runs=0, end=lambda: Death(None, 0, ""))
-        (outcome,) = Session(worker, JOB, None, answer).run()
+        (outcome,) = Session(worker, INVOCATION, None, answer).run()
     _assert_storable([outcome.value, outcome.failure and outcome.failure.message])
 
 
@@ -93,7 +93,7 @@ def _assert_storable(value):
 @example("tool.js:-1: Error\nx\n^\n")
 @given(EXCEPTION_TEXTS)
 def test_the_position_read_from_an_exception_is_in_the_script_or_absent(text):
-    failure = failures.from_exception("script", text, JOB)
+    failure = failures.from_exception("script", text, INVOCATION)
     assert failure.line is None or (1 <= failure.line <= 2 and 0 <= failure.column < 2**31)
 
 
@@ -104,7 +104,7 @@ def test_a_script_that_forges_its_stack_fails_as_any_other(host):
 
 def test_a_death_by_any_signal_is_named():
     for number in range(1, signal.NSIG):
-        assert failures.from_death(Death(number, 0, ""), JOB).message
+        assert failures.from_death(Death(number, 0, ""), INVOCATION).message
 
 
 CALLS = [

@@ -10,11 +10,11 @@ from hypothesis import strategies as st
 from toolhost import Limits
 from toolhost.bindings.catalog import javascript_of, prelude
 from toolhost.sandbox import wire
-from toolhost.sandbox.job import Answer
+from toolhost.sandbox.invocation import Answer
 from toolhost.sandbox.pool import Pool
 from toolhost.sandbox.sandbox import Sandbox
 from toolhost.sandbox.session import Session
-from toolhost.tools.sandbox_job import plain_job
+from toolhost.tools.invocations import plain_invocation
 
 scalars = (
     st.none() | st.booleans() | st.integers(-(2**53) + 1, 2**53 - 1) | st.floats(-1e15, 1e15) | st.text()
@@ -42,8 +42,8 @@ def sandbox():
         yield Sandbox(pool)
 
 
-def job(script, **changes):
-    return plain_job(script, Limits(), "test")._replace(**changes)
+def invocation(script, **changes):
+    return plain_invocation(script, Limits(), "test")._replace(**changes)
 
 
 @settings(max_examples=150)
@@ -55,7 +55,7 @@ def test_values_cross_to_the_script_and_back_unchanged(sandbox, value):
         returned.extend(args if name == "http.put" else [])
         return Answer([None, ["get", "put"]] if name == "_load" else value)
 
-    (outcome,) = sandbox.run(job("function invoke() { http.put(http.get()) }"), answer)
+    (outcome,) = sandbox.run(invocation("function invoke() { http.put(http.get()) }"), answer)
     assert outcome.failure is None
     assert returned == [value]
 
@@ -63,13 +63,13 @@ def test_values_cross_to_the_script_and_back_unchanged(sandbox, value):
 @settings(max_examples=100)
 @given(trees(scalars | long_texts))
 def test_params_come_back_as_the_result_unchanged(sandbox, value):
-    echo = job("const invoke = (params) => params", params_json=json.dumps(value))
+    echo = invocation("const invoke = (params) => params", params_json=json.dumps(value))
     (outcome,) = sandbox.run(echo, lambda _load, args: Answer([javascript_of(*args), []]))
     assert outcome.value == value
 
 
 def test_a_lone_surrogate_comes_out_well_formed(sandbox):
-    (outcome,) = sandbox.run(job(r"const invoke = () => ['😀'[0], '\\ud83d', '😀']"), None)
+    (outcome,) = sandbox.run(invocation(r"const invoke = () => ['😀'[0], '\\ud83d', '😀']"), None)
     assert outcome.value == ["\ufffd", "\\ud83d", "😀"]
 
 
@@ -95,7 +95,7 @@ def test_garbage_from_a_worker_is_an_internal_error_and_ends_the_worker(garbage)
     with ours, theirs:
         theirs.sendall(garbage)
         worker = SimpleNamespace(channel=wire.Channel(ours), runs=0)
-        session = Session(worker, job(""), None, None)
+        session = Session(worker, invocation(""), None, None)
         (outcome,) = session.run()
     assert outcome.failure.kind == "internal"
     assert not session.worker_is_reusable
@@ -114,5 +114,5 @@ def test_an_answer_cut_off_by_a_stack_overflow_reaches_no_later_call_or_run(then
         function invoke() {{ http.get('short'); dive(); {then} }}"""
     with closing(Pool(prelude(), max_workers=1, busy_seconds=5, idle_seconds=60)) as pool:
         for each in (script, "const invoke = () => 'short'"):
-            (outcome,) = Sandbox(pool).run(job(each, wall_seconds=5), answer)
+            (outcome,) = Sandbox(pool).run(invocation(each, wall_seconds=5), answer)
             assert (outcome.value, outcome.failure) == ("short", None)

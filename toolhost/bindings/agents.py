@@ -1,49 +1,13 @@
 """The part of `discourse` that concerns personas, under Discourse's new name (agent) and its old one."""
 
 from collections.abc import Mapping
-from typing import Protocol
 
 from pydantic import BaseModel, JsonValue
 
+from toolhost.bindings.agent_records import Agent, AgentSettings
 from toolhost.bindings.function import Effect, HostFunction, host_function
 from toolhost.bindings.scope import RunScope
 from toolhost.errors import ForumError, LimitError, NotFoundError
-
-
-class AgentSettings(BaseModel):
-    """What a script may change, with the id and the name."""
-
-    id: int
-    name: str
-    description: str
-    enabled: bool
-    system_prompt: str
-    temperature: float | None
-    top_p: float | None
-    thinking_effort: str | None
-
-
-class Agent(AgentSettings):
-    tools: list[JsonValue]
-    vision_enabled: bool = False
-    max_context_posts: None = None
-    allow_chat_channel_mentions: bool
-    allow_chat_direct_messages: bool
-    allow_topic_mentions: bool
-    allow_personal_messages: bool
-
-
-class Agents(Protocol):
-    """Personas are built on tools, so `Toolhost` fills this in from above."""
-
-    def find(self, id_or_name: int | str) -> Agent | None: ...
-
-    def update(self, agent_id: int, changes: Mapping[str, object], author: str) -> Agent: ...
-
-    def respond(
-        self, scope: RunScope, agent_id: int, instructions: str | None, whisper: bool
-    ) -> dict[str, int]:
-        """Posts the persona's answer where the run's context points. Returns the ids of what it posted."""
 
 
 class RespondOptions(BaseModel):

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from threading import Lock
-from typing import TYPE_CHECKING, Any, Literal, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeVar
 
 from toolhost.accounts.scopes import Grant
 from toolhost.context import Context
@@ -17,7 +17,7 @@ from toolhost.services import Services
 from toolhost.vault.masking import Masker
 
 if TYPE_CHECKING:
-    from toolhost.bindings.agents import Agents
+    from toolhost.bindings.agent_records import Agent
 
 LogLevel = Literal["log", "debug", "info", "warn", "error"]
 State = TypeVar("State")
@@ -51,6 +51,19 @@ class Caller:
     """Which tools a persona may run when this tool calls on it with `respondTo`."""
     deadline: float | None = None
     """Of the run that called `respondTo`, on the clock of `time.monotonic`."""
+
+
+class Agents(Protocol):
+    """Personas are built on tools, so `Toolhost` fills this in from above."""
+
+    def find(self, id_or_name: int | str) -> Agent | None: ...
+
+    def update(self, agent_id: int, changes: Mapping[str, object], author: str) -> Agent: ...
+
+    def respond(
+        self, scope: RunScope, agent_id: int, instructions: str | None, whisper: bool
+    ) -> dict[str, int]:
+        """Posts the persona's answer where the run's context points. Returns the ids of what it posted."""
 
 
 @dataclass

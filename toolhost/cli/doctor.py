@@ -8,10 +8,10 @@ import click
 from toolhost.cli.output import print_table
 from toolhost.errors import ToolhostError
 from toolhost.host import Toolhost
+from toolhost.sandbox.invocation import Answer
 from toolhost.sandbox.isolation import IS_LINUX, MIB, memory_allowance
-from toolhost.sandbox.job import Answer
 from toolhost.sandbox.probe import isolation_of
-from toolhost.tools.sandbox_job import plain_job
+from toolhost.tools.invocations import plain_invocation
 
 Verdict = Literal["ok", "off", "FAILED"]
 Finding = tuple[str, Verdict, str]
@@ -39,8 +39,10 @@ def _sandbox(host: Toolhost) -> Iterator[Finding]:
     limits = host.settings.limits
 
     def ending_of(body: str, cpu_ms: int = limits.cpu_ms) -> str:
-        job = plain_job(f"function invoke() {{ {body} }}", limits, "doctor")._replace(cpu_ms=cpu_ms)
-        (outcome,) = host.sandbox.run(job, lambda _name, _args: Answer(None))
+        invocation = plain_invocation(f"function invoke() {{ {body} }}", limits, "doctor")._replace(
+            cpu_ms=cpu_ms
+        )
+        (outcome,) = host.sandbox.run(invocation, lambda _name, _args: Answer(None))
         return outcome.failure.kind if outcome.failure else "ok"
 
     runs = _attempt("V8", lambda: ending_of(""), "a new isolate for each run, in a worker process")

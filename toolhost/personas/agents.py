@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from toolhost.bindings.agents import Agent
+from toolhost.bindings.agent_records import Agent
 from toolhost.bindings.scope import RunScope
 from toolhost.errors import ForumError
 from toolhost.forum import ChatMessage, acting_reader

@@ -4,8 +4,8 @@ import re
 import signal
 
 from toolhost.sandbox.forkserver import Death
+from toolhost.sandbox.invocation import Failure, FailureKind, Invocation
 from toolhost.sandbox.isolation import MIB, memory_allowance
-from toolhost.sandbox.job import Failure, FailureKind, Job
 
 # "file:line: message", the source line, a line of carets, and for an Error a blank line and its stack.
 _HEADING = re.compile(r"(?P<file>[^\n:]*):(?P<line>-?\d{1,9}): ")
@@ -29,7 +29,7 @@ _SAYS_NOTHING = {
 }
 
 
-def from_exception(kind: FailureKind, text: str, job: Job) -> Failure:
+def from_exception(kind: FailureKind, text: str, invocation: Invocation) -> Failure:
     heading, carets = _HEADING.match(text), _carets_of_v8(text)
     if not heading or not carets:
         message, position = text[heading.end() if heading else 0 :].strip(), None
@@ -42,13 +42,13 @@ def from_exception(kind: FailureKind, text: str, job: Job) -> Failure:
             position = int(heading["line"]), len(carets[1]) + 1
 
     if _ALLOCATION_FAILED.fullmatch(message):
-        kind, message = "memory", out_of_memory(job).message
+        kind, message = "memory", out_of_memory(invocation).message
     elif kind == "result":
         reason = " ".join(message.removeprefix("TypeError: ").split())
         message = f"The result cannot be written as JSON: {reason}"
     elif message in _SAYS_NOTHING:
         message = f"The script threw {_SAYS_NOTHING[message]}."
-    line, column = _within(job.script, position) if position and position[0] > 0 else (None, None)
+    line, column = _within(invocation.script, position) if position and position[0] > 0 else (None, None)
     return Failure(kind, message.removeprefix("Error: "), line, column)
 
 
@@ -66,14 +66,14 @@ def _within(script: str, position: tuple[int, int]) -> tuple[int, int]:
     return position if position[0] <= len(lines) else (len(lines), len(lines[-1]) + 1)
 
 
-def from_death(death: Death, job: Job) -> Failure:
+def from_death(death: Death, invocation: Invocation) -> Failure:
     if death.signal == signal.SIGPROF:
         return Failure(
-            "timeout", f"Script terminated due to timeout: it used more than {job.cpu_ms} ms of CPU."
+            "timeout", f"Script terminated due to timeout: it used more than {invocation.cpu_ms} ms of CPU."
         )
-    is_near_cap = death.peak_rss > memory_allowance(job.heap_mb)
+    is_near_cap = death.peak_rss > memory_allowance(invocation.heap_mb)
     if _OUT_OF_MEMORY.search(death.stderr) or (death.signal in _CRASHES and is_near_cap):
-        return out_of_memory(job)
+        return out_of_memory(invocation)
     return Failure(
         "internal", f"The sandbox worker stopped ({cause_of(death)}). This is not the script's fault."
     )
@@ -85,11 +85,11 @@ def cause_of(death: Death) -> str:
     return death.stderr.strip()[-200:]
 
 
-def out_of_memory(job: Job) -> Failure:
-    total_mb = memory_allowance(job.heap_mb) // MIB
-    limits = f"{job.heap_mb} MB of heap, and {total_mb} MB in all with typed arrays"
+def out_of_memory(invocation: Invocation) -> Failure:
+    total_mb = memory_allowance(invocation.heap_mb) // MIB
+    limits = f"{invocation.heap_mb} MB of heap, and {total_mb} MB in all with typed arrays"
     return Failure("memory", f"The script ran out of memory: it may use {limits}.")
 
 
-def past_deadline(job: Job) -> Failure:
-    return Failure("deadline", f"The run took longer than {job.wall_seconds:g} s.")
+def past_deadline(invocation: Invocation) -> Failure:
+    return Failure("deadline", f"The run took longer than {invocation.wall_seconds:g} s.")

@@ -2,7 +2,7 @@ import time
 
 from toolhost.errors import ToolhostError
 from toolhost.sandbox.failures import cause_of
-from toolhost.sandbox.job import Answerer, Job, Outcome
+from toolhost.sandbox.invocation import Answerer, Invocation, Outcome
 from toolhost.sandbox.pool import Pool
 from toolhost.sandbox.session import Session, WorkerWasGoneError
 
@@ -10,18 +10,18 @@ _MAX_NEW_WORKERS_LOST = 3
 
 
 class Sandbox:
-    """Runs jobs, each in a new isolate in a worker process. Threads can share it."""
+    """Runs invocations, each in a new isolate in a worker process. Threads can share it."""
 
     def __init__(self, pool: Pool) -> None:
         self.pool = pool
 
-    def run(self, job: Job, answer: Answerer) -> list[Outcome]:
-        """Raises BusyError if no worker comes free. A job that has begun is never run again."""
-        deadline = time.monotonic() + job.wall_seconds
+    def run(self, invocation: Invocation, answer: Answerer) -> list[Outcome]:
+        """Raises BusyError if no worker comes free. An invocation that has begun is never run again."""
+        deadline = time.monotonic() + invocation.wall_seconds
         new_workers_lost = 0
         while True:
-            worker = self.pool.acquire(job.heap_mb, job.owner, nested=job.nested)
-            session = Session(worker, job, deadline, answer)
+            worker = self.pool.acquire(invocation.heap_mb, invocation.owner, nested=invocation.nested)
+            session = Session(worker, invocation, deadline, answer)
             try:
                 return session.run()
             except WorkerWasGoneError:
@@ -33,4 +33,4 @@ class Sandbox:
             finally:
                 if not session.worker_is_reusable:
                     worker.end()
-                self.pool.release(worker if session.worker_is_reusable else None, job.owner)
+                self.pool.release(worker if session.worker_is_reusable else None, invocation.owner)

@@ -1,4 +1,4 @@
-"""One job on one worker: send it, answer its host calls, read its reports."""
+"""One invocation on one worker: send it, answer its host calls, read its reports."""
 
 import math
 import struct
@@ -8,21 +8,23 @@ from dataclasses import replace
 from toolhost.errors import DeadlineError, LimitError
 from toolhost.sandbox import failures, values, wire
 from toolhost.sandbox.forkserver import WorkerProcess
+from toolhost.sandbox.invocation import Answer, Answerer, Failure, Invocation, Outcome
 from toolhost.sandbox.isolation import memory_allowance
-from toolhost.sandbox.job import Answer, Answerer, Failure, Job, Outcome
 
 _CALL_FRAMING = 2
 """Levels of nesting that a call adds around an argument."""
 
 
 class WorkerWasGoneError(Exception):
-    """The worker died before it read the job, so another may take it."""
+    """The worker died before it read the invocation, so another may take it."""
 
 
 class Session:
-    def __init__(self, worker: WorkerProcess, job: Job, deadline: float, answer: Answerer) -> None:
+    def __init__(
+        self, worker: WorkerProcess, invocation: Invocation, deadline: float, answer: Answerer
+    ) -> None:
         self._worker = worker
-        self._job = job
+        self._invocation = invocation
         self._answer = answer
         self._has_begun = False
         self._errors_thrown: deque[tuple[object, str]] = deque(maxlen=100)
@@ -32,10 +34,10 @@ class Session:
 
     def run(self) -> list[Outcome]:
         """An outcome for each entry point, up to the first that gave no value."""
-        job, outcomes = self._job, []
+        invocation, outcomes = self._invocation, []
         try:
-            self._send_job()
-            for _ in job.entry_points:
+            self._send_invocation()
+            for _ in invocation.entry_points:
                 report = self._answer_calls()
                 code, cpu_seconds, heap_bytes, should_retire = wire.REPORT.unpack_from(report)
                 if not 0 <= cpu_seconds < math.inf:
@@ -48,7 +50,7 @@ class Session:
                     break
             self.worker_is_reusable = not should_retire
         except (TimeoutError, DeadlineError):
-            outcomes.append(Outcome(failure=failures.past_deadline(job)))
+            outcomes.append(Outcome(failure=failures.past_deadline(invocation)))
         except wire.TooLargeError:
             outcomes.append(
                 Outcome(failure=Failure("limit", "The script sent the host more than it can hold."))
@@ -61,27 +63,33 @@ class Session:
             # A socket that is closed with unread data resets; one that was read to its end just ends.
             if isinstance(error, ConnectionError) and not self._has_begun:
                 raise WorkerWasGoneError from error
-            failure = failures.from_death(self._worker.end(), job)
-            outcomes.append(Outcome(failure=failure, cpu_ms=job.cpu_ms if failure.kind == "timeout" else 0))
+            failure = failures.from_death(self._worker.end(), invocation)
+            outcomes.append(
+                Outcome(failure=failure, cpu_ms=invocation.cpu_ms if failure.kind == "timeout" else 0)
+            )
         return outcomes
 
-    def _send_job(self) -> None:
-        job = self._job
-        text, params = "", f",{job.params_json}"
-        for module in job.preload:
+    def _send_invocation(self) -> None:
+        invocation = self._invocation
+        text, params = "", f",{invocation.params_json}"
+        for module in invocation.preload:
             text += f'["load","{module}"]\0'
-        for entry in job.entry_points:
+        for entry in invocation.entry_points:
             text, params = f'{text}["call","{entry}"{params}]\0', ""
-        header = wire.JOB.pack(
-            job.cpu_ms / 1000, len(job.preload), len(job.entry_points), job.only_parse, job.measure_heap
+        header = wire.INVOCATION.pack(
+            invocation.cpu_ms / 1000,
+            len(invocation.preload),
+            len(invocation.entry_points),
+            invocation.only_parse,
+            invocation.measure_heap,
         )
-        self._worker.channel.send([header + (text + job.script).encode("utf-8", "replace")])
+        self._worker.channel.send([header + (text + invocation.script).encode("utf-8", "replace")])
 
     def _answer_calls(self) -> bytes:
         """Until a report comes: it alone ends in bytes."""
         channel = self._worker.channel
         # Text travels as two bytes a character.
-        max_bytes = 2 * memory_allowance(self._job.heap_mb)
+        max_bytes = 2 * memory_allowance(self._invocation.heap_mb)
         while True:
             *blobs, last = channel.receive(max_bytes)
             self._has_begun = True
@@ -95,23 +103,23 @@ class Session:
 
     def _answer_call(self, text: str, blobs: list[wire.Part]) -> Answer:
         try:
-            call = values.from_json(text, self._job.max_nesting + _CALL_FRAMING, blobs)
+            call = values.from_json(text, self._invocation.max_nesting + _CALL_FRAMING, blobs)
         except LimitError:
-            return Answer(str(values.too_deep(self._job.max_nesting)), LimitError.code)
+            return Answer(str(values.too_deep(self._invocation.max_nesting)), LimitError.code)
         match call:
             case [str(name), list(args)]:
                 return self._answer(name, args)
         raise wire.WireError
 
     def _outcome(self, code: int, data: bytes) -> tuple[object, Failure | None, bool]:
-        job = self._job
+        invocation = self._invocation
         if code == wire.RETURNED:
             try:
-                if len(data) > job.max_result_bytes:
+                if len(data) > invocation.max_result_bytes:
                     raise LimitError(
-                        f"The result has {len(data):,} bytes; the limit is {job.max_result_bytes:,}."
+                        f"The result has {len(data):,} bytes; the limit is {invocation.max_result_bytes:,}."
                     )
-                return values.from_json(data.decode(errors="replace"), job.max_nesting), None, False
+                return values.from_json(data.decode(errors="replace"), invocation.max_nesting), None, False
             except LimitError as error:
                 return None, Failure("limit", str(error)), False
         return None, None if code == wire.MISSING else self._failure(code, data), code == wire.MISSING
@@ -120,15 +128,15 @@ class Session:
         text = data.decode(errors="replace")
         match code:
             case wire.THREW:
-                failure = failures.from_exception("script", text, self._job)
+                failure = failures.from_exception("script", text, self._invocation)
                 # Known by its message, so a script cannot claim a kind that the host never gave.
                 return replace(failure, host_code=dict(self._errors_thrown).get(failure.message))
             case wire.UNPARSABLE:
-                return failures.from_exception("syntax", text, self._job)
+                return failures.from_exception("syntax", text, self._invocation)
             case wire.UNSERIALISABLE:
-                return failures.from_exception("result", text, self._job)
+                return failures.from_exception("result", text, self._invocation)
             case wire.OVER_HEAP:
-                return failures.out_of_memory(self._job)
+                return failures.out_of_memory(self._invocation)
             case wire.STUCK:
                 return Failure("script", "The script returned a promise that never settles.")
         raise wire.WireError

@@ -20,9 +20,9 @@ BLOB = "\0blob"
 BYTES, LATIN1, UTF16 = range(3)
 END_NONE, END_PART, END_MESSAGE, PULL = range(4)
 
-JOB = struct.Struct("<dBB??")
-"""Starts a job: CPU seconds, how many commands set it up and how many call it, only parse, always measure
-the heap. The commands follow in the same part, each ended by NUL, and then the script."""
+INVOCATION = struct.Struct("<dBB??")
+"""Starts an invocation: CPU seconds, how many commands set it up and how many call it, only parse, always
+measure the heap. The commands follow in the same part, each ended by NUL, and then the script."""
 
 REPORT = struct.Struct("<Bdq?")
 """Ends an entry point: one of the outcomes below, CPU seconds, heap bytes or -1, and whether to retire.

@@ -1,7 +1,7 @@
-"""A worker process: one job at a time, each in an isolate that was built before the job came.
+"""A worker process: one invocation at a time, each in an isolate that was built before the invocation came.
 
-A job is a generator that yields tasks for V8, and is resumed on the isolate's own thread with each
-task's value. So no thread has to wake another between the job's arrival and its reply.
+An invocation is a generator that yields tasks for V8, and is resumed on the isolate's own thread with each
+task's value. So no thread has to wake another between the invocation's arrival and its reply.
 """
 
 import os
@@ -44,10 +44,10 @@ class Worker:
     def serve(self, isolation: Isolation | None) -> None:
         while True:
             self._engine.create_isolate()
-            self._job = self._run_job(isolation, self._engine.make_signal())
+            self._invocation = self._run_invocation(isolation, self._engine.make_signal())
             isolation = None
             self._resume(None)
-            # The job comes back to this thread for calls that wait for the isolate, and when it is over.
+            # It comes back to this thread for calls that wait for the isolate, and when it is over.
             while self._main_thread_turns.get():
                 self._resume(None)
             # This stops what the script left pending. Until then, the clock runs.
@@ -56,15 +56,17 @@ class Worker:
 
     def _resume(self, handle: int | None) -> None:
         try:
-            # Posted only now that the job is suspended, as another thread may resume it at once.
-            post = self._job.send(handle and Value(handle))  # type: ignore[arg-type]
+            # Posted only now that the invocation is suspended, as another thread may resume it at once.
+            post = self._invocation.send(handle and Value(handle))  # type: ignore[arg-type]
             post()
         except StopIteration:
             self._main_thread_turns.put(False)
         except BaseException as error:
             die(error)
 
-    def _run_job(self, isolation: Isolation | None, signal_function: int) -> Generator[_Task, Value, None]:
+    def _run_invocation(
+        self, isolation: Isolation | None, signal_function: int
+    ) -> Generator[_Task, Value, None]:
         self._no_arguments = yield self._script(b"[]")
         # Without this, Python makes and drops a thread state for each callback.
         thread_state = pythonapi.PyGILState_Ensure()
@@ -75,9 +77,11 @@ class Worker:
         faults_before = _page_faults()
         self._serialise = self._command(b'["serialise"]')
 
-        (job,) = self._channel.receive_bytes()
-        self._cpu_limit, setup_count, call_count, only_parse, always_measure = wire.JOB.unpack_from(job)
-        *commands, script = job[wire.JOB.size :].split(b"\0", setup_count + call_count)
+        (invocation,) = self._channel.receive_bytes()
+        self._cpu_limit, setup_count, call_count, only_parse, always_measure = wire.INVOCATION.unpack_from(
+            invocation
+        )
+        *commands, script = invocation[wire.INVOCATION.size :].split(b"\0", setup_count + call_count)
         self._host_listens = True
         self._start_clock()
         for command in commands[:setup_count]:
@@ -157,7 +161,7 @@ class Worker:
         return piece
 
     def _skip_rest_of_answer(self) -> None:
-        """A stack overflow can stop a script's reading. The rest would pass for the next answer, or job."""
+        """A stack overflow can stop a script's reading. The rest would pass for the next message."""
         while self._answer_has_more:
             self._next_piece_of_answer()
 

@@ -9,16 +9,16 @@ from hashlib import blake2b
 from itertools import count
 from queue import Empty, SimpleQueue
 from threading import Thread
-from typing import TYPE_CHECKING, Any, Self, get_args
+from typing import Any, Self, get_args
 
 from pydantic import BaseModel
 
 from toolhost.bindings.catalog import BINDINGS, RUNTIME_MODULES, find_function, functions_of, javascript_of
 from toolhost.bindings.function import Effect, HostFunction
-from toolhost.bindings.scope import LogLevel, RunScope, ToolAccess
+from toolhost.bindings.scope import Agents, LogLevel, RunScope, ToolAccess
 from toolhost.errors import DeadlineError, DeniedError, InvalidError, LimitError, ToolhostError
 from toolhost.limits import Limits
-from toolhost.sandbox.job import Answer
+from toolhost.sandbox.invocation import Answer
 from toolhost.sandbox.wire import WireError
 from toolhost.services import Services
 from toolhost.text import storable
@@ -26,9 +26,6 @@ from toolhost.tools.run import Run, RunOptions
 from toolhost.tools.spec import Tool
 from toolhost.tools.trace import RECORDING_BYTES, TEST_RECORDING_BYTES, Trace
 from toolhost.vault.masking import MASK, Masker
-
-if TYPE_CHECKING:
-    from toolhost.bindings.agents import Agents
 
 logger = logging.getLogger(__name__)
 

@@ -19,17 +19,17 @@ from toolhost.errors import (
     ToolhostError,
 )
 from toolhost.limits import Limits
-from toolhost.sandbox.job import Answer, Outcome
+from toolhost.sandbox.invocation import Answer, Outcome
 from toolhost.sandbox.sandbox import Sandbox
 from toolhost.services import Services
 from toolhost.text import clip, storable, well_formed
+from toolhost.tools.invocations import checked_arguments, invocation_for, plain_invocation
 from toolhost.tools.run import ErrorKind, LogLine, Run, RunError, RunOptions, new_run_id
 from toolhost.tools.run_log import RunLog
-from toolhost.tools.sandbox_job import checked_arguments, job_for, plain_job
 from toolhost.tools.spec import Tool
 
 if TYPE_CHECKING:
-    from toolhost.bindings.agents import Agents
+    from toolhost.bindings.scope import Agents
     from toolhost.tools.host_calls import HostCalls
 
 logger = logging.getLogger(__name__)
@@ -60,8 +60,8 @@ class Runner:
 
     def check_syntax(self, script: str) -> None:
         """V8 parses the script, and runs none of it."""
-        job = plain_job(script, self._services.settings.limits, owner="", only_parse=True)
-        (outcome,) = self._sandbox.run(job, lambda _name, _args: Answer(None))
+        invocation = plain_invocation(script, self._services.settings.limits, owner="", only_parse=True)
+        (outcome,) = self._sandbox.run(invocation, lambda _name, _args: Answer(None))
         failure = outcome.failure
         if failure and failure.kind == "syntax":
             raise ScriptSyntaxError(failure.message, failure.line, failure.column)
@@ -99,7 +99,9 @@ class _Attempt:
                 raise SecretError(f"Missing required credential bindings for aliases: {', '.join(unbound)}.")
             if self._limits.wall_seconds <= 0:
                 raise DeadlineError("The run that called on this persona has no time left.")
-            outcome, *later = sandbox.run(job_for(tool, arguments_json, options, self._limits), self._answer)
+            outcome, *later = sandbox.run(
+                invocation_for(tool, arguments_json, options, self._limits), self._answer
+            )
             error = self._error_of(outcome)
         except ToolhostError as refusal:
             outcome, later = Outcome(), []

@@ -7,10 +7,10 @@ from typing import Any, Literal, NamedTuple
 FailureKind = Literal["syntax", "script", "result", "timeout", "memory", "deadline", "limit", "internal"]
 
 
-class Job(NamedTuple):
+class Invocation(NamedTuple):
     script: str
     owner: str
-    """Jobs of one owner share a quota of workers."""
+    """Invocations of one owner share a quota of workers."""
     cpu_ms: int
     heap_mb: int
     wall_seconds: float

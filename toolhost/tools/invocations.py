@@ -1,4 +1,4 @@
-"""Turns a tool, its arguments and its limits into a job for the sandbox."""
+"""Turns a tool, its arguments and its limits into an invocation for the sandbox."""
 
 import json
 from collections.abc import Mapping
@@ -7,7 +7,7 @@ from typing import Any
 
 from toolhost.errors import ArgumentsError, LimitError
 from toolhost.limits import Limits
-from toolhost.sandbox.job import Job
+from toolhost.sandbox.invocation import Invocation
 from toolhost.sandbox.values import check_nesting
 from toolhost.text import well_formed
 from toolhost.tools.run import RunOptions
@@ -52,8 +52,8 @@ def _refuse_rounding(digits: str) -> None:
         raise ValueError(f"JavaScript would round {digits}. Pass it as a string.")
 
 
-def plain_job(script: str, limits: Limits, owner: str, **details: Any) -> Job:
-    return Job(
+def plain_invocation(script: str, limits: Limits, owner: str, **details: Any) -> Invocation:
+    return Invocation(
         script,
         owner,
         limits.cpu_ms,
@@ -65,13 +65,13 @@ def plain_job(script: str, limits: Limits, owner: str, **details: Any) -> Job:
     )
 
 
-def job_for(tool: Tool, arguments_json: str, options: RunOptions, limits: Limits) -> Job:
+def invocation_for(tool: Tool, arguments_json: str, options: RunOptions, limits: Limits) -> Invocation:
     """A look at the script's text spares most runs what they cannot need."""
     script = tool.spec.script
     has_details = options.entry == "invoke" and "details" in script
     intl = ("intl",) if "Intl" in script or "ocale" in script else ()
     clock = ("clock",) if options.test or options.replay else ()
-    return plain_job(
+    return plain_invocation(
         script,
         limits,
         tool.spec.tool_name,
