@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack, suppress
+from dataclasses import replace
 from functools import cache
 from os import PathLike
 from typing import TYPE_CHECKING, Any, Self
@@ -11,6 +12,7 @@ from typing import TYPE_CHECKING, Any, Self
 from pydantic import BaseModel
 from sqlalchemy.orm import Session
 
+from toolhost.accounts.caller import PYTHON, Caller
 from toolhost.accounts.scopes import Grant
 from toolhost.bindings.catalog import prelude
 from toolhost.context import Context
@@ -126,9 +128,9 @@ class Toolhost:
             tool = self.tools.get(tool)
         if not tool.enabled:
             raise DeniedError(f"The tool {tool.spec.tool_name} is disabled.")
-        options = (
-            _plain_options(source) if context is None else RunOptions(source, context=as_context(context))
-        )
+        options = _plain_options(source)
+        if context is not None:
+            options = replace(options, context=as_context(context))
         return self.runner.run(tool, params, options)
 
     def import_file(
@@ -218,13 +220,15 @@ def as_context(context: ContextLike) -> Context:
         return Context.model_validate(context or {})
 
 
-_plain_options = cache(RunOptions)
+@cache
+def _plain_options(source: Source) -> RunOptions:
+    return RunOptions(source, caller=Caller.local(source))
 
 
 def _chat_options(tools: Tools, conversation: str | None, context: ContextLike) -> ChatOptions:
     from toolhost.personas.options import ChatOptions
 
-    return ChatOptions(context=as_context(context), conversation=conversation, tools=tools)
+    return ChatOptions(context=as_context(context), conversation=conversation, tools=tools, caller=PYTHON)
 
 
 def _users_of_tool(session: Session, tool_id: int) -> list[str]:

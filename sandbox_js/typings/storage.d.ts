@@ -5,7 +5,7 @@ interface StorageOptions {
 
 /**
  * JSON values that this tool keeps between runs, encrypted at rest. All of the tool's users share them.
- * @example storage.set(`city:${context.username}`, "Lisbon");
+ * @example storage.set(`city:${context.caller}`, "Lisbon");
  */
 declare const storage: {
   /**
@@ -30,7 +30,7 @@ declare const storage: {
   list(prefix?: string): string[];
   /**
    * Adds to a number (1 by default) and returns the sum, safely among parallel runs. `ttl` applies when the key is new.
-   * @example if (storage.increment(`calls:${context.username}`, 1, { ttl: 60 }) > 5) return { error: "Slow down." };
+   * @example if (storage.increment(`calls:${context.caller}`, 1, { ttl: 60 }) > 5) return { error: "Slow down." };
    */
   increment(key: string | number, amount?: number, options?: StorageOptions): number;
 };

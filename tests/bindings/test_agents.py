@@ -4,7 +4,7 @@ from tests.support.community import built_in, community, live
 from tests.support.discourse_stand_in.fixtures import stand_in
 from tests.support.model_servers import call, model
 from tests.support.personas import store_body, store_persona
-from tests.support.scripts import output_of, run_body
+from tests.support.scripts import key_caller, output_of, run_body
 from tests.support.web_server import Reply
 from toolhost import Context, Toolhost
 from toolhost.forum import SYSTEM_READER
@@ -160,7 +160,7 @@ def test_the_callers_limits_hold_for_the_persona_that_a_tool_calls_on(host, mode
     store_persona(host, tools=["mighty", "Time"])
     model.will(call("delegate"), "Inner", "Outer")
     options = ChatOptions(
-        context=Context(**at(built_in.public, "mod")), may_run=lambda tool: tool.tool_name != "mighty"
+        context=Context(**at(built_in.public, "mod")), caller=key_caller(tools=["delegate"])
     )
     reply = host.personas.chat("Front", "Go", options)
     for use in reply.approvals:

@@ -2,6 +2,7 @@ import pytest
 
 from tests.support.embeddings import attach, use_endpoint
 from tests.support.scripts import output_of, spec_of, store
+from toolhost.accounts.caller import PYTHON
 from toolhost.tools.run import RunOptions
 from toolhost.tools.spec import Tool
 
@@ -17,7 +18,9 @@ def draft(host, web_server):
     tool_id = store(host, "function invoke() {}", rag_chunk_tokens=10, rag_chunk_overlap_tokens=2).id
     attach(host.services.index, tool_id, "a.txt", TEXT)
     return lambda expression: host.runner.run(
-        Tool(spec_of(f"function invoke() {{ return {expression}; }}"), id=tool_id), None, RunOptions()
+        Tool(spec_of(f"function invoke() {{ return {expression}; }}"), id=tool_id),
+        None,
+        RunOptions(caller=PYTHON),
     )
 
 

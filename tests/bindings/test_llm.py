@@ -6,7 +6,7 @@ from tests.support.model_servers import OpenAIServer, either_model, model
 from tests.support.pictures import as_base64, picture
 from tests.support.scripts import output_of, run_body
 from toolhost import Toolhost
-from toolhost.bindings.scope import Caller
+from toolhost.bindings.scope import TurnInfo
 
 __all__ = ["either_model", "model"]
 
@@ -88,7 +88,9 @@ def test_the_calling_personas_model_is_used(host, model):
     with OpenAIServer() as other:
         other.add_to(host.services, "other")
         other.will("Other")
-        assert output_of(host, "return llm.generate('a')", options={"caller": Caller("other")}) == "Other"
+        assert (
+            output_of(host, "return llm.generate('a')", options={"turn": TurnInfo(model="other")}) == "Other"
+        )
 
 
 def test_model_calls_are_limited(host, model):

@@ -1,13 +1,13 @@
 import pytest
 
 from tests.support.scripts import output_of, run_body
-from toolhost.bindings.scope import Caller
+from toolhost.bindings.scope import TurnInfo
 
 
 def test_the_last_custom_raw_counts_and_streamed_ones_show_at_once(host):
     previews = []
     body = "chain.streamCustomRaw('working'); chain.setCustomRaw('done'); return 1"
-    run = run_body(host, body, options={"caller": Caller(on_custom_raw=previews.append)})
+    run = run_body(host, body, options={"turn": TurnInfo(on_custom_raw=previews.append)})
     assert (previews, run.custom_raw, run.output) == (["working"], "done", 1)
 
 

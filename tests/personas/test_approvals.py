@@ -4,7 +4,9 @@ import pytest
 
 from tests.support.model_servers import call
 from tests.support.personas import store_body, store_persona
+from tests.support.scripts import key_caller
 from toolhost import Persona, Toolhost, tool
+from toolhost.accounts.caller import PYTHON
 from toolhost.errors import ConflictError, NotFoundError
 from toolhost.personas.chats import reply_of
 from toolhost.personas.options import ChatOptions
@@ -60,7 +62,9 @@ def test_admins_who_approve_at_once_run_the_call_once(host, model, refunds):
 
 def test_an_interface_that_cannot_ask_does_not_run_the_tool(host, model, refunds):
     model.will(call("refund", order=7), "I cannot.")
-    assert host.personas.chat("Helper", "Refund 7", ChatOptions(can_ask=False)).status == "done"
+    assert (
+        host.personas.chat("Helper", "Refund 7", ChatOptions(can_ask=False, caller=PYTHON)).status == "done"
+    )
     assert "approval" in model.results()[0] and not refunds
 
 
@@ -88,7 +92,13 @@ def test_a_call_is_decided_only_in_its_own_conversation(host, model, refunds):
 
 def test_the_first_callers_limits_hold_after_the_approval(host, model, refunds):
     model.will(call("refund", order=7), "Refunded.")
-    options = ChatOptions(may_run=lambda signature: signature.tool_name == "refund")
+    options = ChatOptions(caller=key_caller(tools=["refund"]))
+    store_body(host, "mighty", "", grants=["forum_admin"])
+    host.personas.store.update(
+        host.personas.store.get("Helper").id,
+        lambda spec: spec.changed(tools=["refund", "mighty"]),
+        author="ada",
+    )
     decide(host, host.personas.chat("Helper", "Refund 7", options))
     assert model.offered() == ["refund"]
 

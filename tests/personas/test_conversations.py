@@ -4,7 +4,9 @@ import pytest
 
 from tests.support.model_servers import Call, call
 from tests.support.personas import store_body, store_persona
+from tests.support.scripts import key_caller
 from toolhost import Context, Persona
+from toolhost.accounts.caller import PYTHON
 from toolhost.db.base import now
 from toolhost.errors import DeniedError, InvalidError, NotFoundError
 from toolhost.personas.conversations import ConversationFilter
@@ -23,7 +25,7 @@ def test_conversations_are_found_and_paged(host, model):
     model.will("Überall 100%", "Hi", "Hi")
     places = {"a": Context(username="Sam", post_id=7), "b": Context(username="kim"), "c": Context()}
     for name, context in places.items():
-        options = ChatOptions("rest" if name == "b" else "panel", context, name)
+        options = ChatOptions("rest" if name == "b" else "panel", context, name, caller=PYTHON)
         host.personas.chat(Persona(name=name.upper(), system_prompt="Help."), f"Question {name}", options)
 
     def found(**wanted):
@@ -40,11 +42,13 @@ def test_conversations_are_found_and_paged(host, model):
 def test_an_owner_reaches_only_its_own_conversations(host, model):
     store_persona(host)
     model.will("Hi", "Hi")
-    mine = host.personas.chat("Helper", "Hello", ChatOptions(owner="key:1")).conversation_id
-    host.personas.chat("Helper", "Again", ChatOptions(owner="key:1", conversation=mine))
+    mine = host.personas.chat("Helper", "Hello", ChatOptions(caller=key_caller(1))).conversation_id
+    host.personas.chat("Helper", "Again", ChatOptions(caller=key_caller(1), conversation=mine))
     for conversation in (mine, "chosen-by-me"):
         with pytest.raises(NotFoundError):
-            host.personas.chat("Helper", "Hello", ChatOptions(owner="key:2", conversation=conversation))
+            host.personas.chat(
+                "Helper", "Hello", ChatOptions(caller=key_caller(2), conversation=conversation)
+            )
     with pytest.raises(NotFoundError):
         host.personas.conversations.get(mine, owner="key:2")
 

@@ -9,13 +9,14 @@ from tests.support.model_servers import call, chunk, sse
 from tests.support.personas import store_body, store_persona
 from tests.support.waiting import wait_until
 from tests.support.web_server import Reply
+from toolhost.accounts.caller import PYTHON
 from toolhost.errors import ConflictError
 from toolhost.personas import journal
 from toolhost.personas.chats import reply_of
 from toolhost.personas.events import TurnError
 from toolhost.personas.options import ChatOptions
 
-JOB = ChatOptions("forum", conversation="post-7", once=True)
+JOB = ChatOptions("forum", conversation="post-7", once=True, caller=PYTHON)
 
 
 @pytest.fixture
@@ -98,8 +99,10 @@ def test_a_killed_job_goes_on_and_repeats_no_call(host, model, charges, web_serv
     web_server.on("/charge", lambda _request: str(len(charges) != 2 or release.wait(60)))
     model.will([call("charge") for _ in range(3)], "Done")
     program = """from toolhost import Toolhost
+from toolhost.accounts.caller import PYTHON
 from toolhost.personas.options import ChatOptions
-Toolhost().personas.chat("Helper", "Go", ChatOptions("forum", conversation="post-7", once=True))"""
+options = ChatOptions("forum", conversation="post-7", once=True, caller=PYTHON)
+Toolhost().personas.chat("Helper", "Go", options)"""
     with subprocess.Popen([sys.executable, "-c", program]) as job:
         wait_until(lambda: len(charges) == 2, 90)
         job.kill()

@@ -6,6 +6,7 @@ from pydantic import TypeAdapter
 from tests.support.model_servers import Call, call
 from tests.support.needs import shared_file
 from tests.support.personas import store_body, store_persona, text_of
+from tests.support.scripts import key_caller
 from toolhost.personas.events import Event
 from toolhost.personas.options import ChatOptions
 from toolhost.personas.turn import OUT_OF_ROUNDS
@@ -155,7 +156,7 @@ def test_a_tool_that_is_disabled_or_refused_by_the_caller_is_out_of_reach(host, 
     store_body(host, "mighty", "", hook, grants=["forum_admin"])
     store_persona(host, tools=["off", "mighty", "Time"])
     model.will([call("off"), call("mighty")], "No")
-    options = ChatOptions(may_run=lambda tool: not getattr(tool, "grants", ()))
+    options = ChatOptions(caller=key_caller())
     assert host.personas.chat("Helper", "Go", options).tool_executions == []
     assert (model.offered(), model.system()) == (["time"], "Help.")
 

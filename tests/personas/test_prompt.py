@@ -6,6 +6,7 @@ import pytest
 from tests.support.model_servers import OpenAIServer, call
 from tests.support.personas import store_body, store_persona
 from toolhost import Persona, tool
+from toolhost.accounts.caller import PYTHON
 from toolhost.models.messages import Message
 from toolhost.models.tokens import count_tokens
 from toolhost.personas.events import TurnError
@@ -68,7 +69,7 @@ def test_a_tool_sees_the_user_the_place_and_the_conversation(host, model):
 def test_a_client_can_bring_the_history(host, either_model):
     history = [Message(role=role, content=role) for role in ("system", "user", "assistant", "tool")]
     either_model.will("Hi")
-    host.personas.chat(Persona(system_prompt="Help."), "Now", ChatOptions(history=history))
+    host.personas.chat(Persona(system_prompt="Help."), "Now", ChatOptions(history=history, caller=PYTHON))
     assert (either_model.system(), either_model.said()) == ("Help.\nsystem", ["user", "assistant", "Now"])
 
 

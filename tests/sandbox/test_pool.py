@@ -11,7 +11,7 @@ import pytest
 from tests.support.scripts import output_of, run_body
 from tests.support.waiting import wait_until
 from toolhost import Toolhost
-from toolhost.bindings.scope import Caller
+from toolhost.bindings.scope import TurnInfo
 from toolhost.sandbox import pool
 
 
@@ -51,7 +51,7 @@ def test_a_full_pool_says_busy_and_recovers(home, web_server):
     with Toolhost(max_workers=2, busy_seconds=0.1) as host:
         with runs_waiting(host, web_server, ["one", "two"]):
             assert run_body(host, "return 1").error.kind == "busy"
-            assert output_of(host, "return 'nested'", options={"caller": Caller(depth=1)}) == "nested"
+            assert output_of(host, "return 'nested'", options={"turn": TurnInfo(depth=1)}) == "nested"
         assert output_of(host, "return 1") == 1
 
 
@@ -118,9 +118,9 @@ def test_killing_the_host_leaves_no_process_even_in_an_endless_run(home):
     program = """
 from tests.support.scripts import run_body
 from toolhost import Toolhost
-from toolhost.bindings.scope import Caller
+from toolhost.bindings.scope import TurnInfo
 run_body(Toolhost(), "chain.streamCustomRaw('spinning'); for (;;);", limits={"cpu_ms": 100_000},
-         options={"caller": Caller(on_custom_raw=lambda text: print(text, flush=True))})
+         options={"turn": TurnInfo(on_custom_raw=lambda text: print(text, flush=True))})
 """
     root = os.fspath(__file__).rpartition("/tests/")[0]
     with subprocess.Popen([sys.executable, "-c", program], stdout=subprocess.PIPE, cwd=root) as process:

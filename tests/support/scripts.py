@@ -4,6 +4,8 @@ import subprocess
 import sys
 
 from toolhost import Context, ToolSpec
+from toolhost.accounts.caller import PYTHON, Caller
+from toolhost.accounts.scopes import Scopes
 from toolhost.tools.run import RunOptions
 from toolhost.tools.spec import Tool
 
@@ -13,6 +15,10 @@ def spec_of(script, tool_name="probe", **fields):
     return ToolSpec.model_validate({**defaults, "tool_name": tool_name, "script": script, **fields})
 
 
+def key_caller(key_id=1, **scopes):
+    return Caller(kind="key", id=str(key_id), name="test", scopes=Scopes(**scopes))
+
+
 def store(host, script, tool_name="probe", **fields):
     return host.tools.save(spec_of(script, tool_name, **fields), author="test")
 
@@ -20,7 +26,8 @@ def store(host, script, tool_name="probe", **fields):
 def run_script(host, script, params=None, context=None, options=None, **fields):
     """Runs a script that is not stored. Its params pass as given unless `parameters` declares some."""
     tool = Tool(spec_of(script, **fields), checks_arguments="parameters" in fields)
-    return host.runner.run(tool, params, RunOptions(context=Context(**context or {}), **options or {}))
+    options = {"caller": PYTHON, **(options or {})}
+    return host.runner.run(tool, params, RunOptions(context=Context(**context or {}), **options))
 
 
 def run_body(host, body, params=None, **more):

@@ -45,7 +45,9 @@ class Admin(BaseModel):
     @property
     def caller(self) -> Caller:
         scopes = Scopes(name_user=True, admin=self.role == "admin")
-        return Caller(kind="account", id=str(self.id), name=self.username, scopes=scopes)
+        return Caller(
+            kind="account", id=str(self.id), name=self.username, scopes=scopes, trusted=scopes.admin
+        )
 
 
 class Admins:

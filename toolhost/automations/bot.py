@@ -7,6 +7,7 @@ after the event, remembers the turn, and the forum shows whether the answer was 
 import time
 from contextlib import closing, suppress
 
+from toolhost.accounts.caller import Caller
 from toolhost.automations.events import ForumEvent
 from toolhost.automations.flood import check_pace
 from toolhost.automations.mentions import mentions, named_persona
@@ -79,7 +80,10 @@ class Bot:
     def _take_turn(self, persona: Persona, question: Question, event: ForumEvent, job: Job) -> Reply | None:
         place, context = question.place, question.place.context()
         *history, message = place.messages(acting_reader(place.forum, context))
-        options = ChatOptions("forum", context, event.key, history=history, can_ask=False, once=True)
+        caller = Caller.of_forum("user", question.asker.id, question.asker.username)
+        options = ChatOptions(
+            "forum", context, event.key, caller=caller, history=history, can_ask=False, once=True
+        )
         seen: list[Event] = []
         with closing(self._personas.stream(persona.name, message, options)) as events:
             for latest in events:

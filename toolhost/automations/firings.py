@@ -10,6 +10,7 @@ from sqlalchemy import select, update
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.orm import Session
 
+from toolhost.accounts.caller import Caller
 from toolhost.automations.events import ForumEvent
 from toolhost.automations.flood import check_pace
 from toolhost.automations.schedule import next_time
@@ -162,7 +163,8 @@ class Firings:
         context = place.model_copy(
             update={"feature_name": "ai_tool_action", "feature_context": {**feature, **details}}
         )
-        run = self._runner.run(tool, spec.params, RunOptions("automation", context=context))
+        caller = Caller.of_forum("automation", automation.id, spec.name)
+        run = self._runner.run(tool, spec.params, RunOptions("automation", context=context, caller=caller))
         problem = run.error.message if run.error else None
         return self._end(automation, firing_id, outcome_of(run), problem, run.id)
 

@@ -76,7 +76,7 @@ def _check_response(scope: RunScope, agent_id: int) -> None:
         raise NotFoundError("Agent not found")
     if context.post_id is None and None in (context.message_id, context.channel_id):
         raise ForumError("No valid context for response")
-    if scope.caller.depth >= limits.respond_depth:
+    if scope.turn.depth >= limits.respond_depth:
         raise LimitError(f"respondTo calls are nested more than {limits.respond_depth} deep.")
     spend_model_call(scope)
 

@@ -11,8 +11,8 @@ def set_custom_raw(scope: RunScope, raw: str | float | None = None) -> None:
 @host_function("chain.streamCustomRaw", Effect.LOCAL)
 def stream_custom_raw(scope: RunScope, raw: str | float | None = None) -> None:
     _keep(scope, raw)
-    if scope.caller.on_custom_raw and scope.custom_raw:
-        scope.caller.on_custom_raw(scope.masker.mask_text(scope.custom_raw))
+    if scope.turn.on_custom_raw and scope.custom_raw:
+        scope.turn.on_custom_raw(scope.masker.mask_text(scope.custom_raw))
 
 
 def _keep(scope: RunScope, raw: str | float | None) -> None:

@@ -57,7 +57,7 @@ class _Tokenizer:
 
     def of(self, scope: RunScope) -> str:
         if self._model_id is None:
-            model = scope.services.models.find(scope.caller.model)
+            model = scope.services.models.find(scope.turn.model)
             self._model_id = model.model_id if model else ""
         return self._model_id
 
@@ -96,7 +96,7 @@ def spend_model_call(scope: RunScope) -> None:
 
 def _answer(scope: RunScope, prompt: Prompt) -> str:
     models = scope.services.models
-    model = models.get(scope.caller.model)
+    model = models.get(scope.turn.model)
     spend_model_call(scope)
     completion = models.complete(model, prompt, seconds=scope.seconds_left())
     scope.spend("input_tokens", completion.usage.input_tokens)

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from threading import Lock
 from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeVar
 
+from toolhost.accounts.caller import Caller
 from toolhost.accounts.scopes import Grant
 from toolhost.context import Context
 from toolhost.errors import DeadlineError, DeniedError, LimitError
@@ -40,15 +41,14 @@ class ToolAccess:
 
 
 @dataclass(frozen=True)
-class Caller:
-    """The persona on whose behalf a tool runs, if any."""
+class TurnInfo:
+    """The persona's turn in which a tool runs. Outside one, every field has its default."""
 
+    conversation_id: str | None = None
     model: str | None = None
     depth: int = 0
     """How many `respondTo` calls led here."""
     on_custom_raw: Callable[[str], None] | None = None
-    may_run: Callable[[Any], bool] | None = None
-    """Which tools a persona may run when this tool calls on it with `respondTo`."""
     deadline: float | None = None
     """Of the run that called `respondTo`, on the clock of `time.monotonic`."""
 
@@ -76,6 +76,7 @@ class RunScope:
     tool: ToolAccess
     context: Context
     caller: Caller
+    turn: TurnInfo
     limits: Limits
     deadline: float
     """On the clock of `time.monotonic`."""

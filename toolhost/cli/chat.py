@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import click
 
+from toolhost.accounts.caller import Caller
 from toolhost.cli.output import json_option, note, plain, print_json
 from toolhost.errors import ToolhostError
 from toolhost.host import Toolhost, as_context
@@ -29,7 +30,8 @@ def chat_command(
     """Talk to a persona. Answers go to stdout, and tool activity to stderr."""
     if as_json and message is None:
         raise click.UsageError("--json needs -m.")
-    options = ChatOptions("cli", as_context({"username": user}), conversation, can_ask=message is None)
+    context = as_context({"username": user})
+    options = ChatOptions("cli", context, conversation, caller=Caller.local("cli"), can_ask=message is None)
     with Toolhost() as host:
         if message is None:
             _converse(host, persona, options)

@@ -2,6 +2,7 @@
 
 import click
 
+from toolhost.accounts.caller import Caller
 from toolhost.accounts.scopes import ALL, Scopes
 from toolhost.host import Toolhost
 
@@ -21,4 +22,5 @@ def mcp_command(tools: tuple[str, ...]) -> None:
     with Toolhost() as host:
         for tool_name in set(tools) - {ALL}:
             host.tools.get(tool_name)
-        anyio.run(serve_stdio, ToolServer(host, Scopes(tools=tools or (ALL,))))
+        caller = Caller(kind="local", id="mcp", name="toolhost mcp", scopes=Scopes(tools=tools or (ALL,)))
+        anyio.run(serve_stdio, ToolServer(host, caller))

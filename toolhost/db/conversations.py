@@ -37,8 +37,7 @@ class ConversationRow(Base):
     context: Mapped[Json]
     tool_names: Mapped[Json]
     """The tools that its caller may run. They bind whoever carries the turn on."""
-    restricted: Mapped[bool]
-    """Its caller may not run every tool."""
+    caller: Mapped[Json] = mapped_column(nullable=False)
     can_ask: Mapped[bool]
     lease: Mapped[str | None]
     """Held by the one thread that may add to the conversation."""

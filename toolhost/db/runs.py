@@ -21,6 +21,10 @@ class RunRow(Base):
     tool_name: Mapped[str]
     version: Mapped[int | None]
     source: Mapped[str]
+    caller: Mapped[str | None]
+    """Such as key:7."""
+    conversation_id: Mapped[str | None]
+    """The public id of the conversation whose turn made the run."""
     outcome: Mapped[str]
     error_kind: Mapped[str | None]
     started_at: Mapped[datetime]

@@ -44,9 +44,9 @@ class ScriptAgents:
             "script",
             context,
             history=history,
-            may_run=scope.caller.may_run,
+            caller=scope.caller,
             can_ask=False,
-            depth=scope.caller.depth + 1,
+            depth=scope.turn.depth + 1,
             deadline=scope.deadline,
         )
         reply = reply_of(self._chats.begin(persona.name, question, options, streaming=False))

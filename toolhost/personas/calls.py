@@ -101,10 +101,10 @@ class Calls:
     def _run(self, use: ToolUse, show: Callable[[Preview], None] | None) -> ToolFinished:
         options = self._options
         if show:
-            caller = replace(
-                options.caller, on_custom_raw=lambda text: show(Preview(use_id=use.id, text=storable(text)))
+            turn = replace(
+                options.turn, on_custom_raw=lambda text: show(Preview(use_id=use.id, text=storable(text)))
             )
-            options = replace(options, caller=caller)
+            options = replace(options, turn=turn)
         self._journal.advance(use, state="running")
         run = self._toolbox.run(self._tools[use.tool_name], use.arguments, options)
         self.runs[run.id] = run

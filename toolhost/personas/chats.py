@@ -3,9 +3,9 @@
 What is wrong from the start is raised at once; what goes wrong later ends the events with an `error`.
 """
 
-from collections.abc import Callable, Collection, Generator, Iterable
-from functools import partial
+from collections.abc import Generator, Iterable
 
+from toolhost.accounts.caller import Caller
 from toolhost.errors import ConflictError, DeniedError
 from toolhost.models.messages import Message
 from toolhost.personas.access import check_groups
@@ -20,8 +20,6 @@ from toolhost.personas.transcript import Conversation
 from toolhost.personas.turn import Speaker, Turn
 from toolhost.services import Services
 from toolhost.tools.run_log import RunLog
-from toolhost.tools.signature import ToolSignature
-from toolhost.tools.spec import ToolSpec
 
 Events = Generator[Event, None, None]
 
@@ -50,9 +48,9 @@ class Chats:
         conversation_id = conversation_id_for(options)
         spec, persona_id = self._admitted(persona, options)
         tools = self._toolbox.gather([*spec.tools, *chosen(options.tools, question.text, conversation_id)])
-        tools = [tool for tool in tools if options.may_run is None or options.may_run(tool.signature)]
+        tools = [tool for tool in tools if tool.is_open_to(options.caller)]
         model = self._services.models.get(spec.model)
-        speaker = Speaker(spec, model, tools, streaming, options.may_run, options.depth, options.deadline)
+        speaker = Speaker(spec, model, tools, streaming, options.caller, options.depth, options.deadline)
         names = [tool.signature.tool_name for tool in tools]
         journal = self._openings.begin(conversation_id, (spec.name, persona_id), question, names, options)
         return Turn(self._services, self._toolbox, self._runs, speaker, journal).events()
@@ -65,20 +63,18 @@ class Chats:
         tools: Tools,
         *,
         streaming: bool,
-        may_run: Callable[[ToolSignature], bool] | None = None,
+        caller: Caller | None = None,
     ) -> Events:
         transcript = self._conversations.get(conversation_id)
         persona = persona or self._persona_of(transcript)
         question = next(entry.message.text for entry in transcript.entries if entry.turn == transcript.turn)
         offered = self._toolbox.gather([*persona.tools, *chosen(tools, question, conversation_id)])
-        offered = [tool for tool in offered if may_run is None or may_run(tool.signature)]
+        offered = [tool for tool in offered if caller is None or tool.is_open_to(caller)]
         model = self._services.models.get(persona.model)
         journal = self._openings.carry_on(
             conversation_id, decision, {tool.signature.tool_name for tool in offered}
         )
-        if may_run is None and journal.restricted:
-            may_run = partial(_is_plain_or_among, journal.tool_names)
-        speaker = Speaker(persona, model, offered, streaming, may_run)
+        speaker = Speaker(persona, model, offered, streaming, caller or journal.caller)
         return Turn(self._services, self._toolbox, self._runs, speaker, journal).events()
 
     def _persona_of(self, conversation: Conversation) -> Persona:
@@ -98,11 +94,6 @@ class Chats:
         stored = self._store.get(persona)
         check_groups(self._services, _enabled(stored.spec), context, deadline)
         return stored.spec, stored.id
-
-
-def _is_plain_or_among(tool_names: Collection[str], tool: ToolSignature) -> bool:
-    """Stands in for the check of a caller who is no longer there."""
-    return tool.tool_name in tool_names or not (isinstance(tool, ToolSpec) and tool.grants)
 
 
 def _enabled(persona: Persona) -> Persona:

@@ -16,6 +16,7 @@ from pydantic import BaseModel
 from sqlalchemy import func, select, update
 from sqlalchemy.orm import Session
 
+from toolhost.accounts.caller import Caller
 from toolhost.context import Context
 from toolhost.db.base import now
 from toolhost.db.conversations import ConversationRow, MessageRow, ModelRequestRow, ToolUseRow
@@ -44,7 +45,7 @@ class Journal:
         self.conversation_id = row.public_id
         self.context = Context.model_validate({**row.context, "conversation_id": row.public_id})
         self.tool_names: list[str] = row.tool_names
-        self.restricted, self.can_ask = row.restricted, row.can_ask
+        self.caller, self.can_ask = Caller.model_validate(row.caller), row.can_ask
         latest = select(MessageRow).filter_by(conversation_id=row.id).order_by(MessageRow.id.desc())
         entries = [
             Entry.model_validate(one) for one in session.scalars(latest.limit(MAX_REMEMBERED_MESSAGES))

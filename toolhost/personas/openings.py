@@ -144,7 +144,7 @@ def _close_open_calls(session: Session, row: ConversationRow) -> None:
 
 
 def _note_caller(row: ConversationRow, options: ChatOptions) -> None:
-    context, row.restricted = options.context, options.may_run is not None
+    context, row.caller = options.context, options.caller.model_dump(mode="json")
     row.context = as_stored(context)
     row.username, row.username_folded = context.username, context.username and context.username.casefold()
     row.post_id, row.topic_id, row.channel_id = context.post_id, context.topic_id, context.channel_id

@@ -1,10 +1,10 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 
+from toolhost.accounts.caller import Caller
 from toolhost.context import Context
 from toolhost.models.messages import Message
 from toolhost.personas.transcript import ChatSource
-from toolhost.tools.signature import ToolSignature
 
 ToolProvider = Callable[[str, str], Iterable[object] | None]
 """Picks the tools for one turn, from the message and the conversation's id."""
@@ -17,15 +17,13 @@ class ChatOptions:
     source: ChatSource = "python"
     context: Context = field(default_factory=Context)
     conversation: str | None = None
-    """The one to go on with. A caller with no `owner` may also choose the id of a new one."""
-    owner: str | None = None
-    """Such as an API key. It reaches only the conversations that it began."""
+    """The one to go on with. A caller that is no `owner` may also choose the id of a new one."""
+    caller: Caller = field(kw_only=True)
+    """A tool that it may not run is not offered to the model."""
     history: Sequence[Message] = ()
     """What was said before a new conversation began. Tool calls in it are left out."""
     tools: Tools = ()
     """Beside the persona's own."""
-    may_run: Callable[[ToolSignature], bool] | None = None
-    """A tool that it refuses is not offered to the model. A stored tool comes as a ToolSpec."""
     can_ask: bool = True
     """False where nobody could approve a call. The model is then told that the tool did not run."""
     once: bool = False
@@ -33,3 +31,10 @@ class ChatOptions:
     depth: int = 0
     deadline: float | None = None
     """On the clock of `time.monotonic`."""
+
+    @property
+    def owner(self) -> str | None:
+        """An owner reaches only the conversations that it began. The panel's accounts share theirs."""
+        if self.source == "script":
+            return None
+        return {"key": self.caller.reference, "account": "panel"}.get(self.caller.kind)

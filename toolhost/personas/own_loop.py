@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from pydantic import BaseModel
 
+from toolhost.accounts.caller import PYTHON
 from toolhost.context import Context
 from toolhost.errors import InvalidError
 from toolhost.models.dialect import dialect_of
@@ -44,7 +45,7 @@ class OwnLoop:
         elif offered[made.name].signature.requires_approval:
             text = results.CANNOT_ASK
         else:
-            options = RunOptions(context=context or Context())
+            options = RunOptions(context=context or Context(), caller=PYTHON)
             run = self._toolbox.run(offered[made.name], "".join(made.arguments), options)
             text, failed = results.cut(results.result_text(run)), run.error is not None
         return dialect.result_shape(Message(role="tool", content=text, tool_call_id=made.id, is_error=failed))

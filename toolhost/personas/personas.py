@@ -1,7 +1,6 @@
 """`Personas`: all that the interfaces call."""
 
-from collections.abc import Callable
-
+from toolhost.accounts.caller import PYTHON, Caller
 from toolhost.models.messages import Message
 from toolhost.personas.agents import ScriptAgents
 from toolhost.personas.chats import Chats, Events, reply_of
@@ -17,7 +16,6 @@ from toolhost.personas.toolbox import Toolbox
 from toolhost.services import Services
 from toolhost.tools.run_log import RunLog
 from toolhost.tools.runner import Runner
-from toolhost.tools.signature import ToolSignature
 from toolhost.tools.store import ToolStore
 
 
@@ -35,13 +33,15 @@ class Personas:
         self, persona: str | Persona, message: str | Message, options: ChatOptions | None = None
     ) -> Events:
         """A turn's events. Closing them stops the turn; what was said and done is kept."""
-        return self._chats.begin(persona, message, options or ChatOptions(), streaming=True)
+        return self._chats.begin(persona, message, options or ChatOptions(caller=PYTHON), streaming=True)
 
     def chat(
         self, persona: str | Persona, message: str | Message, options: ChatOptions | None = None
     ) -> Reply:
         """A turn's reply. Raises TurnError, which holds the reply so far."""
-        return reply_of(self._chats.begin(persona, message, options or ChatOptions(), streaming=False))
+        return reply_of(
+            self._chats.begin(persona, message, options or ChatOptions(caller=PYTHON), streaming=False)
+        )
 
     def decide(
         self,
@@ -65,7 +65,10 @@ class Personas:
         *,
         persona: Persona | None = None,
         tools: Tools = (),
-        may_run: Callable[[ToolSignature], bool] | None = None,
+        caller: Caller | None = None,
     ) -> Events:
-        """Goes on with a turn that failed or was interrupted. No call runs a second time."""
-        return self._chats.carry_on(conversation, None, persona, tools, streaming=True, may_run=may_run)
+        """Goes on with a turn that failed or was interrupted. No call runs a second time.
+
+        It keeps the limits of whoever began it. A `caller` takes their place, and can only narrow its tools.
+        """
+        return self._chats.carry_on(conversation, None, persona, tools, streaming=True, caller=caller)

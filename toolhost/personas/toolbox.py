@@ -9,6 +9,7 @@ from typing import Any, cast, get_args
 
 from pydantic import BaseModel
 
+from toolhost.accounts.caller import Caller
 from toolhost.errors import InvalidError, ToolhostError
 from toolhost.models.messages import ToolOffer
 from toolhost.personas.builtin_catalog import builtin_names, load_builtin
@@ -41,6 +42,10 @@ class OfferedTool:
     @property
     def signature(self) -> ToolSignature:
         return self.tool.spec if isinstance(self.tool, Tool) else self.tool.signature
+
+    def is_open_to(self, caller: Caller) -> bool:
+        """Built-in and Python tools have no grants."""
+        return not isinstance(self.tool, Tool) or caller.persona_may_run(self.tool.spec)
 
     def offer(self) -> ToolOffer:
         signature = self.signature
@@ -123,7 +128,7 @@ def _run_python(tool: PythonTool, arguments: str, options: RunOptions) -> Run:
     started_at, started = datetime.now(UTC), time.perf_counter()
     output, error = None, None
     try:
-        output = tool.call(arguments, ToolContext.of(options.context, options.caller.deadline))
+        output = tool.call(arguments, ToolContext.of(options.context, options.turn.deadline))
     except Exception as failure:
         logger.info("The tool %s raised", tool.signature.tool_name, exc_info=True)
         is_named = isinstance(failure, ToolhostError) and failure.code in get_args(ErrorKind)
@@ -134,6 +139,8 @@ def _run_python(tool: PythonTool, arguments: str, options: RunOptions) -> Run:
         tool_name=tool.signature.tool_name,
         version=None,
         source=options.source,
+        caller=options.caller.identity,
+        conversation_id=options.turn.conversation_id,
         started_at=started_at,
         status="error" if error else "ok",
         output=storable(output) if isinstance(output, str) else output,

@@ -5,6 +5,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from toolhost.accounts.caller import Caller
 from toolhost.models.messages import Message
 
 ChatSource = Literal["python", "cli", "panel", "rest", "openai", "forum", "script"]
@@ -45,13 +46,14 @@ class Entry(Stored):
 
 
 class Conversation(Stored):
-    """The user, place and status are those of its latest turn."""
+    """The caller, user, place and status are those of its latest turn."""
 
     id: str
     persona: str
     persona_id: int | None
     source: ChatSource
     owner: str | None
+    caller: Caller
     title: str
     username: str | None
     post_id: int | None

@@ -4,13 +4,14 @@ It keeps no state that the journal lacks, so beginning a turn and carrying one o
 """
 
 import time
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
 from pydantic import JsonValue
 
-from toolhost.bindings.scope import Caller
+from toolhost.accounts.caller import Caller
+from toolhost.bindings.scope import TurnInfo
 from toolhost.errors import ModelError, NotFoundError, ToolhostError
 from toolhost.models.messages import Completion, Message, Prompt, RequestSent, TextDelta
 from toolhost.models.service import ANSWER_SECONDS
@@ -27,7 +28,6 @@ from toolhost.services import Services
 from toolhost.text import clip
 from toolhost.tools.run import Run, RunOptions
 from toolhost.tools.run_log import RunLog
-from toolhost.tools.signature import ToolSignature
 
 OUT_OF_ROUNDS = "I could not finish this within the number of tool calls that I am allowed."
 _BETWEEN_ROUNDS = "\n\n"
@@ -41,8 +41,7 @@ class Speaker:
     model: ModelSpec
     tools: Sequence[OfferedTool]
     streaming: bool
-    may_run: Callable[[ToolSignature], bool] | None
-    """For the personas that these tools call on in turn."""
+    caller: Caller
     depth: int = 0
     deadline: float | None = None
 
@@ -179,8 +178,10 @@ class Turn:
         ]
         context = self._journal.context.model_copy(update={"messages": messages})
         speaker = self._speaker
-        caller = Caller(speaker.model.name, speaker.depth, may_run=speaker.may_run, deadline=speaker.deadline)
-        return RunOptions("persona", context=context, caller=caller)
+        turn = TurnInfo(
+            self._journal.conversation_id, speaker.model.name, speaker.depth, deadline=speaker.deadline
+        )
+        return RunOptions("persona", context=context, caller=speaker.caller, turn=turn)
 
     @property
     def _wants_json(self) -> bool:

@@ -72,6 +72,7 @@ class HostCalls:
             tool=_access_of(tool, options),
             context=options.context,
             caller=options.caller,
+            turn=options.turn,
             limits=limits,
             deadline=started + limits.wall_seconds,
             masker=masker,

@@ -78,6 +78,6 @@ def invocation_for(tool: Tool, arguments_json: str, options: RunOptions, limits:
         entry_points=("invoke", "details") if has_details else (options.entry,),
         params_json=arguments_json,
         preload=intl + clock,
-        nested=options.caller.depth > 0,
+        nested=options.turn.depth > 0,
         measure_heap=options.test,
     )

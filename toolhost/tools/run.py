@@ -9,8 +9,9 @@ from typing import Any, Literal
 from pydantic import BaseModel, Field, JsonValue, SkipValidation
 from pydantic.json_schema import SkipJsonSchema
 
+from toolhost.accounts.caller import Caller, CallerIdentity
 from toolhost.bindings.function import HostFunction
-from toolhost.bindings.scope import Caller, LogLevel, RunScope
+from toolhost.bindings.scope import LogLevel, RunScope, TurnInfo
 from toolhost.context import Context
 from toolhost.tools.timeline import Timeline
 
@@ -107,6 +108,8 @@ class Run(BaseModel):
     tool_name: str
     version: int | None = Field(description="Null for a draft, a file or a Python tool.")
     source: Source
+    caller: CallerIdentity | None = Field(default=None, description="Null for a run of an earlier release.")
+    conversation_id: str | None = Field(default=None, description="Of the persona's turn that made the run.")
     started_at: datetime
     status: Literal["ok", "error"]
     output: SkipValidation[JsonValue] = None
@@ -137,7 +140,7 @@ class Replay:
 
 
 _NOBODY = Context()
-_NO_PERSONA = Caller()
+_NO_TURN = TurnInfo()
 
 
 @dataclass(frozen=True)
@@ -145,7 +148,8 @@ class RunOptions:
     source: Source = "python"
     entry: EntryPoint = "invoke"
     context: Context = _NOBODY
-    caller: Caller = _NO_PERSONA
+    caller: Caller = field(kw_only=True)
+    turn: TurnInfo = _NO_TURN
     test: bool = False
     """Also measure the heap and record the clock."""
     simulate_writes: bool = False

@@ -38,6 +38,8 @@ class RunLog:
             "tool_name": run.tool_name,
             "version": run.version,
             "source": run.source,
+            "caller": run.caller and run.caller.reference,
+            "conversation_id": run.conversation_id,
             "outcome": outcome_of(run),
             "error_kind": run.error and run.error.kind,
             "started_at": run.started_at,

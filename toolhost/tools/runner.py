@@ -84,7 +84,7 @@ class _Attempt:
         self._id = new_run_id(self._started_at)
         self._seed = options.replay.seed if options.replay else int.from_bytes(os.urandom(6))
         self._limits = tool.spec.limits.applied_to(services.settings.limits)
-        if (deadline := options.caller.deadline) is not None:
+        if (deadline := options.turn.deadline) is not None:
             seconds = min(self._limits.wall_seconds, round(deadline - self._started, 3))
             self._limits = self._limits.model_copy(update={"wall_seconds": seconds})
         self._calls: HostCalls | None = None
@@ -195,6 +195,8 @@ class _Attempt:
                 "tool_name": self._tool.spec.tool_name,
                 "version": self._tool.version,
                 "source": options.source,
+                "caller": options.caller.identity,
+                "conversation_id": options.turn.conversation_id,
                 "started_at": self._started_at,
                 "status": "error" if error else "ok",
                 "output": None if error else outcome.value,

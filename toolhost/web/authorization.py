@@ -1,11 +1,9 @@
 """Tools and personas as one API key sees them. One that it may not use seems not to exist."""
 
-from collections.abc import Callable
 from contextlib import suppress
 
-from toolhost.accounts.keys import ApiKey
+from toolhost.accounts.caller import Caller
 from toolhost.accounts.scopes import Scopes
-from toolhost.bindings.scope import Caller
 from toolhost.context import Context
 from toolhost.errors import NotFoundError
 from toolhost.personas.options import ChatOptions
@@ -14,7 +12,7 @@ from toolhost.personas.store import PersonaStore
 from toolhost.personas.transcript import ChatSource
 from toolhost.text import clip
 from toolhost.tools.run import RunOptions, Source
-from toolhost.tools.spec import StoredTool, ToolSpec
+from toolhost.tools.spec import StoredTool
 from toolhost.tools.store import ToolStore
 
 
@@ -33,12 +31,10 @@ def runnable_tool(store: ToolStore, scopes: Scopes, tool_name: str) -> StoredToo
     )
 
 
-def run_options(scopes: Scopes, source: Source, context: Context | None = None) -> RunOptions:
-    """The key's limits also hold for a persona that the script calls on with `respondTo`."""
-    caller = Caller(may_run=persona_tools(scopes))
+def run_options(caller: Caller, source: Source, context: Context | None = None) -> RunOptions:
     if context is None:
         return RunOptions(source, caller=caller)
-    scopes.check_context(context)
+    caller.scopes.check_context(context)
     return RunOptions(source, context=context, caller=caller)
 
 
@@ -53,11 +49,6 @@ def open_persona(store: PersonaStore, scopes: Scopes, name: str) -> Persona:
     raise NotFoundError(f"There is no enabled persona {clip(name, 100)!r} that this key may chat with.")
 
 
-def chat_options(key: ApiKey, source: ChatSource, context: Context) -> ChatOptions:
-    key.scopes.check_context(context)
-    return ChatOptions(source, context, owner=key.owner, may_run=persona_tools(key.scopes))
-
-
-def persona_tools(scopes: Scopes) -> Callable[[object], bool]:
-    """Whether a persona may run a tool for this key. Built-in tools have no grants."""
-    return lambda tool: not isinstance(tool, ToolSpec) or scopes.persona_may_run(tool)
+def chat_options(caller: Caller, source: ChatSource, context: Context) -> ChatOptions:
+    caller.scopes.check_context(context)
+    return ChatOptions(source, context, caller=caller)

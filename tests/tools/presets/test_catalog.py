@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 
+from toolhost.accounts.caller import PYTHON
 from toolhost.bindings.catalog import BINDINGS
 from toolhost.tools import presets
 from toolhost.tools.presets import PRESETS
@@ -25,7 +26,9 @@ def test_some_preset_uses_each_binding(binding):
     "preset", [one for one in PRESETS if not one.needs], ids=lambda one: one.spec.tool_name
 )
 def test_a_preset_that_needs_nothing_passes_its_first_test_run_as_a_draft(host, preset):
-    run = host.runner.run(Tool(preset.spec), preset.sample, RunOptions(test=True, simulate_writes=True))
+    run = host.runner.run(
+        Tool(preset.spec), preset.sample, RunOptions(test=True, simulate_writes=True, caller=PYTHON)
+    )
     assert run.error is None
     assert run.output
     assert "error" not in run.output

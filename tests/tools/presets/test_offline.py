@@ -2,6 +2,7 @@ import base64
 from xml.etree import ElementTree
 
 from toolhost import Context
+from toolhost.accounts.caller import PYTHON
 from toolhost.tools.run import RunOptions
 
 
@@ -18,7 +19,7 @@ def test_remember_keeps_each_users_notes_for_that_users_next_prompt(host, instal
     remember = install("remember")
 
     def notes_for(username):
-        options = RunOptions(entry="customContext", context=Context(username=username))
+        options = RunOptions(entry="customContext", context=Context(username=username), caller=PYTHON)
         return host.runner.run(host.tools.get("remember"), None, options).output
 
     remember({"username": "ann"}, days=30)

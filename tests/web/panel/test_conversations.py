@@ -6,7 +6,9 @@ from playwright.sync_api import expect
 
 from tests.support.browser import PASSWORD
 from tests.support.model_servers import call
+from tests.support.scripts import key_caller
 from tests.web.panel.persona_page import model, store_persona, store_refund
+from toolhost.accounts.caller import PYTHON
 from toolhost.context import Context
 from toolhost.personas.options import ChatOptions
 from toolhost.web.panel.pages.conversations.turns import TURNS_PER_PAGE
@@ -24,14 +26,16 @@ def waiting(host, model):
     store_refund(host)
     store_persona(host, tools=["refund"])
     model.will(call("refund", order_id=7))
-    return host.personas.chat("Support", "Refund order 7", ChatOptions("rest", owner="key:1"))
+    return host.personas.chat("Support", "Refund order 7", ChatOptions("rest", caller=key_caller(1)))
 
 
 def test_conversations_are_found_by_text_user_post_source_and_date(client, host, model):
     store_persona(host, allowed_groups=["everyone"])
     model.will("Try the toner.", "On Tuesday.")
-    host.personas.chat("Support", "Printer jams", ChatOptions("forum", Context(username="Alice", post_id=5)))
-    host.personas.chat("Support", "Parcel late", ChatOptions("cli"))
+    host.personas.chat(
+        "Support", "Printer jams", ChatOptions("forum", Context(username="Alice", post_id=5), caller=PYTHON)
+    )
+    host.personas.chat("Support", "Parcel late", ChatOptions("cli", caller=PYTHON))
     today = datetime.now(UTC).date()
 
     def found(**query):

@@ -9,6 +9,7 @@ from playwright.sync_api import expect
 from tests.support.model_servers import OpenAIServer, call
 from tests.support.scripts import store
 from tests.web.panel.persona_page import say, store_persona
+from toolhost.accounts.caller import PYTHON
 from toolhost.accounts.keys import KeySpec
 from toolhost.accounts.scopes import Scopes
 from toolhost.context import Context
@@ -70,7 +71,7 @@ def test_hostile_text_stays_text_in_the_chat_and_its_transcripts(panel, host, mo
     expect(page.locator(".trace")).to_be_visible()
     check(panel)
 
-    host.personas.chat(NAME, NAME, ChatOptions("rest", Context(username=NAME), NAME))
+    host.personas.chat(NAME, NAME, ChatOptions("rest", Context(username=NAME), NAME, caller=PYTHON))
     for view in ("", f"/show?conversation_id={quote(NAME)}", f"/requests?conversation_id={quote(NAME)}"):
         expect(panel.open(f"/admin/conversations{view}").get_by_role("main")).to_contain_text(NAME)
         check(panel)

@@ -50,7 +50,7 @@ def known(host, model):
     host.tests.keep(tool.id, run, author="test")
     model.will(call("careful"), *["Hi"] * 100 * EXAMPLES)
     key = new_key(host, admin=True, name_user=True)
-    reply = host.personas.chat("scripted", "Hello", ChatOptions(owner=key.owner))
+    reply = host.personas.chat("scripted", "Hello", ChatOptions(caller=key.caller))
     return {
         "key": key.key,
         "key_id": new_key(host).id,

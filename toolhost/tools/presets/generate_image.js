@@ -7,7 +7,7 @@ const IMAGES_PER_DAY = 10;
 
 function invoke(params) {
   // Images cost money. increment() counts correctly even when runs overlap.
-  const used = storage.increment(`images:${context.username ?? context.user_id}`, 1, { ttl: 24 * 60 * 60 });
+  const used = storage.increment(`images:${context.caller}`, 1, { ttl: 24 * 60 * 60 });
   if (used > IMAGES_PER_DAY) return { error: `This user has had their ${IMAGES_PER_DAY} images for today.` };
 
   chain.streamCustomRaw("Painting…");

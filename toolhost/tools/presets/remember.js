@@ -1,7 +1,7 @@
-// `storage` keeps JSON values between runs. All users of a tool share it, so each key names its user.
+// `storage` keeps JSON values between runs. All users of a tool share it, so each key names its caller.
 const MAX_NOTES = 50;
 
-const prefix = () => `${context.username ?? context.user_id ?? `(${context.conversation_id ?? "guest"})`}/`;
+const prefix = () => `${encodeURIComponent(context.caller)}/`;
 
 function notes() {
   return storage.list(prefix()).map((key) => ({ subject: key.slice(prefix().length), note: storage.get(key) }));

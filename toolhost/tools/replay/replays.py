@@ -1,3 +1,5 @@
+from toolhost.accounts.caller import PYTHON, Caller
+from toolhost.accounts.scopes import Scopes
 from toolhost.context import Context
 from toolhost.errors import InvalidError
 from toolhost.tools.replay.differences import differences_between
@@ -47,5 +49,7 @@ class Replays:
             answer=player.answer,
             timeline=player.timeline,
         )
-        options = RunOptions(source, recording.entry, context, test=True, replay=replay)
+        # As the one who called then, so that `context.caller` is the same. A replay reaches nothing.
+        caller = Caller(**dict(recorded.caller or PYTHON.identity), scopes=Scopes(tools=(), personas=()))
+        options = RunOptions(source, recording.entry, context, caller=caller, test=True, replay=replay)
         return self._runner.run(tool, recording.params, options)

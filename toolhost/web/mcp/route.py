@@ -26,6 +26,6 @@ def serve_mcp() -> Response:
     environ = request.environ | {
         "wsgi.input": BytesIO(body),
         "CONTENT_LENGTH": str(len(body)),
-        SERVER: ToolServer(current_host(), current_key().scopes),
+        SERVER: ToolServer(current_host(), current_key().caller),
     }
     return Response.from_app(http_app, environ, buffered=True)  # type: ignore[arg-type, return-value]

@@ -8,7 +8,7 @@ import anyio
 from mcp import MCPError, types
 from mcp.server import Server
 
-from toolhost.accounts.scopes import Scopes
+from toolhost.accounts.caller import Caller
 from toolhost.errors import NotFoundError, ToolhostError
 from toolhost.host import Toolhost
 from toolhost.tools.spec import StoredTool
@@ -21,9 +21,9 @@ _VERSION = version("toolhost")
 
 
 class ToolServer:
-    def __init__(self, host: Toolhost, scopes: Scopes) -> None:
+    def __init__(self, host: Toolhost, caller: Caller) -> None:
         self._host = host
-        self._scopes = scopes
+        self._caller = caller
 
     def protocol_server(self) -> Server:
         # Its own, since the 40 threads that anyio shares would let slow tools hold up all others.
@@ -39,20 +39,20 @@ class ToolServer:
 
     def _list(self) -> types.ListToolsResult:
         """One page, as some clients read no further."""
-        tools = runnable_tools(self._host.tools, self._scopes)
+        tools = runnable_tools(self._host.tools, self._caller.scopes)
         return types.ListToolsResult(tools=[listing_of(tool.spec) for tool in tools])
 
     def _call(self, params: types.CallToolRequestParams) -> types.CallToolResult:
         tool = self._named(params.name)
-        run = self._host.runner.run(tool, params.arguments, run_options(self._scopes, "mcp"))
+        run = self._host.runner.run(tool, params.arguments, run_options(self._caller, "mcp"))
         return call_result(tool.spec, run, self._host.services.uploads)
 
     def _named(self, name: str) -> StoredTool:
         try:
-            return runnable_tool(self._host.tools, self._scopes, name)
+            return runnable_tool(self._host.tools, self._caller.scopes, name)
         except NotFoundError:
             # A tool with a very long name is listed under an alias.
-            for tool in runnable_tools(self._host.tools, self._scopes):
+            for tool in runnable_tools(self._host.tools, self._caller.scopes):
                 if tool.spec.model_name == name:
                     return tool
             raise

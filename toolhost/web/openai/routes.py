@@ -47,7 +47,7 @@ def complete_chat(body: ChatRequest) -> Response:
     personas, key = current_host().personas, current_key()
     name = open_persona(personas.store, key.scopes, body.model).name
     history, question = body.history_and_question()
-    options = replace(chat_options(key, "openai", body.context), history=history, can_ask=False)
+    options = replace(chat_options(key.caller, "openai", body.context), history=history, can_ask=False)
     if not body.stream:
         return json_response(completion_of(personas.chat(name, question, options), name))
     events = personas.stream(name, question, options)

@@ -12,7 +12,7 @@ from toolhost.personas.chats import Events, reply_of
 from toolhost.personas.conversations import ConversationFilter
 from toolhost.personas.events import Event, Reply, TurnError
 from toolhost.personas.transcript import Conversation, ModelRequest, Transcript
-from toolhost.web.authorization import chat_options, open_persona, persona_tools
+from toolhost.web.authorization import chat_options, open_persona
 from toolhost.web.current import current_host
 from toolhost.web.endpoints.access import audit, current_key
 from toolhost.web.endpoints.errors import Problem
@@ -80,7 +80,7 @@ def resume_turn(conversation_id: str, body: Streaming) -> Response:
     if scopes.admin:
         return _answer(personas.resume(conversation_id), body)
     open_persona(personas.store, scopes, _persona_of(conversation_id))
-    return _answer(personas.resume(conversation_id, may_run=persona_tools(scopes)), body)
+    return _answer(personas.resume(conversation_id, caller=current_key().caller), body)
 
 
 @resource.operation(
@@ -147,7 +147,7 @@ def _persona_of(conversation_id: str) -> str:
 def _say(persona: str, body: NextMessage, conversation_id: str | None) -> Response:
     personas, key = current_host().personas, current_key()
     name = open_persona(personas.store, key.scopes, persona).name
-    options = replace(chat_options(key, "rest", body.context), conversation=conversation_id)
+    options = replace(chat_options(key.caller, "rest", body.context), conversation=conversation_id)
     message = Message(role="user", content=body.message)
     if body.stream:
         return _answer(personas.stream(name, message, options), body)

@@ -72,9 +72,9 @@ def run_tool(tool_name: str, body: RunRequest) -> Response:
 
 def run_for_key(tool_name: str, params: object, source: Source, context: Context | None = None) -> Run:
     """Raises only if the script never started."""
-    host, scopes = current_host(), current_key().scopes
-    tool = runnable_tool(host.tools, scopes, tool_name)
-    run = host.runner.run(tool, params, run_options(scopes, source, context))
+    host, caller = current_host(), current_key().caller
+    tool = runnable_tool(host.tools, caller.scopes, tool_name)
+    run = host.runner.run(tool, params, run_options(caller, source, context))
     # A host call can fail in these ways too, and by then the script may have had its effects.
     if run.error and run.error.kind in _REFUSAL_STATUSES and not run.calls:
         raise NotStartedError(run, run.error)

@@ -65,6 +65,7 @@ def run_draft(body: DraftRun) -> TracedRun:
         "bench",
         body.entry,
         body.context,
+        caller=current_key().caller,
         test=True,
         simulate_writes=not body.real_writes,
         secret_bindings=body.secret_bindings,

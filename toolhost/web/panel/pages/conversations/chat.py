@@ -11,9 +11,6 @@ from toolhost.web.panel.fields import filled_in
 from toolhost.web.panel.pages.conversations.updates import Updates
 from toolhost.web.panel.pages.tools.contexts import PickedContext
 
-OWNER = "panel"
-"""Of all that begin here, so that no message can be slipped into another interface's conversation."""
-
 blueprint = Blueprint("chat", __name__)
 
 
@@ -22,7 +19,9 @@ def say(persona_id: int) -> Response:
     personas = current_host().personas
     name = personas.store.get(persona_id).spec.name
     context = PickedContext.model_validate(filled_in(["username"])).resolved()
-    options = ChatOptions("panel", context, request.form.get("conversation_id") or None, OWNER)
+    options = ChatOptions(
+        "panel", context, request.form.get("conversation_id") or None, caller=current_admin().caller
+    )
     return _streamed(personas.stream(name, request.form["message"].replace("\r\n", "\n"), options))
 
 

@@ -7,6 +7,7 @@ from toolhost.tools.replay.replays import recording_of
 from toolhost.tools.run import EntryPoint, Run, RunOptions
 from toolhost.tools.spec import Tool
 from toolhost.web.current import current_host
+from toolhost.web.panel.access import current_admin
 from toolhost.web.panel.formats import pretty_json
 from toolhost.web.panel.pages.tools.contexts import PickedContext
 from toolhost.web.panel.pages.tools.draft import DraftRequest, RunRequest
@@ -30,6 +31,7 @@ def run() -> ResponseReturnValue:
         source="bench",
         entry=draft.entry,
         context=draft.context.resolved(),
+        caller=current_admin().caller,
         test=True,
         simulate_writes=not draft.real_writes,
         secret_bindings=draft.secret_bindings,
