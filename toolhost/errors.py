@@ -92,6 +92,12 @@ class ModelError(ToolhostError):
     code = "model"
 
 
+class BudgetError(ToolhostError):
+    """A daily budget for models is spent."""
+
+    code = "budget"
+
+
 class ForumError(ToolhostError):
     code = "forum"
 

@@ -52,15 +52,15 @@ class Egress:
 
     def send_trusted(self, request: Request, seconds: float, response_bytes: int) -> Response:
         """To a destination that an admin set: the same bounds, CA bundle and proxy, but no address rule."""
-        with self._translated_errors(request.url, seconds), self.lend_trusted(request.url, seconds) as http:
-            return _exchange(http, request, response_bytes)
+        with self._translated_errors(request.url, seconds), self.lend_trusted(request.url, seconds) as lent:
+            return _exchange(lent.http, request, response_bytes)
 
     @contextmanager
-    def lend_trusted(self, url: Url, seconds: float) -> Iterator[httpcore.ConnectionPool]:
+    def lend_trusted(self, url: Url, seconds: float) -> Iterator[Connection]:
         """A connection for one such request, for a caller that streams. Only its time is bounded."""
         with self._pool.lend(Route(url.scheme, url.host, url.port, _EVERY_ADDRESS)) as connection:
             connection.dialer.deadline = time.monotonic() + seconds
-            yield connection.http
+            yield connection
 
     def close(self) -> None:
         self._pool.close()

@@ -6,6 +6,7 @@ import ssl
 import time
 from collections.abc import Iterable, Sequence
 from concurrent.futures import Future
+from contextlib import suppress
 from ipaddress import ip_address
 from threading import Thread
 from typing import Any
@@ -31,6 +32,15 @@ class Dialer(httpcore.NetworkBackend):
         self.deadline = 0.0
         self._private_hosts = private_hosts
         self._dials_proxy = dials_proxy
+        self._stream: httpcore.NetworkStream | None = None
+
+    def abort(self) -> None:
+        """Ends the request from another thread. Closing its socket would not wake a read."""
+        self.deadline = 0.0
+        if self._stream:
+            with suppress(OSError):
+                # A TLS socket's own method also discards the state that the reader is using.
+                socket.socket.shutdown(self._stream.get_extra_info("socket"), socket.SHUT_RDWR)
 
     def seconds_left(self) -> float:
         left = self.deadline - time.monotonic()
@@ -59,7 +69,8 @@ class Dialer(httpcore.NetworkBackend):
         return self._connect(last, port, min(self.seconds_left(), timeout or math.inf))
 
     def _connect(self, address: Address, port: int, seconds: float) -> httpcore.NetworkStream:
-        return _TimedStream(httpcore.SyncBackend().connect_tcp(str(address), port, seconds), self)
+        self._stream = _TimedStream(httpcore.SyncBackend().connect_tcp(str(address), port, seconds), self)
+        return self._stream
 
     def _resolve(self, host: str) -> list[Address]:
         if address := address_in(host):

@@ -29,7 +29,7 @@ class BoundedTransport(httpx2.BaseTransport):
     def handle_request(self, request: httpx2.Request) -> httpx2.Response:
         url, seconds = Url.parse(str(request.url)), request.extensions["timeout"]["read"]
         with _translated_errors(), ExitStack() as opened:
-            http = opened.enter_context(self._egress.lend_trusted(url, seconds))
+            http = opened.enter_context(self._egress.lend_trusted(url, seconds)).http
             exchange = http.stream(
                 request.method,
                 httpcore.URL(scheme=url.scheme, host=url.host, port=url.port, target=url.target),
