@@ -63,3 +63,12 @@ def _most_copied(markup: str) -> int:
         rest = _CLOSED.sub(lambda closed: "?" * len(closed[0]), rest)
     left_open = sum(len(tag[0]) if tag[1] else len(markup) for tag in _OPENING.finditer(rest))
     return min(left_open, len(markup)) * markup.count("<")
+
+
+def decoded(data: bytes, content_type: str = "") -> str:
+    """In the charset that a byte order mark, `content_type` or the markup itself names, as browsers read."""
+    from w3lib.encoding import html_to_unicode
+
+    # JSON and prose may quote a <meta charset>, which says nothing about them.
+    default = "" if re.match(rb"\s*<", data) else "; charset=utf-8"
+    return html_to_unicode(content_type + default, data)[1]
