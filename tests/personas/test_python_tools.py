@@ -2,6 +2,7 @@ import json
 from contextlib import closing
 
 import pytest
+from sqlalchemy import text
 
 from tests.support.model_servers import call
 from tests.support.personas import store_body
@@ -99,3 +100,14 @@ def test_ones_own_loop_speaks_anthropic_and_cannot_approve(host):
         "content": [{"type": "tool_result", "tool_use_id": "t", "content": "pong"}],
     }
     assert wipe["content"][0]["is_error"]
+
+
+def test_a_python_tool_that_has_had_its_effect_answers_although_its_run_cannot_be_recorded(host, model):
+    if not host.services.database.is_sqlite:
+        pytest.skip("Only SQLite reports a missing table as a database that cannot be used.")
+    with host.services.database.write() as session:
+        session.execute(text("ALTER TABLE runs RENAME TO lost_runs"))
+    model.will([call("divide", a=6, b=3)], "Done")
+    (run,) = host.chat(PERSONA, "Go", tools=[divide]).tool_executions
+    assert run.output["quotient"] == 2
+    assert run.logs[0].message.startswith("This run was not recorded.")

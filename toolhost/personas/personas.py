@@ -23,7 +23,7 @@ class Personas:
     def __init__(self, services: Services, tools: ToolStore, runner: Runner, runs: RunLog) -> None:
         self.store = PersonaStore(services.database)
         self.conversations = Conversations(services.database)
-        self.toolbox = Toolbox(services, tools, runner, runs)
+        self.toolbox = Toolbox(services, tools, runner)
         self.own_loop = OwnLoop(tools, self.toolbox)
         self.import_export = ImportExport(services.database, tools, self.store)
         self._chats = Chats(services, self.store, self.conversations, self.toolbox, runs)

@@ -1,11 +1,8 @@
 """Stored, built-in and Python tools behind one interface."""
 
-import logging
-import time
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from datetime import UTC, datetime
-from typing import Any, cast, get_args
+from typing import Any, cast
 
 from pydantic import BaseModel
 
@@ -16,17 +13,13 @@ from toolhost.personas.builtin_catalog import builtin_names, load_builtin
 from toolhost.personas.options import Tools
 from toolhost.personas.spec import AttachedTool
 from toolhost.services import Services
-from toolhost.text import clip, storable
-from toolhost.tools.python import PythonTool, ToolContext, collect_tools
+from toolhost.tools.python import PythonTool, collect_tools
 from toolhost.tools.python.decorator import mark_of
-from toolhost.tools.run import ErrorKind, Run, RunError, RunOptions, Usage, new_run_id
-from toolhost.tools.run_log import RunLog
-from toolhost.tools.runner import MAX_MESSAGE_LENGTH, Runner
+from toolhost.tools.run import Run, RunOptions
+from toolhost.tools.runner import Runner
 from toolhost.tools.signature import ToolSignature
 from toolhost.tools.spec import Tool
 from toolhost.tools.store import ToolStore
-
-logger = logging.getLogger(__name__)
 
 
 class Builtin(BaseModel):
@@ -57,11 +50,10 @@ class OfferedTool:
 
 
 class Toolbox:
-    def __init__(self, services: Services, tools: ToolStore, runner: Runner, runs: RunLog) -> None:
+    def __init__(self, services: Services, tools: ToolStore, runner: Runner) -> None:
         self._services = services
         self._tools = tools
         self._runner = runner
-        self._runs = runs
 
     def builtins(self) -> list[Builtin]:
         """For a picker. One that cannot be loaded says so."""
@@ -87,9 +79,7 @@ class Toolbox:
     def run(self, offered: OfferedTool, arguments: str, options: RunOptions) -> Run:
         if isinstance(offered.tool, Tool):
             return self._runner.run(offered.tool, arguments, options)
-        run = _run_python(offered.tool, arguments, options)
-        self._runs.record(run)
-        return run
+        return self._runner.run_python(offered.tool, arguments, options)
 
     def _resolve(self, item: object) -> Iterator[OfferedTool]:
         forced = isinstance(item, AttachedTool) and item.forced
@@ -122,28 +112,3 @@ def listed(tools: Tools) -> list[object]:
 def chosen(tools: Tools, message: str, conversation_id: str) -> list[object]:
     is_provider = callable(tools) and not isinstance(tools, type) and not mark_of(tools)
     return listed(cast(Any, tools)(message, conversation_id) if is_provider else tools)
-
-
-def _run_python(tool: PythonTool, arguments: str, options: RunOptions) -> Run:
-    started_at, started = datetime.now(UTC), time.perf_counter()
-    output, error = None, None
-    try:
-        output = tool.call(arguments, ToolContext.of(options.context, options.turn.deadline))
-    except Exception as failure:
-        logger.info("The tool %s raised", tool.signature.tool_name, exc_info=True)
-        is_named = isinstance(failure, ToolhostError) and failure.code in get_args(ErrorKind)
-        message = storable(clip(str(failure) or type(failure).__name__, MAX_MESSAGE_LENGTH))
-        error = RunError(kind=cast(Any, failure).code if is_named else "script", message=message)
-    return Run(
-        id=new_run_id(started_at),
-        tool_name=tool.signature.tool_name,
-        version=None,
-        source=options.source,
-        caller=options.caller.identity,
-        conversation_id=options.turn.conversation_id,
-        started_at=started_at,
-        status="error" if error else "ok",
-        output=storable(output) if isinstance(output, str) else output,
-        error=error,
-        usage=Usage(wall_ms=round((time.perf_counter() - started) * 1000, 3)),
-    )

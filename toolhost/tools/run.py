@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any, Literal
+from typing import Any, Literal, cast, get_args
 
 from pydantic import BaseModel, Field, JsonValue, SkipValidation
 from pydantic.json_schema import SkipJsonSchema
@@ -38,6 +38,11 @@ ErrorKind = Literal[
     "busy",
     "internal",
 ]
+MAX_MESSAGE_LENGTH = 10_000
+
+
+def error_kind(code: str | None, otherwise: ErrorKind) -> ErrorKind:
+    return cast("ErrorKind", code) if code in get_args(ErrorKind) else otherwise
 
 
 def new_run_id(started_at: datetime) -> str:

@@ -1,4 +1,4 @@
-"""The one way to run a script tool. Validation, limits, masking and the run record happen here, once."""
+"""The one way to run a tool. Validation, limits, masking and the run record happen here, once."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ import os
 import time
 from collections.abc import Callable
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING, Any, cast, get_args
+from typing import TYPE_CHECKING, Any
 
 from toolhost.errors import (
     ArgumentsError,
@@ -24,18 +24,16 @@ from toolhost.sandbox.sandbox import Sandbox
 from toolhost.services import Services
 from toolhost.text import clip, storable, well_formed
 from toolhost.tools.invocations import checked_arguments, invocation_for, plain_invocation
-from toolhost.tools.run import ErrorKind, LogLine, Run, RunError, RunOptions, new_run_id
+from toolhost.tools.run import MAX_MESSAGE_LENGTH, LogLine, Run, RunError, RunOptions, error_kind, new_run_id
 from toolhost.tools.run_log import RunLog
 from toolhost.tools.spec import Tool
 
 if TYPE_CHECKING:
     from toolhost.bindings.scope import Agents
     from toolhost.tools.host_calls import HostCalls
+    from toolhost.tools.python import PythonTool
 
 logger = logging.getLogger(__name__)
-
-MAX_MESSAGE_LENGTH = 10_000
-_ERROR_KINDS = frozenset(get_args(ErrorKind))
 
 
 class Runner:
@@ -50,10 +48,19 @@ class Runner:
     def run(self, tool: Tool, params: object, options: RunOptions) -> Run:
         """Whatever the arguments or the script do, the answer is a Run."""
         run = _Attempt(self._services, self._agents, tool, options).carry_out(self._sandbox, params)
+        return self._recorded(run, tool.id)
+
+    def run_python(self, tool: PythonTool, params: object, options: RunOptions) -> Run:
+        """Whatever the arguments or the function do, the answer is a Run."""
+        from toolhost.tools.python.running import attempt
+
+        return self._recorded(attempt(tool, params, options), None)
+
+    def _recorded(self, run: Run, tool_id: int | None) -> Run:
         try:
-            self._runs.record(run, tool.id)
+            self._runs.record(run, tool_id)
         except ToolhostError as error:
-            # The script has had its effects, so its caller must get the result all the same.
+            # The tool has had its effects, so its caller must get the result all the same.
             logger.error("A run was not recorded: %s", error, extra={"run_id": run.id})
             run.logs.append(LogLine(level="warn", message=f"This run was not recorded. {error}"))
         return run
@@ -107,7 +114,7 @@ class _Attempt:
             outcome, later = Outcome(), []
             if isinstance(refusal, ArgumentsError):
                 arguments = _refused_arguments(tool, params, options, self._limits)
-            error = RunError(kind=_kind(refusal.code, "internal"), message=str(refusal))
+            error = RunError(kind=error_kind(refusal.code, "internal"), message=str(refusal))
 
         details = self._raw_details(later[0]) if later and not error else ""
         run = self._bare_run(arguments, outcome, error)
@@ -158,7 +165,7 @@ class _Attempt:
 
     def _error_of(self, outcome: Outcome) -> RunError | None:
         if failure := outcome.failure:
-            kind = _kind(failure.host_code, failure.kind)
+            kind = error_kind(failure.host_code, failure.kind)
             return RunError(kind=kind, message=failure.message, line=failure.line, column=failure.column)
         if self._options.entry != "invoke":
             return None
@@ -228,7 +235,3 @@ def _refused_arguments(tool: Tool, params: object, options: RunOptions, limits: 
     except ArgumentsError:
         return storable(params) if isinstance(params, str) and len(params) <= limits.arguments_bytes else None
     return well_formed(json.loads(text))
-
-
-def _kind(code: str | None, otherwise: ErrorKind) -> ErrorKind:
-    return cast("ErrorKind", code) if code in _ERROR_KINDS else otherwise
