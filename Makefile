@@ -1,17 +1,21 @@
 PYTHON ?= python3
 BIN := .venv/bin
+PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 8 --dist worksteal
 ASSET_SOURCES := $(shell find sandbox_js admin_ui -type f -not -path 'admin_ui/templates/*')
 
-.PHONY: run test test-postgres install check bench soak lock
+.PHONY: run test test-all test-postgres install check bench soak lock
 
 run: install
 	$(BIN)/toolhost serve
 
 test: install
-	$(BIN)/pytest --numprocesses auto --maxprocesses 8
+	$(PYTEST) -m "not slow"
+
+test-all: install
+	$(PYTEST)
 
 test-postgres: install
-	$(BIN)/pytest --numprocesses auto --maxprocesses 8 --postgres
+	$(PYTEST) --postgres
 
 install: .venv/installed .venv/built
 

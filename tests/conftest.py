@@ -8,6 +8,7 @@ from hypothesis import settings as hypothesis_settings
 from tests.support.postgres import PostgresServer, new_database
 from toolhost.db.database import Database
 from toolhost.db.schema import migrate
+from toolhost.sandbox.forkservers import ForkServers
 from toolhost.services import Services
 from toolhost.settings import Settings
 
@@ -29,7 +30,13 @@ def pytest_configure(config):
         os.environ["TEST_POSTGRES_URL"] = server.url
 
 
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(config, items):
+    for item in items:
+        if "chromium" in item.fixturenames or item.nodeid.startswith(
+            ("tests/faults/", "tests/test_packaging")
+        ):
+            item.add_marker("slow")
     if config.getoption("--postgres"):
         items[:] = [item for item in items if "home" in item.fixturenames]
 
@@ -45,8 +52,19 @@ def migrated_sqlite(tmp_path_factory):
     return (home / "toolhost.db").read_bytes()
 
 
+@pytest.fixture(scope="session")
+def migrated_postgres(tmp_path_factory):
+    """The name of a database to copy, for the same reason."""
+    with new_database(os.environ["TEST_POSTGRES_URL"]) as url:
+        with closing(
+            Database(Settings.load(home=tmp_path_factory.mktemp("template"), database_url=url))
+        ) as database:
+            migrate(database)
+        yield database.url.database
+
+
 @pytest.fixture
-def home(tmp_path, monkeypatch, migrated_sqlite):
+def home(request, tmp_path, monkeypatch):
     """An empty data folder, set in the environment so that commands started by the test share it."""
     for name in [name for name in os.environ if name.startswith("TOOLHOST_")]:
         monkeypatch.delenv(name)
@@ -56,11 +74,11 @@ def home(tmp_path, monkeypatch, migrated_sqlite):
     # The servers that tests start are on loopback.
     monkeypatch.setenv("TOOLHOST_PRIVATE_HOSTS", "127.0.0.1")
     if server_url := os.environ.get("TEST_POSTGRES_URL"):
-        with new_database(server_url) as url:
+        with new_database(server_url, request.getfixturevalue("migrated_postgres")) as url:
             monkeypatch.setenv("TOOLHOST_DATABASE_URL", url)
             yield folder
     else:
-        (folder / "toolhost.db").write_bytes(migrated_sqlite)
+        (folder / "toolhost.db").write_bytes(request.getfixturevalue("migrated_sqlite"))
         yield folder
 
 
@@ -72,11 +90,18 @@ def services(home):
         yield services
 
 
+@pytest.fixture(scope="session")
+def fork_servers():
+    """Loading V8 takes longer than most tests. Each test still has workers of its own."""
+    with closing(ForkServers()) as servers:
+        yield servers
+
+
 @pytest.fixture
-def host(home):
+def host(home, fork_servers):
     from toolhost import Toolhost
 
-    with Toolhost() as host:
+    with Toolhost(fork_servers=fork_servers) as host:
         yield host
 
 

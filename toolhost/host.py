@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
 from functools import cache
 from os import PathLike
@@ -20,6 +20,7 @@ from toolhost.db.database import Database
 from toolhost.db.schema import migrate
 from toolhost.errors import DeniedError, NotFoundError
 from toolhost.lazy import built_once
+from toolhost.sandbox.forkservers import ForkServers
 from toolhost.sandbox.pool import Pool
 from toolhost.sandbox.sandbox import Sandbox
 from toolhost.services import Services
@@ -53,8 +54,17 @@ ContextLike = Context | Mapping[str, object] | None
 class Toolhost:
     """One data folder or database, and the sandbox that runs its tools. Threads can share it."""
 
-    def __init__(self, home: str | PathLike[str] | None = None, **settings: object) -> None:
-        """Keywords override the TOOLHOST_* environment variables of the same names."""
+    def __init__(
+        self,
+        home: str | PathLike[str] | None = None,
+        *,
+        fork_servers: ForkServers | None = None,
+        **settings: object,
+    ) -> None:
+        """Keywords override the TOOLHOST_* environment variables of the same names.
+
+        `fork_servers` were started earlier or are shared with other hosts. Whoever made them closes them.
+        """
         self.settings = Settings.load(home=home, **settings)
         self.settings.make_home()
 
@@ -65,10 +75,12 @@ class Toolhost:
             self.services = Services(self.settings, database)
             opened.callback(self.services.close)
             self.pool = Pool(
+                fork_servers or opened.enter_context(closing(ForkServers())),
                 prelude(),
-                self.settings.max_workers,
-                self.settings.busy_seconds,
-                self.settings.worker_idle_seconds,
+                warm_heap_mb=self.settings.limits.heap_mb,
+                max_workers=self.settings.max_workers,
+                busy_seconds=self.settings.busy_seconds,
+                idle_seconds=self.settings.worker_idle_seconds,
             )
             opened.callback(self.pool.close)
             opened.callback(self.services.stop_jobs)

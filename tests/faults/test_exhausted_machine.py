@@ -8,7 +8,7 @@ from tests.support.scripts import run_body
 def test_when_no_worker_can_start_the_run_is_busy_and_those_in_flight_go_on(host, web_server):
     started, release = Event(), Event()
     url = web_server.on("/wait", lambda _request: (started.set(), release.wait(60), "done")[2])
-    fork_server = host.pool.server(host.settings.limits.heap_mb)._process.pid
+    fork_server = host.pool.fork_servers.start(host.settings.limits.heap_mb).pid
     with ThreadPoolExecutor() as threads:
         in_flight = threads.submit(run_body, host, f"return http.get('{url}').body")
         assert started.wait(60)

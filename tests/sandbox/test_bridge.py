@@ -36,9 +36,16 @@ def trees(leaves):
     return st.recursive(leaves, lambda inner: st.lists(inner) | st.dictionaries(keys, inner), max_leaves=8)
 
 
+def pool_of(fork_servers, workers):
+    heap_mb = Limits().heap_mb
+    return Pool(
+        fork_servers, prelude(), warm_heap_mb=heap_mb, max_workers=workers, busy_seconds=5, idle_seconds=60
+    )
+
+
 @pytest.fixture(scope="module")
-def sandbox():
-    with closing(Pool(prelude(), max_workers=2, busy_seconds=5, idle_seconds=60)) as pool:
+def sandbox(fork_servers):
+    with closing(pool_of(fork_servers, 2)) as pool:
         yield Sandbox(pool)
 
 
@@ -102,7 +109,7 @@ def test_garbage_from_a_worker_is_an_internal_error_and_ends_the_worker(garbage)
 
 
 @pytest.mark.parametrize("then", ["return http.get('short')", "return 'short'"])
-def test_an_answer_cut_off_by_a_stack_overflow_reaches_no_later_call_or_run(then):
+def test_an_answer_cut_off_by_a_stack_overflow_reaches_no_later_call_or_run(fork_servers, then):
     def answer(name, args):
         if name == "_load":
             return Answer([None, ["get"]])
@@ -112,7 +119,7 @@ def test_an_answer_cut_off_by_a_stack_overflow_reaches_no_later_call_or_run(then
     script = f"""function dive() {{
             try {{ dive() }} catch {{ http.get('short'); try {{ http.get('long') }} catch {{}} }} }}
         function invoke() {{ http.get('short'); dive(); {then} }}"""
-    with closing(Pool(prelude(), max_workers=1, busy_seconds=5, idle_seconds=60)) as pool:
+    with closing(pool_of(fork_servers, 1)) as pool:
         for each in (script, "const invoke = () => 'short'"):
             (outcome,) = Sandbox(pool).run(invocation(each, wall_seconds=5), answer)
             assert (outcome.value, outcome.failure) == ("short", None)

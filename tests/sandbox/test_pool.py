@@ -68,6 +68,27 @@ def test_idle_workers_of_another_heap_size_make_room(home):
         assert host.pool.idle == 1
 
 
+def test_the_fork_server_of_another_heap_size_retires_and_comes_back(home):
+    with Toolhost(worker_idle_seconds=0.1) as host:
+        usual = psutil.Process(host.pool.fork_servers.start(host.settings.limits.heap_mb).pid)
+        other = psutil.Process(host.pool.fork_servers.start(20).pid)
+        output_of(host, "", limits={"heap_mb": 20})
+        output_of(host, "")
+        wait_until(lambda: has_ended(other))
+        assert len(usual.children()) == host.pool.idle == 1
+        assert output_of(host, "sleep(300); return 1", limits={"heap_mb": 20}) == 1
+
+
+def test_hosts_that_share_a_fork_server_share_no_worker(host, fork_servers):
+    output_of(host, "")
+    with Toolhost(fork_servers=fork_servers) as second:
+        output_of(second, "")
+        ours, theirs = (psutil.Process(*each.pool.idle_pids()) for each in (host, second))
+        assert ours != theirs
+        assert ours.parent() == theirs.parent()
+    assert (has_ended(ours), has_ended(theirs)) == (False, True)
+
+
 @pytest.mark.parametrize(
     "victim", [lambda worker: worker, psutil.Process.parent], ids=["worker", "fork server"]
 )

@@ -21,5 +21,5 @@ def program(name):
 def shared_file(name):
     """Outside material that is kept beside the checkout, not in it."""
     if not (SHARED / name).exists():
-        pytest.skip(f"../shared/{name} is not there")
+        missing(f"../shared/{name} is not there")
     return SHARED / name

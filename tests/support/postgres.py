@@ -55,10 +55,10 @@ class PostgresServer:
 
 
 @contextmanager
-def new_database(server_url):
+def new_database(server_url, template="template1"):
     name = f"test_{uuid.uuid4().hex}"
     with psycopg.connect(server_url, autocommit=True) as admin:
-        admin.execute(f"CREATE DATABASE {name}")
+        admin.execute(f"CREATE DATABASE {name} TEMPLATE {template}")
     try:
         yield make_url(server_url).set(database=name).render_as_string(hide_password=False)
     finally:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, get_args
@@ -11,7 +12,7 @@ import click
 from toolhost.accounts.scopes import Grant
 from toolhost.cli.output import json_option, note, print_json, say
 from toolhost.limits import Limits
-from toolhost.sandbox.forkserver import ForkServer
+from toolhost.sandbox.forkservers import ForkServers
 from toolhost.tools.types.scalars import parse_json
 
 if TYPE_CHECKING:
@@ -57,11 +58,12 @@ def run_command(
     as_json: bool,
 ) -> None:
     """Run a tool. TARGET is a stored tool_name, a .js file or an export file."""
-    fork_server = ForkServer(Limits().heap_mb)
+    fork_servers = ctx.with_resource(closing(ForkServers()))
+    # V8 loads while the rest is imported.
+    fork_servers.start(Limits().heap_mb)
     from toolhost.host import Toolhost
 
-    with Toolhost() as host:
-        host.pool.adopt(fork_server)
+    with Toolhost(fork_servers=fork_servers) as host:
         tool = _find(host, target)
         if grants:
             tool = replace(tool, spec=tool.spec.changed(grants=(*tool.spec.grants, *grants)))

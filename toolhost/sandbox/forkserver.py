@@ -54,6 +54,7 @@ class ForkServer:
     def __init__(self, heap_mb: int) -> None:
         """Returns at once; the process starts up while the host goes on."""
         self.heap_mb = heap_mb
+        self.worker_count = 0
         self._lock = Lock()
         self._is_ready = False
         ours, theirs = _socket_pair()
@@ -73,6 +74,10 @@ class ForkServer:
         self._control = wire.Channel(ours)
 
     @property
+    def pid(self) -> int:
+        return self._process.pid
+
+    @property
     def is_alive(self) -> bool:
         return self._process.poll() is None
 
@@ -85,6 +90,7 @@ class ForkServer:
                     self._is_ready = bool(self._control.receive_bytes())
                 socket.send_fds(self._control.connection, [wire.REQUEST.pack(0)], [theirs.fileno()])
                 (pid,) = wire.REQUEST.unpack(self._control.receive_bytes()[0])
+                self.worker_count += pid > 0
             except (OSError, EOFError):
                 ours.close()
                 raise ToolhostError(f"The sandbox cannot start a worker: {self._stop()}") from None
@@ -111,6 +117,8 @@ class ForkServer:
             except BaseException:
                 self._stop()
                 raise
+            finally:
+                self.worker_count -= 1
         status, peak_rss = wire.DEATH.unpack(death)
         killed_by = os.WTERMSIG(status) if os.WIFSIGNALED(status) else None
         return Death(killed_by, peak_rss, stderr.decode(errors="replace"))

@@ -6,7 +6,8 @@ from collections import defaultdict
 from threading import Condition, Event, RLock, Thread
 
 from toolhost.errors import BusyError, ToolhostError
-from toolhost.sandbox.forkserver import ForkServer, WorkerProcess
+from toolhost.sandbox.forkserver import WorkerProcess
+from toolhost.sandbox.forkservers import ForkServers
 
 RUNS_PER_WORKER = 1000
 WARM_WORKERS = 2
@@ -17,7 +18,19 @@ OWNER_SHARE = 7 / 8
 
 
 class Pool:
-    def __init__(self, prelude: str, max_workers: int, busy_seconds: float, idle_seconds: float) -> None:
+    def __init__(
+        self,
+        fork_servers: ForkServers,
+        prelude: str,
+        *,
+        warm_heap_mb: int,
+        max_workers: int,
+        busy_seconds: float,
+        idle_seconds: float,
+    ) -> None:
+        """Only workers with a heap of `warm_heap_mb`, and their fork server, outlast an idle time."""
+        self.fork_servers = fork_servers
+        self._warm_heap_mb = warm_heap_mb
         self._prelude = prelude
         self._pid = os.getpid()
         self._max_workers = max_workers
@@ -26,7 +39,6 @@ class Pool:
         self._idle_seconds = idle_seconds
         self._lock = RLock()
         self._changed = Condition(self._lock)
-        self._servers: dict[int, ForkServer] = {}
         self._idle: defaultdict[int, list[WorkerProcess]] = defaultdict(list)
         """By heap size, the longest idle first."""
         self._held: dict[str, int] = {}
@@ -47,23 +59,6 @@ class Pool:
         with self._lock:
             return [worker.pid for workers in self._idle.values() for worker in workers]
 
-    def adopt(self, server: ForkServer) -> None:
-        """Takes a fork server that was started early, before the first run."""
-        self._servers[server.heap_mb] = server
-
-    def server(self, heap_mb: int) -> ForkServer:
-        with self._lock:
-            if self._closed.is_set():
-                raise ToolhostError("The sandbox is closed.")
-            if self._janitor.ident is None:
-                self._janitor.start()
-            known = self._servers.get(heap_mb)
-            if known is None or not known.is_alive:
-                if known:
-                    known.close()
-                self._servers[heap_mb] = ForkServer(heap_mb)
-            return self._servers[heap_mb]
-
     def acquire(self, heap_mb: int, owner: str, *, nested: bool) -> WorkerProcess:
         """A nested run does not wait: its parents hold workers until it is done."""
         if os.getpid() != self._pid:
@@ -80,7 +75,7 @@ class Pool:
         try:
             if surplus:
                 surplus.end()
-            return self.server(heap_mb).fork(self._prelude)
+            return self._fork(heap_mb)
         except BaseException:
             self.release(None, owner)
             raise
@@ -108,12 +103,18 @@ class Pool:
             self._closed.set()
             idle = [worker for workers in self._idle.values() for worker in workers]
             self._idle.clear()
-        for server in self._servers.values():
-            server.close()
         for worker in idle:
-            worker.channel.connection.close()
+            worker.end()
         if self._janitor.ident is not None:
             self._janitor.join()
+
+    def _fork(self, heap_mb: int) -> WorkerProcess:
+        with self._lock:
+            if self._closed.is_set():
+                raise ToolhostError("The sandbox is closed.")
+            if self._janitor.ident is None:
+                self._janitor.start()
+        return self.fork_servers.fork(heap_mb, self._prelude)
 
     def _has_room(self, owner: str) -> bool:
         return self._busy < self._max_workers and self._held.get(owner, 0) < self._max_per_owner
@@ -144,9 +145,13 @@ class Pool:
         while not self._closed.wait(self._idle_seconds / 2):
             while worker := self._take_expired():
                 worker.end()
+            self.fork_servers.retire_unused(but_for_heap_mb=self._warm_heap_mb)
 
     def _take_expired(self) -> WorkerProcess | None:
+        expired_before = time.monotonic() - self._idle_seconds
         with self._lock:
-            since = [workers[0].idle_since for workers in self._idle.values() if workers]
-            is_expired = self.idle > WARM_WORKERS and min(since) < time.monotonic() - self._idle_seconds
-            return self._take_longest_idle() if is_expired else None
+            for heap_mb, workers in self._idle.items():
+                kept = WARM_WORKERS if heap_mb == self._warm_heap_mb else 0
+                if len(workers) > kept and workers[0].idle_since < expired_before:
+                    return workers.pop(0)
+        return None

@@ -105,7 +105,7 @@ def _load_app(address: str, port: int, on_ready: OnReady) -> WSGIApplication:
     host = Toolhost(public_url=None if "public_url" in settings.model_fields_set else url)
     _opened_in_child.enter_context(host)
     host.services.vault.listeners.append(redactor.add)
-    host.pool.server(settings.limits.heap_mb)
+    host.pool.fork_servers.start(settings.limits.heap_mb)
     node = _opened_in_child.enter_context(closing(Node(host)))
 
     def begin_once_listening() -> None:
