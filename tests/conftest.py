@@ -2,10 +2,12 @@ import os
 from contextlib import closing
 
 import pytest
+from argon2 import PasswordHasher, profiles
 from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis_settings
 
 from tests.support.postgres import PostgresServer, new_database
+from toolhost.accounts import admins
 from toolhost.db.database import Database
 from toolhost.db.schema import migrate
 from toolhost.sandbox.forkservers import ForkServers
@@ -39,6 +41,14 @@ def pytest_collection_modifyitems(config, items):
             item.add_marker("slow")
     if config.getoption("--postgres"):
         items[:] = [item for item in items if "home" in item.fixturenames]
+
+
+@pytest.fixture(scope="session", autouse=True)
+def cheap_password_hashes():
+    """A real hash takes 150 ms, on purpose. Servers that tests start in other processes still pay that."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(admins, "_hasher", PasswordHasher.from_parameters(profiles.CHEAPEST))
+        yield
 
 
 @pytest.fixture(scope="session")

@@ -4,6 +4,7 @@ from contextlib import ExitStack
 
 import httpx
 import pytest
+from jinja2 import FileSystemBytecodeCache
 
 from tests.support.model_servers import OpenAIServer
 from toolhost.accounts.keys import KeySpec
@@ -33,8 +34,13 @@ def refusal(response):
 
 
 @pytest.fixture
-def app(host):
-    return create_app(host)
+def app(host, tmp_path_factory):
+    app = create_app(host)
+    # Compiling the templates anew would take most of a page test's time.
+    compiled = tmp_path_factory.getbasetemp() / "templates"
+    compiled.mkdir(exist_ok=True)
+    app.jinja_env.bytecode_cache = FileSystemBytecodeCache(str(compiled))
+    return app
 
 
 @pytest.fixture

@@ -9,8 +9,8 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 from werkzeug.serving import WSGIRequestHandler, make_server
 
+from tests.support.api import app
 from tests.support.needs import program
-from toolhost.web.app import create_app
 
 __all__ = ["app", "chromium", "panel", "site_url", "visitor"]
 
@@ -101,11 +101,6 @@ def chromium():
     with _running(loop):
         browser.close()
         playwright.stop()
-
-
-@pytest.fixture
-def app(host):
-    return create_app(host)
 
 
 @pytest.fixture
