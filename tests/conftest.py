@@ -1,4 +1,5 @@
 import os
+import sys
 from contextlib import closing
 
 import pytest
@@ -13,6 +14,10 @@ from toolhost.db.schema import migrate
 from toolhost.sandbox.forkservers import ForkServers
 from toolhost.services import Services
 from toolhost.settings import Settings
+
+# Where this is set, each process that a test starts would compile all of toolhost again.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+sys.dont_write_bytecode = False
 
 hypothesis_settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
