@@ -2,12 +2,16 @@
 
 from threading import Event
 
+import pytest
+
 from tests.support.automations import automate, bot_persona, firings
 from tests.support.discourse_stand_in.webhooks import post_delivery
 from tests.support.model_servers import call
 from tests.support.personas import store_body
 from tests.support.server import Server
 from tests.support.waiting import wait_until
+
+pytestmark = pytest.mark.slow
 
 
 def test_a_webhook_delivered_to_two_nodes_ends_as_exactly_one_reply_and_one_run(host, site, model):

@@ -118,6 +118,7 @@ def test_a_document_deleted_while_it_is_indexed_leaves_nothing(host, index, tool
     assert stored_fragments(host) == 0
 
 
+@pytest.mark.slow
 def test_indexing_resumes_after_its_server_is_killed(host, index, tool, web_server):
     def kill_at_the_second_batch(request):
         if "Note 40." in request.json["input"]:

@@ -104,6 +104,7 @@ def test_a_job_stopped_by_a_shutdown_resumes_after_its_last_finished_step(servic
     assert caplog.messages == []
 
 
+@pytest.mark.slow
 def test_the_job_of_a_live_worker_is_left_alone_and_that_of_a_killed_one_is_taken_over(services):
     seen = []
     services.jobs.enqueue("work", "a", None)
@@ -155,6 +156,7 @@ def test_a_process_that_exits_does_not_wait_for_a_long_job(services):
     assert (ended.returncode, ended.stderr) == (0, b"")
 
 
+@pytest.mark.slow
 def test_a_worker_that_waits_to_stop_leaves_queued_jobs_to_the_others(services):
     jobs, begun, released, finished = services.jobs, Event(), Event(), []
 

@@ -26,6 +26,8 @@ from tests.support.scripts import output_of, store
 from tests.support.waiting import wait_until
 from toolhost import Toolhost
 
+pytestmark = pytest.mark.slow
+
 PAGE = "deployment.md"
 NEW_KEY = "a-new-secret-key-for-the-rotation"
 

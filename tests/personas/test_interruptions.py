@@ -94,6 +94,7 @@ def test_a_finished_job_gives_its_reply_again(host, model, charges):
     assert (len(model.requests), len(charges)) == (2, 1)
 
 
+@pytest.mark.slow
 def test_a_killed_job_goes_on_and_repeats_no_call(host, model, charges, web_server):
     release = threading.Event()
     web_server.on("/charge", lambda _request: str(len(charges) != 2 or release.wait(60)))

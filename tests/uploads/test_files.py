@@ -70,6 +70,7 @@ def test_an_unknown_kind_of_store_names_the_setting(home):
         FileStore(Settings.load(uploads_url="floppy://a"))
 
 
+@pytest.mark.slow
 def test_two_processes_share_an_s3_bucket(home, tmp_path):
     opening = """
 from toolhost.uploads.files import FileStore, Settings

@@ -151,6 +151,7 @@ def lose_the_tables(settings):
 
 
 @pytest.mark.parametrize("kind", ["sqlite", "postgresql"])
+@pytest.mark.slow
 def test_new_tables_forget_which_jobs_the_lost_ones_had_done(host, target, tmp_path, kind):
     back_up(host.settings, tmp_path / "backup")
     settings, done = target(kind), Queue()

@@ -25,6 +25,7 @@ def client(app, host):
         yield client
 
 
+@pytest.mark.slow
 def test_the_official_client_talks_to_a_running_server(host, model):
     store(host, COUNT)
     store_persona(host, "Support / EU", tools=["probe"])

@@ -5,6 +5,8 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
 from tests.support.api import COUNT, ECHO, new_key, ok, refusal
 from tests.support.model_servers import chunk
 from tests.support.personas import store_persona
@@ -13,6 +15,8 @@ from tests.support.server import Server
 from tests.support.waiting import wait_until
 from tests.support.web_server import Reply
 from toolhost.web.app import MAX_REQUEST_BYTES
+
+pytestmark = pytest.mark.slow
 
 RUN = "/api/v1/tools/probe/run"
 

@@ -59,6 +59,7 @@ def sign_in(client, password, headers=None):
 
 
 @pytest.mark.parametrize("prefix", ["", "/toolhost"])
+@pytest.mark.slow
 def test_urls_cookies_and_addresses_are_the_clients_own(host, tmp_path, prefix):
     host.services.admins.create("ada", PASSWORD)
     store_body(host, "probe", "return upload.create('a.txt', btoa('hello')).url")

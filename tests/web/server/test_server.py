@@ -23,6 +23,8 @@ from tests.support.waiting import wait_until
 from toolhost.errors import UnavailableError
 from toolhost.web.server.serving import reserved_endpoint
 
+pytestmark = pytest.mark.slow
+
 RUN = "/api/v1/tools/waits/run"
 
 

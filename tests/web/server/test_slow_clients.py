@@ -3,6 +3,7 @@ import sys
 from contextlib import ExitStack, suppress
 
 import psutil
+import pytest
 
 from tests.support.api import ECHO, new_key
 from tests.support.scripts import output_of, store
@@ -10,6 +11,8 @@ from tests.support.server import Server
 from tests.support.waiting import wait_until
 from toolhost.web.server.serving import SPARE_THREADS
 from toolhost.web.server.slow_clients import MAX_UNTIMED_READS
+
+pytestmark = pytest.mark.slow
 
 
 def all_of(connection):
