@@ -44,6 +44,10 @@ class ConflictError(ToolhostError):
     code = "conflict"
 
 
+class OutdatedError(ConflictError):
+    """A record has changed since the version that was edited."""
+
+
 class UnauthenticatedError(ToolhostError):
     code = "unauthenticated"
 

@@ -8,6 +8,8 @@ from toolhost.db.base import Base, CreatedAt, Id
 
 class AdminRow(Base):
     __tablename__ = "admins"
+    # Runs and the audit log name an account by this id, so it is never used twice.
+    __table_args__ = ({"sqlite_autoincrement": True},)
 
     id: Mapped[Id]
     username: Mapped[str] = mapped_column(unique=True)

@@ -1,9 +1,10 @@
 import sqlite3
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+import threading
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, nullcontext
 from typing import Any
 
-from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url
+from sqlalchemy import URL, Connection, Engine, create_engine, event, func, make_url, select
 from sqlalchemy.exc import ArgumentError, DatabaseError, IntegrityError, ProgrammingError, SQLAlchemyError
 from sqlalchemy.exc import TimeoutError as PoolTimeoutError
 from sqlalchemy.orm import Session
@@ -16,6 +17,16 @@ LOCK_WAIT_SECONDS = 30
 # By default, a server that has dropped off the network is waited for during many minutes.
 _POSTGRESQL_PATIENCE = {"connect_timeout": "10", "keepalives_idle": "10", "tcp_user_timeout": "30000"}
 _INSUFFICIENT_PRIVILEGE = "42501"
+_TRANSACTION_LOCK = int.from_bytes(b"th-admin")
+
+
+class _Shared(threading.local):
+    """A thread's `Database.transaction`."""
+
+    stack: ExitStack | None = None
+    connection: Connection | None = None
+    """None until the transaction has begun."""
+    after_commit: list[Callable[[], object]]
 
 
 class Database:
@@ -27,33 +38,69 @@ class Database:
         self.engine = _sqlite_engine(self.url) if self.is_sqlite else _postgresql_engine(self.url)
         self._autocommit = self.engine.execution_options(isolation_level="AUTOCOMMIT")
         self._prepared = PreparedStatements(self.engine)
+        self._shared = _Shared()
+
+    @contextmanager
+    def transaction(self, *, deferred: bool = False) -> Iterator[None]:
+        """All that this thread reads and writes in the block is one transaction, and a `write` a savepoint.
+
+        Such transactions take turns, on PostgreSQL too. With `deferred`, it begins at the first `write`.
+        """
+        shared, outermost = self._shared, self._shared.stack is None
+        with _translated_errors(), ExitStack() as stack:
+            if outermost:
+                stack.callback(vars(shared).clear)
+                shared.stack = stack
+                effects = shared.after_commit = []
+            if not deferred:
+                self._begun()
+            yield
+        for effect in effects if outermost else ():
+            effect()
+
+    @property
+    def in_transaction(self) -> bool:
+        """If so, what is read may yet be rolled back, and must not be cached."""
+        return self._shared.connection is not None
+
+    def after_commit(self, effect: Callable[[], object]) -> None:
+        """For what a rollback cannot undo, or a lock should not wait for. Outside `transaction`, at once."""
+        if self._shared.stack is None:
+            effect()
+        else:
+            self._shared.after_commit.append(effect)
 
     @contextmanager
     def read(self) -> Iterator[Session]:
-        with _translated_errors(), Session(self.engine) as session:
+        bind = self._shared.connection or self.engine
+        with _translated_errors(), Session(bind, join_transaction_mode="rollback_only") as session:
             yield session
 
     @contextmanager
     def write(self) -> Iterator[Session]:
         """One transaction, committed when the block ends."""
-        with _translated_errors(), Session(self.engine, expire_on_commit=False) as session, session.begin():
-            if self.is_sqlite:
-                # Taken later, the write lock fails at once if another writer came between.
-                session.connection().exec_driver_sql("BEGIN IMMEDIATE")
-            yield session
+        with _translated_errors():
+            bind = self._begun() or self.engine
+            session = Session(bind, expire_on_commit=False, join_transaction_mode="create_savepoint")
+            with session, session.begin():
+                if self.is_sqlite and bind is self.engine:
+                    _begin_immediate(session.connection())
+                yield session
 
     @contextmanager
     def connect(self) -> Iterator[Connection]:
-        """SQLAlchemy Core, without a session."""
-        with _translated_errors(), self.engine.connect() as connection:
+        """SQLAlchemy Core, without a session. What commits on its own must stay out of a `transaction`."""
+        shared = self._shared.connection
+        with _translated_errors(), nullcontext(shared) if shared else self.engine.connect() as connection:
             yield connection
 
     def first_row(self, statement: Statement, values: Mapping[str, object]) -> Sequence[Any] | None:
         """Executes and commits one of the statements that every run takes. Keep `statement` in a constant."""
         try:
-            if self.is_sqlite:
+            shared = self._shared.connection
+            if self.is_sqlite and shared is None:
                 return self._prepared.execute(statement, values)
-            with self._autocommit.connect() as connection:
+            with nullcontext(shared) if shared else self._autocommit.connect() as connection:
                 result = connection.execute(statement, values)
                 return result.first() if result.returns_rows else None
         except sqlite3.Error as error:
@@ -65,6 +112,23 @@ class Database:
     def close(self) -> None:
         self._prepared.close()
         self.engine.dispose()
+
+    def _begun(self) -> Connection | None:
+        """The connection of this thread's `transaction`, if it is in one."""
+        shared = self._shared
+        if shared.stack is not None and shared.connection is None:
+            connection = shared.stack.enter_context(self.engine.begin())
+            if self.is_sqlite:
+                _begin_immediate(connection)
+            else:
+                connection.execute(select(func.pg_advisory_xact_lock(_TRANSACTION_LOCK)))
+            shared.connection = connection
+        return shared.connection
+
+
+def _begin_immediate(connection: Connection) -> None:
+    """Taken later, SQLite's write lock fails at once if another writer came between."""
+    connection.exec_driver_sql("BEGIN IMMEDIATE")
 
 
 @contextmanager

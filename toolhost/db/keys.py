@@ -3,6 +3,7 @@ from datetime import datetime
 from sqlalchemy import ForeignKey
 from sqlalchemy.orm import Mapped, mapped_column
 
+from toolhost.db.admins import AdminRow
 from toolhost.db.base import Base, CreatedAt, Id, Json
 
 
@@ -15,6 +16,7 @@ class ApiKeyRow(Base):
     name: Mapped[str]
     digest: Mapped[str] = mapped_column(unique=True)
     hint: Mapped[str]
+    owner_id: Mapped[int | None] = mapped_column(ForeignKey(AdminRow.id))
     scopes: Mapped[Json]
     rate_limit: Mapped[int | None]
     created_at: Mapped[CreatedAt]

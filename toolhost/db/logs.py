@@ -1,6 +1,6 @@
-from sqlalchemy.orm import Mapped
+from sqlalchemy.orm import Mapped, mapped_column
 
-from toolhost.db.base import Base, CreatedAt, Id
+from toolhost.db.base import Base, CreatedAt, Id, Json
 
 
 class ErrorLogRow(Base):
@@ -19,6 +19,9 @@ class AuditLogRow(Base):
 
     id: Mapped[Id]
     actor: Mapped[str]
+    caller: Mapped[str | None]
     action: Mapped[str]
     subject: Mapped[str]
+    changes: Mapped[Json] = mapped_column(server_default="[]")
+    note: Mapped[str] = mapped_column(server_default="")
     created_at: Mapped[CreatedAt]

@@ -1,6 +1,6 @@
 from datetime import datetime
 
-from sqlalchemy import ForeignKey, select
+from sqlalchemy import ForeignKey, Select, select
 from sqlalchemy.orm import Mapped, Session, mapped_column
 
 from toolhost.db.base import Base, CreatedAt, Id, Json, now
@@ -41,3 +41,9 @@ def secret_row(session: Session, name: str) -> SecretRow:
             "Add it on the Secrets page, or with `toolhost secret set`."
         )
     return row
+
+
+def bindings_of(tool_id: int) -> Select[str, str]:
+    """Each bound alias, with its secret's name."""
+    query = select(SecretBindingRow.alias, SecretRow.name).join_from(SecretBindingRow, SecretRow)
+    return query.where(SecretBindingRow.tool_id == tool_id)

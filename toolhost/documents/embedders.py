@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from pathlib import Path
 from threading import Lock
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from sqlalchemy import bindparam, func, select
 from sqlalchemy.orm import Session
@@ -31,6 +31,11 @@ _MODEL_BY_ID = (
 )
 
 
+class TriedModel(NamedTuple):
+    model: EmbeddingModel
+    dimensions: int
+
+
 class Embedder(Protocol):
     def embed(self, texts: Sequence[str], seconds: float) -> list[Embedding]:
         """Unit vectors for each text, or ModelError."""
@@ -48,11 +53,14 @@ class Embedders:
         with self._database.read() as session:
             return _model(session, session.execute(CURRENT_MODEL_ID).scalar_one())[0]
 
-    def choose(self, model: EmbeddingModel) -> None:
-        """Tries the model first, so that a typing error cannot take search down."""
+    def try_out(self, model: EmbeddingModel) -> TriedModel:
+        """Before it is chosen, so that a typing error cannot take search down."""
         if model.base_url is None and (folder := Path(model.name).expanduser()).is_dir():
             model = model.model_copy(update={"name": str(folder.absolute())})
-        dimensions = len(self._embedder(model).embed(["toolhost"], PATIENT_SECONDS)[0].whole)
+        return TriedModel(model, len(self._embedder(model).embed(["toolhost"], PATIENT_SECONDS)[0].whole))
+
+    def choose(self, tried: TriedModel) -> None:
+        model, dimensions = tried
         with self._database.write() as session:
             row = session.get_one(EmbeddingModelRow, session.scalar(CURRENT_MODEL_ID))
             # With only a new key, the vectors stay good.

@@ -15,7 +15,7 @@ from toolhost.db.documents import BuildRow, DocumentRow
 from toolhost.db.paging import PAGE_SIZE, Page
 from toolhost.db.tools import ToolRow
 from toolhost.documents import builds, listing
-from toolhost.documents.embedders import Embedders
+from toolhost.documents.embedders import Embedders, TriedModel
 from toolhost.documents.formats import MAX_FILE_BYTES, read_text, scan_warning
 from toolhost.documents.markers import sections, without_markers
 from toolhost.documents.values import DEFAULT_HITS, MAX_HITS, Document, EmbeddingModel, Hit
@@ -106,7 +106,7 @@ class Index:
             builds.lock_tool(session, tool_id)
             listing.newest_build(session, tool_id, filename)
             session.execute(delete(DocumentRow).where(builds.named(tool_id, filename)))
-        builds.sweep(self._database, tool_id)
+        self._database.after_commit(lambda: builds.sweep(self._database, tool_id))
 
     def search(
         self,
@@ -161,8 +161,14 @@ class Index:
 
     def set_embedding_model(self, model: EmbeddingModel) -> None:
         """Checks that it works, then queues a re-index of every document."""
-        self._embedders.choose(model)
-        self.refresh_all()
+        self.use_embedding_model(self.try_embedding_model(model))
+
+    def try_embedding_model(self, model: EmbeddingModel) -> TriedModel:
+        return self._embedders.try_out(model)
+
+    def use_embedding_model(self, tried: TriedModel) -> None:
+        self._embedders.choose(tried)
+        self._database.after_commit(self.refresh_all)
 
     def _requeue(
         self, tool_id: int, which: ColumnElement[bool], ask: Callable[[Session, Jobs, BuildRow], None]

@@ -11,7 +11,7 @@ from sqlalchemy.orm import Session, defer
 from toolhost.db.base import is_id
 from toolhost.db.database import Database
 from toolhost.db.paging import PAGE_SIZE, Page, page_of
-from toolhost.db.secrets import SecretBindingRow
+from toolhost.db.secrets import SecretBindingRow, bindings_of
 from toolhost.db.tools import ToolRow, ToolVersionRow
 from toolhost.errors import ConflictError, NotFoundError
 from toolhost.text import clip, storable
@@ -113,18 +113,11 @@ class ToolStore:
         author: str,
         tool_id: int | None = None,
         base_version: int | None = None,
-        then: Callable[[Session, int], None] | None = None,
     ) -> StoredTool:
-        """Creates a tool, or with `tool_id` updates one. `base_version` is the version that was edited.
-
-        `then` is given the transaction and the tool's id. If it raises, nothing is saved.
-        """
+        """Creates a tool, or with `tool_id` updates one. `base_version` is the version that was edited."""
         self.check_syntax(spec.script)
         with self._database.write() as session:
-            tool = self.save_in(session, spec, author=author, tool_id=tool_id, base_version=base_version)
-            if then:
-                then(session, tool.id)
-            return tool
+            return self.save_in(session, spec, author=author, tool_id=tool_id, base_version=base_version)
 
     def restore(
         self, tool_id: int, number: int, *, author: str, base_version: int | None = None
@@ -143,6 +136,11 @@ class ToolStore:
             if tool is None:
                 raise _unknown_name(tool_name)
             return self.save_in(session, change(tool.spec), author=author, tool_id=tool.id)
+
+    def bindings(self, tool_id: int) -> dict[str, str]:
+        """The names of secrets, by alias. Unlike the vault, this needs no secret key."""
+        with self._database.connect() as connection:
+            return dict(connection.execute(bindings_of(tool_id)).all())
 
     def set_enabled(self, tool_id: int, enabled: bool) -> None:
         with self._database.write() as session:
@@ -211,9 +209,11 @@ class ToolStore:
             stored = self._database.first_row(_SPEC, {"tool_id": tool_id, "number": version})
             if stored is None:
                 return None
+            cached = (version, ToolSpec.model_validate(stored[0]))
             if len(self._specs) >= MAX_CACHED_SPECS:
                 self._specs.clear()
-            cached = self._specs[tool_id] = (version, ToolSpec.model_validate(stored[0]))
+            if not self._database.in_transaction:
+                self._specs[tool_id] = cached
         return StoredTool(cached[1], tool_id, version, enabled)
 
 

@@ -7,12 +7,12 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from pydantic import BaseModel
-from sqlalchemy import Select, delete, select
+from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
 from toolhost.db.database import Database
 from toolhost.db.paging import PAGE_SIZE, Page, page_of
-from toolhost.db.secrets import SecretBindingRow, SecretRow, find_secret, secret_row
+from toolhost.db.secrets import SecretBindingRow, SecretRow, bindings_of, find_secret, secret_row
 from toolhost.db.tools import ToolRow, ToolVersionRow
 from toolhost.errors import ConflictError, InvalidError, NotFoundError
 from toolhost.text import storable
@@ -134,13 +134,13 @@ class Vault:
         """Inside the transaction that saves the tool. Bindings have no versions, so `seen` stands for one."""
         if wanted == seen:
             return
-        if dict(session.execute(_bindings_of(tool_id)).all()) not in (seen, wanted):
+        if dict(session.execute(bindings_of(tool_id)).all()) not in (seen, wanted):
             raise ConflictError("Someone changed this tool's secret bindings while you were editing them.")
         _replace_bindings(session, tool_id, wanted)
 
     def bindings(self, tool_id: int) -> dict[str, str]:
         with self._database.connect() as connection:
-            return dict(connection.execute(_bindings_of(tool_id)).all())
+            return dict(connection.execute(bindings_of(tool_id)).all())
 
     def open_all(self, names: Iterable[str]) -> dict[str, OpenSecret]:
         """By name. One that does not exist is left out."""
@@ -170,11 +170,6 @@ def _shown(row: SecretRow) -> Secret:
 
 def _described(session: Session, row: SecretRow) -> Secret:
     return _shown(row).model_copy(update={"used_by": users_of(session, [row.id]).get(row.id, [])})
-
-
-def _bindings_of(tool_id: int) -> Select[str, str]:
-    query = select(SecretBindingRow.alias, SecretRow.name).join_from(SecretBindingRow, SecretRow)
-    return query.where(SecretBindingRow.tool_id == tool_id)
 
 
 def _replace_bindings(session: Session, tool_id: int, bindings: Mapping[str, str]) -> None:

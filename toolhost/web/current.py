@@ -1,8 +1,15 @@
-from flask import current_app
+from flask import current_app, g
 
+from toolhost.accounts.caller import Caller
 from toolhost.host import Toolhost
 
 
 def current_host() -> Toolhost:
     host: Toolhost = current_app.extensions["toolhost"]
     return host
+
+
+def current_caller() -> Caller:
+    """The API key or the account that the request was admitted with."""
+    caller: Caller = (g.get("api_key") or g.admin).caller
+    return caller

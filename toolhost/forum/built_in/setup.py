@@ -143,8 +143,7 @@ class Setup:
             "like_count": likes,
         }
         with self._database.write() as session:
-            if (topic := session.get(ForumTopicRow, topic_id)) is None:
-                raise NotFoundError(f"The forum has no topic {topic_id}.")
+            topic = _topic(session, topic_id)
             for column, value in marks.items():
                 if value is not None:
                     setattr(topic, column, value)
@@ -152,6 +151,19 @@ class Setup:
                 session.execute(
                     update(ForumPostRow).filter_by(id=topic.first_post_id).values(like_count=likes)
                 )
+
+    def marks_of(self, topic_id: int) -> dict[str, int]:
+        with self._database.read() as session:
+            topic = _topic(session, topic_id)
+            return {
+                name: getattr(topic, name) for name in ("closed", "archived", "pinned", "views", "like_count")
+            }
+
+
+def _topic(session: Session, topic_id: int) -> ForumTopicRow:
+    if (topic := session.get(ForumTopicRow, topic_id)) is None:
+        raise NotFoundError(f"The forum has no topic {topic_id}.")
+    return topic
 
 
 def _name_and_slug(name: str) -> tuple[str, str]:

@@ -5,9 +5,11 @@ from dataclasses import dataclass
 
 from flask import flash, render_template, request
 
+from toolhost.personas.spec import StoredPersona
 from toolhost.personas.store import PersonaStore
+from toolhost.tools.spec import StoredTool
 from toolhost.tools.store import ToolStore
-from toolhost.web.panel.access import audit, current_admin
+from toolhost.web.current import current_caller, current_host
 
 VERSIONS_PER_PAGE = 15
 _LABELS = {
@@ -22,10 +24,9 @@ _LABELS = {
 @dataclass(frozen=True)
 class Versioned:
     store: ToolStore | PersonaStore
+    restore_action: Callable[..., StoredTool | StoredPersona]
     id: int
-    kind: str
     name: str
-    """With `kind`, what the audit log calls it."""
     current: int
     rights_note: str
     """What restoring does to the rights that an admin gave."""
@@ -47,12 +48,13 @@ class Versioned:
         )
 
     def restore(self, number: int) -> None:
-        author, base_version = current_admin().username, request.form.get("base_version", type=int)
-        newest = self.store.restore(self.id, number, author=author, base_version=base_version).version
+        base_version = request.form.get("base_version", type=int)
+        newest = self.restore_action(
+            current_host(), current_caller(), self.id, number, base_version=base_version
+        ).version
         if newest == self.current:
             flash(f"Restoring version {number} changed nothing. {self.rights_note}", "info")
         else:
-            audit(f"{self.kind}.restore", self.name)
             flash(f"Restored version {number} as version {newest}.")
 
     def _changed_in(self, number: int) -> list[str]:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from flask import Response
 from pydantic import BaseModel, Field
 
+from toolhost.admin import conversations
 from toolhost.context import Context
 from toolhost.db.paging import Page
 from toolhost.models.messages import Image, Message
@@ -13,8 +14,8 @@ from toolhost.personas.conversations import ConversationFilter
 from toolhost.personas.events import Event, Reply, TurnError
 from toolhost.personas.transcript import Conversation, ModelRequest, Transcript
 from toolhost.web.authorization import chat_options, open_persona
-from toolhost.web.current import current_host
-from toolhost.web.endpoints.access import audit, current_key
+from toolhost.web.current import current_caller, current_host
+from toolhost.web.endpoints.access import current_key
 from toolhost.web.endpoints.errors import Problem
 from toolhost.web.endpoints.inputs import Input, Paging
 from toolhost.web.endpoints.resource import Resource, json_response
@@ -91,10 +92,14 @@ def resume_turn(conversation_id: str, body: Streaming) -> Response:
 )
 def decide_call(conversation_id: str, use_id: int, body: Decision) -> Response:
     """Approve or decline a waiting tool call, and go on with the turn"""
-    events = current_host().personas.decide(
-        conversation_id, use_id, approved=body.approved, by=current_key().actor, streaming=body.stream
+    events = conversations.decide(
+        current_host(),
+        current_caller(),
+        conversation_id,
+        use_id,
+        approved=body.approved,
+        streaming=body.stream,
     )
-    audit("call.approve" if body.approved else "call.decline", f"{conversation_id}, call {use_id}")
     return _answer(events, body)
 
 
@@ -121,8 +126,7 @@ def list_model_requests(conversation_id: str, query: Paging) -> Page[ModelReques
 @resource.operation("DELETE /conversations/<path:conversation_id>", scopes=["admin"])
 def delete_conversation(conversation_id: str) -> None:
     """Delete a conversation"""
-    current_host().personas.conversations.delete(conversation_id)
-    audit("conversation.delete", conversation_id)
+    conversations.delete(current_host(), current_caller(), conversation_id)
 
 
 @resource.errorhandler(TurnError)

@@ -2,11 +2,11 @@
 
 from pydantic import Field
 
+from toolhost.admin import documents
 from toolhost.db.paging import Page
 from toolhost.documents import Document, EmbeddingModel, Hit, Index
 from toolhost.documents.values import DEFAULT_HITS, MAX_HITS
-from toolhost.web.current import current_host
-from toolhost.web.endpoints.access import audit
+from toolhost.web.current import current_caller, current_host
 from toolhost.web.endpoints.inputs import Input, Paging
 from toolhost.web.endpoints.resource import Resource
 
@@ -31,9 +31,7 @@ def add_document(tool_name: str, filename: str, body: bytes) -> Document:
 
     The body is the file. Indexing goes on after the answer: read the document until its `state` is `ready`.
     """
-    document = _index().add(_id_of(tool_name), filename, body)
-    audit("document.add", f"{tool_name}: {filename}")
-    return document
+    return documents.add(current_host(), current_caller(), _id_of(tool_name), filename, body)
 
 
 @resource.operation("GET /tools/<tool_name>/documents/<filename>")
@@ -45,8 +43,7 @@ def get_document(tool_name: str, filename: str) -> Document:
 @resource.operation("DELETE /tools/<tool_name>/documents/<filename>")
 def delete_document(tool_name: str, filename: str) -> None:
     """Delete a document"""
-    _index().delete(_id_of(tool_name), filename)
-    audit("document.delete", f"{tool_name}: {filename}")
+    documents.delete(current_host(), current_caller(), _id_of(tool_name), filename)
 
 
 @resource.operation("GET /tools/<tool_name>/index")
@@ -59,7 +56,7 @@ def search_documents(tool_name: str, query: DocumentSearch) -> Page[Hit]:
 @resource.operation("POST /tools/<tool_name>/index/retry")
 def retry_indexing(tool_name: str) -> None:
     """Queue a tool's failed documents again"""
-    _index().retry(_id_of(tool_name))
+    documents.retry(current_host(), current_caller(), _id_of(tool_name))
 
 
 @resource.operation("GET /embedding-model")
@@ -74,9 +71,7 @@ def set_embedding_model(body: EmbeddingModel) -> EmbeddingModel:
 
     It is tried first. Then every document is indexed again.
     """
-    _index().set_embedding_model(body)
-    audit("embeddings.save", body.name)
-    return get_embedding_model()
+    return documents.set_embedding_model(current_host(), current_caller(), body)
 
 
 def _index() -> Index:

@@ -3,12 +3,11 @@
 from pydantic import Field
 
 from toolhost.accounts.scopes import Grant
+from toolhost.admin import imports
 from toolhost.tools.import_export.files import parse_export
-from toolhost.tools.import_export.importer import ImportOptions
 from toolhost.tools.import_export.report import ImportReport
 from toolhost.tools.import_export.writing import export_tool as tool_file
-from toolhost.web.current import current_host
-from toolhost.web.endpoints.access import audit, current_key
+from toolhost.web.current import current_caller, current_host
 from toolhost.web.endpoints.inputs import Input
 from toolhost.web.endpoints.resource import AnyObject, Resource
 
@@ -27,12 +26,10 @@ def import_file(query: ImportSwitches, body: bytes) -> ImportReport:
 
     The body is the file. All of it is imported, or none.
     """
-    options = ImportOptions(current_key().actor, query.force, query.grant, query.preview)
-    report = current_host().import_exports([parse_export(body, "The file")], options)
-    for item in report.items:
-        if item.outcome != "unchanged" and not query.preview:
-            audit(f"{item.kind}.import", item.name)
-    return report
+    files = [parse_export(body, "The file")]
+    return imports.import_exports(
+        current_host(), current_caller(), files, force=query.force, grants=query.grant, preview=query.preview
+    )
 
 
 @resource.operation("GET /tools/<tool_name>/export")

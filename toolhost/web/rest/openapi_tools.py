@@ -2,11 +2,11 @@
 
 from pydantic import Field
 
+from toolhost.admin import imports
 from toolhost.db.paging import Page
-from toolhost.tools.from_openapi import Api, ApiListing, Choices, CreatedTool, create_tools
+from toolhost.tools.from_openapi import Api, ApiListing, Choices, CreatedTool
 from toolhost.validation import invalid_input
-from toolhost.web.current import current_host
-from toolhost.web.endpoints.access import audit, current_key
+from toolhost.web.current import current_caller, current_host
 from toolhost.web.endpoints.inputs import Input
 from toolhost.web.endpoints.resource import Resource
 
@@ -38,12 +38,9 @@ def create_openapi_tools(query: OperationChoices, body: bytes) -> Page[CreatedTo
 
     The body is the file. All of the tools are made, or none.
     """
-    host, secrets = current_host(), dict(pair.partition(":")[::2] for pair in query.secret)
+    secrets = dict(pair.partition(":")[::2] for pair in query.secret)
     with invalid_input("The request's query"):
         choices = Choices(
             operations=query.operation, secrets=secrets, **query.model_dump(exclude={"operation", "secret"})
         )
-    created = create_tools(Api(body), choices, host.tools, host.services.database, current_key().actor)
-    for tool in created:
-        audit("tool.import", tool.tool_name)
-    return Page(items=created)
+    return Page(items=imports.import_openapi(current_host(), current_caller(), Api(body), choices))

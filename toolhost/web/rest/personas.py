@@ -1,12 +1,12 @@
 """Stored personas and their versions."""
 
+from toolhost.admin import personas
 from toolhost.db.paging import Page
 from toolhost.personas.spec import Persona, StoredPersona
 from toolhost.personas.store import PersonaStore, PersonaVersion
 from toolhost.personas.toolbox import Builtin
 from toolhost.tools.versions import VersionListing
-from toolhost.web.current import current_host
-from toolhost.web.endpoints.access import audit, current_key
+from toolhost.web.current import current_caller, current_host
 from toolhost.web.endpoints.inputs import Edit, Paging, Search
 from toolhost.web.endpoints.resource import Resource
 
@@ -26,7 +26,7 @@ def list_personas(query: Search) -> Page[StoredPersona]:
 @resource.operation("POST /personas", status=201)
 def create_persona(body: Persona) -> StoredPersona:
     """Create a persona"""
-    return _changed("persona.create", _store().save(body, author=current_key().actor))
+    return personas.save(current_host(), current_caller(), body)
 
 
 @resource.operation("GET /personas/<path:name>")
@@ -38,11 +38,10 @@ def get_persona(name: str) -> StoredPersona:
 @resource.operation("PUT /personas/<path:name>")
 def update_persona(name: str, body: PersonaEdit) -> StoredPersona:
     """Save a new version of a persona"""
-    store, author = _store(), current_key().actor
-    saved = store.save(
-        body.spec, author=author, persona_id=store.get(name).id, base_version=body.base_version
+    persona_id = _store().get(name).id
+    return personas.save(
+        current_host(), current_caller(), body.spec, persona_id=persona_id, base_version=body.base_version
     )
-    return _changed("persona.save", saved)
 
 
 @resource.operation("DELETE /personas/<path:name>")
@@ -51,8 +50,7 @@ def delete_persona(name: str) -> None:
 
     Its conversations stay.
     """
-    _store().delete(name)
-    audit("persona.delete", name)
+    personas.delete(current_host(), current_caller(), name)
 
 
 @resource.operation("GET /personas/<path:name>/versions")
@@ -70,9 +68,10 @@ def get_persona_version(name: str, number: int) -> PersonaVersion:
 @resource.operation("POST /personas/<path:name>/versions/<int:number>/restore")
 def restore_persona_version(name: str, number: int, body: Edit) -> StoredPersona:
     """Save an old version of a persona as the newest"""
-    store, author = _store(), current_key().actor
-    saved = store.restore(store.get(name).id, number, author=author, base_version=body.base_version)
-    return _changed("persona.restore", saved)
+    persona_id = _store().get(name).id
+    return personas.restore(
+        current_host(), current_caller(), persona_id, number, base_version=body.base_version
+    )
 
 
 @resource.operation("GET /builtin-tools")
@@ -83,8 +82,3 @@ def list_builtin_tools() -> Page[Builtin]:
 
 def _store() -> PersonaStore:
     return current_host().personas.store
-
-
-def _changed(action: str, persona: StoredPersona) -> StoredPersona:
-    audit(action, persona.spec.name)
-    return persona

@@ -4,6 +4,7 @@ from typing import Any
 
 from pydantic import Field
 
+from toolhost.admin import saved_tests
 from toolhost.context import Context
 from toolhost.db.paging import Page
 from toolhost.errors import InvalidError
@@ -11,8 +12,8 @@ from toolhost.tools.replay import Replayed
 from toolhost.tools.run import EntryPoint, RunOptions
 from toolhost.tools.saved_tests import SavedTest, SuiteResult, Verdict
 from toolhost.tools.spec import StoredTool, Tool, ToolSpec
-from toolhost.web.current import current_host
-from toolhost.web.endpoints.access import audit, current_key
+from toolhost.web.current import current_caller, current_host
+from toolhost.web.endpoints.access import current_key
 from toolhost.web.endpoints.inputs import Input
 from toolhost.web.endpoints.resource import Resource
 from toolhost.web.rest.runs import TracedRun
@@ -93,10 +94,7 @@ def list_tests(tool_name: str) -> Page[SavedTest]:
 def create_test(tool_name: str, body: NewTest) -> SavedTest:
     """Keep a run as a test"""
     host = current_host()
-    tool, run = host.tools.get(tool_name), host.runs.get(body.run_id)
-    test = host.tests.keep(tool.id, run, author=current_key().actor, name=body.name)
-    audit("test.create", f"{tool_name}: {test.name}")
-    return test
+    return saved_tests.keep(host, current_caller(), host.tools.get(tool_name), body.run_id, body.name)
 
 
 @resource.operation("POST /tools/<tool_name>/tests/run")
@@ -118,14 +116,11 @@ def get_test(tool_name: str, test_id: int) -> ExpectedRun:
 def accept_result(tool_name: str, test_id: int, body: Draft) -> Verdict:
     """Make a test expect what the tool gives now"""
     host = current_host()
-    verdict = host.tests.accept(body.in_place_of(host.tools.get(tool_name)), test_id)
-    audit("test.accept", f"{tool_name}: {verdict.test.name}")
-    return verdict
+    return saved_tests.accept(host, current_caller(), body.in_place_of(host.tools.get(tool_name)), test_id)
 
 
 @resource.operation("DELETE /tools/<tool_name>/tests/<int:test_id>")
 def delete_test(tool_name: str, test_id: int) -> None:
     """Delete a test"""
     host = current_host()
-    test = host.tests.delete(host.tools.get(tool_name).id, test_id)
-    audit("test.delete", f"{tool_name}: {test.name}")
+    saved_tests.delete(host, current_caller(), host.tools.get(tool_name), test_id)

@@ -2,6 +2,7 @@
 
 from pydantic import BaseModel, Field
 
+from toolhost.admin import tools
 from toolhost.db.paging import Page
 from toolhost.tools.presets import PRESETS, Preset
 from toolhost.tools.saved_tests import SuiteResult
@@ -9,8 +10,7 @@ from toolhost.tools.spec import StoredTool, ToolSpec
 from toolhost.tools.store import ToolListing, ToolVersion
 from toolhost.tools.types.schema import Schema
 from toolhost.tools.versions import VersionListing
-from toolhost.web.current import current_host
-from toolhost.web.endpoints.access import audit, current_key
+from toolhost.web.current import current_caller, current_host
 from toolhost.web.endpoints.inputs import Edit, Input, Paging, Search
 from toolhost.web.endpoints.resource import Resource
 
@@ -57,7 +57,7 @@ def list_tools(query: Search) -> Page[ToolListing]:
 @resource.operation("POST /tools", status=201)
 def create_tool(body: ToolSpec) -> ToolRecord:
     """Create a tool"""
-    return _changed("tool.create", current_host().tools.save(body, author=current_key().actor))
+    return _record(tools.save(current_host(), current_caller(), body))
 
 
 @resource.operation("GET /tools/<tool_name>")
@@ -69,28 +69,27 @@ def get_tool(tool_name: str) -> ToolRecord:
 @resource.operation("PUT /tools/<tool_name>")
 def update_tool(tool_name: str, body: ToolEdit) -> SavedTool:
     """Save a new version of a tool"""
-    tools, author = current_host().tools, current_key().actor
-    tool = tools.save(
-        body.spec, author=author, tool_id=tools.get(tool_name).id, base_version=body.base_version
+    return _saved(
+        tools.save(
+            current_host(),
+            current_caller(),
+            body.spec,
+            tool_id=_id_of(tool_name),
+            base_version=body.base_version,
+        )
     )
-    return _saved("tool.save", tool)
 
 
 @resource.operation("PATCH /tools/<tool_name>")
 def switch_tool(tool_name: str, body: ToolSwitch) -> ToolRecord:
     """Enable or disable a tool"""
-    tools = current_host().tools
-    tool_id = tools.get(tool_name).id
-    tools.set_enabled(tool_id, body.enabled)
-    return _changed("tool.enable" if body.enabled else "tool.disable", tools.get_by_id(tool_id))
+    return _record(tools.set_enabled(current_host(), current_caller(), _id_of(tool_name), body.enabled))
 
 
 @resource.operation("DELETE /tools/<tool_name>")
 def delete_tool(tool_name: str) -> None:
     """Delete a tool that no persona uses"""
-    tools = current_host().tools
-    tools.delete(tools.get(tool_name).id)
-    audit("tool.delete", tool_name)
+    tools.delete(current_host(), current_caller(), _id_of(tool_name))
 
 
 @resource.operation("GET /tools/<tool_name>/schema")
@@ -108,32 +107,31 @@ def get_tool_schema(tool_name: str) -> ToolSchema:
 @resource.operation("PUT /tools/<tool_name>/secrets")
 def bind_secrets(tool_name: str, body: SecretBindings) -> ToolRecord:
     """Replace a tool's secret bindings"""
-    host = current_host()
-    tool = host.tools.get(tool_name)
-    host.services.vault.replace_bindings(tool.id, body.secret_bindings)
-    return _changed("tool.bind", tool)
+    return _record(
+        tools.replace_bindings(current_host(), current_caller(), _id_of(tool_name), body.secret_bindings)
+    )
 
 
 @resource.operation("GET /tools/<tool_name>/versions")
 def list_tool_versions(tool_name: str, query: Paging) -> Page[VersionListing]:
     """List a tool's versions, newest first"""
-    tools = current_host().tools
-    return tools.versions(tools.get(tool_name).id, **dict(query))
+    return current_host().tools.versions(_id_of(tool_name), **dict(query))
 
 
 @resource.operation("GET /tools/<tool_name>/versions/<int:number>")
 def get_tool_version(tool_name: str, number: int) -> ToolVersion:
     """Read a version of a tool"""
-    tools = current_host().tools
-    return tools.version(tools.get(tool_name).id, number)
+    return current_host().tools.version(_id_of(tool_name), number)
 
 
 @resource.operation("POST /tools/<tool_name>/versions/<int:number>/restore")
 def restore_tool_version(tool_name: str, number: int, body: Edit) -> SavedTool:
     """Save an old version of a tool as the newest"""
-    tools, author = current_host().tools, current_key().actor
-    tool = tools.restore(tools.get(tool_name).id, number, author=author, base_version=body.base_version)
-    return _saved("tool.restore", tool)
+    return _saved(
+        tools.restore(
+            current_host(), current_caller(), _id_of(tool_name), number, base_version=body.base_version
+        )
+    )
 
 
 @resource.operation("GET /presets")
@@ -145,13 +143,12 @@ def list_presets() -> Page[Preset]:
     return Page(items=list(PRESETS))
 
 
-def _saved(action: str, tool: StoredTool) -> SavedTool:
-    return SavedTool(**dict(_changed(action, tool)), tests=current_host().tests.run_all(tool))
+def _id_of(tool_name: str) -> int:
+    return current_host().tools.get(tool_name).id
 
 
-def _changed(action: str, tool: StoredTool) -> ToolRecord:
-    audit(action, tool.spec.tool_name)
-    return _record(tool)
+def _saved(tool: StoredTool) -> SavedTool:
+    return SavedTool(**dict(_record(tool)), tests=current_host().tests.run_all(tool))
 
 
 def _record(tool: StoredTool) -> ToolRecord:

@@ -3,9 +3,9 @@
 from flask import Blueprint, flash, redirect, render_template, url_for
 from flask.typing import ResponseReturnValue
 
+from toolhost.admin import documents
 from toolhost.documents.values import EmbeddingModel
-from toolhost.web.current import current_host
-from toolhost.web.panel.access import audit
+from toolhost.web.current import current_caller, current_host
 from toolhost.web.panel.fields import filled_in
 from toolhost.web.panel.pages.secrets import secret_names
 
@@ -21,7 +21,6 @@ def edit() -> str:
 @blueprint.post("")
 def save() -> ResponseReturnValue:
     model = EmbeddingModel.model_validate(filled_in(EmbeddingModel.model_fields))
-    current_host().services.index.set_embedding_model(model)
-    audit("embeddings.save", model.name)
+    documents.set_embedding_model(current_host(), current_caller(), model)
     flash(f"{model.name} works, and is now the embedding model.")
     return redirect(url_for("panel.models.index"))

@@ -3,13 +3,14 @@
 from flask import Blueprint, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
+from toolhost.admin import saved_tests
 from toolhost.errors import InvalidError, NotFoundError
 from toolhost.tools.run_history import SOURCES, RunFilter
 from toolhost.tools.run_statistics import SCALES, Window
 from toolhost.tools.spec import StoredTool
 from toolhost.validation import invalid_input
-from toolhost.web.current import current_host
-from toolhost.web.panel.access import audit, current_admin, readable
+from toolhost.web.current import current_caller, current_host
+from toolhost.web.panel.access import readable
 from toolhost.web.panel.charts import charts_of
 from toolhost.web.panel.fields import filled_in
 
@@ -68,9 +69,7 @@ def replay(run_id: str) -> ResponseReturnValue:
 @blueprint.post("/<run_id>/test")
 def keep(run_id: str) -> ResponseReturnValue:
     host, tool = current_host(), _required_tool_of(run_id)
-    name, author = request.form.get("name", ""), current_admin().username
-    test = host.tests.keep(tool.id, host.runs.get(run_id), author=author, name=name)
-    audit("test.create", f"{tool.spec.tool_name}: {test.name}")
+    test = saved_tests.keep(host, current_caller(), tool, run_id, request.form.get("name", ""))
     saved = f"Saved as the test “{test.name}”."
     if host.tests.run(tool, test.id).matches:
         flash(f"{saved} Version {tool.version} passes it.")

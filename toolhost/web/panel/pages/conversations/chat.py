@@ -2,11 +2,12 @@
 
 from flask import Blueprint, Response, request
 
+from toolhost.admin import conversations
 from toolhost.personas.chats import Events
 from toolhost.personas.options import ChatOptions
-from toolhost.web.current import current_host
+from toolhost.web.current import current_caller, current_host
 from toolhost.web.endpoints.streams import event_stream
-from toolhost.web.panel.access import audit, current_admin
+from toolhost.web.panel.access import current_admin
 from toolhost.web.panel.fields import filled_in
 from toolhost.web.panel.pages.conversations.updates import Updates
 from toolhost.web.panel.pages.tools.contexts import PickedContext
@@ -28,10 +29,9 @@ def say(persona_id: int) -> Response:
 @blueprint.post("/conversations/calls/<int:use_id>/<any(approve, decline):decision>")
 def decide(use_id: int, decision: str) -> Response:
     conversation_id = request.args["conversation_id"]
-    events = current_host().personas.decide(
-        conversation_id, use_id, approved=decision == "approve", by=current_admin().username
+    events = conversations.decide(
+        current_host(), current_caller(), conversation_id, use_id, approved=decision == "approve"
     )
-    audit(f"call.{decision}", f"{conversation_id}, call {use_id}")
     return _streamed(events)
 
 

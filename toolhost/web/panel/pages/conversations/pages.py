@@ -6,14 +6,15 @@ from typing import get_args
 from flask import Blueprint, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
+from toolhost.admin import conversations
 from toolhost.db.paging import Page
 from toolhost.errors import InvalidError, NotFoundError
 from toolhost.models.messages import parse_json
 from toolhost.personas.conversations import ConversationFilter
 from toolhost.personas.transcript import ChatSource, Conversation, Transcript
 from toolhost.validation import invalid_input
-from toolhost.web.current import current_host
-from toolhost.web.panel.access import audit, readable
+from toolhost.web.current import current_caller, current_host
+from toolhost.web.panel.access import readable
 from toolhost.web.panel.fields import end_of_day, filled_in, start_of_day
 from toolhost.web.panel.pages.conversations.turns import turns_of
 
@@ -72,8 +73,7 @@ def call(use_id: int) -> str:
 
 @blueprint.post("/delete")
 def delete() -> ResponseReturnValue:
-    current_host().personas.conversations.delete(request.args["conversation_id"])
-    audit("conversation.delete", request.args["conversation_id"])
+    conversations.delete(current_host(), current_caller(), request.args["conversation_id"])
     flash("Deleted the conversation.")
     return redirect(url_for(".index"))
 

@@ -8,11 +8,12 @@ from flask.typing import ResponseReturnValue
 from pydantic import BaseModel
 from werkzeug.utils import secure_filename
 
+from toolhost.admin import personas
 from toolhost.personas.conversations import ConversationFilter
 from toolhost.personas.spec import Persona, StoredPersona
 from toolhost.validation import invalid_input
-from toolhost.web.current import current_host
-from toolhost.web.panel.access import audit, can_edit, current_admin, draft_owner, open_to_readers
+from toolhost.web.current import current_caller, current_host
+from toolhost.web.panel.access import can_edit, draft_owner, open_to_readers
 from toolhost.web.panel.formats import pretty_json
 from toolhost.web.panel.pages.conversations.pages import waiting_for_approval
 from toolhost.web.panel.pages.personas.offers import attached_to
@@ -62,11 +63,9 @@ def save() -> ResponseReturnValue:
     draft = SaveRequest.model_validate(request.get_json())
     with invalid_input("Not saved"):
         spec = Persona.model_validate(draft.spec)
-    persona = current_host().personas.store.save(
-        spec, author=current_admin().username, persona_id=draft.persona_id, base_version=draft.base_version
+    persona = personas.save(
+        current_host(), current_caller(), spec, persona_id=draft.persona_id, base_version=draft.base_version
     )
-    if persona.version != draft.base_version:
-        audit("persona.save" if draft.persona_id else "persona.create", spec.name)
     html = render_template(
         "personas/editor_updates.html", persona=persona, is_first_save=not draft.persona_id
     )
@@ -76,18 +75,15 @@ def save() -> ResponseReturnValue:
 @blueprint.get("/<int:persona_id>/conversations")
 @open_to_readers
 def conversations(persona_id: int) -> str:
-    personas = current_host().personas
-    name = personas.store.get(persona_id).spec.name
-    page = personas.conversations.list(ConversationFilter(persona=name), limit=RECENT_CONVERSATIONS)
+    host = current_host()
+    name = host.personas.store.get(persona_id).spec.name
+    page = host.personas.conversations.list(ConversationFilter(persona=name), limit=RECENT_CONVERSATIONS)
     return render_template("personas/conversations.html", name=name, page=page)
 
 
 @blueprint.post("/<int:persona_id>/delete")
 def delete(persona_id: int) -> ResponseReturnValue:
-    store = current_host().personas.store
-    name = store.get(persona_id).spec.name
-    store.delete(persona_id)
-    audit("persona.delete", name)
+    name = personas.delete(current_host(), current_caller(), persona_id).spec.name
     flash(f"Deleted {name}. Its conversations are kept.")
     return redirect(url_for(".index"))
 

@@ -3,6 +3,7 @@
 from flask import Blueprint, redirect, url_for
 from flask.typing import ResponseReturnValue
 
+from toolhost.admin import personas
 from toolhost.web.current import current_host
 from toolhost.web.panel.access import readable
 from toolhost.web.panel.versions import Versioned
@@ -32,7 +33,7 @@ def restore(persona_id: int, number: int) -> ResponseReturnValue:
 def _versioned(persona_id: int) -> Versioned:
     store = current_host().personas.store
     persona = store.get(persona_id)
-    return Versioned(store, persona_id, "persona", persona.spec.name, persona.version, RIGHTS_NOTE)
+    return Versioned(store, personas.restore, persona_id, persona.spec.name, persona.version, RIGHTS_NOTE)
 
 
 def _editor_url(persona_id: int) -> str:

@@ -2,8 +2,9 @@
 
 from flask import Blueprint, render_template, request
 
-from toolhost.web.current import current_host
-from toolhost.web.panel.access import audit, open_to_readers
+from toolhost.admin import documents
+from toolhost.web.current import current_caller, current_host
+from toolhost.web.panel.access import open_to_readers
 
 PREVIEW_HITS = 5
 
@@ -20,24 +21,20 @@ def index(tool_id: int, warning: str | None = None) -> str:
 
 @blueprint.post("")
 def add(tool_id: int) -> str:
-    upload, tool_name = request.files["file"], _tool_name(tool_id)
-    document = current_host().services.index.add(tool_id, upload.filename or "", upload.read())
-    audit("document.add", f"{tool_name}: {document.filename}")
+    upload = request.files["file"]
+    document = documents.add(current_host(), current_caller(), tool_id, upload.filename or "", upload.read())
     return index(tool_id, document.warning)
 
 
 @blueprint.post("/delete")
 def delete(tool_id: int) -> str:
-    filename, tool_name = request.form["filename"], _tool_name(tool_id)
-    current_host().services.index.delete(tool_id, filename)
-    audit("document.delete", f"{tool_name}: {filename}")
+    documents.delete(current_host(), current_caller(), tool_id, request.form["filename"])
     return index(tool_id)
 
 
 @blueprint.post("/retry")
 def retry(tool_id: int) -> str:
-    host = current_host()
-    host.services.index.retry(host.tools.get_by_id(tool_id).id)
+    documents.retry(current_host(), current_caller(), tool_id)
     return index(tool_id)
 
 
@@ -46,7 +43,3 @@ def search(tool_id: int) -> str:
     host, query = current_host(), request.form["query"]
     hits = host.services.index.search(host.tools.get_by_id(tool_id).id, query, limit=PREVIEW_HITS)
     return render_template("tools/document_hits.html", hits=hits)
-
-
-def _tool_name(tool_id: int) -> str:
-    return current_host().tools.get_by_id(tool_id).spec.tool_name

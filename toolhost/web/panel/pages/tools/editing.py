@@ -1,19 +1,18 @@
 """What the editor asks of the server while it is open."""
 
 import json
-from functools import partial
 
 from flask import Blueprint, jsonify, render_template, request, send_file
 from flask.typing import ResponseReturnValue
 from pydantic import BaseModel, Field
 
+from toolhost.admin import tools
 from toolhost.errors import ArgumentsError, InvalidError
 from toolhost.models.tokens import count_tokens
 from toolhost.personas.toolbox import OfferedTool
 from toolhost.settings import BUNDLED
-from toolhost.tools.spec import ToolSpec
-from toolhost.web.current import current_host
-from toolhost.web.panel.access import audit, current_admin, open_to_readers
+from toolhost.web.current import current_caller, current_host
+from toolhost.web.panel.access import open_to_readers
 from toolhost.web.panel.pages.secrets import secret_names
 from toolhost.web.panel.pages.tools.draft import DraftRequest, Saved
 from toolhost.web.panel.pages.tools.examples import example_arguments
@@ -34,20 +33,16 @@ class DoorsRequest(BaseModel):
 
 @blueprint.post("/save")
 def save() -> ResponseReturnValue:
-    host, draft = current_host(), SaveRequest.posted()
-    spec = draft.finished_spec()
-    seen, wanted = _declared(draft.base_bindings, spec), _declared(draft.secret_bindings, spec)
-    tool = host.tools.save(
-        spec,
-        author=current_admin().username,
+    draft = SaveRequest.posted()
+    tool = tools.save(
+        current_host(),
+        current_caller(),
+        draft.finished_spec(),
         tool_id=draft.tool_id,
         base_version=draft.base_version,
-        then=partial(host.services.vault.rebind_in, seen=seen, wanted=wanted),
+        bindings=draft.secret_bindings,
+        base_bindings=draft.base_bindings,
     )
-    if tool.version != draft.base_version:
-        audit("tool.save" if draft.tool_id else "tool.create", spec.tool_name)
-    if wanted != draft.base_bindings:
-        audit("tool.bind", spec.tool_name)
     html = render_template("tools/editor_updates.html", tool=tool)
     return jsonify(id=tool.id, version=tool.version, html=html)
 
@@ -94,7 +89,3 @@ def typings() -> ResponseReturnValue:
 @blueprint.get("/secrets")
 def offered_secrets() -> ResponseReturnValue:
     return jsonify(secret_names())
-
-
-def _declared(bindings: dict[str, str], spec: ToolSpec) -> dict[str, str]:
-    return {alias: name for alias, name in bindings.items() if alias in spec.secret_aliases}

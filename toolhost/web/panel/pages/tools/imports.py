@@ -2,11 +2,10 @@
 
 from flask import Blueprint, render_template, request
 
+from toolhost.admin import imports
 from toolhost.errors import InvalidError
 from toolhost.tools.import_export.files import parse_export
-from toolhost.tools.import_export.importer import ImportOptions
-from toolhost.web.current import current_host
-from toolhost.web.panel.access import audit, current_admin
+from toolhost.web.current import current_caller, current_host
 
 blueprint = Blueprint("imports", __name__, url_prefix="/tools/import")
 
@@ -24,9 +23,8 @@ def run() -> str:
         raise InvalidError("Choose an export file.")
     preview = "confirmed" not in request.form
     force = request.form.get("confirmed") == "replace"
-    options = ImportOptions(current_admin().username, force, request.form.getlist("grants"), preview)
-    report = current_host().personas.import_export.import_files(files, options)
-    for item in report.items:
-        if not preview and item.outcome != "unchanged":
-            audit(f"{item.kind}.import", item.name)
+    grants = request.form.getlist("grants")
+    report = imports.import_exports(
+        current_host(), current_caller(), files, force=force, grants=grants, preview=preview
+    )
     return render_template("tools/import_report.html", report=report)

@@ -3,10 +3,10 @@
 from flask import Blueprint, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
+from toolhost.admin import imports
 from toolhost.errors import InvalidError
-from toolhost.tools.from_openapi import Api, Choices, create_tools
-from toolhost.web.current import current_host
-from toolhost.web.panel.access import audit, current_admin
+from toolhost.tools.from_openapi import Api, Choices
+from toolhost.web.current import current_caller, current_host
 from toolhost.web.panel.fields import filled_in
 from toolhost.web.panel.pages.secrets import secret_names
 
@@ -25,10 +25,7 @@ def submit() -> ResponseReturnValue:
     api = Api(file.read())
     if "confirmed" not in request.form:
         return render_template("openapi/operations.html", api=api.listing(), secrets=secret_names())
-    host = current_host()
-    created = create_tools(api, _chosen(api), host.tools, host.services.database, current_admin().username)
-    for tool in created:
-        audit("tool.import", tool.tool_name)
+    created = imports.import_openapi(current_host(), current_caller(), api, _chosen(api))
     flash(f"Created {created[0].tool_name}." if len(created) == 1 else f"Created {len(created)} tools.")
     if unbound := sorted({alias for tool in created for alias in tool.unbound_aliases}):
         flash(f"Before a run, bind a secret to {', '.join(unbound)}.", "warn")

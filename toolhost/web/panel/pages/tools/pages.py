@@ -6,14 +6,15 @@ from typing import get_args
 from flask import Blueprint, abort, flash, redirect, render_template, request, send_file, url_for
 from flask.typing import ResponseReturnValue
 
+from toolhost.admin import tools
 from toolhost.documents.formats import READERS
 from toolhost.tools.import_export.writing import export_tool
 from toolhost.tools.presets import PRESETS, Preset
 from toolhost.tools.spec import StoredTool
 from toolhost.tools.types.formats import FORMATS
 from toolhost.tools.types.model import TypeName
-from toolhost.web.current import current_host
-from toolhost.web.panel.access import audit, can_edit, draft_owner, open_to_readers
+from toolhost.web.current import current_caller, current_host
+from toolhost.web.panel.access import can_edit, draft_owner, open_to_readers
 from toolhost.web.panel.formats import pretty_json
 from toolhost.web.panel.pages.tools.draft import Draft, Saved, blank_spec
 
@@ -51,19 +52,13 @@ def edit(tool_id: int) -> str:
 
 @blueprint.post("/<int:tool_id>/enabled")
 def switch(tool_id: int) -> str:
-    tools, enabled = current_host().tools, request.form["enabled"] == "true"
-    tools.set_enabled(tool_id, enabled)
-    tool = tools.get_by_id(tool_id)
-    audit("tool.enable" if enabled else "tool.disable", tool.spec.tool_name)
+    tool = tools.set_enabled(current_host(), current_caller(), tool_id, request.form["enabled"] == "true")
     return render_template("tools/editor_updates.html", tool=tool)
 
 
 @blueprint.post("/<int:tool_id>/delete")
 def delete(tool_id: int) -> ResponseReturnValue:
-    tools = current_host().tools
-    spec = tools.get_by_id(tool_id).spec
-    tools.delete(tool_id)
-    audit("tool.delete", spec.tool_name)
+    spec = tools.delete(current_host(), current_caller(), tool_id).spec
     flash(f"Deleted {spec.name}.")
     return redirect(url_for(".index"))
 

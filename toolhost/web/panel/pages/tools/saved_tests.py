@@ -3,9 +3,9 @@
 from flask import Blueprint, jsonify, render_template
 from flask.typing import ResponseReturnValue
 
+from toolhost.admin import saved_tests
 from toolhost.tools.spec import Tool
-from toolhost.web.current import current_host
-from toolhost.web.panel.access import audit, current_admin
+from toolhost.web.current import current_caller, current_host
 from toolhost.web.panel.pages.tools.draft import DraftRequest, RunRequest
 
 blueprint = Blueprint("saved_tests", __name__, url_prefix="/tools/tests")
@@ -18,26 +18,23 @@ def run() -> ResponseReturnValue:
 
 @blueprint.post("/keep")
 def keep() -> ResponseReturnValue:
-    host, draft = current_host(), RunRequest.posted()
+    draft = RunRequest.posted()
     tool = draft.tool()
-    test = host.tests.keep(tool.id or 0, host.runs.get(draft.run_id), author=current_admin().username)
-    audit("test.create", f"{tool.spec.tool_name}: {test.name}")
+    saved_tests.keep(current_host(), current_caller(), tool, draft.run_id)
     return _suite(tool)
 
 
 @blueprint.post("/<int:test_id>/accept")
 def accept(test_id: int) -> ResponseReturnValue:
     tool = DraftRequest.posted().tool()
-    test = current_host().tests.accept(tool, test_id).test
-    audit("test.accept", f"{tool.spec.tool_name}: {test.name}")
+    saved_tests.accept(current_host(), current_caller(), tool, test_id)
     return _suite(tool)
 
 
 @blueprint.post("/<int:test_id>/delete")
 def delete(test_id: int) -> ResponseReturnValue:
     tool = DraftRequest.posted().tool()
-    test = current_host().tests.delete(tool.id or 0, test_id)
-    audit("test.delete", f"{tool.spec.tool_name}: {test.name}")
+    saved_tests.delete(current_host(), current_caller(), tool, test_id)
     return _suite(tool)
 
 

@@ -3,6 +3,7 @@
 from flask import Blueprint, redirect, url_for
 from flask.typing import ResponseReturnValue
 
+from toolhost.admin import tools
 from toolhost.tools.spec import StoredTool
 from toolhost.web.current import current_host
 from toolhost.web.panel.access import readable
@@ -30,4 +31,6 @@ def restore(tool_id: int, number: int) -> ResponseReturnValue:
 
 
 def _versioned(tool: StoredTool) -> Versioned:
-    return Versioned(current_host().tools, tool.id, "tool", tool.spec.tool_name, tool.version, RIGHTS_NOTE)
+    return Versioned(
+        current_host().tools, tools.restore, tool.id, tool.spec.tool_name, tool.version, RIGHTS_NOTE
+    )

@@ -1,0 +1,48 @@
+"""Tools and personas that come from files: all of them are stored, or none."""
+
+from collections.abc import Sequence
+
+from toolhost.accounts.caller import Caller
+from toolhost.admin import personas, tools
+from toolhost.admin.audit import Fields, audited
+from toolhost.host import Toolhost
+from toolhost.tools.from_openapi import Api, Choices, CreatedTool, create_tools
+from toolhost.tools.import_export.files import ExportFile
+from toolhost.tools.import_export.importer import ImportOptions
+from toolhost.tools.import_export.report import ImportReport
+
+
+def import_exports(
+    host: Toolhost,
+    caller: Caller,
+    files: Sequence[ExportFile],
+    *,
+    force: bool = False,
+    grants: Sequence[str] = (),
+    preview: bool = False,
+) -> ImportReport:
+    importer = host.personas.import_export
+    with audited(host, caller, deferred=True) as audit:
+        report = importer.import_files(files, ImportOptions(caller.actor, force, grants, preview))
+        for item in report.items:
+            if item.id and item.outcome != "unchanged" and not preview:
+                before, after = (_fields(host, item.kind, item.id, item.version - back) for back in (1, 0))
+                audit.change(f"{item.kind}.import", item.name, before, after)
+        return report
+
+
+def import_openapi(host: Toolhost, caller: Caller, api: Api, choices: Choices) -> list[CreatedTool]:
+    with audited(host, caller, deferred=True) as audit:
+        created = create_tools(api, choices, host.tools, host.services.database, caller.actor)
+        for tool in created:
+            audit.change("tool.import", tool.tool_name, {}, _fields(host, "tool", tool.id, 1))
+            tools.audit_bindings(audit, tool.tool_name, {}, host.tools.bindings(tool.id))
+        return created
+
+
+def _fields(host: Toolhost, kind: str, record_id: int, version: int) -> Fields:
+    if version == 0:
+        return {}
+    if kind == "tool":
+        return tools.fields_of(host.tools.version(record_id, version).spec, version)
+    return personas.fields_of(host.personas.store.version(record_id, version).spec, version)

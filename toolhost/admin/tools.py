@@ -1,0 +1,156 @@
+"""Tools, and the secrets that their aliases are bound to."""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from hashlib import sha256
+
+from toolhost.accounts.caller import Caller
+from toolhost.admin.audit import Audit, Fields, audited
+from toolhost.admin.conflicts import digest
+from toolhost.errors import OutdatedError
+from toolhost.host import Toolhost
+from toolhost.text import counted, storable
+from toolhost.tools.spec import StoredTool, ToolSpec
+
+Bindings = Mapping[str, str]
+"""The names of secrets, by alias."""
+
+
+def save(
+    host: Toolhost,
+    caller: Caller,
+    spec: ToolSpec,
+    *,
+    tool_id: int | None = None,
+    base_version: int | None = None,
+    bindings: Bindings | None = None,
+    base_bindings: Bindings | None = None,
+) -> StoredTool:
+    """Creates a tool, or with `tool_id` updates one. The `base_` values are those that were edited."""
+    host.tools.check_syntax(spec.script)
+    vault = host.services.vault if bindings is not None else None
+    with _changing(host, caller, "tool.save", tool_id) as audit, host.services.database.write() as session:
+        tool = host.tools.save_in(
+            session, spec, author=caller.actor, tool_id=tool_id, base_version=base_version
+        )
+        if vault and bindings is not None:
+            seen, wanted = _declared(base_bindings or {}, spec), _declared(bindings, spec)
+            vault.rebind_in(session, tool.id, seen=seen, wanted=wanted)
+        if tool_id is None:
+            session.flush()
+            audit.change("tool.create", spec.tool_name, {}, fields_of(spec, tool.version))
+            audit_bindings(audit, spec.tool_name, {}, host.tools.bindings(tool.id))
+        return tool
+
+
+def update(
+    host: Toolhost, caller: Caller, tool_name: str, edit: Callable[[ToolSpec], ToolSpec]
+) -> StoredTool:
+    """Changes settings, not the script, of whichever version is current."""
+    with _changing(host, caller, "tool.save", host.tools.get(tool_name).id):
+        return host.tools.update(tool_name, edit, author=caller.actor)
+
+
+def restore(
+    host: Toolhost, caller: Caller, tool_id: int, number: int, *, base_version: int | None = None
+) -> StoredTool:
+    with _changing(host, caller, "tool.restore", tool_id, f"From version {number}."):
+        return host.tools.restore(tool_id, number, author=caller.actor, base_version=base_version)
+
+
+def set_enabled(host: Toolhost, caller: Caller, tool_id: int, enabled: bool) -> StoredTool:
+    with audited(host, caller) as audit:
+        before = host.tools.get_by_id(tool_id)
+        host.tools.set_enabled(tool_id, enabled)
+        action = "tool.enable" if enabled else "tool.disable"
+        audit.change(action, before.spec.tool_name, {"enabled": before.enabled}, {"enabled": enabled})
+        return host.tools.get_by_id(tool_id)
+
+
+def delete(host: Toolhost, caller: Caller, tool_id: int) -> StoredTool:
+    with audited(host, caller) as audit:
+        tool = host.tools.get_by_id(tool_id)
+        host.tools.delete(tool_id)
+        audit.change("tool.delete", tool.spec.tool_name, fields_of(tool.spec, tool.version), {})
+        return tool
+
+
+def bindings_version(bindings: Bindings) -> str:
+    return digest(bindings)
+
+
+def replace_bindings(
+    host: Toolhost, caller: Caller, tool_id: int, bindings: Bindings, *, base_version: str | None = None
+) -> StoredTool:
+    vault = host.services.vault
+    with _rebinding(host, caller, tool_id, base_version) as tool:
+        vault.replace_bindings(tool_id, bindings)
+        return tool
+
+
+def bind(
+    host: Toolhost, caller: Caller, tool_id: int, alias: str, secret: str, *, base_version: str | None = None
+) -> StoredTool:
+    vault = host.services.vault
+    with _rebinding(host, caller, tool_id, base_version) as tool:
+        vault.bind(tool_id, alias, secret)
+        return tool
+
+
+def unbind(
+    host: Toolhost, caller: Caller, tool_id: int, alias: str, *, base_version: str | None = None
+) -> StoredTool:
+    vault = host.services.vault
+    with _rebinding(host, caller, tool_id, base_version) as tool:
+        vault.unbind(tool_id, alias)
+        return tool
+
+
+def fields_of(spec: ToolSpec, version: int) -> Fields:
+    """The script stays in the versions: one that held a key by mistake can then be deleted with its tool."""
+    checksum = sha256(storable(spec.script).encode()).hexdigest()[:8]
+    script = f"{counted(len(spec.script.splitlines()), 'line')} ({checksum})"
+    return {"version": version, **spec.model_dump(mode="json"), "script": script}
+
+
+def audit_bindings(audit: Audit, tool_name: str, before: Bindings, after: Bindings) -> None:
+    kept = {alias: secret for alias, secret in before.items() if alias in after}
+    audit.change("tool.unbind", tool_name, {"secrets": before}, {"secrets": kept})
+    audit.change("tool.bind", tool_name, {"secrets": kept}, {"secrets": after})
+
+
+@contextmanager
+def _changing(
+    host: Toolhost, caller: Caller, action: str, tool_id: int | None, note: str = ""
+) -> Iterator[Audit]:
+    """Logs what the block does to a stored tool. A save unbinds the aliases that it drops."""
+    with audited(host, caller) as audit:
+        if tool_id is None:
+            yield audit
+            return
+        old, bindings = host.tools.get_by_id(tool_id), host.tools.bindings(tool_id)
+        yield audit
+        new = host.tools.get_by_id(tool_id)
+        before, after = fields_of(old.spec, old.version), fields_of(new.spec, new.version)
+        audit.change(action, new.spec.tool_name, before, after, note)
+        audit_bindings(audit, new.spec.tool_name, bindings, host.tools.bindings(tool_id))
+
+
+@contextmanager
+def _rebinding(
+    host: Toolhost, caller: Caller, tool_id: int, base_version: str | None
+) -> Iterator[StoredTool]:
+    with audited(host, caller) as audit:
+        tool, before = host.tools.get_by_id(tool_id), host.tools.bindings(tool_id)
+        if base_version not in (None, bindings_version(before)):
+            now = ", ".join(f"{alias} to {secret}" for alias, secret in sorted(before.items())) or "nothing"
+            raise OutdatedError(
+                f"Nothing was changed, since someone has changed the secrets of {tool.spec.tool_name}. "
+                f"It now binds {now}. Reload, then try again."
+            )
+        yield tool
+        audit_bindings(audit, tool.spec.tool_name, before, host.tools.bindings(tool_id))
+
+
+def _declared(bindings: Bindings, spec: ToolSpec) -> Bindings:
+    return {alias: name for alias, name in bindings.items() if alias in spec.secret_aliases}
