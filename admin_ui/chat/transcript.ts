@@ -25,6 +25,7 @@ export class Transcript {
   #stream: AbortController | null = null;
   #poll: number | undefined;
   #shownHtml = "";
+  #reloadError = "";
 
   /** `scroller` follows the answer, unless the reader has scrolled away from it. */
   constructor(readonly scroller: Element) {
@@ -145,10 +146,11 @@ export class Transcript {
       const redraw = () => this.#keepingOpen(this.#box, () => this.#box.replaceChildren(...elementsOf(html)));
       if (html !== this.#shownHtml) this.#following(redraw);
       this.#shownHtml = html;
-      this.#watchOthers();
+      if (this.#error.textContent === this.#reloadError) this.#error.textContent = "";
     } catch (error) {
-      this.#error.textContent ||= (error as RequestError).message;
+      this.#error.textContent ||= this.#reloadError = (error as RequestError).message;
     }
+    if (!this.#stream) this.#watchOthers();
   }
 
   /** A turn may be running for another interface, or still winding down after Stop. */

@@ -1,10 +1,12 @@
 // Runs the draft and shows what it did.
 import { find, h, on } from "../lib/dom";
+import { parseExactly } from "../lib/exact-json";
 import { refusalNotice, send, setHtml } from "../lib/requests";
 import { showTab } from "../lib/tabs";
 import { Arguments } from "./arguments";
 import { ContextPicker } from "./context";
 import type { Draft } from "./draft";
+import type { Saver } from "./saving";
 import type { RunError, ScriptEditor } from "./script";
 
 interface Answer {
@@ -24,6 +26,7 @@ export class Bench {
   constructor(
     readonly draft: Draft,
     readonly script: Promise<ScriptEditor>,
+    readonly saver: Saver,
   ) {
     this.#arguments = new Arguments(draft);
     this.#context = new ContextPicker(draft);
@@ -38,6 +41,7 @@ export class Bench {
       this.run();
     });
     on("click", "[data-replay]", (button) => this.replay(button.dataset.replay!));
+    on("click", "[data-trace-test]", (button) => this.#show(`tests/${button.dataset.traceTest}/trace`, {}));
   }
 
   async run(): Promise<void> {
@@ -72,7 +76,11 @@ export class Bench {
     button.ariaBusy = this.#result.ariaBusy = "true";
     try {
       const sent = this.draft.request();
-      const { html, error, given }: Answer = await (await send(this.draft.url(path), { ...sent, ...request })).json();
+      const response = await send(this.draft.url(path), { ...sent, ...request }).catch(async (refusal) => {
+        if (!(await this.saver.noticeDeletion(refusal))) throw refusal;
+        return send(this.draft.url(path), { ...this.draft.request(), ...request });
+      });
+      const { html, error, given } = parseExactly(await response.text()) as Answer;
       setHtml(this.#result, html);
       this.#result.firstElementChild?.firstElementChild?.scrollIntoView({ block: "nearest" });
       if (given) {

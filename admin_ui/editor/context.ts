@@ -1,5 +1,6 @@
 // The bench's context picker. The server turns a post or a message into the keys that it brings.
 import { debounced, find, h } from "../lib/dom";
+import { parseExactly } from "../lib/exact-json";
 import { send } from "../lib/requests";
 import type { Draft } from "./draft";
 
@@ -42,7 +43,7 @@ export class ContextPicker {
 
   #more(): object {
     try {
-      return JSON.parse(this.#text("more") || "{}");
+      return parseExactly(this.#text("more") || "{}") as object;
     } catch (error) {
       throw new SyntaxError(`The context's other keys are not valid JSON: ${(error as Error).message}`);
     }

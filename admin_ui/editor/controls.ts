@@ -17,7 +17,7 @@ export function choice(label: string, options: Option[], value: string, choose: 
 }
 
 export function textBox(label: string, value: string, write: (text: string) => unknown, more: Partial<HTMLInputElement> = {}) {
-  const input = h("input", { ariaLabel: label, placeholder: label, value, autocomplete: "off", ...more });
+  const input = h("input", { ariaLabel: label, placeholder: label, value, ...more });
   input.oninput = () => write(input.value);
   return input;
 }

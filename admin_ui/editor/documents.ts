@@ -53,7 +53,7 @@ async function add(draft: Draft, file: File, row: HTMLElement): Promise<void> {
   try {
     setHtml(find("#document-list"), await upload(urlOf(draft), form, (fraction) => (bar.value = fraction)));
     // A warning moves out of the list, which is replaced as indexing goes on.
-    row.replaceWith(...find("#document-list").querySelectorAll(".notice"));
+    row.replaceWith(...find("#document-list").querySelectorAll(".notice:not([data-poll])"));
   } catch (error) {
     const notice = refusalNotice(error);
     if (!notice.textContent.includes(file.name)) notice.prepend(`${file.name}: `);

@@ -9,6 +9,7 @@ const structName = (name: string) => `Struct_${name.replace(/\W/g, "_")}`;
 
 function typeOf(declared: ValueType | null): string {
   if (!declared) return "any";
+  if (declared.nullable) return `${typeOf({ ...declared, nullable: false })} | null`;
   if (declared.type === "array") return `(${typeOf(itemsOf(declared))})[]`;
   if (declared.struct) return structName(declared.struct);
   if (declared.type === "struct") {

@@ -55,6 +55,7 @@ export class SavedTests {
     try {
       return await this.#post("run");
     } catch (error) {
+      if (await this.saver.noticeDeletion(error)) return this.#run();
       this.#panel.replaceChildren(refusalNotice(error));
       return null;
     }
@@ -67,7 +68,7 @@ export class SavedTests {
       return true;
     } catch (error) {
       if (!(error instanceof RequestError)) throw error;
-      toast(error.message, "error");
+      if (!(await this.saver.noticeDeletion(error))) toast(error.message, "error");
       return false;
     } finally {
       button.ariaBusy = "false";

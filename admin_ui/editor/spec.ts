@@ -8,6 +8,7 @@ export interface ValueType {
   enum?: (string | number | boolean)[] | null;
   fields?: Parameter[];
   struct?: string | null;
+  nullable?: boolean;
 }
 
 export interface Parameter extends ValueType {

@@ -10,20 +10,40 @@ const HAVE_PARTS = ["enum", "array", "struct"];
 
 const blankField = (): Parameter => ({ name: "", type: "string", description: "", required: true });
 
-function setType(declared: ValueType, type: string): ValueType {
-  return Object.assign(declared, {
-    type,
-    item_type: type === "array" ? "string" : null,
-    enum: type === "enum" ? [] : null,
-    fields: type === "struct" ? [blankField()] : [],
-    struct: null,
-  });
+type Parts = Pick<ValueType, "item_type" | "enum" | "fields" | "struct">;
+
+const blankParts = (type: string): Parts => ({
+  item_type: type === "array" ? "string" : null,
+  enum: type === "enum" ? [] : null,
+  fields: type === "struct" ? [blankField()] : [],
+  struct: null,
+});
+
+const partsOf = ({ item_type, enum: values, fields, struct }: ValueType): Parts => ({ item_type, enum: values, fields, struct });
+
+/** For one menu. Given the option that is left and what it held, returns what the chosen one held before. */
+function optionMemory<Held>(option: string) {
+  const held = new Map<string, Held>();
+  return (chosen: string, current: Held): Held | undefined => {
+    held.set(option, current);
+    option = chosen;
+    return held.get(chosen);
+  };
+}
+
+/** Changes the type, and brings back the fields or values that it had when it was last of that type. */
+function typeSetter(declared: ValueType): (type: string) => ValueType {
+  const swap = optionMemory<Parts>(declared.type);
+  return (type) => Object.assign(declared, swap(type, partsOf(declared)) ?? blankParts(type), { type });
 }
 
 const labelled = (label: string, control: HTMLElement) =>
   h("div", { className: "type-option" }, h("span", { className: "hint" }, label), control);
 
 export class TypeBuilder {
+  /** Not by name: while one is typed, it can be empty or that of another struct. */
+  #sharedStructs = new Map<ValueType, Struct>();
+
   constructor(readonly draft: Draft) {}
 
   mount(): void {
@@ -53,18 +73,27 @@ export class TypeBuilder {
   #field(field: Parameter, remove: HTMLElement, moveUp: HTMLElement): HTMLElement {
     const parts = h("div", { className: "type-parts" }, ...this.#parts(field));
     const name = textBox("Name", field.name, (name) => this.#set(field, { name }), { required: true, className: "mono" });
+    const setType = typeSetter(field);
     const type = choice("Type", this.draft.setup.types, field.type, (type) => {
-      parts.replaceChildren(...this.#parts(setType(field, type)));
+      parts.replaceChildren(...this.#parts(setType(type)));
       this.#changed();
     });
-    const required = h("input", { type: "checkbox", checked: field.required });
-    required.onchange = () => this.#set(field, { required: required.checked });
-    const head = h("div", { className: "type-head" }, name, type, h("label", { className: "check" }, required, "Required"), moveUp, remove);
+    const flag = (label: string, key: "required" | "nullable") => {
+      const box = h("input", { type: "checkbox", checked: field[key] ?? false });
+      box.onchange = () => this.#set(field, { [key]: box.checked });
+      return h("label", { className: "check" }, box, label);
+    };
+    const flags = [flag("Required", "required"), flag("Nullable", "nullable")];
+    const head = h("div", { className: "type-head" }, name, type, ...flags, moveUp, remove);
     return h("div", { className: "type" }, head, this.#description(field), parts);
   }
 
   #struct(struct: Struct, remove: HTMLElement): HTMLElement {
-    const name = textBox("Struct name", struct.name, (name) => this.#set(struct, { name }), IDENTIFIER);
+    const rename = (name: string) => {
+      for (const [use, used] of this.#sharedStructs) if (used === struct && use.type === "struct") use.struct = name;
+      this.#set(struct, { name });
+    };
+    const name = textBox("Struct name", struct.name, rename, IDENTIFIER);
     const head = h("div", { className: "type-head" }, name, remove);
     return h("div", { className: "type" }, head, this.#description(struct), this.#fields(struct.fields, "field"));
   }
@@ -74,8 +103,10 @@ export class TypeBuilder {
     const details = () => (spec.returns ? [this.#description(spec.returns), this.#partsBox(spec.returns)] : []);
     const options: Option[] = [["", "Not declared"], ...setup.types];
     const body = h("div", { className: "stack tight" }, ...details());
+    const returns = spec.returns ?? { type: "" };
+    const setType = typeSetter(returns);
     const type = choice("Return type", options, spec.returns?.type ?? "", (type) => {
-      this.#set(spec, { returns: type ? setType(spec.returns ?? { type }, type) : null });
+      this.#set(spec, { returns: type ? setType(type) : null });
       body.replaceChildren(...details());
     });
     return h("div", { className: "type" }, labelled("Type", type), body);
@@ -117,29 +148,42 @@ export class TypeBuilder {
     };
     const parts = h("div", { className: "type-parts" }, ...details());
     const current = typeof declared.item_type === "string" ? declared.item_type : declared.item_type?.type;
+    const swap = optionMemory<Parts>(current ?? "");
     const type = choice(label, [["", noType], ...this.draft.setup.types], current ?? "", (type) => {
-      this.#set(declared, { enum: null, item_type: HAVE_PARTS.includes(type) ? setType({ type }, type) : type || null });
+      const blank = { enum: null, item_type: HAVE_PARTS.includes(type) ? { type, ...blankParts(type) } : type || null };
+      this.#set(declared, swap(type, { enum: declared.enum, item_type: declared.item_type }) ?? blank);
       parts.replaceChildren(...details());
     });
     return [labelled(label, type), parts];
   }
 
   #structSource(declared: ValueType): HTMLElement {
+    const { structs } = this.draft.spec;
+    const shared = this.#sharedStructs;
+    // It may have been renamed while this was of another type.
+    if (shared.has(declared)) declared.struct = shared.get(declared)!.name;
+    const isOwn = () => typeof declared.struct !== "string";
     const own = () => [this.#fields((declared.fields ??= []), "field"), ...this.#items(declared, "Other keys", "dropped")];
-    const body = h("div", { className: "type-parts" }, ...(declared.struct ? [] : own()));
+    const body = h("div", { className: "type-parts" }, ...(isOwn() ? own() : []));
     const slot = labelled("Fields", h("span"));
+    let ownParts = blankParts("struct");
+    const choose = (name: string) => {
+      if (isOwn()) ownParts = partsOf(declared);
+      shared.delete(declared);
+      this.#set(declared, name ? { struct: name, item_type: null, fields: [] } : ownParts);
+      body.replaceChildren(...(name ? [] : own()));
+    };
     // Shared structs are named further down the page, at any time.
     const offerStructs = () => {
-      const names = new Set([...this.draft.spec.structs.map(({ name }) => name), declared.struct ?? ""]);
+      const named = structs.find(({ name }) => name && name === declared.struct);
+      if (named && !structs.includes(shared.get(declared)!)) shared.set(declared, named);
+      const names = new Set([...structs.map(({ name }) => name), declared.struct ?? ""]);
       names.delete("");
       slot.hidden = names.size === 0;
-      if (slot.dataset.names === [...names].join()) return;
+      const shown = slot.querySelector("select")?.value === (declared.struct ?? "");
+      if (shown && slot.dataset.names === [...names].join()) return;
       slot.dataset.names = [...names].join();
-      const source = choice("Fields", [["", "Its own"], ...names], declared.struct ?? "", (name) => {
-        this.#set(declared, { struct: name || null, item_type: null, fields: name ? [] : [blankField()] });
-        body.replaceChildren(...(name ? [] : own()));
-      });
-      slot.lastElementChild!.replaceWith(source);
+      slot.lastElementChild!.replaceWith(choice("Fields", [["", "Its own"], ...names], declared.struct ?? "", choose));
     };
     this.draft.watch(offerStructs);
     return h("div", { className: "type-parts" }, slot, body);

@@ -29,7 +29,7 @@ snippets.addEventListener("tab-shown", () => {
 
 if (draft.setup.canEdit) {
   const saver = toolSaver(draft);
-  const bench = new Bench(draft, script);
+  const bench = new Bench(draft, script, saver);
   const tests = new SavedTests(draft, saver);
   saver.onSaved = () => tests.afterSave();
   mountDocumentActions(draft, saver);

@@ -1,6 +1,9 @@
 type Child = Node | string | null | undefined | false;
 type Properties<Tag> = Partial<Omit<Tag, "style">> & { [attribute: `data-${string}`]: string };
 
+/** After Back or a reload, a browser would put old values into a control that shows a newer record. */
+export const neverRefill = (control: Element) => control.setAttribute("autocomplete", "off");
+
 /** Makes an element. Children that are strings stay text. */
 export function h<Name extends keyof HTMLElementTagNameMap>(
   name: Name,
@@ -8,6 +11,7 @@ export function h<Name extends keyof HTMLElementTagNameMap>(
   ...children: Child[]
 ): HTMLElementTagNameMap[Name] {
   const element = document.createElement(name);
+  if ("autocomplete" in element) neverRefill(element);
   element.append(...children.filter((child): child is Node | string => Boolean(child)));
   for (const [key, value] of Object.entries(properties)) {
     if (key.startsWith("data-")) element.setAttribute(key, String(value));

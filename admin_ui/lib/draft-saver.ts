@@ -1,12 +1,12 @@
-// Saving a draft, and what happens when someone else saved first. Its markup is in macros/drafts.html.
+// Saving a draft, and what happens when someone else saved or deleted first. Its markup is in macros/drafts.html.
 import { showComparison } from "./comparison";
-import { find, on } from "./dom";
+import { find, h, on } from "./dom";
 import type { KeptDraft, Opened } from "./kept-draft";
 import { RequestError, send, updatePage } from "./requests";
 import { showMistake } from "./spec-fields";
 
 export interface Saving<Contents> {
-  /** Serves POST `save`, GET `<id>` and GET `<id>/saved`. */
+  /** Serves POST `save`, GET `new`, GET `<id>` and GET `<id>/saved`. */
   url: string;
   /** What `save` needs to know of the record that was edited. */
   sentOf(base: Opened<Contents>): object;
@@ -21,13 +21,14 @@ export class DraftSaver<Contents extends object> {
   #button = find("#save");
   #error = find("#save-error");
   #restored = find("#restored");
+  #deleted = find("#deleted");
 
   constructor(
     readonly draft: KeptDraft<Contents>,
     readonly saving: Saving<Contents>,
     storedVersion?: number,
   ) {
-    this.#button.onclick = () => this.save();
+    this.#button.onclick = find("button", this.#deleted).onclick = () => this.save();
     on("click", "[data-discard]", () => draft.discard());
     draft.watch(() => {
       find("#unsaved").hidden = !draft.isDirty;
@@ -37,6 +38,28 @@ export class DraftSaver<Contents extends object> {
     const since = draft.base.version === storedVersion ? "" : ` Version ${storedVersion} has been saved since.`;
     find("span", this.#restored).textContent = `This is the unsaved draft that you left here.${since}`;
     this.#restored.hidden = !draft.wasRestored;
+    this.#restored.after(
+      ...draft.others.map((other) => {
+        const { keptAt } = other.value;
+        const text = `You left another unsaved draft${keptAt ? ` on ${new Date(keptAt).toLocaleString()}` : ""}.`;
+        const open = h("button", { className: "button small", onclick: () => draft.switchTo(other) }, "Open that one");
+        return h("div", { className: "notice flash info row" }, h("span", { className: "grow" }, text), open);
+      }),
+    );
+  }
+
+  /** Whether `refusal` came because the record was deleted. If so, the editor goes on with it as a new one. */
+  async noticeDeletion(refusal: unknown): Promise<boolean> {
+    const { draft, saving } = this;
+    const isNotFound = (error: unknown) => error instanceof RequestError && error.status === 404;
+    if (!draft.base.id || !isNotFound(refusal)) return false;
+    if (!(await this.#stored().then(() => false, isNotFound))) return false;
+    draft.detach();
+    history.replaceState(null, "", `${saving.url}/new`);
+    find("[data-stored-actions]").replaceChildren();
+    this.#restored.hidden = true;
+    this.#deleted.hidden = false;
+    return true;
   }
 
   /** Whether the draft is now stored. */
@@ -53,11 +76,12 @@ export class DraftSaver<Contents extends object> {
       // What was sent, not what the server tidied it into: the editor still shows the former.
       draft.rebase({ id, version, ...sent });
       updatePage(html);
-      this.#restored.hidden = true;
+      this.#restored.hidden = this.#deleted.hidden = true;
       this.onSaved();
       return true;
     } catch (error) {
       if (!(error instanceof RequestError)) throw error;
+      if (await this.noticeDeletion(error)) return false;
       this.#error.textContent = error.message;
       if (error.status === 409 && draft.base.id) await this.#offerComparison(error.message);
       return false;
@@ -66,9 +90,13 @@ export class DraftSaver<Contents extends object> {
     }
   }
 
+  async #stored(): Promise<Opened<Contents>> {
+    return (await send(`${this.saving.url}/${this.draft.base.id}/saved`)).json();
+  }
+
   async #offerComparison(reason: string): Promise<void> {
     const { draft, saving } = this;
-    const theirs: Opened<Contents> = await (await send(`${saving.url}/${draft.base.id}/saved`)).json();
+    const theirs = await this.#stored();
     // A name that is taken is a conflict too, and needs no comparison.
     if (theirs.version === draft.base.version && !saving.differ?.(theirs, draft.base)) return;
 

@@ -14,14 +14,16 @@ function listen(name: string, handle: (detail: any, event: Event) => unknown): v
   document.addEventListener(`htmx:${name}`, (event) => handle((event as CustomEvent).detail, event));
 }
 
-const errorSlot = (element: Element) => element.closest("form")?.querySelector(".form-error");
+/** A poll shows its own failure, which a toast would repeat every second. */
+const errorSlot = (element: Element) =>
+  element.matches("[data-poll]") ? element : element.closest("form")?.querySelector(".form-error");
 
 function showRefusal({ elt, xhr }: { elt: Element; xhr: XMLHttpRequest }): void {
   const { message } = new RequestError(xhr.status, xhr.responseText);
   const slot = errorSlot(elt);
   if (!slot) return toast(message, "error");
   slot.textContent = message;
-  slot.scrollIntoView({ block: "nearest" });
+  if (slot !== elt) slot.scrollIntoView({ block: "nearest" });
 }
 
 /** Signing in again in one tab renews the others, so their unsaved work can still be sent. */
@@ -29,6 +31,17 @@ function shareCsrfToken(): void {
   const channel = new BroadcastChannel("csrf-token");
   channel.onmessage = (event) => (csrfMeta().content = event.data);
   channel.postMessage(csrfMeta().content);
+}
+
+/** The second click would repeat the first, or land on what took its place, such as Stop after Send. */
+function ignoreDoubleClicks(): void {
+  const ignore = (event: Event) => {
+    event.preventDefault();
+    event.stopPropagation();
+  };
+  const within = ({ target }: Event, selector: string) => target instanceof Element && target.closest(selector);
+  addEventListener("click", (event) => event.detail > 1 && within(event, ".button") && ignore(event), true);
+  addEventListener("submit", (event) => within(event, "form[hx-post].htmx-request") && ignore(event), true);
 }
 
 export function enableHypermedia(): void {
@@ -42,8 +55,9 @@ export function enableHypermedia(): void {
     disableInheritance: true,
   });
   shareCsrfToken();
+  ignoreDoubleClicks();
   listen("configRequest", ({ headers }) => Object.assign(headers, panelHeaders()));
-  listen("beforeRequest", ({ elt }) => errorSlot(elt)?.replaceChildren());
+  listen("beforeRequest", ({ elt }) => elt.matches("[data-poll]") || errorSlot(elt)?.replaceChildren());
   listen("responseError", showRefusal);
   listen("sendError", showRefusal);
   listen("confirm", async ({ question, elt, issueRequest }, event) => {

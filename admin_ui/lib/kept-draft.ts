@@ -1,7 +1,14 @@
 // A record as it is being edited. Every change is kept in the browser until it is saved.
+import { DraftShelf, store, stored, type Shelved } from "./draft-shelf";
 
 /** `id` and `version` are there once the record is stored. */
 export type Opened<Contents> = Contents & { id?: number; version?: number };
+
+export interface Kept<Contents> {
+  base: Opened<Contents>;
+  contents: Contents;
+  keptAt?: number;
+}
 
 function contentsOf<Contents>({ id: _, version: __, ...contents }: Opened<Contents>): Contents {
   return structuredClone(contents) as Contents;
@@ -15,6 +22,9 @@ export class KeptDraft<Contents extends object> {
   /** The parts of an editor change this in place, and then call `changed`. */
   readonly contents: Contents;
   readonly wasRestored: boolean;
+  /** Further drafts of this record, from tabs that were closed. */
+  readonly others: Shelved<Kept<Contents>>[];
+  #shelf: DraftShelf<Kept<Contents>>;
   #listeners: (() => void)[] = [];
   #isKept = true;
   #isDiscarded = false;
@@ -23,16 +33,20 @@ export class KeptDraft<Contents extends object> {
   constructor(
     opened: Opened<Contents>,
     readonly scope: string,
-    readonly origin = "",
+    private origin = "",
   ) {
     this.base = opened;
-    const kept = this.recall<{ base: Opened<Contents>; contents: Contents }>("draft");
-    this.wasRestored = kept !== null && textOf(kept.contents) !== textOf(opened);
-    if (kept && this.wasRestored) this.base = kept.base;
-    else this.#forget();
-    this.contents = kept && this.wasRestored ? kept.contents : contentsOf(opened);
+    this.#shelf = new DraftShelf(this.#key("draft"));
+    const left = this.#shelf.left();
+    const [kept, ...others] = left.filter(({ value }) => textOf(value.contents) !== textOf(opened));
+    this.others = others;
+    this.wasRestored = Boolean(kept);
+    this.base = kept?.value.base ?? opened;
+    this.contents = kept?.value.contents ?? contentsOf(opened);
+    for (const each of left) if (!others.includes(each)) store(each.key, null);
+    if (kept) this.#keep();
 
-    // Another tab may have replaced what this one kept.
+    // A duplicate of this tab takes its draft over.
     addEventListener("pagehide", () => this.isDirty && this.#keep());
     addEventListener("beforeunload", (event) => this.#isKept || event.preventDefault());
   }
@@ -57,7 +71,18 @@ export class KeptDraft<Contents extends object> {
   rebase(base: Opened<Contents>): void {
     this.#forget();
     this.base = base;
+    this.#shelf = new DraftShelf(this.#key("draft"));
     this.changed();
+  }
+
+  /** The stored record is gone, so all that the editor holds is the draft of a new one. */
+  detach(): void {
+    this.origin = "";
+    this.rebase({} as Opened<Contents>);
+  }
+
+  switchTo(other: Shelved<Kept<Contents>>): void {
+    this.#shelf.open(other);
   }
 
   discard(): void {
@@ -66,23 +91,13 @@ export class KeptDraft<Contents extends object> {
     location.reload();
   }
 
-  /** Keeps a value for this record. False if the browser has no room, or forbids it. */
-  remember(name: string, value: unknown): boolean {
-    try {
-      if (value === null) localStorage.removeItem(this.#key(name));
-      else localStorage.setItem(this.#key(name), JSON.stringify(value));
-      return true;
-    } catch {
-      return false;
-    }
+  /** Keeps a value for this record. */
+  remember(name: string, value: unknown): void {
+    store(this.#key(name), value);
   }
 
   recall<Value>(name: string): Value | null {
-    try {
-      return JSON.parse(localStorage.getItem(this.#key(name)) ?? "null");
-    } catch {
-      return null;
-    }
+    return stored(this.#key(name));
   }
 
   #key(name: string): string {
@@ -90,11 +105,11 @@ export class KeptDraft<Contents extends object> {
   }
 
   #keep(): void {
-    this.#isKept = this.remember("draft", { base: this.base, contents: this.contents });
+    this.#isKept = this.#shelf.keep({ base: this.base, contents: this.contents, keptAt: Date.now() });
   }
 
   #forget(): void {
-    this.remember("draft", null);
+    this.#shelf.keep(null);
     this.#isKept = true;
   }
 }

@@ -1,5 +1,6 @@
 // Ties each named control inside [data-spec] to the field of a spec that has its name.
 // `data-empty` holds the JSON that an empty control stands for; `data-lines` makes a list of its lines.
+import { neverRefill } from "./dom";
 import { showTab } from "./tabs";
 
 type Control = HTMLInputElement | HTMLTextAreaElement | HTMLSelectElement;
@@ -31,6 +32,7 @@ export function bindSpecFields(spec: object, changed: (name: string, before: unk
     const path = control.name.split(".");
     const key = path.pop()!;
     const holder = path.reduce((object: any, step) => object[step], spec);
+    neverRefill(control);
     show(control, holder[key]);
     control.addEventListener("input", () => {
       const before = holder[key];

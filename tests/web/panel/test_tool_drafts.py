@@ -1,10 +1,13 @@
 """Nothing that an admin has typed is lost, or silently written over."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.browser import PASSWORD
 from tests.support.scripts import store
+from tests.support.waiting import wait_until
 from tests.web.panel.editor_page import Editor, open_editor
+from tests.web.panel.persona_page import save, store_persona
 
 FIRST, MINE, THEIRS = (f'function invoke() {{ return "{word}"; }}' for word in ("first", "mine", "theirs"))
 
@@ -74,3 +77,118 @@ def test_saving_over_another_admin_takes_a_comparison_and_a_decision(host, panel
     dialog.get_by_role("button", name="Save mine as the newest").click()
     expect(editor.page.get_by_role("link", name="Versions")).to_contain_text("3")
     assert host.tools.get("probe").spec.script == MINE
+
+
+def new_tab(panel):
+    panel.page = panel.context.new_page()
+    return panel
+
+
+def close(page, watcher):
+    """Waits until the browser has let go of the closed tab's lock."""
+    held = "navigator.locks.query().then(({ held }) => held.length)"
+    before = watcher.evaluate(held)
+    page.close()
+    wait_until(lambda: watcher.evaluate(held) < before)
+
+
+def test_back_shows_what_another_admin_saved_meanwhile(host, panel):
+    tool = store(host, FIRST, grants=["forum_admin"])
+    editor = open_editor(panel, tool)
+    page = editor.page
+    editor.tab("Definition").locator("#description").fill("Mine.")
+    editor.save()
+    page.locator("#tool-actions").get_by_role("link", name="Runs").click()
+    page.wait_for_url("**/runs?*")
+    host.tools.update("probe", lambda spec: spec.changed(description="Theirs.", grants=[]), author="bob")
+
+    page.go_back()
+    definition = Editor(page).tab("Definition")
+    expect(definition.locator("#description")).to_have_value("Theirs.")
+    definition.locator("#summary").fill("Edited")
+    editor.save()
+    spec = host.tools.get("probe").spec
+    assert (spec.summary, spec.description, list(spec.grants)) == ("Edited", "Theirs.", [])
+
+
+def test_back_shows_what_another_admin_saved_in_a_persona(host, panel):
+    persona = store_persona(host)
+    page = panel.open(f"/admin/personas/{persona.id}")
+    page.locator("#system_prompt").fill("Mine.")
+    save(page)
+    page.get_by_role("link", name="Versions").click()
+    page.wait_for_url("**/versions")
+    theirs = persona.spec.model_copy(update={"system_prompt": "Theirs."})
+    host.personas.store.save(theirs, author="bob", persona_id=persona.id)
+
+    page.go_back()
+    page.locator("#name").fill("Renamed")
+    save(page)
+    spec = host.personas.store.get(persona.id).spec
+    assert (spec.name, spec.system_prompt) == ("Renamed", "Theirs.")
+
+
+def test_a_save_in_one_tab_leaves_the_draft_of_another(host, panel):
+    tool = store(host, FIRST)
+    first, second = open_editor(panel, tool), open_editor(new_tab(panel), tool)
+    first.write(MINE)
+    close(first.page, second.page)
+    second.write(THEIRS)
+    second.save()
+
+    editor = open_editor(new_tab(panel), tool)
+    expect(editor.code).to_contain_text("mine")
+    expect(editor.page.locator("#restored")).to_contain_text("Version 2 has been saved since")
+
+
+def test_two_blank_tools_each_keep_their_draft(panel):
+    watcher = panel.page
+    first = open_editor(new_tab(panel))
+    first.write(MINE)
+    second = open_editor(new_tab(panel))
+    expect(second.code).to_contain_text("You asked for")
+    second.write(THEIRS)
+    first.page.reload()
+    expect(first.code).to_contain_text("mine")
+    close(first.page, watcher)
+    close(second.page, watcher)
+
+    editor = open_editor(new_tab(panel))
+    expect(editor.code).to_contain_text("theirs")
+    panel.check_quality()
+    editor.page.get_by_role("button", name="Open that one").click()
+    expect(editor.code).to_contain_text("mine")
+    editor.page.get_by_role("button", name="Discard the draft").click()
+    expect(editor.code).to_contain_text("theirs")
+
+
+@pytest.mark.parametrize("noticed_by", ["save", "run"])
+def test_a_tool_that_is_deleted_meanwhile_is_saved_as_new(host, panel, noticed_by):
+    tool = store(host, FIRST)
+    editor = open_editor(panel, tool)
+    editor.write(MINE)
+    host.tools.delete(tool.id)
+    panel.expect_refusal(404)
+    getattr(editor, noticed_by)()
+    if noticed_by == "run":
+        expect(editor.part("output")).to_contain_text("mine")
+        editor.page.get_by_role("button", name="Save it as new").click()
+    else:
+        expect(editor.page.locator("#deleted")).to_be_visible()
+        editor.page.reload()
+        Editor(editor.page).save()
+    expect(editor.page.get_by_role("link", name="Versions")).to_contain_text("1")
+    assert host.tools.get("probe").spec.script == MINE
+
+
+def test_a_persona_that_is_deleted_meanwhile_is_saved_as_new(host, panel):
+    persona = store_persona(host)
+    page = panel.open(f"/admin/personas/{persona.id}")
+    page.locator("#system_prompt").fill("Mine.")
+    host.personas.store.delete(persona.id)
+    panel.expect_refusal(404)
+    save(page)
+    page.get_by_role("button", name="Save it as new").click()
+    expect(page.get_by_role("link", name="Versions")).to_be_visible()
+    (saved,) = host.personas.store.list().items
+    assert host.personas.store.get(saved.id).spec.system_prompt == "Mine."

@@ -89,7 +89,9 @@ def test_the_builder_declares_nested_types_that_the_bench_then_asks_for(host, pa
     definition.get_by_role("combobox", name="Return type").select_option("json")
 
     editor.argument("size").select_option("large, wide")
-    editor.argument("lines").fill('[{"sku": "A1", "count": "2"}]')
+    editor.argument("lines").get_by_role("button", name="Add item").click()
+    editor.argument("lines.sku").fill("A1")
+    editor.argument("lines.count").fill("2")
     editor.argument("gift").select_option("false")
     editor.run()
     expected = {"size": "large, wide", "lines": [{"sku": "A1", "count": 2}], "gift": False}
