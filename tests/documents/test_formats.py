@@ -1,15 +1,21 @@
 import io
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
+from datetime import date
 
 import docx
+import pptx
 import pytest
+import xlsxwriter
 from docx.enum.style import WD_STYLE_TYPE
-from docx.oxml import OxmlElement
+from docx.opc.constants import RELATIONSHIP_TYPE
+from docx.oxml import OxmlElement, parse_xml
+from docx.oxml.ns import nsdecls, qn
 
 from tests.support.pdfs import pdf_of, text_page
+from toolhost.documents import formats
 from toolhost.documents.formats import MAX_FILE_BYTES, read_text
-from toolhost.errors import InvalidError, LimitError
+from toolhost.errors import InvalidError, LimitError, ToolhostError
 
 PASSWORD = f"/ID[<00><00>]/Encrypt<</Filter/Standard/V 1/R 2/P -4/O<{'11' * 32}>/U<{'22' * 32}>>>"
 
@@ -51,8 +57,131 @@ def test_a_web_page_gives_what_a_reader_sees():
         <p>Wash <b>co</b>ld &amp;\n dry.<br>Café<!-- no --><ul><li>One<li><p>Two</ul>
         <table><tr><th>Size<th>Price<tr><td>S<td>5</table><pre>a\n  b</pre>"""
     assert read_text("care.htm", page.encode()) == (
-        "## Care\n\nWash cold & dry.\nCafé\n\n- One\n\n- Two\n\nSize | Price\nS | 5\n\na\n  b"
+        "## [Care](x)\n\nWash cold & dry.  \nCafé\n\n- One\n- Two\n\n"
+        "| Size | Price |\n| --- | --- |\n| S | 5 |\n\n```\na\n  b\n```"
     )
+
+
+def test_a_web_page_keeps_the_addresses_of_links_and_the_numbers_of_lists():
+    page = """<base href="https://example.com/hr/"><title>Leave</title><header>HR</header>
+        <ol start=3><li>Use <a href="leave form.pdf" title=x>this form</a><ol type=a><li>Sign<li>Date</ol>
+        <li value=7><a href=#top>Wait</a> for snake_case <img alt=mail src="data:image/png;base64,AAAA"></ol>
+        <ol reversed type=I><li>Two<li>One</ol>"""
+    assert read_text("a.html", page.encode()) == (
+        "Leave\n\nHR\n\n3. Use [this form](https://example.com/hr/leave%20form.pdf)\n"
+        "   a. Sign\n   b. Date\n7. Wait for snake_case mail\n\nII. Two\nI. One"
+    )
+
+
+def test_a_page_with_thousands_of_unclosed_tags_is_read_to_its_end():
+    assert read_text("a.html", b"<font>a " * 3000 + b"end").split() == ["a"] * 3000 + ["end"]
+
+
+def saved(document):
+    document.save(file := io.BytesIO())
+    return file.getvalue()
+
+
+def test_a_word_file_keeps_the_addresses_of_links():
+    document = docx.Document()
+    paragraph = document.add_paragraph("Use ", "List Bullet")
+    link = document.part.relate_to("https://example.com/form?a=1&b=2", RELATIONSHIP_TYPE.HYPERLINK, True)
+    paragraph._p.append(hyperlink := OxmlElement("w:hyperlink", {qn("r:id"): link}))
+    hyperlink.append(paragraph.add_run("this form")._r)
+    assert read_text("a.docx", saved(document)) == "- Use [this form](https://example.com/form?a=1&b=2)"
+
+
+def test_a_word_file_has_the_numbers_that_word_shows():
+    document = docx.Document()
+    levels = [("upperRoman", 4, "%1."), ("lowerLetter", 1, "%1(%2)")]
+    definition = "".join(
+        f'<w:lvl w:ilvl="{depth}"><w:start w:val="{start}"/><w:numFmt w:val="{style}"/>'
+        f'<w:lvlText w:val="{text}"/></w:lvl>'
+        for depth, (style, start, text) in enumerate(levels)
+    )
+    numbering = document.part.numbering_part.element
+    numbering.insert(
+        0, parse_xml(f'<w:abstractNum {nsdecls("w")} w:abstractNumId="90">{definition}</w:abstractNum>')
+    )
+    clauses, restarted = numbering.add_num(90), numbering.add_num(90)
+    restarted.add_lvlOverride(0).add_startOverride(1)
+
+    def add(text, used, depth=0, style=None):
+        in_list = document.add_paragraph(text, style)._p.get_or_add_pPr().get_or_add_numPr()
+        in_list.get_or_add_ilvl().val, in_list.get_or_add_numId().val = depth, used.numId
+
+    add("Leave", clauses, style="Heading 1")
+    document.add_paragraph("Ask", "List Number")
+    document.add_paragraph("A remark.")
+    document.add_paragraph("Wait", "List Number")
+    for text, used, depth in [("Paid", clauses, 1), ("Unpaid", clauses, 1), ("Pay", clauses, 0)]:
+        add(text, used, depth)
+    for text, used, depth in [("Bonus", clauses, 1), ("Annex", restarted, 0), ("Forms", restarted, 0)]:
+        add(text, used, depth)
+
+    assert read_text("a.docx", saved(document)).split("\n\n") == [
+        *["# IV. Leave", "1. Ask", "A remark.", "2. Wait", "IV(a) Paid", "IV(b) Unpaid", "V. Pay"],
+        *["V(a) Bonus", "I. Annex", "II. Forms"],
+    ]
+
+
+def test_a_workbook_gives_each_visible_sheet_as_rows_that_name_their_columns():
+    with xlsxwriter.Workbook(file := io.BytesIO()) as workbook:
+        prices = workbook.add_worksheet("Prices")
+        prices.write("B2", "Price list")
+        prices.write_row("B4", ["Part", "Price", "Since", "Stocked"])
+        prices.write_row("B5", [4006381333931, 0.1 + 0.2, None, True])
+        prices.write("D5", date(2026, 1, 31), workbook.add_format({"num_format": "dd/mm/yyyy"}))
+        prices.write("B7", "007")
+        prices.write_formula("C7", "=C5*10", value=3)
+        workbook.add_worksheet("Empty")
+        (margins := workbook.add_worksheet("Margins")).write("A1", "Private")
+        margins.hide()
+        workbook.add_worksheet("Notes").write_column("A1", ["apples", "pears"])
+    assert read_text("A.XLSX", file.getvalue()) == (
+        "## Prices\n\nPrice list\nPart: 4006381333931; Price: 0.3; Since: 2026-01-31; Stocked: TRUE\n"
+        "Part: 007; Price: 3\n\n## Notes\n\napples\npears"
+    )
+
+
+def test_slides_give_titles_numbers_links_tables_and_notes():
+    deck = pptx.Presentation()
+    hidden, slide = (deck.slides.add_slide(deck.slide_layouts[1]) for _ in range(2))
+    hidden.shapes.title.text, slide.shapes.title.text = "Private", "Leave <2026>"
+    hidden.element.set("show", "0")
+    (frame := slide.placeholders[1].text_frame).text = "Ask\nUse "
+    for paragraph in frame.paragraphs:
+        properties = paragraph._p.get_or_add_pPr()
+        properties.append(properties.makeelement(qn("a:buAutoNum"), type="arabicPeriod"))
+    run = frame.paragraphs[1].add_run()
+    run.text, run.hyperlink.address = "this form", "https://example.com/form"
+    slide.shapes.add_group_shape().shapes.add_textbox(0, 0, 9, 9).text = "Grouped"
+    table = slide.shapes.add_table(2, 2, 0, 0, 9, 9).table
+    for cell, text in zip(table.iter_cells(), ["Kind", "Days", "Paid", "30"], strict=True):
+        cell.text = text
+    slide.notes_slide.notes_text_frame.text = "Speak slowly."
+    assert read_text("a.pptx", saved(deck)).split("\n\n") == [
+        *["## Slide 2: Leave <2026>", "1. Ask", "2. Use [this form](https://example.com/form)", "Grouped"],
+        *["| Kind | Days |\n| --- | --- |\n| Paid | 30 |", "Notes:", "Speak slowly."],
+    ]
+
+
+@pytest.mark.parametrize(
+    ("corner", "reason"), [("XFD1048576", "Sheet1: Cell limit exceeded"), ("CL1000000", "too much memory")]
+)
+def test_a_small_file_that_would_fill_the_memory_is_refused(corner, reason):
+    with xlsxwriter.Workbook(file := io.BytesIO()) as workbook:
+        sheet = workbook.add_worksheet()
+        sheet.write("A1", 1)
+        sheet.write(corner, 1)
+    with pytest.raises(ToolhostError, match=reason):
+        read_text("a.xlsx", file.getvalue())
+
+
+def test_a_reader_that_takes_too_long_is_stopped(monkeypatch):
+    monkeypatch.setattr(formats, "MAX_SECONDS", 0.001)
+    with pytest.raises(LimitError, match=r"a.html takes more than 0.001 s"):
+        read_text("a.html", b"<p>Text")
 
 
 def test_a_word_file_gives_headings_tables_and_tracked_insertions_in_order():
@@ -63,8 +192,9 @@ def test_a_word_file_gives_headings_tables_and_tracked_insertions_in_order():
     paragraph = document.add_paragraph("Keep the ")
     paragraph._p.append(insertion := OxmlElement("w:ins"))
     insertion.append(paragraph.add_run("receipt.")._r)
-    document.save(file := io.BytesIO())
-    assert read_text("a.docx", file.getvalue()) == "## Returns\n\nDays | 30\n\nKeep the receipt."
+    assert read_text("a.docx", saved(document)) == (
+        "## Returns\n\n| Days | 30 |\n| --- | --- |\n\nKeep the receipt."
+    )
 
 
 def test_a_soft_hyphen_does_not_split_a_word():
@@ -77,8 +207,7 @@ def test_a_style_that_is_based_on_a_heading_makes_a_heading():
         style = document.styles.add_style(name, WD_STYLE_TYPE.PARAGRAPH)
         style.base_style = document.styles[base]
         document.add_paragraph(name, style)
-    document.save(file := io.BytesIO())
-    assert read_text("a.docx", file.getvalue()) == "## Chapter\n\n## Annex\n\nLoop"
+    assert read_text("a.docx", saved(document)) == "## Chapter\n\n## Annex\n\nLoop"
 
 
 def test_pdfs_are_read_page_by_page_also_from_several_threads():
@@ -104,7 +233,9 @@ def test_pdfs_are_read_page_by_page_also_from_several_threads():
         ("a.txt", b"a\0b\0", "is not UTF-8 text"),
         ("a.csv", b'a,b\n1,"' + b"x" * 200_000, "is not valid CSV"),
         ("a.md", b"", "is empty"),
-        ("a.xlsx", b"x", "is not of a supported type"),
+        ("a.xlsx", saved(docx.Document()), "is broken, or was not saved by Excel"),
+        ("a.pptx", b"\xd0\xcf\x11\xe0", "is encrypted, or in PowerPoint's old format"),
+        ("a.xls", b"x", "is not of a supported type"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

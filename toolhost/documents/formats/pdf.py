@@ -1,23 +1,39 @@
-"""PDFium reads each file in a process of its own: it is not thread-safe, and a bad file can crash it."""
+"""The text layer of a PDF. PDFium is not thread-safe, and a bad file can crash it."""
 
-import subprocess
-import sys
-from pathlib import Path
+from contextlib import closing
+from typing import Any
 
-from toolhost.documents.formats import MAX_CHARACTERS, SCAN_NOTE
-from toolhost.errors import InvalidError, LimitError
+import pypdfium2
 
-MAX_SECONDS = 120
-_PROGRAM = Path(__file__).with_name("pdf_process.py")
+from toolhost.documents.formats import SCAN_NOTE, check_length
+from toolhost.errors import InvalidError
+
+# PDFium puts this where a word was hyphenated at the end of a line.
+_LINE_END_HYPHEN = "\ufffe"
+# A scanned page may still have a page number or a scanner's name as text.
+_STAMP_LENGTH = 60
 
 
 def text_of(data: bytes) -> str:
-    command = [sys.executable, "-P", str(_PROGRAM), str(MAX_CHARACTERS), str(MAX_SECONDS), SCAN_NOTE]
+    pages: list[str] = []
+    length = 0
     try:
-        reader = subprocess.run(command, input=data, capture_output=True, timeout=MAX_SECONDS, check=False)
-    except subprocess.TimeoutExpired:
-        raise LimitError(f"takes more than {MAX_SECONDS} s to read. Split it into smaller files.") from None
-    output = reader.stdout.decode(errors="replace")
-    if reader.returncode:
-        raise InvalidError(output or "is broken, or needs too much memory to read.")
-    return output
+        for page in pypdfium2.PdfDocument(data):
+            with closing(page):
+                text = page.get_textpage().get_text_range().replace(_LINE_END_HYPHEN, "").strip()
+                is_scan = len(text) < _STAMP_LENGTH and _is_mostly_picture(page)
+            pages.append(f"{text}\n{SCAN_NOTE.format(len(pages) + 1)}".strip() if is_scan else text)
+            check_length(length := length + len(text))
+    except pypdfium2.PdfiumError as error:
+        if error.err_code in (pypdfium2.raw.FPDF_ERR_PASSWORD, pypdfium2.raw.FPDF_ERR_SECURITY):
+            raise InvalidError("is encrypted. Save a copy without a password.") from None
+        raise InvalidError("is broken, or is not a PDF.") from None
+    if not length:
+        raise InvalidError("has no text; it looks scanned. Run it through OCR first.")
+    return "\n\n".join(pages)
+
+
+def _is_mostly_picture(page: Any) -> bool:
+    boxes = (picture.get_bounds() for picture in page.get_objects([pypdfium2.raw.FPDF_PAGEOBJ_IMAGE]))
+    covered = sum((right - left) * (top - bottom) for left, bottom, right, top in boxes)
+    return bool(2 * covered > page.get_width() * page.get_height())

@@ -1,4 +1,4 @@
-"""A CSV row becomes a line that names its columns, so any fragment can be read without the header."""
+"""A row becomes a line that names its columns, so any fragment can be read without the header."""
 
 import csv
 import io
@@ -20,8 +20,12 @@ def text_of(data: bytes) -> str:
     # The comma comes last and so loses a tie: files with other separators often have decimal commas.
     delimiter = max("\t;|,", key=lambda candidate: _shape(text, candidate))
     _, width = _shape(text, delimiter)
+    return text_of_rows(_rows(text, delimiter if width else ","), has_columns=width > 0)
+
+
+def text_of_rows(rows: Iterator[list[str]], *, has_columns: bool) -> str:
     lines, length = [], 0
-    for line in _lines(_rows(text, delimiter if width else ","), width):
+    for line in _lines(rows, has_columns):
         check_length(length := length + len(line))
         lines.append(line)
     return "\n".join(lines)
@@ -47,12 +51,12 @@ def _rows(text: str, delimiter: str) -> Iterator[list[str]]:
         raise InvalidError(f"is not valid CSV (line {reader.line_num}): {error}.") from None
 
 
-def _lines(rows: Iterator[list[str]], width: int) -> Iterator[str]:
+def _lines(rows: Iterator[list[str]], has_columns: bool) -> Iterator[str]:
     """Rows above the header, such as a title, are kept as they are."""
     first_rows = list(islice(rows, SAMPLE_ROWS))
     filled = [sum(map(bool, row)) for row in first_rows]
     start = next((number for number, count in enumerate(filled) if 2 * count > max(filled)), 0)
-    if not width or start >= len(first_rows) - 1:
+    if not has_columns or start >= len(first_rows) - 1:
         yield from map(_joined, chain(first_rows, rows))
         return
     yield from map(_joined, first_rows[:start])

@@ -1,99 +1,120 @@
-"""The body of a Word document, with tracked changes accepted."""
+"""A Word document, with tracked changes accepted. Mammoth converts it, once its numbers are written out."""
 
 import io
 import re
-import zlib
 from collections.abc import Iterator
 from typing import Any
-from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
 
 import docx
+import mammoth
+from docx.opc.constants import RELATIONSHIP_TYPE
 from docx.oxml.ns import qn
-from lxml.etree import LxmlError
 
-from toolhost.errors import InvalidError, LimitError
-from toolhost.limits import MB
+from toolhost.documents.formats import office
+from toolhost.documents.formats.markdown import markdown_of
+from toolhost.documents.formats.numerals import numeral
 
-MAX_UNPACKED_BYTES = 100 * MB
 MAX_STYLE_DEPTH = 10
-_STRICT_NAMESPACE = b"//purl.oclc.org/ooxml/"
-_OLE_SIGNATURE = b"\xd0\xcf\x11\xe0"
-_HEADING_STYLE = re.compile(r"Heading ([1-6])")
-_PARAGRAPH, _TABLE, _ROW, _CELL, _RUN = map(qn, ("w:p", "w:tbl", "w:tr", "w:tc", "w:r"))
-# Text that was moved away, and the second copy of a text box that Word keeps for older programs.
-_UNSEEN = {qn("w:moveFrom"), "{http://schemas.openxmlformats.org/markup-compatibility/2006}Fallback"}
+_HEADING_STYLE = re.compile(r"heading ([1-6])", re.IGNORECASE)
+_NUMERALS = {"lowerLetter": "a", "upperLetter": "A", "lowerRoman": "i", "upperRoman": "I"}
+# Not a deleted or moved paragraph, nor the second copy of a text box.
+_SHOWN_PARAGRAPHS = (
+    ".//w:p[not(w:pPr/w:rPr/w:del or w:pPr/w:rPr/w:moveFrom or ancestor::*[local-name() = 'Choice'])]"
+)
 
 
 def text_of(data: bytes) -> str:
-    if data.startswith(_OLE_SIGNATURE):
-        raise InvalidError("is encrypted, or in Word's old format. Save it as .docx without a password.")
-    try:
-        document = docx.Document(_unpacked(data))
-        marks = _heading_marks(document.styles)
-        return "\n\n".join(filter(None, _blocks(document.element.body, marks)))
-    except (
-        BadZipFile,
-        zlib.error,
-        LxmlError,
-        EOFError,
-        LookupError,
-        ValueError,
-        RuntimeError,
-        AttributeError,
-    ):
-        raise InvalidError("is broken, or is not a Word document.") from None
+    with office.opened(data, "Word", ".docx") as file:
+        document = docx.Document(file)
+        _write_out_styles(document)
+        document.save(prepared := io.BytesIO())
+        html = mammoth.convert_to_html(
+            prepared,
+            include_embedded_style_map=False,
+            convert_image=mammoth.images.img_element(lambda _picture: {}),
+        ).value
+    return markdown_of(html)
 
 
-def _unpacked(data: bytes) -> io.BytesIO:
-    """The same archive without compression. An archive may lie about sizes, so each read is bounded."""
-    copy, room = io.BytesIO(), MAX_UNPACKED_BYTES
-    with ZipFile(io.BytesIO(data)) as packed, ZipFile(copy, "w") as unpacked:
-        for name in set(packed.namelist()):
-            if packed.getinfo(name).compress_type not in (ZIP_STORED, ZIP_DEFLATED):
-                raise BadZipFile
-            with packed.open(name) as part:
-                content = part.read(room + 1)
-            if (room := room - len(content)) < 0:
-                raise LimitError(f"unpacks to more than {MAX_UNPACKED_BYTES // MB} MB, so it is not read.")
-            if name == "_rels/.rels" and _STRICT_NAMESPACE in content:
-                raise InvalidError("is a Strict Open XML document. Save it as an ordinary Word document.")
-            unpacked.writestr(name, content)
-    return copy
+def _write_out_styles(document: Any) -> None:
+    """Mammoth would begin a list anew after each interruption, and give headings no numbers."""
+    styles = {style.get(qn("w:styleId")): style for style in document.styles.element}
+    numbering = _Numbering(document)
+    for paragraph in document.element.body.xpath(_SHOWN_PARAGRAPHS):
+        lineage = list(_lineage(styles, paragraph.style))
+        # A firm's template has styles of its own, based on Word's headings.
+        names = (_value([style], "w:name") or "" for style in lineage)
+        if heading := next(filter(None, map(_HEADING_STYLE.fullmatch, names)), None):
+            paragraph.style = f"Heading{heading[1]}"
+        list_id = _value([paragraph, *lineage], "w:pPr/w:numPr/w:numId")
+        depth = _value([paragraph, *lineage], "w:pPr/w:numPr/w:ilvl") or "0"
+        if list_id and (label := numbering.next_label(list_id, int(depth))) is not None:
+            properties = paragraph.get_or_add_pPr()
+            in_list = properties.get_or_add_numPr()
+            in_list.get_or_add_numId().val = in_list.get_or_add_ilvl().val = 0
+            properties.addnext(run := paragraph.add_r())
+            run.text = f"{label} "
 
 
-def _heading_marks(styles: Any) -> dict[str, str]:
-    """By style id. A firm's template has styles of its own, based on Word's headings."""
-    by_id = {style.style_id: style for style in styles}
-    marks = {}
-    for style_id, style in by_id.items():
-        for _ in range(MAX_STYLE_DEPTH):
-            if level := _HEADING_STYLE.fullmatch(style.name or ""):
-                marks[style_id] = "#" * int(level[1]) + " "
-                break
-            if (style := by_id.get(style.element.basedOn_val)) is None:
-                break
-    return marks
+def _lineage(styles: dict[str, Any], style_id: str | None) -> Iterator[Any]:
+    for _ in range(MAX_STYLE_DEPTH):
+        if style_id is None or (style := styles.get(style_id)) is None:
+            return
+        yield style
+        style_id = _value([style], "w:basedOn")
 
 
-def _blocks(parent: Any, marks: dict[str, str]) -> Iterator[str]:
-    for block in _outermost(parent, _PARAGRAPH, _TABLE):
-        if block.tag == _TABLE:
-            yield "\n".join(_row_text(row) for row in _outermost(block, _ROW))
-            continue
-        if text := "".join(run.text for run in _outermost(block, _RUN)).strip():
-            yield marks.get(block.style, "") + text
-        # Text boxes.
-        yield from _blocks(block, marks)
+def _value(elements: list[Any], path: str) -> str | None:
+    """The setting of the first element that has one."""
+    found = (element.find(path, element.nsmap) for element in elements)
+    return next((setting.get(qn("w:val")) for setting in found if setting is not None), None)
 
 
-def _row_text(row: Any) -> str:
-    return " | ".join(" ".join(_blocks(cell, {})) for cell in _outermost(row, _CELL))
+class _Numbering:
+    """Counts as Word does: lists with one definition share their counters, unless one says where to start."""
 
+    def __init__(self, document: Any) -> None:
+        related = document.part.rels.values()
+        parts = [one.target_part.element for one in related if one.reltype == RELATIONSHIP_TYPE.NUMBERING]
+        entries = [entry for part in parts for entry in part]
+        self._lists = {one.get(qn("w:numId")): one for one in entries if one.tag == qn("w:num")}
+        definitions = [one for one in entries if one.tag == qn("w:abstractNum")]
+        # The definition of a list that has a list style only points to the style's.
+        of_styles = {style: one for one in definitions if (style := _value([one], "w:styleLink"))}
+        self._definitions = {
+            one.get(qn("w:abstractNumId")): of_styles.get(_value([one], "w:numStyleLink") or "", one)
+            for one in definitions
+        }
+        self._counters: dict[Any, dict[int, int]] = {}
+        self._begun: set[tuple[str, int]] = set()
 
-def _outermost(parent: Any, *tags: str) -> Iterator[Any]:
-    """python-docx's own lists leave out what is inside content controls and tracked insertions."""
-    for child in parent:
-        if child.tag in tags:
-            yield child
-        elif child.tag not in _UNSEEN:
-            yield from _outermost(child, *tags)
+    def next_label(self, list_id: str, depth: int) -> str | None:
+        """Such as "2.1" or "(c)". None for a bullet."""
+        if (used := self._lists.get(list_id)) is None:
+            return None
+        if (definition := self._definitions.get(_value([used], "w:abstractNumId"))) is None:
+            return None
+
+        def setting(name: str, depth: int) -> str | None:
+            level = f"w:lvl[@w:ilvl='{depth}']/w:{name}"
+            return _value([used], f"w:lvlOverride/{level}") or _value([definition], level)
+
+        if setting("numFmt", depth) == "bullet":
+            return None
+        counters = self._counters.setdefault(definition, {})
+        restart = _value([used], f"w:lvlOverride[@w:ilvl='{depth}']/w:startOverride")
+        if depth not in counters or (restart and (list_id, depth) not in self._begun):
+            counters[depth] = int(restart or setting("start", depth) or 0)
+        else:
+            counters[depth] += 1
+        self._begun.add((list_id, depth))
+        for deeper in [level for level in counters if level > depth]:
+            del counters[deeper]
+
+        def shown(placeholder: re.Match[str]) -> str:
+            level = int(placeholder[1]) - 1
+            number = counters.setdefault(level, int(setting("start", level) or 0))
+            style = setting("numFmt", level) or ""
+            return "" if style == "none" else numeral(number, _NUMERALS.get(style, "1"))
+
+        return re.sub(r"%([1-9])", shown, setting("lvlText", depth) or "")
