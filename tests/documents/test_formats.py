@@ -73,6 +73,19 @@ def test_a_web_page_keeps_the_addresses_of_links_and_the_numbers_of_lists():
     )
 
 
+@pytest.mark.parametrize(
+    ("head", "encoding"),
+    [
+        ('<meta charset="windows-1250">', "cp1250"),
+        ('<META HTTP-EQUIV="Content-Type" CONTENT="text/html; charset=ISO-8859-2">', "iso-8859-2"),
+        ('<?xml version="1.0" encoding="windows-1250"?>', "cp1250"),
+        ('<meta charset="windows-1250">', "utf-16"),
+    ],
+)
+def test_a_web_page_is_read_in_the_charset_that_it_names(head, encoding):
+    assert read_text("a.html", f"{head}<p>Žluťoučký kůň".encode(encoding)) == "Žluťoučký kůň"
+
+
 def test_a_page_with_thousands_of_unclosed_tags_is_read_to_its_end():
     assert read_text("a.html", b"<font>a " * 3000 + b"end").split() == ["a"] * 3000 + ["end"]
 
@@ -132,7 +145,7 @@ def test_a_workbook_gives_each_visible_sheet_as_rows_that_name_their_columns():
         prices.write_row("B4", ["Part", "Price", "Since", "Stocked"])
         prices.write_row("B5", [4006381333931, 0.1 + 0.2, None, True])
         prices.write("D5", date(2026, 1, 31), workbook.add_format({"num_format": "dd/mm/yyyy"}))
-        prices.write("B7", "007")
+        prices.write_url("B7", "https://example.com/007", string="007")
         prices.write_formula("C7", "=C5*10", value=3)
         workbook.add_worksheet("Empty")
         (margins := workbook.add_worksheet("Margins")).write("A1", "Private")
@@ -140,7 +153,7 @@ def test_a_workbook_gives_each_visible_sheet_as_rows_that_name_their_columns():
         workbook.add_worksheet("Notes").write_column("A1", ["apples", "pears"])
     assert read_text("A.XLSX", file.getvalue()) == (
         "## Prices\n\nPrice list\nPart: 4006381333931; Price: 0.3; Since: 2026-01-31; Stocked: TRUE\n"
-        "Part: 007; Price: 3\n\n## Notes\n\napples\npears"
+        "Part: [007](https://example.com/007); Price: 3\n\n## Notes\n\napples\npears"
     )
 
 
@@ -230,6 +243,7 @@ def test_pdfs_are_read_page_by_page_also_from_several_threads():
         ("a.docx", zip_of("_rels/.rels", '<R Type="http://purl.oclc.org/ooxml/x"/>'), "is a Strict Open XML"),
         ("a.docx", b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1", "is encrypted"),
         ("a.txt", "one\ncafé".encode("cp1252"), r"is not UTF-8 text \(line 2\)"),
+        ("a.html", "<p>café".encode("cp1252"), "is neither UTF-8 text nor in a charset that it names"),
         ("a.txt", b"a\0b\0", "is not UTF-8 text"),
         ("a.csv", b'a,b\n1,"' + b"x" * 200_000, "is not valid CSV"),
         ("a.md", b"", "is empty"),

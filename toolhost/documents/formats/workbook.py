@@ -12,7 +12,7 @@ from toolhost.text import clip
 
 def text_of(data: bytes) -> str:
     with office.opened(data, "Excel", ".xlsx") as file:
-        workbook = CalamineWorkbook.from_filelike(file, load_merged_cells=False)
+        workbook = CalamineWorkbook.from_filelike(file)
         sheets = (
             _sheet(workbook, about.name)
             for about in workbook.sheets_metadata
@@ -27,15 +27,26 @@ def text_of(data: bytes) -> str:
 
 def _sheet(workbook: CalamineWorkbook, name: str) -> CalamineSheet:
     try:
-        return workbook.get_sheet_by_name(name)
+        return workbook.get_sheet_by_name(name, load_merged_cells=False, load_hyperlinks=True)
     except CalamineError as error:
         raise InvalidError(f"has a sheet that cannot be read, {clip(name, 50)}: {error}.") from None
 
 
 def _rows(sheet: CalamineSheet) -> Iterator[list[str]]:
-    for row in sheet.iter_rows():
-        if any(cells := [_shown(cell) for cell in row]):
+    addresses = {link.range[0]: link.target for link in sheet.hyperlinks if link.target}
+    # The rows begin at the top of the sheet, but at the first column that is used.
+    first_column = sheet.start[1] if sheet.start else 0
+    for number, row in enumerate(sheet.iter_rows()):
+        cells = [
+            _linked(_shown(cell), addresses.get((number, column)))
+            for column, cell in enumerate(row, start=first_column)
+        ]
+        if any(cells):
             yield cells
+
+
+def _linked(text: str, address: str | None) -> str:
+    return f"[{text}]({address})" if text and address and address != text else text
 
 
 def _shown(cell: object) -> str:
