@@ -6,6 +6,7 @@ import type { Originals } from "./host";
 const HEADER_BYTES = 8;
 const LARGE_STRING = 16384;
 const BLOB = "\0blob";
+const LONG_INTEGER = /\d{16}/;
 
 const enum Encoding { Bytes, Latin1, Utf16 }
 const enum End { None, Part, Message, Pull }
@@ -13,7 +14,7 @@ const enum End { None, Part, Message, Pull }
 type Part = string | Uint8Array;
 
 /** Gives a function that sends a value and returns the host's answer. */
-export function bridge({ buffer, signal, parse, stringify, textOf, Bytes, Units }: Originals) {
+export function bridge({ buffer, signal, parse, stringify, textOf, Bytes, Units }: Originals, integers: () => any) {
   const header = new Units(buffer, 0, 2);
   const bytes = new Bytes(buffer, HEADER_BYTES);
   const units = new Units(buffer, HEADER_BYTES);
@@ -71,6 +72,7 @@ export function bridge({ buffer, signal, parse, stringify, textOf, Bytes, Units 
       // A toJSON that the script gave to all arrays or objects would rewrite the message itself.
       const ofAll = ([] as any).toJSON;
       if (ofAll && [ofAll, ({} as any).toJSON].includes(this[key]?.toJSON)) value = this[key];
+      if (typeof value === "bigint") return integers().written(value);
       if (typeof value === "string" ? value.length < LARGE_STRING : !(value instanceof Bytes)) return value;
       return { [BLOB]: parts.push(value) - 1 };
     });
@@ -79,7 +81,10 @@ export function bridge({ buffer, signal, parse, stringify, textOf, Bytes, Units 
 
     const answer = receive();
     const text = answer.pop() as string;
-    if (answer.length === 0) return parse(text);
-    return parse(text, (_key, value) => (value?.[BLOB] === undefined ? value : answer[value[BLOB]]));
+    if (answer.length === 0 && !LONG_INTEGER.test(text)) return parse(text);
+    return parse(text, (key, value, context?) => {
+      if (typeof value === "number" && value * value > 1e30) return integers().revive(key, value, context);
+      return value?.[BLOB] === undefined ? value : answer[value[BLOB]];
+    });
   };
 }

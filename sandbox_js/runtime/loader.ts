@@ -5,7 +5,7 @@ import type { Globals, Host, Originals, Runtime } from "./host";
 
 export default function loader(originals: Originals, moduleOf: Record<string, string>) {
   const { builtIns } = originals;
-  const exchange = bridge(originals);
+  const exchange = bridge(originals, () => load("integers").integers);
   const loaded: Record<string, Globals> = { __proto__: null! };
 
   function call(name: string, ...args: unknown[]): any {

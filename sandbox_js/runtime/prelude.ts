@@ -77,7 +77,7 @@ export default function step(this: string | (() => void)): unknown {
     originals.signal = this;
     return originals.buffer;
   }
-  const command: Command = parse(this);
+  const command: Command = parse(this, (modules?.loaded.integers as any)?.integers.revive);
   let threw = true;
   try {
     let answer: unknown;
@@ -100,7 +100,12 @@ export default function step(this: string | (() => void)): unknown {
       if (failed) throw result;
       answer = progress === Progress.Pending && !(modules?.loaded.tasks as any)?.runNext() ? Progress.Stuck : progress;
     } else if (command[0] === "serialise") {
-      const json: string | undefined = stringify(result ?? null);
+      let json: string | undefined;
+      try {
+        json = stringify(result ?? null);
+      } catch {
+        // The module below writes a BigInt, and throws again for anything else.
+      }
       // A Map, a Set, an Error and a promise all come out as {}.
       answer = json === undefined || json.includes("{}") ? load("result").serialise(result) : json;
     } else {

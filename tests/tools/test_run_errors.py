@@ -38,7 +38,7 @@ def test_an_error_has_a_kind_a_plain_message_and_the_authors_position(
     [
         ("await new Promise(() => {})", "script", "never settles"),
         ("const a = []; a.push(a); return a", "result", "circular"),
-        ("return { n: 1n }", "result", "BigInt"),
+        ("return { n: 10n ** 5000n }", "result", "at most 400 digits"),
         ("return () => 1", "result", "a function"),
         ("return { later: Promise.resolve() }", "result", '"later" is a promise'),
         ("return 'x'.repeat(4_100_000)", "limit", "the limit is 4,000,000"),
@@ -80,7 +80,7 @@ def test_a_script_cannot_blame_the_host(host):
 
 @pytest.mark.parametrize(
     "params",
-    [{"id": 1234567890123456789}, {"x": float("nan")}, {"x": object()}, {"x": "y" * 4_000_001}, "[1]"],
+    [{"x": float("nan")}, {"x": object()}, {"x": "y" * 4_000_001}, "[1]"],
 )
 def test_arguments_that_cannot_pass_as_given_are_refused(host, params):
     assert run_body(host, "return params", params).error.kind == "arguments"

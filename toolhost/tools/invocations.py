@@ -1,6 +1,7 @@
 """Turns a tool, its arguments and its limits into an invocation for the sandbox."""
 
 import json
+import re
 from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
@@ -13,9 +14,9 @@ from toolhost.text import well_formed
 from toolhost.tools.run import RunOptions
 from toolhost.tools.signature import read_arguments
 from toolhost.tools.spec import Tool
-from toolhost.tools.types.scalars import MAX_SAFE_INTEGER
 
 _encode = json.JSONEncoder(separators=(",", ":"), allow_nan=False).encode
+_LONG_INTEGER = re.compile(r"[0-9]{16}")
 
 
 def checked_arguments(
@@ -33,8 +34,6 @@ def checked_arguments(
         text = _json_within_limit(arguments, limits)
         if len(text) > 2 * limits.nesting:
             check_nesting(arguments, limits.nesting)
-        if not tool.checks_arguments:
-            json.loads(text, parse_int=_refuse_rounding)
     except (TypeError, ValueError, RecursionError, LimitError) as error:
         raise ArgumentsError(f"The arguments cannot be passed to the script: {error}") from None
     return well_formed(arguments) if "\\ud" in text else arguments, text
@@ -45,11 +44,6 @@ def _json_within_limit(arguments: Mapping[str, Any], limits: Limits) -> str:
     if len(text) > limits.arguments_bytes:
         raise LimitError(f"They have {len(text):,} bytes; the limit is {limits.arguments_bytes:,}.")
     return text
-
-
-def _refuse_rounding(digits: str) -> None:
-    if abs(int(digits)) > MAX_SAFE_INTEGER:
-        raise ValueError(f"JavaScript would round {digits}. Pass it as a string.")
 
 
 def plain_invocation(script: str, limits: Limits, owner: str, **details: Any) -> Invocation:
@@ -70,6 +64,7 @@ def invocation_for(tool: Tool, arguments_json: str, options: RunOptions, limits:
     script = tool.spec.script
     has_details = options.entry == "invoke" and "details" in script
     intl = ("intl",) if "Intl" in script or "ocale" in script else ()
+    integers = ("integers",) if _LONG_INTEGER.search(arguments_json) else ()
     clock = ("clock",) if options.test or options.replay else ()
     return plain_invocation(
         script,
@@ -77,7 +72,7 @@ def invocation_for(tool: Tool, arguments_json: str, options: RunOptions, limits:
         tool.spec.tool_name,
         entry_points=("invoke", "details") if has_details else (options.entry,),
         params_json=arguments_json,
-        preload=intl + clock,
+        preload=intl + integers + clock,
         nested=options.turn.depth > 0,
         measure_heap=options.test,
     )

@@ -1,7 +1,7 @@
 """What a model knows of a tool, whether a script or a Python function is behind it."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any, ClassVar, Self
+from typing import Annotated, Any, Self
 
 from pydantic import Field, model_validator
 
@@ -28,8 +28,6 @@ MAX_STRUCTS = 100
 
 
 class ToolSignature(Declaration):
-    keeps_big_integers: ClassVar[bool] = True
-
     name: Annotated[str, Field(max_length=100), NOT_BLANK]
     """For people."""
     tool_name: Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]+$", max_length=100)]
@@ -89,7 +87,7 @@ class ToolSignature(Declaration):
 
     def check_arguments(self, raw: object) -> dict[str, Any]:
         """The declared arguments, converted to their types. `raw` is what `read_arguments` takes."""
-        checker = Checker(self.structs, converts=True, big_integers=self.keeps_big_integers)
+        checker = Checker(self.structs, converts=True)
         try:
             return checker.check_fields(self.parameters, read_arguments(raw))
         except MismatchError as mismatch:
@@ -102,7 +100,7 @@ class ToolSignature(Declaration):
         if self.returns is None:
             return
         try:
-            Checker(self.structs, converts=False, big_integers=True).check(self.returns, value)
+            Checker(self.structs, converts=False).check(self.returns, value)
         except MismatchError as mismatch:
             raise ResultError(f"The result is not of the declared type: {mismatch}") from None
         except RecursionError:

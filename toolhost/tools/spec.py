@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Annotated, ClassVar, Self
+from typing import Annotated, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
@@ -51,8 +51,6 @@ class ToolLimits(Declaration):
 
 
 class ToolSpec(ToolSignature):
-    keeps_big_integers: ClassVar[bool] = False
-
     tool_name: Identifier
     description: Annotated[str, Field(max_length=1000), NOT_BLANK]
     summary: Annotated[str, Field(max_length=255), NOT_BLANK]

@@ -1,4 +1,6 @@
-// Results that JSON.stringify would silently empty.
+// Results that JSON.stringify would refuse, or silently empty.
+
+import type { Host } from "../host";
 
 function faithful(key: string, value: unknown): unknown {
   const place = key ? `"${key}"` : "it";
@@ -9,9 +11,11 @@ function faithful(key: string, value: unknown): unknown {
   return value;
 }
 
-export default () => ({
+export default (host: Host) => ({
   serialise(result: unknown): string {
-    const json: string | undefined = JSON.stringify(result, faithful);
+    const json: string | undefined = JSON.stringify(result, (key, value) =>
+      typeof value === "bigint" ? host.need<any>("integers").written(value) : faithful(key, value),
+    );
     if (json === undefined) throw new TypeError(`it is a ${typeof result}.`);
     return json;
   },

@@ -99,7 +99,7 @@ def test_formatted_strings_pass_untouched_or_are_refused(kind, good, bad):
     assert [converted(kind, value) for value in good] == good
     for value in bad:
         with pytest.raises(ArgumentsError, match="x: expected"):
-            converted(kind, value)
+            converted({"type": kind, "required": True}, value)
 
 
 @pytest.mark.parametrize("raw", ["", " ", None, "null", "{}", '""', {}, {"undeclared": 1}, {"x": None}])
@@ -148,20 +148,51 @@ def test_a_long_id_is_exact_in_a_string(raw):
 @pytest.mark.parametrize(
     ("declared", "value"),
     [
-        ("integer", ID),
-        ("integer", -(2**53)),
         ("integer", float(ID)),
         ("number", str(ID)),
         ("number", f"{ID}.0"),
         ("string", float(ID)),
-        ("array", f"[{ID}]"),
-        ("json", {"a": [{"b": ID}]}),
-        (TREE, f'{{"id": 1, "children": [{{"id": {ID}}}]}}'),
     ],
 )
 def test_a_long_id_is_refused_wherever_it_would_be_rounded(declared, value):
     with pytest.raises(ArgumentsError, match="rounded"):
         converted(declared, value)
+
+
+@pytest.mark.parametrize("value", [ID, str(ID), f"{ID}.0"])
+def test_a_long_id_is_exact_in_an_integer(value):
+    assert converted("integer", value) == ID
+    assert converted(TREE, {"id": 1, "children": [{"id": value}]})["children"] == [{"id": ID}]
+
+
+@pytest.mark.parametrize("blank", ["", " "])
+@pytest.mark.parametrize(
+    "declared", ["integer", "number", "boolean", "datetime", {"type": "enum", "enum": ["a"]}, STRINGS, TREE]
+)
+def test_a_blank_for_an_optional_value_that_cannot_be_blank_counts_as_left_out(declared, blank):
+    assert taking(declared, structs=[NODE]).check_arguments({"x": blank}) == {}
+
+
+def test_a_blank_is_kept_where_it_is_a_value_and_refused_where_one_is_required():
+    assert [converted(kind, "") for kind in ("string", "json", {"type": "enum", "enum": ["", "a"]})] == [
+        ""
+    ] * 3
+    with pytest.raises(ArgumentsError, match='x: expected an integer, got ""'):
+        converted({"type": "integer", "required": True}, "")
+
+
+@pytest.mark.parametrize("required", [True, False])
+@pytest.mark.parametrize("declared", [{"type": "json"}, {"type": "enum", "enum": ["a"]}, STRINGS, TREE])
+def test_null_is_a_value_of_a_nullable_field(declared, required):
+    spec = taking(declared | {"nullable": True, "required": required}, structs=[NODE])
+    assert spec.check_arguments({"x": None}) == {"x": None}
+    validate({"x": None}, spec.input_schema())
+
+
+def test_a_nullable_field_that_is_left_out_stays_out_and_items_can_be_nullable():
+    assert taking({"type": "integer", "nullable": True}).check_arguments({}) == {}
+    items = {"type": "integer", "nullable": True}
+    assert converted({"type": "array", "item_type": items}, ["1", None]) == [1, None]
 
 
 @settings(max_examples=200)

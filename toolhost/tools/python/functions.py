@@ -82,8 +82,10 @@ def _member(parameter: inspect.Parameter, hints: Mapping[str, Any], description:
         raise InvalidError("it is a method, so pass an instance of its class")
     hint = hints.get(name, type(default) if isinstance(default, str | int | float) else Any)
     if isinstance(default, FieldInfo):
-        return Member(name, Annotated[hint, default], not default.is_required(), description)
-    return Member(name, hint, default is not parameter.empty, description)
+        return Member(
+            name, Annotated[hint, default], not default.is_required(), description, default.default is None
+        )
+    return Member(name, hint, default is not parameter.empty, description, default is None)
 
 
 def _with_nones(hint: Any, value: object) -> object:

@@ -48,6 +48,8 @@ class Member:
     hint: Any
     has_default: bool
     description: str = ""
+    none_is_default: bool = False
+    """Then the function cannot tell null from a value that was left out."""
 
     @property
     def takes_none(self) -> bool:
@@ -101,7 +103,11 @@ class HintReader:
             declared = self.type_of(member.hint, member.description)
         except InvalidError as error:
             raise InvalidError(f"{member.name}: {error}") from None
-        return declared | {"name": member.name, "required": not (member.has_default or member.takes_none)}
+        return declared | {
+            "name": member.name,
+            "required": not (member.has_default or member.takes_none),
+            "nullable": member.takes_none and member.has_default and not member.none_is_default,
+        }
 
     def type_of(self, hint: Any, fallback_description: str = "") -> Declared:
         declared = self._bare(sole_type(hint))
@@ -174,7 +180,9 @@ def _members(kind: type) -> Iterator[Member]:
         for field in dataclasses.fields(kind):
             has_default = not (field.default is field.default_factory is dataclasses.MISSING)
             if field.init:
-                yield Member(field.name, hints[field.name], has_default)
+                yield Member(
+                    field.name, hints[field.name], has_default, none_is_default=field.default is None
+                )
     else:
         for name, hint in hints.items():
             optional = name in getattr(kind, "__optional_keys__", ()) or get_origin(hint) is NotRequired

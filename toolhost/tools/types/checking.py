@@ -7,22 +7,23 @@ from typing import Any
 from toolhost.tools.types.formats import FORMATS
 from toolhost.tools.types.mismatch import MismatchError, shown
 from toolhost.tools.types.model import Parameter, Struct, ValueType, name_for_models, place_struct
-from toolhost.tools.types.scalars import CONVERTERS, parse_json, refuse_unsafe
+from toolhost.tools.types.scalars import CONVERTERS, parse_json
 from toolhost.tools.types.wording import expectation
 
 
 class Checker:
     """Returns a value in its declared type, or raises MismatchError. It never changes what it is given."""
 
-    def __init__(self, structs: Iterable[Struct], *, converts: bool, big_integers: bool) -> None:
-        """`converts` takes "1" for 1 and JSON text for a list. `big_integers` is false on the way to V8."""
+    def __init__(self, structs: Iterable[Struct], *, converts: bool) -> None:
+        """`converts` takes "1" for 1 and JSON text for a list."""
         self._structs = {struct.name: struct for struct in structs}
         self._converts = converts
-        self._big_integers = big_integers
 
     def check(self, declared: ValueType | None, value: object) -> object:
         if declared is None:
             return self._json(value)
+        if value is None and declared.nullable:
+            return None
         kind = declared.type
         if kind in CONVERTERS:
             return self._scalar(declared, value)
@@ -42,26 +43,31 @@ class Checker:
         return self._struct(place_struct() if kind == "place" else declared, value)
 
     def check_fields(self, fields: Iterable[Parameter], given: Mapping[str, object]) -> dict[str, Any]:
-        """Only the declared fields pass. Null counts as left out, except as a required JSON value."""
+        """Only the declared fields pass. Null counts as left out, unless it is a value of the field."""
         checked, problems = {}, []
         for field in fields:
-            name = field.name
-            value = given.get(name)
-            if value is None and self._converts:
-                value = given.get(name_for_models(name))
-            if value is not None:
+            name = key = field.name
+            if given.get(name) is None and self._converts and name_for_models(name) in given:
+                key = name_for_models(name)
+            if key in given and not self._means_nothing(field, given[key]):
                 try:
-                    checked[name] = self.check(field, value)
+                    checked[name] = self.check(field, given[key])
                 except MismatchError as mismatch:
                     problems += mismatch.under(f".{name}")
-            elif field.required and field.type == "json" and name in given:
-                checked[name] = None
             elif field.required:
-                came = "null" if name in given else "nothing"
+                came = "null" if key in given else "nothing"
                 problems.append((f".{name}", f"is required: expected {expectation(field)}, got {came}"))
         if problems:
             raise MismatchError(problems)
         return checked
+
+    def _means_nothing(self, field: Parameter, value: object) -> bool:
+        if value is None:
+            return not (field.nullable or (field.required and field.type == "json"))
+        # Some models fill in every field, with "" where they have nothing to say.
+        if not self._converts or field.required or not isinstance(value, str) or value.strip():
+            return False
+        return value not in field.enum if field.enum else field.type not in ("string", "json")
 
     def _scalar(self, declared: ValueType, value: object) -> object:
         if not self._converts and not _is_scalar_of(declared.type, value):
@@ -69,8 +75,6 @@ class Checker:
         converted = CONVERTERS[declared.type](value) if self._converts else value
         if declared.enum is not None and converted not in declared.enum:
             raise MismatchError.expected(expectation(declared), value)
-        if isinstance(converted, int) and not self._big_integers:
-            refuse_unsafe(converted)
         return converted
 
     def _unwrapped(self, value: object) -> object:
@@ -116,11 +120,9 @@ class Checker:
         return checked
 
     def _json(self, value: object) -> object:
-        if value is None or isinstance(value, str) or (isinstance(value, float) and math.isfinite(value)):
+        if value is None or isinstance(value, str | int):
             return value
-        if isinstance(value, int):
-            if not self._big_integers:
-                refuse_unsafe(value)
+        if isinstance(value, float) and math.isfinite(value):
             return value
         if isinstance(value, list | tuple):
             return self._array(_ANY_LIST, value)

@@ -100,6 +100,8 @@ class ValueType(Declaration):
     fields: Fields = ()
     struct: Identifier | None = None
     """In place of `fields`, the name of one of the tool's structs."""
+    nullable: bool = False
+    """Null is one of its values, and does not count as left out."""
 
     @property
     def items(self) -> ValueType | None:

@@ -33,7 +33,7 @@ parse_json: Callable[[str], object] = json.JSONDecoder(parse_float=_read_decimal
 
 def refuse_unsafe(number: int | float) -> None:
     if abs(number) > MAX_SAFE_INTEGER:
-        wanted = f"a number within ±{MAX_SAFE_INTEGER}, as a longer one is rounded (ids belong in strings)"
+        wanted = f"a number within ±{MAX_SAFE_INTEGER}, as a longer one is rounded"
         raise MismatchError.expected(wanted, number)
 
 

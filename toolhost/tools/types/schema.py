@@ -43,7 +43,11 @@ class _SchemaWriter:
         if depth > MAX_DEPTH or self._parts > MAX_PARTS:
             raise ValueError(f"written out, types can be {MAX_DEPTH} levels deep and have {MAX_PARTS} parts")
         schema = self._bare(declared, depth)
-        if description := sentences(declared.description, schema.get("description", "")):
+        description = sentences(declared.description, schema.get("description", ""))
+        if declared.nullable and declared.type != "json":
+            schema.pop("description", None)
+            schema = {"anyOf": [schema, {"type": "null"}]}
+        if description:
             schema["description"] = description
         return schema
 
@@ -54,7 +58,7 @@ class _SchemaWriter:
             properties[name] = self.schema_of(field, depth + 1)
             if field.required:
                 required.append(name)
-            elif self._for_result:
+            elif self._for_result and not field.nullable:
                 properties[name] = {"anyOf": [properties[name], {"type": "null"}]}
         return {"type": "object", "properties": properties} | ({"required": required} if required else {})
 

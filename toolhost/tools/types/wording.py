@@ -48,6 +48,9 @@ class _Outline:
         self._not_spelled_out = {struct.name: struct for struct in structs}
 
     def of(self, declared: ValueType) -> str:
+        return self._bare(declared) + (" | null" if declared.nullable else "")
+
+    def _bare(self, declared: ValueType) -> str:
         if declared.type == "array":
             return f"list of {self._described(declared.items)}" if declared.items else "list"
         if declared.enum is not None:
