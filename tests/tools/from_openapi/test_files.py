@@ -122,8 +122,8 @@ def test_references_are_followed_until_they_come_round(host):
     anything = {"description": "Any JSON value"}
     assert tool.input_schema()["required"] == ["name"]
     assert tool.input_schema()["properties"] == {
-        "name": {"type": "string"},
-        "size": {"type": "integer", "enum": [1, 2]},
+        "name": {"anyOf": [{"type": "string"}, {"type": "null"}]},
+        "size": {"anyOf": [{"type": "integer", "enum": [1, 2]}, {"type": "null"}]},
         "children": {"type": "array", "items": anything},
         "loop": anything,
     }

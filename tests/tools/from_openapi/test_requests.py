@@ -10,6 +10,8 @@ from tests.support.openapi_files import file_of, make_tools, parameter, with_bod
 from tests.support.web_server import Reply
 from toolhost.tools.from_openapi import Api
 
+ID = 1234567890123456789
+FORM = "application/x-www-form-urlencoded"
 STRINGS = {"type": "array", "items": {"type": "string"}}
 RANGE = {"type": "object", "properties": {"low": {"type": "integer"}}}
 
@@ -20,8 +22,8 @@ def send(host, web_server):
     web_server.on("*", {"ok": True})
 
     def run(data, params=None, **choices):
-        make_tools(host, data, base_url=web_server.url + "/v1/", **choices)
-        result = host.run("act", params)
+        (spec,) = make_tools(host, data, base_url=web_server.url + "/v1/", **choices)
+        result = host.run(spec.tool_name, params)
         assert (result.error, result.output) == (None, {"ok": True})
         return web_server.requests[-1]
 
@@ -67,6 +69,68 @@ def test_an_argument_cannot_lead_to_another_path(host, web_server, value):
     make_tools(host, file_of({}, "delete", "/things/{id}"), base_url=web_server.url)
     assert "cannot be part of a path" in host.run("act", {"id": value}).error.message
     assert web_server.requests == []
+
+
+@pytest.mark.parametrize("given", [ID, str(ID)])
+def test_a_long_id_is_sent_exactly_wherever_it_stands(send, given):
+    int64 = {"type": "integer", "format": "int64"}
+    parameters = [parameter(name, name, int64) for name in ("path", "query", "header")]
+    owner = {"properties": {"ids": {"type": "array", "items": int64 | {"type": "number"}}}}
+    body = with_body({"properties": {"owner": owner}})
+    params = {"path": given, "query": given, "header": given, "owner": {"ids": [given]}}
+    request = send(file_of({"parameters": parameters, **body}, path="/{path}"), params)
+    assert (request.path, request.query) == (f"/v1/{ID}", {"query": [str(ID)]})
+    assert (request.headers["header"], request.json) == (str(ID), {"owner": {"ids": [ID]}})
+    assert send(file_of(with_body(owner, FORM)), {"ids": [given]}, prefix="form").body == b"ids=%d" % ID
+
+
+@pytest.mark.parametrize(
+    "nullable",
+    [
+        {"type": "string", "nullable": True},
+        {"type": ["string", "null"]},
+        {"anyOf": [{"type": "string"}, {"type": "null"}]},
+        {"oneOf": [{"type": "string"}, {"type": "integer"}], "nullable": True},
+        {"oneOf": [{"type": "string"}, {"type": "integer"}, RANGE, {"type": "null"}]},
+        {"allOf": [RANGE], "nullable": True},
+        {"type": "string", "enum": ["a", None]},
+        {},
+    ],
+)
+def test_a_nullable_field_can_be_cleared(send, nullable):
+    fields = {"assignee": nullable, "kept": nullable, "title": {"type": "string"}}
+    fields["label"] = {"oneOf": [{"type": "string"}, {"type": "integer"}]}
+    operation = with_body({"properties": fields | {"inner": {"properties": fields}}})
+    operation["parameters"] = [parameter("X-Trace", "header", nullable)]
+    nulls = {"assignee": None, "title": None, "label": None}
+    request = send(file_of(operation, "patch"), nulls | {"inner": nulls, "X_Trace": None})
+    assert (request.json, request.headers["X-Trace"]) == (
+        {"assignee": None, "inner": {"assignee": None}},
+        None,
+    )
+
+
+def test_a_blank_for_an_optional_number_or_enum_is_not_sent(send):
+    parameters = [
+        parameter("page", kind="integer"),
+        parameter("sort", kind={"type": "string", "enum": ["a"]}),
+    ]
+    assert send(file_of({"parameters": parameters}, "get"), {"page": "", "sort": ""}).query == {}
+
+
+@pytest.mark.parametrize(
+    ("auth", "header", "value", "query"),
+    [
+        ("bearer", "Authorization", "Bearer ann:s3cret-value", {}),
+        ("Basic", "Authorization", "Basic " + base64.b64encode(b"ann:s3cret-value").decode(), {}),
+        ("header:X-Key", "X-Key", "ann:s3cret-value", {}),
+        ("query:key", "Authorization", None, {"key": ["ann:s3cret-value"]}),
+    ],
+)
+def test_authentication_can_be_added_to_a_file_that_declares_none(host, send, auth, header, value, query):
+    host.services.vault.set("token", "ann:s3cret-value")
+    request = send(file_of({}, "get"), auth=auth, secrets={"auth": "token"})
+    assert (request.headers[header], request.query) == (value, query)
 
 
 def test_the_fields_of_a_json_body_are_parameters(send):

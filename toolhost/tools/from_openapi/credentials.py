@@ -10,6 +10,8 @@ from toolhost.tools.from_openapi.document import Document
 from toolhost.tools.from_openapi.names import snake_case
 from toolhost.tools.from_openapi.outline import ApiParameter, Requirements, Root, SecurityScheme
 
+ADDED_ALIAS = "auth"
+_ADDED = re.compile(r"(bearer|basic)|(header|query):([\w.\[\]-]{1,200})", re.ASCII | re.IGNORECASE)
 _CREDENTIAL_NAMES = {
     "header": re.compile(
         r"authorization|.*(api_?(key|user|username|secret)|(api|auth|access|private)_?token)"
@@ -32,6 +34,20 @@ class Credential:
         if self.scheme == "Bearer":
             return "A token, sent as Bearer"
         return f"Sent as the {'query parameter' if self.location == 'query' else self.location} {self.name}"
+
+
+def added_credential(auth: str) -> Credential:
+    """What an admin says of an API whose file does not: `bearer`, `basic`, `header:NAME` or `query:NAME`."""
+    if not (match := _ADDED.fullmatch(auth.strip())):
+        raise InvalidError(
+            f"{clip(auth, 100)!r} is no kind of authentication. "
+            "Give bearer, basic, header:NAME or query:NAME."
+        )
+    if scheme := match[1]:
+        return Credential(
+            ADDED_ALIAS, "header", "Authorization", "Basic" if scheme.lower() == "basic" else "Bearer"
+        )
+    return Credential(ADDED_ALIAS, "query" if match[2].lower() == "query" else "header", match[3])
 
 
 def credential_in(parameter: ApiParameter) -> Credential | None:

@@ -11,6 +11,7 @@ from toolhost.db.secrets import SecretBindingRow, secret_row
 from toolhost.errors import ConflictError, InvalidError
 from toolhost.text import clip
 from toolhost.tools.from_openapi.api import Api
+from toolhost.tools.from_openapi.credentials import added_credential
 from toolhost.tools.from_openapi.script import write_script
 from toolhost.tools.spec import ToolSpec
 from toolhost.tools.store import ToolStore
@@ -30,6 +31,10 @@ class Choices(BaseModel):
     secrets: dict[str, str] = {}
     """Names of stored secrets, by alias."""
     approve_writes: bool = True
+    auth: str | None = None
+    """Authentication that the file does not declare, as `added_credential` takes it."""
+    allow_private: bool = False
+    """Makes the base URL's host a private host of each tool."""
 
 
 class CreatedTool(BaseModel):
@@ -47,7 +52,8 @@ def create_tools(
         with invalid_input("The file's server"):
             choices = Choices.model_validate({**dict(choices), "base_url": api.base_url})
     specs = [_spec(api, name, choices) for name in dict.fromkeys(choices.operations)]
-    if unknown := choices.secrets.keys() - api.listing().secret_aliases.keys():
+    aliases = {*api.listing().secret_aliases, *(alias for spec in specs for alias in spec.secret_aliases)}
+    if unknown := choices.secrets.keys() - aliases:
         raise InvalidError(f"The API has no secret alias {clip(min(unknown), 100)!r}.")
     for spec in specs:
         store.check_syntax(spec.script)
@@ -59,6 +65,10 @@ def create_tools(
 def _spec(api: Api, name: str, choices: Choices) -> ToolSpec:
     assert choices.base_url is not None
     listed, operation = api.operation(name)
+    if choices.auth:
+        operation = operation.with_credential(added_credential(choices.auth))
+    aliases = dict.fromkeys(one.alias for one in operation.credentials)
+    host = urlsplit(choices.base_url).netloc
     tool_name = f"{choices.prefix.rstrip('_')}_{name}".lstrip("_")
     summary = listed.summary or clip(listed.description or f"{listed.method} {listed.path}", 255)
     reads = operation.method == "GET"
@@ -73,12 +83,19 @@ def _spec(api: Api, name: str, choices: Choices) -> ToolSpec:
                 or summary,
                 "parameters": [one.parameter for one in inputs],
                 "script": write_script(operation, inputs, choices.base_url),
-                "secret_contracts": [{"alias": alias} for alias in listed.secret_aliases],
-                "allowed_hosts": [urlsplit(choices.base_url).netloc],
+                "secret_contracts": [{"alias": alias} for alias in aliases],
+                "allowed_hosts": [host],
+                "private_hosts": [_with_port(choices.base_url)] if choices.allow_private else [],
                 "parallel_safe": reads,
                 "requires_approval": choices.approve_writes and not reads,
             }
         )
+
+
+def _with_port(base_url: str) -> str:
+    """A host without one would open every service on that machine."""
+    url = urlsplit(base_url)
+    return url.netloc if url.port else f"{url.netloc}:{443 if url.scheme == 'https' else 80}"
 
 
 def _store(

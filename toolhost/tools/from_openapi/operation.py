@@ -1,7 +1,7 @@
 """One operation of an API, and the inputs that its tool takes."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from toolhost.errors import InvalidError
@@ -57,6 +57,14 @@ class Operation:
     body: Body | None
     credentials: list[Credential]
 
+    def with_credential(self, added: Credential) -> "Operation":
+        """It takes the place of one that is sent in the same way."""
+        place = (added.location, added.name.lower())
+        others = [one for one in self.credentials if (one.location, one.name.lower()) != place]
+        if any(one.alias == added.alias for one in others):
+            raise InvalidError(f"The file already has authentication with the alias {added.alias}.")
+        return replace(self, credentials=[*others, added])
+
     def inputs(self, document: Document) -> list[Input]:
         is_multipart = self.body is not None and self.body.media_type == MULTIPART
         schemas, inputs = Schemas(document, takes_files=is_multipart), _Inputs()
@@ -96,7 +104,13 @@ class Operation:
             if in_query:
                 inputs.add(field, "query", field.name, field.required, "", encoding or Encoding())
             else:
-                inputs.add(field, "body", field.name, field.required, "", encoding)
+                sent = _never_null(field) if body.media_type in (FORM, MULTIPART) else field
+                inputs.add(sent, "body", field.name, field.required, "", encoding)
+
+
+def _never_null(kind: ValueType) -> ValueType:
+    """Only JSON has a way to send null."""
+    return kind.model_copy(update={"nullable": False})
 
 
 class _Inputs:
@@ -115,6 +129,8 @@ class _Inputs:
         name, taken = identifier(wire_name), {one.parameter.name for one in self.added}
         if not name[:1].isalpha() or name in taken or name in _INHERITED:
             name = unused(identifier(f"{location} {name}"), taken)
+        if location in ("path", "query", "header"):
+            kind = _never_null(kind)
         self.added.append(
             Input(as_parameter(kind, name, required, description), location, wire_name, encoding)
         )

@@ -45,12 +45,15 @@ class Schemas:
         """`within` has the `$ref`, if any, of each schema that this one is a part of."""
         reference = node.get("$ref") if isinstance(node, dict) else None
         schema = self._flattened(node, 0)
-        description = prose(schema.get("description"))
+        common: dict[str, Any] = {
+            "description": prose(schema.get("description")),
+            "nullable": _takes_null(schema),
+        }
         if len(within) < MAX_DEPTH and not (reference and reference in within):
             # Such as an enum of the wrong type, or a field with no name.
             with suppress(ValidationError):
-                return ValueType(**self._declaration(schema, (*within, reference)), description=description)
-        return ValueType(type="json", description=description)
+                return ValueType(**self._declaration(schema, (*within, reference)), **common)
+        return ValueType(type="json", **common)
 
     def _declaration(self, schema: Node, within: tuple[object, ...]) -> dict[str, Any]:
         kind = _kind(schema)
@@ -60,6 +63,8 @@ class Schemas:
             return self._struct(schema, within)
         if self._takes_files and (schema.get("format") == "binary" or "contentMediaType" in schema):
             return {"type": "struct", "fields": FILE.fields}
+        if kind == "number" and schema.get("format") in ("int64", "uint64"):
+            kind = "integer"
         if kind in ("string", "integer", "number", "boolean"):
             return {"type": kind, "enum": _choices(schema)}
         return {"type": "json"}
@@ -90,8 +95,9 @@ class Schemas:
         schema = self._resolved(node)
         options = _part(schema, "anyOf", list) or _part(schema, "oneOf", list)
         real = [one for one in options[:3] if not _is_null(one)]
+        nullable = _says_null(schema) or any(_says_null(self._resolved(one)) for one in options[:MAX_FIELDS])
         if len(real) > 1:
-            return {"description": schema.get("description")}
+            return {"description": schema.get("description"), "nullable": nullable, "oneOf": options}
         if not (parts := [*_part(schema, "allOf", list)[:MAX_FIELDS], *real]):
             return schema
         merged: Node = {"properties": {}, "required": []}
@@ -100,7 +106,7 @@ class Schemas:
                 "properties": merged["properties"] | _part(part, "properties", dict),
                 "required": merged["required"] + _part(part, "required", list)[:MAX_FIELDS],
             }
-        return merged
+        return merged | ({"nullable": True} if nullable else {})
 
     def _is_read_only(self, node: object) -> bool:
         return self._reads_left > 0 and self._resolved(node).get("readOnly") is True
@@ -117,6 +123,18 @@ def _part(schema: Node, key: str, kind: type) -> Any:
 
 def _is_null(schema: object) -> bool:
     return isinstance(schema, dict) and schema.get("type", "") in ("null", None)
+
+
+def _says_null(schema: Node) -> bool:
+    """In the words of OpenAPI 3.0 or of 3.1. YAML reads a bare `null` among the types as None."""
+    values = (*_part(schema, "type", list)[:10], *_part(schema, "enum", list)[:MAX_ENUM_VALUES])
+    is_listed = None in values or "null" in _part(schema, "type", list)[:10]
+    return schema.get("nullable") is True or _is_null(schema) or is_listed
+
+
+def _takes_null(schema: Node) -> bool:
+    """So does a schema that says nothing, or that could not be read."""
+    return _says_null(schema) or not schema.keys() & {"type", "enum", "const", "items", "properties", "oneOf"}
 
 
 def _kind(schema: Node) -> object:

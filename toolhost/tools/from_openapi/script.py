@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 from urllib.parse import quote
 
 from toolhost.tools.from_openapi.credentials import Credential
@@ -15,12 +16,7 @@ _QUERY = """\
     for (const item of [value ?? []].flat()) url.searchParams.append(name, item);
   }"""
 
-_ANSWER = """\
-  if (response.status >= 300) {
-    return { error: `The API answered ${response.status}.`, body: response.body.slice(0, 2000) };
-  }
-  if (!response.body) return { status: response.status };
-  return response.headers["content-type"]?.includes("json") ? JSON.parse(response.body) : response.body;"""
+_ANSWER = Path(__file__).with_name("answer.js").read_text("utf-8").strip()
 
 _SEGMENT = """\
 // One part of the path. "" and ".." would lead to another endpoint.
@@ -67,8 +63,9 @@ def write_script(operation: Operation, inputs: Sequence[Input], base_url: str) -
     )
     parts = [
         f"const BASE_URL = {_literal(base_url)};",
-        f"function invoke(params) {{\n{statements}\n\n{_ANSWER}\n}}",
+        f"async function invoke(params) {{\n{statements}\n}}",
         *(source for source, is_used in helpers if is_used),
+        _ANSWER,
     ]
     return "\n\n".join(parts) + "\n"
 
@@ -84,12 +81,15 @@ def _statements(operation: Operation, inputs: Sequence[Input]) -> Iterator[str]:
     if media_type == MULTIPART:
         yield "  const boundary = crypto.randomUUID();"
     yield f"  const headers = {_object(list(_headers(inputs, credentials, media_type)))};"
-    options = "headers"
+    if any(one.location == "header" and not one.parameter.required for one in inputs):
+        yield "  for (const name in headers) if (headers[name] === undefined) delete headers[name];"
+    options = f'method: "{operation.method}", redirect: "manual", headers'
     if media_type:
         yield f"  const body = {_body(inputs, media_type)};"
         sent = {FORM: "body", MULTIPART: "body: multipart(body ?? {}, boundary)"}
         options += ", " + sent.get(media_type, "body: JSON.stringify(body)")
-    yield f"  const response = http.{operation.method.lower()}(url.href, {{ {options} }});"
+    yield f"  const response = await fetch(url, {{ {options} }});"
+    yield "  return resultOf(response);"
 
 
 def _media_type(operation: Operation) -> str | None:
