@@ -54,12 +54,12 @@ def test_a_direct_chat_is_answered(host, site, model):
 
 def test_a_channel_needs_a_mention_and_a_thread_gets_its_answer_in_it(host, site, model):
     bot_persona(host)
-    model.will("Yes.", "Yes.", "In the thread.")
+    model.will("Yes.", "No.", "In the thread.")
     channel = site.setup.add_channel("Lobby", category="General")
     root = site.say(site.alice, channel, "nothing for the bot")
     site.say(site.alice, channel, "@helper one?")
     site.say(site.alice, channel, "@helper two?")
-    assert site.chat_answers(channel) == ["Yes.", "Yes."]
+    assert site.chat_answers(channel) == ["Yes.", "No."]
     site.say(site.bob, channel, "@helper three?", thread_id=root.id)
     assert site.chat_answers(channel, root.id) == ["In the thread."]
 

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.automations import automate, firings, outputs
-from tests.support.discourse_stand_in.webhooks import post_delivery
+from tests.support.discourse_stand_in.webhooks import connect_with_webhook, post_delivery
 from toolhost.automations import flood
 from toolhost.forum import SYSTEM_READER
 
@@ -53,6 +53,23 @@ def test_a_category_filter_leaves_the_others_out(host, site):
     site.report(site.public)
     site.report(site.restricted)
     assert outputs(host, automation) == [site.restricted.id]
+
+
+def test_on_another_site_one_with_categories_stops_and_says_so_until_it_is_saved(host, site, errors):
+    automation, anywhere = automate(host, categories=["General"]), automate(host, name="anywhere")
+    site.stand_in.subfolder = "/other"
+    connect_with_webhook(site.stand_in, host.services)
+    stopped = host.automations.store.get(automation.id).stopped
+    site.post(site.alice, site.public, "One")
+    site.post(site.alice, site.public, "Two")
+    assert "save it again" in stopped and errors() == [stopped]
+    assert ([one.state for one in firings(host, automation)], len(outputs(host, anywhere))) == (
+        ["skipped"],
+        2,
+    )
+    assert host.automations.store.save(automation.spec, automation.id).stopped is None
+    site.post(site.alice, site.public, "Three")
+    assert len(outputs(host, automation)) == 1
 
 
 def test_an_event_that_comes_twice_runs_the_tool_once(host, site):

@@ -12,7 +12,7 @@ FOR_STAFF = {
 
 
 def test_what_a_site_adds_for_one_user_stays_out_of_a_shared_reply(live, stand_in):
-    given = post_json(stand_in.forum.post(Reader(live.root), live.public.id)) | FOR_STAFF
+    given = post_json(stand_in, stand_in.forum.post(Reader(live.root), live.public.id)) | FOR_STAFF
 
     def read(reader):
         stand_in.next_replies = [Reply(given)]

@@ -1,6 +1,7 @@
 """`Automations`: all that the interfaces call."""
 
 from toolhost.automations.bot import Bot
+from toolhost.automations.deliveries import Deliveries
 from toolhost.automations.firings import Firings
 from toolhost.automations.store import AutomationStore
 from toolhost.automations.webhook import Webhook
@@ -15,8 +16,9 @@ class Automations:
     def __init__(self, services: Services, tools: ToolStore, runner: Runner, personas: Personas) -> None:
         self.store = AutomationStore(services, tools)
         self.firings = Firings(services, self.store, tools, runner)
-        self._bot = Bot(services, personas)
-        self.webhook = Webhook(services, self._bot, self.firings)
+        self.deliveries = Deliveries(services.database)
+        self._bot = Bot(services, personas, self.deliveries)
+        self.webhook = Webhook(services, self._bot, self.firings, self.deliveries)
 
     @property
     def handlers(self) -> tuple[Handler, ...]:

@@ -8,20 +8,32 @@ import time
 from contextlib import closing, suppress
 
 from toolhost.accounts.caller import Caller
+from toolhost.automations.deliveries import Deliveries, Verdict
 from toolhost.automations.events import ForumEvent
 from toolhost.automations.flood import check_pace
-from toolhost.automations.mentions import mentions, named_persona
-from toolhost.automations.question import Question, find_question
+from toolhost.automations.mentions import named_persona
+from toolhost.automations.question import (
+    NO_MENTION,
+    NOT_FOR_THE_BOT,
+    NoAnswerError,
+    Question,
+    check_private_message,
+    find_asker,
+    find_question,
+)
 from toolhost.errors import ConflictError, ForumError, NotFoundError, ToolhostError, UnavailableError
-from toolhost.forum import HeldForReviewError, acting_reader
+from toolhost.forum import Forum, ForumRefusedError, User
+from toolhost.forum.chat_parts import chat_parts
+from toolhost.forum.own_writes import comparable
 from toolhost.jobs import Handler, Job
 from toolhost.personas.access import admits
 from toolhost.personas.chats import reply_of
 from toolhost.personas.conversations import ConversationFilter
 from toolhost.personas.events import Event, Reply, TurnError
+from toolhost.personas.forum_place import ChatPlace
 from toolhost.personas.options import ChatOptions
 from toolhost.personas.personas import Personas
-from toolhost.personas.spec import Persona
+from toolhost.personas.spec import Persona, StoredPersona
 from toolhost.personas.transcript import Conversation
 from toolhost.services import Services
 
@@ -32,54 +44,106 @@ RETRY_WAITS = (1, 5, 30, 120)
 
 
 class Bot:
-    def __init__(self, services: Services, personas: Personas) -> None:
+    def __init__(self, services: Services, personas: Personas, deliveries: Deliveries) -> None:
         self._services = services
         self._personas = personas
+        self._deliveries = deliveries
         self.handler = Handler(JOB, self._work, concurrency=8)
 
-    def notice(self, event: ForumEvent, bot_username: str) -> int:
-        """Queues an answer if the event may call for one, and counts it. It asks the forum nothing."""
-        if event.name == "post_edited" or not (event.private or mentions(event.text, bot_username)):
-            return 0
-        if not any(_listens_to(persona.spec, event) for persona in self._personas.store.enabled()):
-            return 0
+    def judge(self, event: ForumEvent, bot_username: str) -> Verdict:
+        """By the payload alone. `waiting` means that the event may call for an answer."""
+        if event.name == "post_edited":
+            return Verdict(outcome="ignored", detail="The bot does not answer edits.")
+        if event.others is not None:
+            bot = bot_username.lower()
+            if bot not in event.others or not (len(event.others) == 1 or event.mentions_bot):
+                return Verdict(outcome="not_mentioned", detail=NOT_FOR_THE_BOT)
+        elif not (event.private or event.mentions_bot):
+            return Verdict(outcome="not_mentioned", detail=NO_MENTION)
+        return Verdict(outcome="waiting") if self._listening(event) else _no_persona(event).verdict
+
+    def queue(self, event: ForumEvent) -> None:
         self._services.jobs.enqueue(JOB, event.key, event.model_dump(mode="json", exclude_defaults=True))
-        return 1
 
     def _work(self, job: Job) -> None:
         job.step("answer", lambda: self._keep_trying(ForumEvent.model_validate(job.arguments), job))
 
     def _keep_trying(self, event: ForumEvent, job: Job) -> None:
+        requests = 0
         for wait in (*RETRY_WAITS, None):
+            forum, is_final = None, True
             try:
-                return self._answer(event, job)
+                forum = self._live_forum()
+                verdict = self._answer(forum, event, job)
+            except NoAnswerError as reason:
+                verdict = reason.verdict
             except UnavailableError:
                 raise
             except ToolhostError as error:
-                if wait is None or not isinstance(error, ForumError) or isinstance(error, HeldForReviewError):
-                    return self._log(event, f"The answer is not on the forum. {error}")
-                _pause(job, wait)
-        return None
+                verdict = Verdict(outcome="failed", detail=f"The answer is not on the forum. {error}")
+                is_final = not isinstance(error, ForumError) or isinstance(error, ForumRefusedError)
+            requests += forum.lookups.requests if forum else 0
+            if is_final or wait is None:
+                break
+            _pause(job, wait)
+        if verdict:
+            self._settle(event, verdict, requests)
 
-    def _answer(self, event: ForumEvent, job: Job) -> None:
+    def _live_forum(self) -> Forum:
         if self._services.site.get().live_forum is None:
-            return
-        question = find_question(self._services.forums.current(), event)
-        if question is None:
-            return
+            raise NoAnswerError("gone", "The forum was disconnected.")
+        return self._services.forums.current()
+
+    def _answer(self, forum: Forum, event: ForumEvent, job: Job) -> Verdict | None:
+        """None if another worker has taken the turn over, and will post."""
+        if event.message_key:
+            self._check_private_message(forum, event)
+        asker = find_asker(forum, event)
+        able = self._open_to(forum, event, asker)
+        question = find_question(forum, event, asker)
         begun = self._conversation(event.key)
-        persona = self._persona_for(question, begun)
+        persona = self._persona_for(question, able, begun)
         if persona is None:
-            return
+            raise NoAnswerError("no_persona", "The persona no longer answers this user in this place.")
         if begun is None:
             check_pace(self._services.rate_limits, "the bot", event)
-        reply = self._take_turn(persona, question, event, job)
-        if reply and not (begun and question.was_answered_with(reply.text, APOLOGY)):
-            question.place.answer(persona, reply)
+        with self._services.forums.sharing(forum, question.place.context()):
+            taken = self._take_turn(persona, question, event, job)
+        if taken is None:
+            return None
+        reply, problem = taken
+        _post(question, persona, reply, question.replies() if begun else [])
+        if problem:
+            return Verdict(outcome="failed", detail=f"{persona.name} could not answer. {problem}")
+        return Verdict(outcome="answered", detail=f"By {persona.name}.")
 
-    def _take_turn(self, persona: Persona, question: Question, event: ForumEvent, job: Job) -> Reply | None:
-        place, context = question.place, question.place.context()
-        *history, message = place.messages(acting_reader(place.forum, context))
+    def _check_private_message(self, forum: Forum, event: ForumEvent) -> None:
+        found = self._deliveries.last_found_in_message(event)
+        if found == "not_mentioned" and not event.mentions_bot:
+            raise NoAnswerError("not_mentioned", NOT_FOR_THE_BOT)
+        if found != "answered":
+            check_private_message(forum, event)
+
+    def _listening(self, event: ForumEvent) -> list[StoredPersona]:
+        return [one for one in self._personas.store.enabled() if getattr(one.spec, _switch_for(event))]
+
+    def _open_to(self, forum: Forum, event: ForumEvent, asker: User) -> list[StoredPersona]:
+        if not (listening := self._listening(event)):
+            raise _no_persona(event)
+        if able := [one for one in listening if admits(one.spec, asker, forum)]:
+            return able
+        groups = ", ".join(sorted({group for one in listening for group in one.spec.allowed_groups}))
+        raise NoAnswerError(
+            "not_allowed",
+            f"{asker.username} is in none of the personas' allowed groups ({groups or 'none'}).",
+        )
+
+    def _take_turn(
+        self, persona: Persona, question: Question, event: ForumEvent, job: Job
+    ) -> tuple[Reply, str | None] | None:
+        """The reply, and what went wrong if that is an apology."""
+        context = question.place.context()
+        *history, message = question.messages
         caller = Caller.of_forum("user", question.asker.id, question.asker.username)
         options = ChatOptions(
             "forum", context, event.key, caller=caller, history=history, can_ask=False, once=True
@@ -93,31 +157,27 @@ class Bot:
             reply = reply_of(seen)
         except TurnError as error:
             if error.code == ConflictError.code:
-                # Another worker has taken the turn over, and will post.
                 return None
             if error.code == UnavailableError.code:
                 raise UnavailableError(str(error)) from None
             reply, problem = error.reply, str(error)
         else:
             if reply.text.strip():
-                return reply
+                return reply, None
             problem = "The model's answer was empty."
-        self._log(event, f"{persona.name} could not answer. {problem}")
-        return reply.model_copy(update={"text": APOLOGY, "tool_uses": []})
+        return reply.model_copy(update={"text": APOLOGY, "tool_uses": []}), problem
 
     def _conversation(self, conversation_id: str) -> Conversation | None:
         with suppress(NotFoundError):
             return self._personas.conversations.get(conversation_id)
         return None
 
-    def _persona_for(self, question: Question, begun: Conversation | None) -> Persona | None:
+    def _persona_for(
+        self, question: Question, admitting: list[StoredPersona], begun: Conversation | None
+    ) -> Persona | None:
         """The one that the text names, else the one that last answered this user here, else the oldest."""
         place = question.place
-        able = {
-            stored.id: stored.spec
-            for stored in self._personas.store.enabled()
-            if place.is_open_to(stored.spec) and admits(stored.spec, question.asker)
-        }
+        able = {one.id: one.spec for one in admitting if place.is_open_to(one.spec)}
         if begun:
             return able.get(begun.persona_id or 0)
         if named := named_persona(question.text, place.forum.bot_username, able.values()):
@@ -127,8 +187,25 @@ class Bot:
         preferred = [*(one.persona_id for one in latest), *sorted(able)]
         return next((able[persona_id] for persona_id in preferred if persona_id in able), None)
 
-    def _log(self, event: ForumEvent, message: str) -> None:
-        self._services.error_log.record("webhook", f"{event.subject} by {event.username}", message)
+    def _settle(self, event: ForumEvent, verdict: Verdict, requests: int) -> None:
+        if verdict.outcome in ("answered", "failed") and self._conversation(event.key):
+            verdict = verdict.model_copy(update={"conversation_id": event.key})
+        self._deliveries.settle(event, verdict, requests)
+        if verdict.outcome == "failed" and verdict.detail:
+            self._services.error_log.record("webhook", f"{event.subject} by {event.username}", verdict.detail)
+
+
+def _post(question: Question, persona: Persona, reply: Reply, replies: list[str]) -> None:
+    """Sends what is not yet among the bot's `replies`."""
+    place = question.place
+    if comparable(APOLOGY) in replies:
+        return
+    if isinstance(place, ChatPlace):
+        for part in chat_parts(reply.text):
+            if comparable(part) not in replies:
+                place.say(part)
+    elif not any(one.endswith(comparable(reply.text)) for one in replies):
+        place.answer(persona, reply)
 
 
 def _pause(job: Job, seconds: int) -> None:
@@ -137,7 +214,11 @@ def _pause(job: Job, seconds: int) -> None:
         time.sleep(1)
 
 
-def _listens_to(persona: Persona, event: ForumEvent) -> bool:
+def _switch_for(event: ForumEvent) -> str:
     if event.name == "chat_message_created":
-        return persona.allow_chat_direct_messages if event.private else persona.allow_chat_channel_mentions
-    return persona.allow_personal_messages if event.private else persona.allow_topic_mentions
+        return "allow_chat_direct_messages" if event.private else "allow_chat_channel_mentions"
+    return "allow_personal_messages" if event.private else "allow_topic_mentions"
+
+
+def _no_persona(event: ForumEvent) -> NoAnswerError:
+    return NoAnswerError("no_persona", f"No enabled persona has {_switch_for(event)} turned on.")

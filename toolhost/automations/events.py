@@ -1,5 +1,6 @@
 """What a Discourse webhook says has happened."""
 
+from dataclasses import dataclass
 from hashlib import sha256
 from typing import Literal
 
@@ -7,7 +8,7 @@ from pydantic import AliasPath, BaseModel, Field
 
 from toolhost.context import Context, RecordId
 from toolhost.forum.own_writes import comparable
-from toolhost.forum.values import REGULAR_POST, WHISPER, Value
+from toolhost.forum.values import REGULAR_POST, WHISPER, User, Value
 from toolhost.validation import invalid_input
 
 EventTrigger = Literal[
@@ -30,6 +31,23 @@ class ForumEvent(BaseModel):
     opens_topic: bool = False
     category_id: int | None
     place: Context
+    author: User | None = None
+    """As far as the payload tells, which is without the site's own groups."""
+    thread_id: int | None = None
+    message_key: str | None = None
+    """Names the private message that a post is in."""
+    others: frozenset[str] | None = Field(default=None, exclude=True)
+    """Who else is in a direct chat, in lower case."""
+    mentions_bot: bool = True
+
+    @property
+    def path(self) -> str:
+        """Below the forum's base URL."""
+        place = self.place
+        if place.post_id is not None:
+            return f"/p/{place.post_id}"
+        thread = f"/t/{self.thread_id}" if self.thread_id else ""
+        return f"/chat/c/-/{place.channel_id}{thread}/{place.message_id}"
 
     @property
     def subject(self) -> str:
@@ -46,6 +64,15 @@ class ForumEvent(BaseModel):
         return (self.name, "topic_created") if self.opens_topic else (self.name,)
 
 
+@dataclass(frozen=True)
+class OtherEvent:
+    """One that nothing here acts on."""
+
+    name: str
+    why: str
+    message_key: str | None = None
+
+
 class _Post(Value):
     id: RecordId
     topic_id: RecordId
@@ -53,6 +80,10 @@ class _Post(Value):
     post_type: int = REGULAR_POST
     user_id: int | None
     username: str | None
+    name: str | None = None
+    admin: bool | None = None
+    moderator: bool | None = None
+    trust_level: int | None = Field(default=None, le=4)
     raw: str
     category_id: int | None = None
     topic_archetype: str
@@ -62,11 +93,23 @@ class _PostPayload(Value):
     post: _Post
 
 
+class _ChatUser(Value):
+    id: int | None = None
+    """None in the placeholder for a deleted user."""
+    username: str
+    name: str | None = None
+    admin: bool | None = None
+    moderator: bool | None = None
+
+
 class _ChatMessage(Value):
     id: RecordId = Field(validation_alias=AliasPath("message", "id"))
     text: str = Field(validation_alias=AliasPath("message", "message"))
-    user_id: int = Field(validation_alias=AliasPath("message", "user", "id"))
-    username: str = Field(validation_alias=AliasPath("message", "user", "username"))
+    user: _ChatUser = Field(validation_alias=AliasPath("message", "user"))
+    thread_id: RecordId | None = Field(default=None, validation_alias=AliasPath("message", "thread_id"))
+    others: list[_ChatUser] | None = Field(
+        default=None, validation_alias=AliasPath("channel", "chatable", "users")
+    )
     channel_id: RecordId = Field(validation_alias=AliasPath("channel", "id"))
     chatable_type: str = Field(validation_alias=AliasPath("channel", "chatable_type"))
     chatable_id: int | None = Field(default=None, validation_alias=AliasPath("channel", "chatable_id"))
@@ -76,8 +119,7 @@ class _ChatPayload(Value):
     chat_message: _ChatMessage
 
 
-def read_event(name: str, body: bytes, site_url: str) -> ForumEvent | None:
-    """None for an event that nothing here acts on."""
+def read_event(name: str, body: bytes, site_url: str) -> ForumEvent | OtherEvent:
     # Another site has other posts under the same ids.
     site = _fingerprint(site_url)
     with invalid_input("The webhook's payload"):
@@ -85,17 +127,22 @@ def read_event(name: str, body: bytes, site_url: str) -> ForumEvent | None:
             return _post_event(_PostPayload.model_validate_json(body).post, name == "post_edited", site)
         if name == "chat_message_created":
             return _chat_event(_ChatPayload.model_validate_json(body).chat_message, site)
-    return None
+    why = "The webhook works." if name == "ping" else "toolhost does not use this kind of event."
+    return OtherEvent(name, why)
 
 
-def _post_event(post: _Post, edited: bool, site: str) -> ForumEvent | None:
-    if post.post_type not in (REGULAR_POST, WHISPER) or post.user_id is None or post.username is None:
-        return None
+def _post_event(post: _Post, edited: bool, site: str) -> ForumEvent | OtherEvent:
+    name: Literal["post_created", "post_edited"] = "post_edited" if edited else "post_created"
     private = post.topic_archetype == "private_message"
+    message_key = f"topic-{post.topic_id}-{site}" if private else None
+    if post.post_type not in (REGULAR_POST, WHISPER):
+        return OtherEvent(name, "It is a notice, such as that of an invitation.", message_key)
+    if post.user_id is None or post.username is None:
+        return OtherEvent(name, "Its author was deleted.")
     # By its text: a quick edit gets no new version, and moving or tagging a topic is reported as an edit.
     edit = f"-{_fingerprint(comparable(post.raw))}" if edited else ""
     return ForumEvent(
-        name="post_edited" if edited else "post_created",
+        name=name,
         key=f"post-{post.id}-{site}{edit}",
         user_id=post.user_id,
         username=post.username,
@@ -105,20 +152,43 @@ def _post_event(post: _Post, edited: bool, site: str) -> ForumEvent | None:
         opens_topic=post.post_number == 1 and not edited,
         category_id=post.category_id,
         place=Context(post_id=post.id, topic_id=post.topic_id, private_message=private),
+        author=_author(post, post.user_id, post.username, post.trust_level),
+        message_key=message_key,
     )
 
 
-def _chat_event(message: _ChatMessage, site: str) -> ForumEvent:
-    private = message.chatable_type != "Category"
+def _chat_event(message: _ChatMessage, site: str) -> ForumEvent | OtherEvent:
+    user, private = message.user, message.chatable_type != "Category"
+    if user.id is None:
+        return OtherEvent("chat_message_created", "Its author was deleted.")
+    # The system and the site's own bots, with ids below 1, do not make it a group.
+    people = (one.username.lower() for one in message.others or () if 0 < (one.id or 0) != user.id)
+    thread = {"thread_id": message.thread_id} if message.thread_id else {}
     return ForumEvent(
         name="chat_message_created",
         key=f"chat-{message.id}-{site}",
-        user_id=message.user_id,
-        username=message.username,
+        user_id=user.id,
+        username=user.username,
         text=message.text,
         private=private,
         category_id=None if private else message.chatable_id,
-        place=Context(message_id=message.id, channel_id=message.channel_id),
+        place=Context(message_id=message.id, channel_id=message.channel_id).model_copy(update=thread),
+        author=_author(user, user.id, user.username, None),
+        thread_id=message.thread_id,
+        others=None if message.others is None else frozenset(people),
+    )
+
+
+def _author(facts: _Post | _ChatUser, user_id: int, username: str, trust_level: int | None) -> User | None:
+    if facts.admin is None or facts.moderator is None:
+        return None
+    return User(
+        id=user_id,
+        username=username,
+        name=facts.name,
+        admin=facts.admin,
+        moderator=facts.moderator,
+        groups=tuple(f"trust_level_{level}" for level in range((trust_level or 0) + 1)),
     )
 
 

@@ -15,7 +15,7 @@ from toolhost.automations.events import ForumEvent
 from toolhost.automations.flood import check_pace
 from toolhost.automations.schedule import next_time
 from toolhost.automations.spec import Automation, Firing, FiringState
-from toolhost.automations.store import AutomationStore, refuse_approval
+from toolhost.automations.store import AutomationStore, refuse_approval, stop_reason
 from toolhost.context import Context
 from toolhost.db.automations import AutomationRow, FiringRow
 from toolhost.db.base import now
@@ -54,14 +54,19 @@ class Firings:
             Handler("automation_clock", lambda _job: self.fire_due(now()), cron="* * * * *"),
         )
 
-    def notice(self, event: ForumEvent) -> int:
+    def notice(self, event: ForumEvent, forum_url: str) -> int:
         """Queues and counts the automations that the event sets off."""
-        listening = select(AutomationRow.id, AutomationRow.category_ids).where(
+        listening = select(AutomationRow).where(
             AutomationRow.enabled, AutomationRow.trigger.in_(event.triggers)
         )
         with self._database.read() as session:
-            rows = session.execute(listening).all()
-        ids = [one for one, categories in rows if not categories or event.category_id in categories]
+            rows = session.scalars(listening).all()
+        ids = []
+        for row in rows:
+            if reason := stop_reason(row, forum_url):
+                self._report_stopped(row, forum_url, reason)
+            elif not row.category_ids or event.category_id in row.category_ids:
+                ids.append(row.id)
         for automation_id in ids:
             with self._database.write() as session:
                 self._queue(session, automation_id, event.key, f"{event.subject} by {event.username}", event)
@@ -96,6 +101,12 @@ class Firings:
             firing_id = self._add(session, automation_id, uuid4().hex, by, "running")
         assert firing_id is not None
         return self._run(automation, firing_id, place, details)
+
+    def _report_stopped(self, row: AutomationRow, forum_url: str, reason: str) -> None:
+        with self._database.write() as session:
+            is_first = self._add(session, row.id, f"site {forum_url}", "another site", "skipped", reason)
+        if is_first:
+            self._services.error_log.record("automation", row.name, reason)
 
     def _queue(
         self, session: Session, automation_id: int, key: str, cause: str, event: ForumEvent | None

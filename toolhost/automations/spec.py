@@ -53,4 +53,5 @@ class Automation(BaseModel):
     id: int
     spec: AutomationSpec
     next_run_at: datetime | None
+    stopped: str | None = Field(description="Why events do not set it off, even if it is enabled.")
     last_firing: Firing | None

@@ -10,6 +10,7 @@ from toolhost.automations.spec import Automation, AutomationSpec, Firing
 from toolhost.db.automations import AutomationRow, FiringRow
 from toolhost.db.base import is_id, now
 from toolhost.db.paging import PAGE_SIZE, Page, page_of
+from toolhost.db.site import SiteRow
 from toolhost.errors import ConflictError, InvalidError, NotFoundError
 from toolhost.forum import SYSTEM_READER
 from toolhost.services import Services
@@ -48,7 +49,7 @@ class AutomationStore:
         tool = self._tools.get(spec.tool_name)
         refuse_approval(tool.spec)
         tool.spec.check_arguments(spec.params)
-        category_ids = self._category_ids(spec)
+        forum_url, category_ids = self._category_ids(spec)
         with self._database.write() as session:
             taken_by = session.scalar(select(AutomationRow.id).filter_by(name=spec.name))
             if taken_by not in (None, automation_id):
@@ -58,7 +59,7 @@ class AutomationStore:
                 row.next_run_at = None
             row.name, row.tool_id, row.params = spec.name, tool.id, well_formed(spec.params)
             row.trigger, row.cron, row.time_zone = spec.trigger, spec.cron, spec.time_zone
-            row.categories, row.category_ids = spec.categories, category_ids
+            row.categories, row.category_ids, row.forum_url = spec.categories, category_ids, forum_url
             _switch(row, spec.enabled)
             session.add(row)
         return self.get(row.id)
@@ -76,7 +77,8 @@ class AutomationStore:
             session.delete(row)
         return deleted
 
-    def _category_ids(self, spec: AutomationSpec) -> tuple[int, ...]:
+    def _category_ids(self, spec: AutomationSpec) -> tuple[str, tuple[int, ...]]:
+        """With the site whose ids they are."""
         if spec.categories and self._services.site.get().live_forum is None:
             # The built-in forum's ids would later match the wrong categories.
             raise InvalidError("Connect a Discourse site before you name its categories.")
@@ -85,12 +87,21 @@ class AutomationStore:
             if (category := forum.category(SYSTEM_READER, name)) is None:
                 raise InvalidError(f"The forum has no category {name!r}.")
             ids.append(category.id)
-        return tuple(ids)
+        return forum.key, tuple(ids)
 
 
 def refuse_approval(tool: ToolSpec) -> None:
     if tool.requires_approval:
         raise InvalidError(f"{tool.tool_name} needs approval for each call, and an automation cannot ask.")
+
+
+def stop_reason(row: AutomationRow, forum_url: str | None) -> str | None:
+    if not row.category_ids or forum_url in (None, row.forum_url):
+        return None
+    return (
+        f"Its categories were chosen on {row.forum_url or 'another site'}, so it does not run for "
+        f"{forum_url}. Check them and save it again."
+    )
 
 
 def _switch(row: AutomationRow, enabled: bool) -> None:
@@ -122,5 +133,6 @@ def _described(session: Session, row: AutomationRow) -> Automation:
         id=row.id,
         spec=AutomationSpec(**fields, tool_name=row.tool.tool_name),
         next_run_at=row.next_run_at,
+        stopped=stop_reason(row, session.scalar(select(SiteRow.forum_url))),
         last_firing=next(iter(_firings(session, row, None, 1).items), None),
     )

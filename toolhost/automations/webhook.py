@@ -6,8 +6,10 @@ from contextlib import suppress
 from pydantic import BaseModel
 
 from toolhost.automations.bot import Bot
-from toolhost.automations.events import ForumEvent, read_event
+from toolhost.automations.deliveries import Deliveries, Verdict
+from toolhost.automations.events import ForumEvent, OtherEvent, read_event
 from toolhost.automations.firings import Firings
+from toolhost.automations.mentions import mentions
 from toolhost.errors import DeniedError, InvalidError, RateLimitedError, SecretError
 from toolhost.forum.site import LiveForum
 from toolhost.services import Services
@@ -21,10 +23,11 @@ class Receipt(BaseModel):
 
 
 class Webhook:
-    def __init__(self, services: Services, bot: Bot, firings: Firings) -> None:
+    def __init__(self, services: Services, bot: Bot, firings: Firings, deliveries: Deliveries) -> None:
         self._services = services
         self._bot = bot
         self._firings = firings
+        self._deliveries = deliveries
 
     def receive(self, event_name: str, body: bytes, signature: str) -> Receipt:
         """When it returns, the work is stored. Receiving the same event again adds none."""
@@ -32,11 +35,22 @@ class Webhook:
             site = self._sender(body, signature)
             event = read_event(event_name, body, site.url)
         except (DeniedError, InvalidError, SecretError) as error:
-            self._log_refusal(str(error))
+            self._log_refusal(event_name, str(error))
             raise
-        if event is None or self._is_from_a_machine(event, site):
+        if isinstance(event, OtherEvent):
+            self._deliveries.add_other(event, "ignored")
             return Receipt(jobs=0)
-        return Receipt(jobs=self._bot.notice(event, site.bot_username) + self._firings.notice(event))
+        if machine := self._machine_behind(event, site):
+            self._deliveries.add(event, site.url, Verdict(outcome="ignored", detail=f"{machine} wrote it."))
+            return Receipt(jobs=0)
+        event = event.model_copy(update={"mentions_bot": mentions(event.text, site.bot_username)})
+        automations = self._firings.notice(event, site.url)
+        verdict = self._bot.judge(event, site.bot_username)
+        # Before the job, which writes its outcome there.
+        self._deliveries.add(event, site.url, verdict, automations)
+        if verdict.outcome == "waiting":
+            self._bot.queue(event)
+        return Receipt(jobs=automations + (verdict.outcome == "waiting"))
 
     def _sender(self, body: bytes, signature: str) -> LiveForum:
         site = self._services.site.get().live_forum
@@ -48,16 +62,20 @@ class Webhook:
             raise DeniedError("The signature is missing or wrong. Give both sides the same webhook secret.")
         return site
 
-    def _is_from_a_machine(self, event: ForumEvent, site: LiveForum) -> bool:
+    def _machine_behind(self, event: ForumEvent, site: LiveForum) -> str | None:
         # Discourse gives the system and its own bots ids below 1.
-        if event.user_id < 1 or event.username.lower() == site.bot_username.lower():
-            return True
+        if event.user_id < 1:
+            return "The system or one of the site's own bots"
+        if event.username.lower() == site.bot_username.lower():
+            return "The bot"
         # An edit is reported under the post's author, whoever made it.
         target = event.place.post_id if event.name == "post_edited" else None
-        return self._services.forums.own_writes.include(target or event.username, event.text)
+        is_ours = self._services.forums.own_writes.include(target or event.username, event.text)
+        return "One of toolhost's tools" if is_ours else None
 
-    def _log_refusal(self, message: str) -> None:
+    def _log_refusal(self, event_name: str, message: str) -> None:
         # Anyone can send these, and must not be able to fill the log.
         with suppress(RateLimitedError):
             self._services.rate_limits.hit(f"webhook:{message[:20]}", 1, LOG_REFUSALS_EVERY_SECONDS)
             self._services.error_log.record("webhook", "A refused delivery", message)
+            self._deliveries.add_other(OtherEvent(event_name, message), "refused")

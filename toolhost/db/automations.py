@@ -21,6 +21,8 @@ class AutomationRow(Base):
     categories: Mapped[Json]
     """As the admin wrote them."""
     category_ids: Mapped[Json]
+    forum_url: Mapped[str | None]
+    """Of the site whose ids those are."""
     enabled: Mapped[bool]
     next_run_at: Mapped[datetime | None]
 

@@ -3,7 +3,7 @@
 from toolhost.forum.asker import Asker, acting_reader
 from toolhost.forum.forums import Forums
 from toolhost.forum.identity import PUBLIC_READER, SYSTEM_READER, Author, Reader
-from toolhost.forum.protocol import Forum, ForumDeniedError, HeldForReviewError
+from toolhost.forum.protocol import Forum, ForumDeniedError, ForumRefusedError, HeldForReviewError
 from toolhost.forum.values import SYSTEM, Channel, ChatMessage, Post, Topic, User
 
 __all__ = [
@@ -16,6 +16,7 @@ __all__ = [
     "ChatMessage",
     "Forum",
     "ForumDeniedError",
+    "ForumRefusedError",
     "Forums",
     "HeldForReviewError",
     "Post",

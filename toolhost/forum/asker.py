@@ -6,8 +6,9 @@ from functools import cached_property
 from toolhost.context import Context
 from toolhost.errors import ForumError
 from toolhost.forum.identity import PUBLIC_READER, SYSTEM_READER, Audience, Reader
+from toolhost.forum.lookups import place_key
 from toolhost.forum.protocol import Forum
-from toolhost.forum.values import Category, Participants, User
+from toolhost.forum.values import Category, Channel, Participants, Post, Topic, User
 
 EVERYONE = Audience()
 
@@ -55,25 +56,27 @@ class Asker:
         context = self._context
         in_topic = context.post_id is not None or context.topic_id is not None
         in_chat = context.channel_id is not None or context.message_id is not None
+        if not (in_topic or in_chat):
+            return None
         if in_topic and in_chat:
             return EVERYONE
-        if in_topic:
-            return self._topic_audience(user)
-        if in_chat:
-            channel = context.channel_id is not None and self.forum.channel(user, context.channel_id)
-            return self._gathered(user, channel.category, channel.participants) if channel else EVERYONE
-        return None
+        match self.forum.lookups.places.get(place_key(context)) or self._place(user):
+            case Post(topic=topic) as post:
+                return self._gathered(user, topic.category, topic.participants, topic.id, post.whisper)
+            case Topic() as topic:
+                return self._gathered(user, topic.category, topic.participants, topic.id)
+            case Channel() as channel:
+                return self._gathered(user, channel.category, channel.participants)
+        return EVERYONE
 
-    def _topic_audience(self, user: User) -> Audience | None:
-        post_id, topic_id = self._context.post_id, self._context.topic_id
-        post = self.forum.post(Reader(user), post_id) if post_id is not None else None
-        if post and topic_id in (None, post.topic_id):
-            topic, whispers = post.topic, post.whisper
-        elif post_id is None and topic_id is not None and (found := self.forum.topic(Reader(user), topic_id)):
-            topic, whispers = found, False
-        else:
-            return EVERYONE
-        return self._gathered(user, topic.category, topic.participants, topic.id, whispers)
+    def _place(self, user: User) -> Post | Topic | Channel | None:
+        context = self._context
+        if context.post_id is not None:
+            post = self.forum.post(Reader(user), context.post_id)
+            return post if post and context.topic_id in (None, post.topic_id) else None
+        if context.topic_id is not None:
+            return self.forum.topic(Reader(user), context.topic_id)
+        return None if context.channel_id is None else self.forum.channel(user, context.channel_id)
 
     def _gathered(
         self,

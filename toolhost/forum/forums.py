@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from toolhost.context import Context
@@ -14,6 +15,7 @@ from toolhost.forum.built_in.browser import Browser
 from toolhost.forum.built_in.setup import Setup
 from toolhost.forum.built_in.writing import BuiltInForum
 from toolhost.forum.custom_fields import CustomFields
+from toolhost.forum.lookups import Lookups, PlaceKey, place_key
 from toolhost.forum.own_writes import OwnWrites
 from toolhost.forum.protocol import Forum
 from toolhost.forum.site import LiveForum, SiteStore
@@ -41,22 +43,36 @@ class Forums:
         self.own_writes = OwnWrites(database)
         self.browser = Browser(database)
         self.setup = Setup(database)
+        self._answers: dict[tuple[str, PlaceKey], Lookups] = {}
 
-    def current(self, seconds_left: SecondsLeft = lambda: DEFAULT_SECONDS) -> Forum:
+    def current(
+        self, seconds_left: SecondsLeft = lambda: DEFAULT_SECONDS, context: Context | None = None
+    ) -> Forum:
         """Use it for one piece of work: a live forum remembers the site's categories while it lives.
 
-        `seconds_left` bounds each request to a live site, with its waits for rate limits.
+        `seconds_left` bounds each request to a live site, with its waits for rate limits. With the
+        `context` of an answer that the bot is giving, it shares that answer's look-ups.
         """
         site = self._site.get()
         if site.live_forum is None:
             return BuiltInForum(self._database, site.url)
-        return self._live(site.live_forum, seconds_left)
+        return self._live(self.client(site.live_forum, seconds_left, context))
 
-    def until(self, deadline: float | None) -> Forum:
+    def until(self, deadline: float | None, context: Context | None = None) -> Forum:
         """As `current`, for work that must be over by a time on the clock of `time.monotonic`."""
         if deadline is None:
-            return self.current()
-        return self.current(lambda: deadline - time.monotonic())
+            return self.current(context=context)
+        return self.current(lambda: deadline - time.monotonic(), context)
+
+    @contextmanager
+    def sharing(self, forum: Forum, context: Context) -> Iterator[None]:
+        """Meanwhile, whatever works for this user in this place starts from what `forum` has looked up."""
+        key = (forum.key, place_key(context))
+        self._answers[key] = forum.lookups
+        try:
+            yield
+        finally:
+            self._answers.pop(key, None)
 
     def built_in(self) -> BuiltInForum:
         """Even while a live site is connected."""
@@ -73,8 +89,8 @@ class Forums:
         def seconds_left() -> float:
             return deadline - time.monotonic()
 
-        asker = Asker(self._live(settings, seconds_left), context)
-        return LiveUploads(self._client(settings, seconds_left), asker)
+        client = self.client(settings, seconds_left, context)
+        return LiveUploads(client, Asker(self._live(client), context))
 
     def connect(self, settings: LiveForum) -> None:
         """Switches every tool to a live site, once its key and its bot account prove usable."""
@@ -84,9 +100,10 @@ class Forums:
     def disconnect(self) -> None:
         self._site.set_live_forum(None)
 
-    def verify(self, settings: LiveForum) -> None:
+    def verify(self, settings: LiveForum, seconds_left: SecondsLeft = lambda: DEFAULT_SECONDS) -> None:
         """Raises a ForumError that says what is wrong."""
-        forum = self._live(settings, lambda: DEFAULT_SECONDS)
+        client = self.client(settings, seconds_left)
+        forum = self._live(client)
         if forum.user("system") is None:
             raise ForumError(f"There is no Discourse site at {settings.url}. Include its subfolder, if any.")
         bot = forum.user(settings.bot_username)
@@ -97,14 +114,18 @@ class Forums:
                 f"{bot.username} is staff, so tools that run for no user would have staff rights. "
                 "Name an ordinary account as the bot."
             )
-        self._client(settings, lambda: DEFAULT_SECONDS).check_acts_as(bot)
+        client.check_acts_as(bot.username)
 
-    def _live(self, settings: LiveForum, seconds_left: SecondsLeft) -> Forum:
-        from toolhost.forum.live.writing import DiscourseForum
-
-        return DiscourseForum(self._client(settings, seconds_left), self.own_writes)
-
-    def _client(self, settings: LiveForum, seconds_left: SecondsLeft) -> RestClient:
+    def client(
+        self, settings: LiveForum, seconds_left: SecondsLeft, context: Context | None = None
+    ) -> RestClient:
         from toolhost.forum.live.client import RestClient
 
-        return RestClient(self._egress, settings, self._vault.value(settings.api_key_secret), seconds_left)
+        shared = context and self._answers.get((settings.url, place_key(context)))
+        api_key = self._vault.value(settings.api_key_secret)
+        return RestClient(self._egress, settings, api_key, seconds_left, shared or Lookups())
+
+    def _live(self, client: RestClient) -> Forum:
+        from toolhost.forum.live.writing import DiscourseForum
+
+        return DiscourseForum(client, self.own_writes)

@@ -5,6 +5,7 @@ from typing import Protocol
 
 from toolhost.errors import DeniedError, ForumError
 from toolhost.forum.identity import Author, Reader
+from toolhost.forum.lookups import Lookups
 from toolhost.forum.values import (
     Category,
     Channel,
@@ -25,7 +26,11 @@ class ForumDeniedError(DeniedError):
         super().__init__("Permission denied")
 
 
-class HeldForReviewError(ForumError):
+class ForumRefusedError(ForumError):
+    """A live site understood the request and said no. Asking again would not help."""
+
+
+class HeldForReviewError(ForumRefusedError):
     """A live site took the post but shows it only once a moderator agrees. Do not send it again."""
 
 
@@ -46,7 +51,16 @@ class Forum(Protocol):
     def bot_username(self) -> str:
         """An ordinary account, which acts where no user asks."""
 
+    @property
+    def lookups(self) -> Lookups: ...
+
+    def bot(self) -> User:
+        """Enough of that account to act as it. A live site is not asked, so there its id is 0."""
+
     def user(self, id_or_username: int | str) -> User | None: ...
+
+    def groups(self, user: User) -> tuple[str, ...]:
+        """All of them. A user who is known from a webhook lacks the site's own."""
 
     def enrol(self, username: str) -> User | None:
         """Opens an ordinary account for someone whom the caller vouches for. A live site opens none."""
@@ -77,7 +91,10 @@ class Forum(Protocol):
     def channel(self, user: User, id_or_name: int | str) -> Channel | None:
         """Text is a name, else a slug. A direct chat is found only by its id."""
 
-    def chat_message(self, user: User, channel_id: int, message_id: int) -> ChatMessage | None: ...
+    def chat_message(
+        self, user: User, channel_id: int, message_id: int, thread_id: int | None = None
+    ) -> ChatMessage | None:
+        """A live site shows a reply in a thread only to those who name the thread."""
 
     def chat_history(
         self, user: User, channel_id: int, limit: int, up_to: int | None = None, thread_id: int | None = None

@@ -167,6 +167,8 @@ class Posted(Value):
     topic_slug: str
     post_number: int
     cooked: str
+    tag_refusal: str | None = None
+    """Why a live site made the topic without its tags."""
 
 
 class SearchHit(Value):
@@ -174,7 +176,7 @@ class SearchHit(Value):
 
     topic: Topic
     post_number: int
-    username: str
+    username: str | None
     excerpt: str
     created_at: Time
     like_count: int
@@ -185,6 +187,10 @@ class Channel(Value):
     title: str
     slug: str | None = None
     direct: bool = False
+    writable: bool = True
+    """For the user who looked it up."""
+    threaded: bool = True
+    """False where replies are shown in the channel, although they have a `thread_id`."""
     category: Category | None = None
     participants: Participants = Field(default_factory=Participants)
 

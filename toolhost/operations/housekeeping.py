@@ -10,6 +10,7 @@ from toolhost.db.automations import FiringRow
 from toolhost.db.base import now
 from toolhost.db.batches import DELETED_AT_ONCE, delete_in_batches
 from toolhost.db.conversations import ModelRequestRow
+from toolhost.db.deliveries import DeliveryRow
 from toolhost.db.logs import AuditLogRow, ErrorLogRow
 from toolhost.errors import UnavailableError
 from toolhost.host import Toolhost
@@ -35,7 +36,9 @@ class Housekeeping:
         host, services = self._host, self._host.services
         kept = timedelta(days=host.settings.retention_days)
 
-        def trim(log: type[ErrorLogRow | AuditLogRow | ModelRequestRow | FiringRow], age: timedelta) -> int:
+        def trim(
+            log: type[ErrorLogRow | AuditLogRow | ModelRequestRow | FiringRow | DeliveryRow], age: timedelta
+        ) -> int:
             # Ids rise with time, so only the head of the table is read, and the time needs no index.
             head = select(log.id).order_by(log.id).limit(DELETED_AT_ONCE)
             old = delete(log).where(log.id.in_(head), log.created_at < moment - age)
@@ -50,6 +53,7 @@ class Housekeeping:
             "errors": trim(ErrorLogRow, kept),
             "audit_entries": trim(AuditLogRow, max(kept, AUDIT_LOG_KEPT)),
             "automation_firings": trim(FiringRow, max(kept, JOBS_KEPT)),
+            "webhook_deliveries": trim(DeliveryRow, kept),
             "jobs": services.jobs.prune(moment - JOBS_KEPT),
         }
         if days := host.settings.conversation_retention_days:

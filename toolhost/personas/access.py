@@ -2,32 +2,29 @@
 
 from toolhost.context import Context
 from toolhost.errors import DeniedError
-from toolhost.forum import Asker, User
+from toolhost.forum import Asker, Forum, User
 from toolhost.personas.spec import Persona
 from toolhost.services import Services
 
 EVERYONE = "everyone"
 
 
-def admits(persona: Persona, user: User | None) -> bool:
-    """`user` is None for someone whom the forum does not know."""
-    groups = {EVERYONE}
-    if user:
-        roles = {
-            "staff": user.staff,
-            "admins": user.admin,
-            "moderators": user.moderator,
-            "trust_level_0": True,
-        }
-        groups |= {name.lower() for name in user.groups} | {name for name, holds in roles.items() if holds}
-    return not groups.isdisjoint(persona.allowed_groups)
+def admits(persona: Persona, user: User | None, forum: Forum) -> bool:
+    """`user` is None for someone whom the forum does not know. The forum is asked only if it must be."""
+    allowed = set(persona.allowed_groups)
+    if EVERYONE in allowed or user is None:
+        return EVERYONE in allowed
+    roles = {"staff": user.staff, "admins": user.admin, "moderators": user.moderator, "trust_level_0": True}
+    if any(roles.get(name) or name in user.groups for name in allowed):
+        return True
+    return bool(allowed - roles.keys()) and any(name.lower() in allowed for name in forum.groups(user))
 
 
 def check_groups(services: Services, persona: Persona, context: Context, deadline: float | None) -> None:
     """A caller that names no user answers for itself."""
     if EVERYONE in persona.allowed_groups or (context.username is None and context.user_id is None):
         return
-    asker = Asker(services.forums.until(deadline), context)
-    if asker.reference is None or not admits(persona, asker.user):
+    asker = Asker(services.forums.until(deadline, context), context)
+    if asker.reference is None or not admits(persona, asker.user, asker.forum):
         groups = ", ".join(persona.allowed_groups) or "none"
         raise DeniedError(f"{asker.reference} is in no group that may talk to {persona.name} ({groups}).")

@@ -31,7 +31,7 @@ class ScriptAgents:
         self, scope: RunScope, agent_id: int, instructions: str | None, whisper: bool
     ) -> dict[str, int]:
         persona = self._store.get(agent_id).spec
-        forum = scope.services.forums.current(scope.seconds_left)
+        forum = scope.services.forums.current(scope.seconds_left, scope.context)
         reader = acting_reader(forum, scope.context, scope.tool.grants)
         place = place_of(forum, reader, scope.context)
         in_topic = isinstance(place, TopicPlace)

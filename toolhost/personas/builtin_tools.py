@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from datetime import datetime
-from functools import cache
 from typing import Literal
 from zoneinfo import ZoneInfo, available_timezones
 
@@ -10,7 +9,7 @@ from pydantic import JsonValue
 
 from toolhost.bindings.discourse.finding import search_result
 from toolhost.errors import ArgumentsError, NotFoundError
-from toolhost.forum import Asker
+from toolhost.forum import Asker, Forum
 from toolhost.services import Services
 from toolhost.tools.python import ToolContext, tool
 
@@ -19,9 +18,16 @@ MAX_POSTS = 50
 
 class _ForumTool:
     def __init__(self, services: Services, options: Mapping[str, JsonValue]) -> None:
-        # One for the whole turn, as a live forum remembers the site's categories.
-        self._forum_until = cache(services.forums.until)
+        self._services = services
         self._options = options
+        self._forums: dict[float | None, Forum] = {}
+
+    def _forum(self, context: ToolContext) -> Forum:
+        """One for the whole turn, as a live forum remembers the site's categories."""
+        deadline = context.caller_deadline
+        if deadline not in self._forums:
+            self._forums[deadline] = self._services.forums.until(deadline, context)
+        return self._forums[deadline]
 
 
 class Search(_ForumTool):
@@ -64,7 +70,7 @@ class Search(_ForumTool):
             **filters,
         }
         given: dict[str, object] = {name: value for name, value in wanted.items() if value}
-        forum = self._forum_until(context.caller_deadline)
+        forum = self._forum(context)
         return search_result(forum, Asker(forum, context).reader, given)
 
 
@@ -79,14 +85,14 @@ class Read(_ForumTool):
             topic_id: The topic's id, which follows the slug in its URL
             post_numbers: The posts to read; leave out for the first ones
         """
-        forum = self._forum_until(context.caller_deadline)
+        forum = self._forum(context)
         reader = Asker(forum, context).reader
-        if (topic := forum.topic(reader, topic_id)) is None:
-            raise NotFoundError("Topic not found")
         if post_numbers:
             posts = forum.posts_at(reader, topic_id, post_numbers[:MAX_POSTS])
         else:
             posts = forum.first_posts(reader, topic_id, MAX_POSTS)
+        if (topic := posts[0].topic if posts else forum.topic(reader, topic_id)) is None:
+            raise NotFoundError("Topic not found")
         return {
             "title": topic.title,
             "url": forum.base_url + topic.path,

@@ -7,7 +7,8 @@ from html import escape
 
 from toolhost.context import Context
 from toolhost.errors import ForumError
-from toolhost.forum import Author, Channel, ChatMessage, Forum, Post, Reader, User
+from toolhost.forum import Author, Channel, ChatMessage, Forum, Post, Reader
+from toolhost.forum.chat_parts import chat_parts
 from toolhost.forum.values import Posted
 from toolhost.models.messages import Message
 from toolhost.personas.events import Reply
@@ -45,6 +46,9 @@ class TopicPlace:
     def messages(self, reader: Reader) -> list[Message]:
         """Ending with the post. Whispers are left out unless the reply will be one."""
         posts = self.forum.recent_posts(reader, self.post.topic_id, HISTORY_LENGTH, up_to=self.post.id)
+        return self.as_messages(posts)
+
+    def as_messages(self, posts: Sequence[Post]) -> list[Message]:
         earlier = [
             post for post in posts if post.id != self.post.id and (self.post.whisper or not post.whisper)
         ]
@@ -53,7 +57,7 @@ class TopicPlace:
     def answer(self, persona: Persona, reply: Reply, *, whisper: bool = False) -> Posted:
         """A whisper is always answered with one."""
         # Who may talk to the persona has been checked, and the bot need not belong where they do.
-        author = Author(_bot(self.forum), system_rights=True)
+        author = Author(self.forum.bot(), system_rights=True)
         raw = "\n\n".join([*_details(persona, reply), reply.text])
         return self.forum.create_post(
             author, self.post.topic_id, raw, self.post.post_number, whisper or self.post.whisper
@@ -68,13 +72,19 @@ class ChatPlace:
 
     def context(self) -> Context:
         """For the message's author."""
-        return Context(
+        context = Context(
             username=self.message.username,
             user_id=self.message.user_id,
             message_id=self.message.id,
             channel_id=self.channel.id,
             participants=[user.username for user in self.channel.participants.users] or None,
         )
+        thread_id = self.message.thread_id
+        return context.model_copy(update={"thread_id": thread_id}) if thread_id else context
+
+    @property
+    def listed_thread_id(self) -> int | None:
+        return self.message.thread_id if self.channel.threaded else None
 
     def is_open_to(self, persona: Persona) -> bool:
         return (
@@ -83,16 +93,22 @@ class ChatPlace:
 
     def messages(self, reader: Reader) -> list[Message]:
         """Ending with the message."""
-        last, user = self.message, reader.user or _bot(self.forum)
-        found = self.forum.chat_history(user, self.channel.id, HISTORY_LENGTH, last.id, last.thread_id)
-        earlier = [one for one in found if one.id != last.id]
-        return _messages(self.forum, [(one.username, one.message) for one in (*earlier, last)])
+        user, last_id = reader.user or self.forum.bot(), self.message.id
+        return self.as_messages(
+            self.forum.chat_history(user, self.channel.id, HISTORY_LENGTH, last_id, self.listed_thread_id)
+        )
+
+    def as_messages(self, history: Sequence[ChatMessage]) -> list[Message]:
+        earlier = [one for one in history if one.id != self.message.id]
+        return _messages(self.forum, [(one.username, one.message) for one in (*earlier, self.message)])
 
     def answer(self, persona: Persona, reply: Reply, *, whisper: bool = False) -> ChatMessage:
-        """Chat has neither whispers nor details."""
-        return self.forum.create_chat_message(
-            _bot(self.forum), self.channel.id, reply.text, self.message.thread_id
-        )
+        """Chat has neither whispers nor details. A long reply takes several messages; this is the first."""
+        sent = [self.say(part) for part in chat_parts(reply.text)]
+        return sent[0]
+
+    def say(self, text: str) -> ChatMessage:
+        return self.forum.create_chat_message(self.forum.bot(), self.channel.id, text, self.message.thread_id)
 
 
 def place_of(forum: Forum, reader: Reader, context: Context) -> TopicPlace | ChatPlace:
@@ -102,20 +118,12 @@ def place_of(forum: Forum, reader: Reader, context: Context) -> TopicPlace | Cha
         raise ForumError("Post not found")
     if context.message_id is None or context.channel_id is None:
         raise ForumError("No valid context for response")
-    channel = reader.user and forum.channel(reader.user, context.channel_id)
-    if (
-        reader.user
-        and channel
-        and (message := forum.chat_message(reader.user, channel.id, context.message_id))
-    ):
-        return ChatPlace(forum, channel, message)
+    thread_id = (context.model_extra or {}).get("thread_id")
+    if reader.user and (channel := forum.channel(reader.user, context.channel_id)):
+        thread = thread_id if isinstance(thread_id, int) and channel.threaded else None
+        if message := forum.chat_message(reader.user, channel.id, context.message_id, thread):
+            return ChatPlace(forum, channel, message)
     raise ForumError("Message or channel not found")
-
-
-def _bot(forum: Forum) -> User:
-    if user := forum.user(forum.bot_username):
-        return user
-    raise ForumError(f"User not found: {forum.bot_username}")
 
 
 def _messages(forum: Forum, said: Sequence[tuple[str | None, str]]) -> list[Message]:
@@ -123,7 +131,7 @@ def _messages(forum: Forum, said: Sequence[tuple[str | None, str]]) -> list[Mess
     return [
         Message(role="assistant", content=_DETAILS.sub("", text))
         if (username or "").lower() == forum.bot_username.lower() and position < len(said)
-        else Message(role="user", content=f"{username}: {text}")
+        else Message(role="user", content=f"{username or 'deleted'}: {text}")
         for position, (username, text) in enumerate(said, start=1)
     ]
 

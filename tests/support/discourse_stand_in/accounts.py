@@ -1,10 +1,37 @@
 """Routes for users and categories."""
 
-from sqlalchemy import select
+import re
+
+from sqlalchemy import select, update
 
 from tests.support.discourse_stand_in.routing import FORBIDDEN, NOT_FOUND, route
 from tests.support.web_server import Reply
 from toolhost.db.forum import ForumUserRow
+
+# app/models/group.rb
+AUTOMATIC_GROUPS = {"admins": 1, "moderators": 2, "staff": 3} | {f"trust_level_{n}": 10 + n for n in range(5)}
+
+
+def trust_level(site, username):
+    return site.trust_levels.get(username, 1)
+
+
+def _groups(site, user):
+    roles = {"admins": user.admin, "moderators": user.moderator, "staff": user.staff}
+    automatic = [name for name, holds in roles.items() if holds]
+    automatic += [f"trust_level_{level}" for level in range(trust_level(site, user.username) + 1)]
+    return [
+        *(
+            {"id": AUTOMATIC_GROUPS[one], "name": site.automatic_group_names.get(one, one)}
+            for one in automatic
+        ),
+        *({"id": number, "name": name} for number, name in enumerate(user.groups, 41)),
+    ]
+
+
+def may_create_topic(site, user, category):
+    """lib/guardian/topic_guardian.rb, for a category that the user sees."""
+    return bool(user) and (user.admin or category.name not in site.read_only_categories)
 
 
 def basic_user(user):
@@ -15,8 +42,52 @@ def _account(call, user):
     account = call.forum.profile(user).model_dump(mode="json", include={"created_at", "trust_level"})
     account |= {**basic_user(user), "admin": user.admin, "moderator": user.moderator}
     if call.user and (call.user.staff or call.user.id == user.id):
-        account |= {"staged": user.staged, "groups": [{"name": name} for name in user.groups]}
+        account |= {"staged": user.staged, "groups": _groups(call.site, user)}
     return account
+
+
+@route("GET", "/session/current.json")
+def session_page(call):
+    """app/serializers/current_user_serializer.rb"""
+    if (user := call.user) is None:
+        return NOT_FOUND
+    rights = {
+        "can_create_topic": user.username not in call.site.may_not_create_topics,
+        "whisperer": user.staff,
+        "trust_level": trust_level(call.site, user.username),
+    }
+    return {"current_user": basic_user(user) | rights}
+
+
+@route("GET", "/u/check_username.json")
+def check_username(call):
+    """app/services/username_checker_service.rb"""
+    if not re.fullmatch(r"[\w.-]{3,20}", call.param("username")):
+        return {"errors": ["must only include numbers, letters, dashes, dots, and underscores"]}
+    return {"available": call.forum.user(call.param("username")) is None}
+
+
+@route("PUT", "/u/{username}/preferences/username.json")
+@route("PUT", "/u/{username}.json")
+def change_user(call, username):
+    """app/controllers/users_controller.rb"""
+    if not call.user.staff:
+        return FORBIDDEN
+    if (user := call.forum.user(username)) is None:
+        return NOT_FOUND
+    renamed = call.body.get("new_username")
+    change = (
+        {"username": renamed, "username_lower": renamed.lower()} if renamed else {"name": call.body["name"]}
+    )
+    with call.site.database.write() as session:
+        session.execute(update(ForumUserRow).filter_by(id=user.id).values(change))
+    return {"success": "OK", "user": basic_user(user)}
+
+
+@route("GET", "/admin/api/web_hooks.json")
+def web_hooks(call):
+    """app/controllers/admin/web_hooks_controller.rb"""
+    return {"web_hooks": call.site.web_hooks} if call.user and call.user.admin else NOT_FOUND
 
 
 @route("GET", "/u/{username}.json")
@@ -37,6 +108,7 @@ def admin_user(call, user_id):
 
 @route("GET", "/admin/users/list/all.json")
 def users_by_email(call):
+    """lib/admin_user_index_query.rb"""
     with call.site.database.read() as session:
         found = session.scalars(select(ForumUserRow).filter_by(email=call.param("email").lower()))
         return [basic_user(user) for user in found]
@@ -44,7 +116,8 @@ def users_by_email(call):
 
 @route("POST", "/users.json")
 def sign_up(call):
-    assert call.body["staged"] is True
+    """app/services/user_activator.rb: an account that is not active is mailed a link."""
+    call.site.mails.append(call.body["email"])
     if "@" not in call.body["email"]:
         return Reply({"success": False, "message": "Email is invalid", "errors": {"email": ["is invalid"]}})
     user = call.forum.create_staged_user(call.body["email"], call.body["username"], call.body["name"])
@@ -54,6 +127,9 @@ def sign_up(call):
 def _category(call, category):
     parent = category.parent_name and call.forum.category(call.reader, category.parent_name)
     fields = category.model_dump(include={"id", "name", "slug", "read_restricted"})
+    # app/models/site.rb and app/controllers/categories_controller.rb
+    if may_create_topic(call.site, call.user, category):
+        fields["permission"] = 1
     return fields | ({"parent_category_id": parent.id} if parent else {})
 
 

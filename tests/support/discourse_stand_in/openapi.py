@@ -11,7 +11,7 @@ DESCRIPTION = SHARED / "discourse" / "discourse-openapi.json"
 
 # What the server reads or sends although the file leaves it out.
 UNDOCUMENTED = {
-    "request": {"tags", "skip_validations", "whisper", "staged", "type"},
+    "request": {"tags", "skip_validations", "whisper", "staged", "type", "import_mode"},
     "reply": {
         "raw",
         "allowed_users",
@@ -19,6 +19,7 @@ UNDOCUMENTED = {
         "visibility_reason_id",
         "parent_category_id",
         "topics",
+        "can_create_post",
     },
 }
 # The file gives these the type "string or null", having been made from examples in which they were null.

@@ -2,13 +2,15 @@ import json
 from email import message_from_bytes, policy
 from urllib.parse import unquote
 
-from tests.support.discourse_stand_in import accounts, chat, topics, uploads  # noqa: F401
+from tests.support.discourse_stand_in import accounts, chat, posting, topics, uploads  # noqa: F401
 from tests.support.discourse_stand_in.openapi import Operation
 from tests.support.discourse_stand_in.routing import FORBIDDEN, NOT_FOUND, ROUTES, Call, failure
 from tests.support.web_server import Reply, WebServer
 from toolhost.db.database import Database
+from toolhost.db.forum import ForumCategoryGroupRow
 from toolhost.db.schema import migrate
 from toolhost.errors import DeniedError, ForumError
+from toolhost.forum import SYSTEM_READER
 from toolhost.forum.built_in.browser import Browser
 from toolhost.forum.built_in.setup import Setup
 from toolhost.forum.built_in.writing import BuiltInForum
@@ -33,6 +35,22 @@ class DiscourseStandIn:
 
         self.subfolder = ""
         self.old_tags = False
+        """A site from before 2026."""
+        self.detailed_404 = False
+        self.automatic_group_names = {}
+        """Their names in the site's language."""
+        self.trust_levels = {}
+        """By username. The default is 1."""
+        self.suspended = set()
+        self.may_not_create_topics = set()
+        self.deleted_users = set()
+        """Usernames. What they wrote stays."""
+        self.read_only_categories = set()
+        self.staff_tags = set()
+        self.blocked_words = set()
+        self.channel_statuses = {}
+        self.unthreaded_channels = set()
+        self.web_hooks = []
         self.login_required = False
         self.holds_posts = False
         self.unlisted_categories = set()
@@ -44,6 +62,10 @@ class DiscourseStandIn:
 
         self.files = {}
         self.memberships = set()
+        self.mails = []
+        """The addresses that the site has written to."""
+        self.deleted_topics = set()
+        self.recent_posts = {}
         self.violations = []
 
     @property
@@ -59,6 +81,11 @@ class DiscourseStandIn:
         live = LiveForum(url=self.url, api_key_secret="discourse_key", bot_username=self.bot_username, **more)
         services.forums.connect(live)
         self.requests.clear()
+
+    def restrict(self, category, group):
+        found = self.forum.category(SYSTEM_READER, category)
+        with self.database.write() as session:
+            session.add(ForumCategoryGroupRow(category_id=found.id, group_name=group))
 
     def __enter__(self):
         self.server.__enter__()
@@ -76,7 +103,9 @@ class DiscourseStandIn:
         user = None
         if "Api-Key" in request.headers:
             user = self.forum.user(request.headers["Api-Username"].encode("latin-1").decode())
-            if request.headers["Api-Key"] != self.api_key or user is None or user.staged:
+            # lib/auth/default_current_user_provider.rb: a staged user is not active.
+            is_active = user and not user.staged and user.username not in self.suspended
+            if request.headers["Api-Key"] != self.api_key or not is_active:
                 return FORBIDDEN
         elif self.login_required or request.method != "GET":
             return failure(403, "not_logged_in")

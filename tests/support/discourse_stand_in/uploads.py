@@ -1,8 +1,8 @@
-"""Routes for uploads."""
+"""Routes for uploads, after app/controllers/uploads_controller.rb."""
 
 import hashlib
 
-from tests.support.discourse_stand_in.routing import NOT_FOUND, route
+from tests.support.discourse_stand_in.routing import NOT_FOUND, failure, route
 from tests.support.web_server import Reply
 from toolhost.forum.short_url import short_url_of
 
@@ -18,6 +18,8 @@ def _addresses(call, short_url):
 
 @route("POST", "/uploads.json")
 def create(call):
+    if not (call.body.get("upload_type") or call.body.get("type")):
+        return failure(400, "invalid_parameters")
     filename, data = call.body["file"], call.body["file"].data
     extension = filename.rpartition(".")[2]
     if extension == "exe":

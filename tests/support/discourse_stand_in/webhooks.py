@@ -34,14 +34,16 @@ def connect_with_webhook(site, services):
 
 
 def post_delivery(site, post_id, event="post_created", **changes):
+    """app/serializers/web_hook_post_serializer.rb. It does not say who is in a private message."""
     post = site.forum.post(SYSTEM_READER, post_id)
     category = post.topic.category
     about_topic = {"topic_archetype": post.topic.archetype, "category_id": category and category.id}
-    return Delivery(event, json.dumps({"post": post_json(post) | about_topic | changes}).encode())
+    return Delivery(event, json.dumps({"post": post_json(site, post) | about_topic | changes}).encode())
 
 
 def chat_delivery(site, message):
+    """chat: plugin.rb. Both parts are as the author sees them."""
     user = site.forum.user(message.user_id)
-    channel = channel_json(site.forum.channel(user, message.channel_id), user)
-    payload = {"chat_message": {"message": message_json(message), "channel": channel}}
+    channel = channel_json(site, site.forum.channel(user, message.channel_id), user)
+    payload = {"chat_message": {"message": message_json(site, message), "channel": channel}}
     return Delivery("chat_message_created", json.dumps(payload).encode())

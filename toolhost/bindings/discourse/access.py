@@ -52,7 +52,8 @@ class Access:
         self.is_admin = "forum_admin" in scope.tool.grants
         self.notes = scope.state(RunNotes)
         if self.notes.asker is None:
-            self.notes.asker = Asker(scope.services.forums.current(scope.seconds_left), scope.context)
+            forum = scope.services.forums.current(scope.seconds_left, scope.context)
+            self.notes.asker = Asker(forum, scope.context)
         self.asker = self.notes.asker
         self.forum: Forum = self.asker.forum
 

@@ -39,6 +39,8 @@ def create_topic(access: Access, params: object) -> Shaped:
     else:
         with access.writing(author, "Failed to create topic: {}"):
             posted = access.forum.create_topic(author, category.id, title, raw, tags)
+    if posted.tag_refusal:
+        access.scope.log("warn", f"The topic was created without its tags: {posted.tag_refusal}")
     return {
         "success": True,
         "topic_id": posted.topic_id,

@@ -4,6 +4,7 @@ from sqlalchemy import ColumnElement, func, select
 
 from toolhost.db.database import Database
 from toolhost.db.forum import ForumChannelRow, ForumChatMessageRow, ForumPostRow, ForumTopicRow, ForumUserRow
+from toolhost.errors import ForumError
 from toolhost.forum.built_in import rows
 from toolhost.forum.built_in.search import search
 from toolhost.forum.built_in.topic_filter import filter_topics
@@ -15,6 +16,7 @@ from toolhost.forum.built_in.visibility import (
     visible_topics,
 )
 from toolhost.forum.identity import PUBLIC_READER, Reader
+from toolhost.forum.lookups import Lookups
 from toolhost.forum.values import (
     Category,
     Channel,
@@ -38,6 +40,15 @@ class BuiltInReads:
     def __init__(self, database: Database, base_url: str) -> None:
         self._database = database
         self.base_url = base_url
+        self.lookups = Lookups()
+
+    def bot(self) -> User:
+        if user := self.user(self.bot_username):
+            return user
+        raise ForumError(f"User not found: {self.bot_username}")
+
+    def groups(self, user: User) -> tuple[str, ...]:
+        return user.groups
 
     def user(self, id_or_username: int | str) -> User | None:
         with self._database.read() as session:
@@ -94,7 +105,9 @@ class BuiltInReads:
             row = session.scalar(rows.channel_query(id_or_name).where(visible_channels(user)))
             return rows.to_channel(row) if row else None
 
-    def chat_message(self, user: User, channel_id: int, message_id: int) -> ChatMessage | None:
+    def chat_message(
+        self, user: User, channel_id: int, message_id: int, thread_id: int | None = None
+    ) -> ChatMessage | None:
         return next(iter(self._messages(user, channel_id, 1, ForumChatMessageRow.id == message_id)), None)
 
     def chat_history(

@@ -6,20 +6,22 @@ from toolhost.forum.live import wire
 from toolhost.forum.live.client import RestClient
 from toolhost.forum.values import Category, User
 
+MAY_CREATE_TOPICS = 1
+
 
 class Categories:
     """Asks the site once for each user."""
 
     def __init__(self, client: RestClient) -> None:
         self._client = client
-        self._sites: dict[int | None, wire.Site] = {}
-        self._unlisted: dict[tuple[int | None, int], wire.CategoryPage | None] = {}
+        self._sites = client.lookups.sites
+        self._unlisted = client.lookups.unlisted_categories
 
     def site(self, user: User | None) -> wire.Site:
-        key = user.id if user else None
-        if key not in self._sites:
-            self._sites[key] = self._client.get(wire.Site, user, "/site.json") or wire.Site()
-        return self._sites[key]
+        viewer = user.username if user else None
+        if viewer not in self._sites:
+            self._sites[viewer] = self._client.get(wire.Site, user, "/site.json") or wire.Site()
+        return self._sites[viewer]
 
     def find(self, user: User | None, id_or_name: int | str) -> Category | None:
         found = (
@@ -27,24 +29,32 @@ class Categories:
         )
         if found is None:
             return None
-        parent = self._by_id(user, found.parent_category_id) if found.parent_category_id else None
-        return Category(
-            id=found.id,
-            name=found.name,
-            slug=found.slug,
-            parent_name=parent.name if parent else None,
-            read_restricted=found.read_restricted,
+        return found.to_category(
+            self._by_id(user, found.parent_category_id) if found.parent_category_id else None
         )
 
+    def of_shown_topic(self, user: User | None, category_id: int) -> Category | None:
+        """The site has shown the user a topic there, so anyone's list will do for the rest."""
+        for site in tuple(self._sites.values()):
+            if listed := site.category(category_id):
+                parent = site.category(listed.parent_category_id)
+                if parent or listed.parent_category_id is None:
+                    return listed.to_category(parent)
+        return self.find(user, category_id)
+
+    def takes_topics_from(self, user: User, category_id: int) -> bool:
+        found = self._by_id(user, category_id)
+        return found is not None and found.permission == MAY_CREATE_TOPICS
+
     def _by_id(self, user: User | None, category_id: int) -> wire.SiteCategory | None:
-        if listed := next((one for one in self.site(user).categories if one.id == category_id), None):
+        if listed := self.site(user).category(category_id):
             return listed
         # A big site lists only some.
-        key = (user.id if user else None, category_id)
+        key = (user.username if user else None, category_id)
         if key not in self._unlisted:
-            self._unlisted[key] = self._client.get(wire.CategoryPage, user, f"/c/{category_id}/show.json")
-        page = self._unlisted[key]
-        return page.category if page else None
+            page = self._client.get(wire.CategoryPage, user, f"/c/{category_id}/show.json")
+            self._unlisted[key] = page.category if page else None
+        return self._unlisted[key]
 
     def _by_name(self, user: User | None, name: str) -> wire.SiteCategory | None:
         if listed := _named(self.site(user).categories, name):

@@ -1,4 +1,5 @@
 from collections.abc import Iterator
+from functools import partial
 from itertools import islice
 from typing import Any
 
@@ -22,6 +23,7 @@ class DiscourseChat(DiscourseReads):
     def __init__(self, client: RestClient, own_writes: OwnWrites) -> None:
         super().__init__(client)
         self._own_writes = own_writes
+        self._not_joined: set[tuple[str, int]] = set()
 
     def channel(self, user: User, id_or_name: int | str) -> Channel | None:
         if isinstance(id_or_name, int):
@@ -31,21 +33,25 @@ class DiscourseChat(DiscourseReads):
             found = self._channel_named(user, storable(id_or_name).lower())
         if found is None:
             return None
-        category_id = found.chatable_id if found.chatable_type == "Category" else None
-        others = [account.to_user() for account in found.users if account.id != user.id]
-        return Channel(
-            id=found.id,
-            title=found.title,
-            slug=found.slug,
-            direct=found.chatable_type == "DirectMessage",
-            category=self._categories.find(user, category_id) if category_id else None,
-            # The site leaves the viewer out of a direct chat's users.
-            participants=Participants(users=(user, *others) if found.users else ()),
+        if found.current_user_membership is None:
+            self._not_joined.add((user.username, found.id))
+        channel = Channel(
+            **found.model_dump(include={"id", "title", "slug"}),
+            writable=found.can_join and (found.status == "open" or (found.status == "closed" and user.staff)),
+            threaded=found.threading_enabled,
+        )
+        if isinstance(found.chatable, wire.SiteCategory):
+            return channel.model_copy(update={"category": found.chatable.to_category()})
+        others = [User(**dict(one)) for one in found.chatable.users if one.id not in (None, user.id)]
+        return channel.model_copy(
+            update={"direct": True, "participants": Participants(users=(user, *others))}
         )
 
-    def chat_message(self, user: User, channel_id: int, message_id: int) -> ChatMessage | None:
-        around = self._messages(user, channel_id, None, target_message_id=message_id)
-        return next((message for message in around if message.id == message_id), None)
+    def chat_message(
+        self, user: User, channel_id: int, message_id: int, thread_id: int | None = None
+    ) -> ChatMessage | None:
+        around = self._listing(user, channel_id, thread_id, target_message_id=message_id)
+        return next((message for message in _said(channel_id, around) if message.id == message_id), None)
 
     def chat_history(
         self, user: User, channel_id: int, limit: int, up_to: int | None = None, thread_id: int | None = None
@@ -66,11 +72,14 @@ class DiscourseChat(DiscourseReads):
             "in_reply_to_id": in_reply_to_id,
         }
         self._own_writes.note(user.username, message)
+        send = partial(self._client.write, user, "POST", f"/chat/{channel_id}.json", fields)
+        if (user.username, channel_id) in self._not_joined:
+            self._join(user, channel_id)
         try:
-            answer = self._client.write(user, "POST", f"/chat/{channel_id}.json", fields)
+            answer = send()
         except ForumDeniedError:
-            self._client.write(user, "POST", f"{CHANNELS}/{channel_id}/memberships/me", {})
-            answer = self._client.write(user, "POST", f"/chat/{channel_id}.json", fields)
+            self._join(user, channel_id)
+            answer = send()
         return ChatMessage(
             id=parsed(wire.MessageSent, answer).message_id,
             channel_id=channel_id,
@@ -79,6 +88,10 @@ class DiscourseChat(DiscourseReads):
             created_at=now(),
             **fields,
         )
+
+    def _join(self, user: User, channel_id: int) -> None:
+        self._client.write(user, "POST", f"{CHANNELS}/{channel_id}/memberships/me", {})
+        self._not_joined.discard((user.username, channel_id))
 
     def _channel_named(self, user: User, name: str) -> wire.ChatChannel | None:
         by_slug = None
@@ -97,26 +110,40 @@ class DiscourseChat(DiscourseReads):
     def _newest_first(
         self, user: User, channel_id: int, up_to: int | None, thread_id: int | None
     ) -> Iterator[ChatMessage]:
-        page = self._messages(user, channel_id, thread_id, **({"target_message_id": up_to} if up_to else {}))
-        while page := [message for message in page if up_to is None or message.id <= up_to]:
-            yield from reversed(page)
-            up_to = page[0].id - 1
-            page = self._messages(user, channel_id, thread_id, target_message_id=page[0].id, direction="past")
+        listing = partial(self._listing, user, channel_id, thread_id)
+        # Unasked, a thread's listing starts where the user last read.
+        page = listing(**({"fetch_from_last_message": "true", "direction": "past"} if thread_id else {}))
+        if up_to is not None and page.has_older and all(one.id > up_to for one in page.messages):
+            page = listing(target_message_id=up_to)
+        while page.messages:
+            yield from (one for one in reversed(_said(channel_id, page)) if up_to is None or one.id <= up_to)
+            if page.has_older is False:
+                return
+            oldest = min(one.id for one in page.messages)
+            up_to = oldest - 1 if up_to is None else min(up_to, oldest - 1)
+            page = listing(target_message_id=oldest, direction="past")
+            if all(one.id >= oldest for one in page.messages):
+                return
 
-    def _messages(
+    def _listing(
         self, user: User, channel_id: int, thread_id: int | None, **params: object
-    ) -> list[ChatMessage]:
+    ) -> wire.MessageList:
         place = f"{CHANNELS}/{channel_id}" + (f"/threads/{thread_id}" if thread_id else "")
         page = self._client.get(
             wire.MessageList, user, f"{place}/messages", page_size=MESSAGES_PER_PAGE, **params
         )
-        return [
-            ChatMessage(
-                **one.model_dump(include=set(ChatMessage.model_fields)),
-                channel_id=channel_id,
-                user_id=one.user.id,
-                username=one.user.username,
-            )
-            for one in sorted(page.messages if page else (), key=lambda one: one.id)
-            if not one.deleted_at
-        ]
+        return page or wire.MessageList(messages=[])
+
+
+def _said(channel_id: int, page: wire.MessageList) -> list[ChatMessage]:
+    """Oldest first, without what was deleted and what deleted users wrote."""
+    return [
+        ChatMessage(
+            **one.model_dump(include=set(ChatMessage.model_fields)),
+            channel_id=channel_id,
+            user_id=one.user.id,
+            username=one.user.username,
+        )
+        for one in sorted(page.messages, key=lambda one: one.id)
+        if not one.deleted_at and one.user.id is not None
+    ]

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from http import HTTPStatus
 from typing import Any, TypeVar
+from urllib.parse import quote
 
 import httpx
 from pydantic import BaseModel, JsonValue, TypeAdapter, ValidationError
@@ -14,12 +15,13 @@ from toolhost.egress.messages import Url
 from toolhost.egress.retry_after import seconds_to_wait
 from toolhost.errors import ForumError, HttpError, InvalidError, LimitError
 from toolhost.forum.live.wire import Failure
+from toolhost.forum.lookups import Lookups
 from toolhost.forum.markup import plain_text
-from toolhost.forum.protocol import ForumDeniedError
+from toolhost.forum.protocol import ForumDeniedError, ForumRefusedError
 from toolhost.forum.site import LiveForum
 from toolhost.forum.values import SYSTEM, User
 from toolhost.limits import MB
-from toolhost.text import clip
+from toolhost.text import clip, storable
 from toolhost.validation import describe
 
 Shape = TypeVar("Shape", bound=BaseModel)
@@ -30,7 +32,16 @@ MAX_REDIRECTS = 3
 MAX_ATTEMPTS = 6
 UNSTATED_WAIT_SECONDS = 2
 HIDDEN = (HTTPStatus.FORBIDDEN, HTTPStatus.NOT_FOUND, HTTPStatus.GONE)
+SESSION = "/session/current.json"
 _JSON: TypeAdapter[JsonValue] = TypeAdapter(JsonValue)
+
+
+class BadRequestError(ForumRefusedError):
+    """The site does not take a parameter in this form, which may be a matter of its age."""
+
+
+def user_path(username: str, ending: str = ".json") -> str:
+    return f"/u/{quote(storable(username), safe='')}{ending}"
 
 
 def parsed(shape: type[Shape], value: object) -> Shape:
@@ -58,8 +69,13 @@ class Answer:
         reasons = ", ".join(failure.errors) if isinstance(failure.errors, tuple) else ""
         reason = clip(plain_text(reasons or failure.message or ""), 500)
         if "location" in self.headers:
-            return ForumError(f"The forum redirects to {self.headers['location']}. Check the forum's URL.")
-        return ForumError(reason or f"The forum answered with status {self.status}.")
+            return ForumRefusedError(
+                f"The forum redirects to {self.headers['location']}. Check the forum's URL."
+            )
+        message = reason or f"The forum answered with status {self.status}."
+        if self.status >= HTTPStatus.INTERNAL_SERVER_ERROR or self.status == HTTPStatus.REQUEST_TIMEOUT:
+            return ForumError(message)
+        return (BadRequestError if self.status == HTTPStatus.BAD_REQUEST else ForumRefusedError)(message)
 
     def json(self) -> JsonValue:
         """Of a successful answer. Some failures come as 200 too."""
@@ -76,16 +92,22 @@ class Answer:
 
 class RestClient:
     def __init__(
-        self, egress: Egress, settings: LiveForum, api_key: str, seconds_left: Callable[[], float]
+        self,
+        egress: Egress,
+        settings: LiveForum,
+        api_key: str,
+        seconds_left: Callable[[], float],
+        lookups: Lookups,
     ) -> None:
         self.settings = settings
-        self.login_required = False
-        """Set once the site has turned a visitor away."""
+        self.lookups = lookups
         self._egress = egress
         self._api_key = api_key.strip()
         self._seconds_left = seconds_left
         if not (self._api_key.isascii() and self._api_key.isprintable()):
-            raise ForumError(f"The secret {settings.api_key_secret} does not hold a Discourse API key.")
+            raise ForumRefusedError(
+                f"The secret {settings.api_key_secret} does not hold a Discourse API key."
+            )
 
     def get(self, shape: type[Shape], user: User | None, path: str, **params: Any) -> Shape | None:
         value = self.get_json(user, path, **params)
@@ -100,11 +122,11 @@ class RestClient:
         """Reads as a visitor if there is no user, or if the user is staged and so cannot sign in."""
         if user and not user.staged:
             return self._following_redirects(user.username, path, max_bytes, request)
-        if not self.login_required:
+        if not self.lookups.login_required:
             answer = self._following_redirects(None, path, max_bytes, request)
-            self.login_required = answer.status in HIDDEN and answer.failure.error_type == "not_logged_in"
-            if not self.login_required:
+            if not (answer.status in HIDDEN and answer.failure.error_type == "not_logged_in"):
                 return answer
+            self.lookups.login_required = True
         # What the bot sees beyond the public is dropped by `Sharing`.
         return self._following_redirects(self.settings.bot_username, path, max_bytes, request)
 
@@ -119,11 +141,11 @@ class RestClient:
             raise ForumDeniedError
         return answer.json()
 
-    def check_acts_as(self, user: User) -> None:
-        if self.get_json(user, "/site.json") is None:
-            raise ForumError(
-                f"The API key cannot act as {user.username}. It must be a key for all users, "
-                "and that account must be active."
+    def check_acts_as(self, username: str) -> None:
+        if self._send(username, "GET", self.settings.url + SESSION, MAX_REPLY_BYTES, {}).status in HIDDEN:
+            raise ForumRefusedError(
+                f"The API key cannot act as {username}. It must be a key for all users, "
+                "and that account must be active and not suspended."
             )
 
     def _following_redirects(
@@ -160,11 +182,32 @@ class RestClient:
             if attempt == MAX_ATTEMPTS or time.monotonic() + wait >= deadline:
                 raise ForumError(f"The forum's rate limit was reached. It asks to wait {wait:.0f} s.")
             time.sleep(wait)
-        # Only a direct chat is closed to the system user, so elsewhere this is not hidden content.
-        is_open = username == SYSTEM.username and method == "GET" and "/chat/api/" not in url
-        if is_open and answer.status == HTTPStatus.FORBIDDEN:
-            raise ForumError("The forum refused the API key. It must be a global key for all users.")
+        if username is not None and answer.status < HTTPStatus.MULTIPLE_CHOICES:
+            self.lookups.accepted.add(username.lower())
+        if answer.status == HTTPStatus.FORBIDDEN and url.startswith(self.settings.url + "/"):
+            self._check_forbidden(answer, username, method, url.removeprefix(self.settings.url))
         return answer
+
+    def _check_forbidden(self, answer: Answer, username: str | None, method: str, path: str) -> None:
+        """Raises unless the 403 means hidden content. A refused key looks just the same."""
+        if not answer.failure.model_fields_set:
+            raise ForumRefusedError(
+                f"{self.settings.url} answered 403, but not as Discourse does. Check the forum's URL, "
+                "and any proxy or firewall in front of it."
+            )
+        if username is None or username.lower() in self.lookups.accepted - {SYSTEM.username}:
+            return
+        if username == SYSTEM.username:
+            # Only a direct chat is closed to the system user.
+            if method == "GET" and not path.startswith("/chat/"):
+                raise ForumRefusedError(
+                    "The forum refused the API key. It must be a global key for all users."
+                )
+            return
+        if username.lower() == self.settings.bot_username.lower() and path != SESSION:
+            self.check_acts_as(username)
+        elif not self.lookups.accepted:
+            self.check_acts_as(SYSTEM.username)
 
     def _exchange(
         self,
@@ -176,6 +219,7 @@ class RestClient:
         deadline: float,
     ) -> Answer:
         seconds = min(deadline - time.monotonic(), self._egress.request_seconds)
+        self.lookups.requests += 1
         try:
             # httpx only encodes the query, the JSON or the form.
             encoded = httpx.Request(method, url, **request)

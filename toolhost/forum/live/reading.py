@@ -1,7 +1,5 @@
 from collections.abc import Iterator, Sequence
-from functools import cache
 from itertools import count, islice
-from urllib.parse import quote
 
 from pydantic import JsonValue
 
@@ -9,7 +7,7 @@ from toolhost.errors import ForumError
 from toolhost.forum.identity import PUBLIC_READER, Reader
 from toolhost.forum.live import wire
 from toolhost.forum.live.categories import Categories
-from toolhost.forum.live.client import RestClient, parsed
+from toolhost.forum.live.client import SESSION, RestClient, parsed, user_path
 from toolhost.forum.live.sharing import Sharing, shared_fields
 from toolhost.forum.markup import plain_text
 from toolhost.forum.values import (
@@ -24,7 +22,7 @@ from toolhost.forum.values import (
 )
 from toolhost.text import storable
 
-POSTS_PER_REQUEST = 20
+POSTS_PER_REQUEST = 60
 SEARCH_PAGES = 10
 MAX_FILTER_PAGES = 100
 
@@ -35,16 +33,24 @@ class DiscourseReads:
     def __init__(self, client: RestClient) -> None:
         self._client = client
         self._categories = Categories(client)
-        self._sharing = Sharing(self._categories, cache(self.user))
+        self._sharing = Sharing(self._categories, self.user)
+        self.lookups = client.lookups
+        self._open_topics: set[int] = set()
+        """Those that have been seen not to be private messages."""
         self.key = self.base_url = client.settings.url
         self.bot_username = client.settings.bot_username
 
+    def bot(self) -> User:
+        return User(id=0, username=self.bot_username)
+
     def user(self, id_or_username: int | str) -> User | None:
-        if isinstance(id_or_username, int):
-            found: JsonValue = self._client.get_json(SYSTEM, f"/admin/users/{id_or_username}.json")
-        else:
-            found = self._user_page(SYSTEM, id_or_username)
-        return None if found is None else parsed(wire.Account, found).to_user()
+        key = id_or_username.lower() if isinstance(id_or_username, str) else id_or_username
+        return self.lookups.users.get(key) or self._look_up(id_or_username)
+
+    def groups(self, user: User) -> tuple[str, ...]:
+        if user.id not in self.lookups.groups:
+            self._look_up(user.id)
+        return self.lookups.groups.get(user.id, ())
 
     def profile(self, user: User) -> Profile:
         # As a visitor: staff and the user themself are also shown private fields.
@@ -108,14 +114,34 @@ class DiscourseReads:
             reader = PUBLIC_READER
         return list(islice(self._hits(reader, storable(query)), limit))
 
+    def _look_up(self, id_or_username: int | str) -> User | None:
+        if isinstance(id_or_username, int):
+            found: JsonValue = self._client.get_json(SYSTEM, f"/admin/users/{id_or_username}.json")
+        else:
+            found = self._user_page(SYSTEM, id_or_username)
+        if found is None:
+            return None
+        user = parsed(wire.Account, found).to_user()
+        self.lookups.know(user)
+        self.lookups.groups[user.id] = user.groups
+        return user
+
+    def _rights(self, user: User) -> wire.Rights:
+        if user.username not in self.lookups.rights:
+            session = self._client.get(wire.Session, user, SESSION)
+            self.lookups.rights[user.username] = session.current_user if session else wire.Rights()
+        return self.lookups.rights[user.username]
+
     def _user_page(self, viewer: User | None, username: str) -> wire.JsonObject | None:
-        page = self._client.get(wire.UserPage, viewer, f"/u/{quote(storable(username), safe='')}.json")
+        page = self._client.get(wire.UserPage, viewer, user_path(username))
         return page.user if page else None
 
     def _open(self, reader: Reader, topic_id: int) -> tuple[Topic, wire.TopicPage] | None:
         page = self._client.get(wire.TopicPage, reader.user, f"/t/{topic_id}.json", include_raw="true")
         if page is None or page.deleted_at:
             return None
+        if page.category_id:
+            self._open_topics.add(page.id)
         details = {
             "first_post_id": next(
                 (post.get("id") for post in page.posts if post.get("post_number") == 1), None
@@ -133,7 +159,9 @@ class DiscourseReads:
             **entry.model_dump(include=set(Topic.model_fields) - {"tags", "bumped_at"}),
             bumped_at=entry.bumped_at or entry.last_posted_at,
             tags=entry.tag_names,
-            category=self._categories.find(reader.user, entry.category_id) if entry.category_id else None,
+            category=self._categories.of_shown_topic(reader.user, entry.category_id)
+            if entry.category_id
+            else None,
         )
 
     def _posts(self, reader: Reader, topic: Topic, found: Sequence[JsonValue]) -> Iterator[Post]:
@@ -187,7 +215,9 @@ class DiscourseReads:
 
     def _is_shared(self, reader: Reader, topic: Topic, hit: wire.FoundPost) -> bool:
         """A hit does not say whether it is a whisper. A topic's first post never is."""
-        is_visitor = reader.user is None and not self._client.login_required
+        is_visitor = reader.user is None and not self.lookups.login_required
         if is_visitor or reader.may_see_whispers or hit.post_number == 1:
+            return True
+        if reader.user and not reader.user.staged and self._rights(reader.user).whisperer is False:
             return True
         return any(self._posts(reader, topic, [self._client.get_json(reader.user, f"/posts/{hit.id}.json")]))

@@ -4,9 +4,14 @@ from typing import Any
 
 from pydantic import AliasPath, Field, JsonValue
 
-from toolhost.forum.values import ListedTopic, Time, User, Value
+from toolhost.forum.values import Category, ListedTopic, Time, User, Value
 
 JsonObject = dict[str, Any]
+
+# A site names these in its own language. Their ids are the same everywhere.
+AUTOMATIC_GROUPS = {1: "admins", 2: "moderators", 3: "staff"} | {
+    10 + level: f"trust_level_{level}" for level in range(5)
+}
 
 
 class Named(Value):
@@ -17,6 +22,7 @@ class Failure(Value):
     errors: tuple[str, ...] | dict[str, JsonValue] = ()
     error_type: str | None = None
     message: str | None = None
+    failed: str | None = None
 
 
 class SiteCategory(Value):
@@ -25,7 +31,13 @@ class SiteCategory(Value):
     slug: str
     parent_category_id: int | None = None
     read_restricted: bool = True
+    permission: int | None = None
+    """Given only to a viewer who may create topics there."""
     subcategory_list: tuple["SiteCategory", ...] = ()
+
+    def to_category(self, parent: "SiteCategory | None" = None) -> Category:
+        fields = self.model_dump(include=set(Category.model_fields))
+        return Category(**fields, parent_name=parent.name if parent else None)
 
 
 class CategoryTree(Value):
@@ -36,6 +48,9 @@ class Site(Value):
     categories: tuple[SiteCategory, ...] = ()
     top_tags: tuple[Named | str, ...] = ()
 
+    def category(self, category_id: int | None) -> SiteCategory | None:
+        return next((one for one in self.categories if one.id == category_id), None)
+
 
 class CategoryPage(Value):
     category: SiteCategory
@@ -45,6 +60,34 @@ class UserPage(Value):
     user: JsonObject
 
 
+class UsernameVerdict(Value):
+    available: bool = False
+    errors: tuple[str, ...] = ()
+
+
+class Rights(Value):
+    """What a user's own session says of them."""
+
+    can_create_topic: bool = False
+    whisperer: bool | None = None
+    trust_level: int | None = None
+
+
+class Session(Value):
+    current_user: Rights
+
+
+class Group(Named):
+    id: int
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        if self.id in AUTOMATIC_GROUPS:
+            return tuple(dict.fromkeys((AUTOMATIC_GROUPS[self.id], self.name)))
+        # In another language the English names are free, and must not stand for the real groups.
+        return () if self.name.lower() in AUTOMATIC_GROUPS.values() else (self.name,)
+
+
 class Account(Value):
     id: int
     username: str
@@ -52,10 +95,18 @@ class Account(Value):
     admin: bool = False
     moderator: bool = False
     staged: bool = False
-    groups: tuple[Named, ...] = ()
+    groups: tuple[Group, ...] = ()
 
     def to_user(self) -> User:
-        return User(**self.model_dump(exclude={"groups"}), groups=tuple(group.name for group in self.groups))
+        names = tuple(name for group in self.groups for name in group.names)
+        return User(**self.model_dump(exclude={"groups"}), groups=names)
+
+
+class ChatUser(Value):
+    id: int | None = None
+    """None in the placeholder for a deleted user."""
+    username: str
+    name: str | None = None
 
 
 class TopicEntry(ListedTopic):
@@ -84,6 +135,7 @@ class TopicPage(TopicEntry, PostsPage):
     stream: list[int] = Field(default=[], validation_alias=AliasPath("post_stream", "stream"))
     allowed_users: list[Account] = Field(default=[], validation_alias=AliasPath("details", "allowed_users"))
     allowed_groups: list[Named] = Field(default=[], validation_alias=AliasPath("details", "allowed_groups"))
+    can_create_post: bool = Field(default=False, validation_alias=AliasPath("details", "can_create_post"))
 
 
 class TopicList(Value):
@@ -95,7 +147,7 @@ class FoundPost(Value):
     id: int
     topic_id: int
     post_number: int
-    username: str
+    username: str | None = None
     created_at: Time
     like_count: int = 0
     blurb: str = ""
@@ -110,13 +162,20 @@ class SearchPage(Value):
     )
 
 
+class DirectChat(Value):
+    users: list[ChatUser]
+    """Without the viewer."""
+
+
 class ChatChannel(Value):
     id: int
     title: str
     slug: str | None = None
-    chatable_type: str | None = None
-    chatable_id: int | None = None
-    users: list[Account] = Field(default=[], validation_alias=AliasPath("chatable", "users"))
+    chatable: SiteCategory | DirectChat
+    status: str = "open"
+    threading_enabled: bool = False
+    current_user_membership: JsonObject | None = None
+    can_join: bool = Field(default=True, validation_alias=AliasPath("meta", "can_join_chat_channel"))
 
 
 class ChannelPage(Value):
@@ -130,7 +189,7 @@ class ChannelList(Value):
 class Message(Value):
     id: int
     message: str = ""
-    user: Account
+    user: ChatUser
     thread_id: int | None = None
     in_reply_to_id: int | None = Field(default=None, validation_alias=AliasPath("in_reply_to", "id"))
     created_at: Time
@@ -139,6 +198,7 @@ class Message(Value):
 
 class MessageList(Value):
     messages: list[Message]
+    has_older: bool | None = Field(default=None, validation_alias=AliasPath("meta", "can_load_more_past"))
 
 
 class MessageSent(Value):
