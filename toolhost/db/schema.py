@@ -46,7 +46,7 @@ def migrate(database: Database) -> None:
     with database.connect() as connection:
         if revision_of(connection) == newest_revision():
             return
-        from toolhost.db.jobs import forget_jobs
+        from toolhost.db.dbos_internals import forget_jobs
 
         connection.rollback()
         with exclusive_transaction(database, connection):

@@ -1,4 +1,4 @@
-"""The one module that knows DBOS."""
+"""The one module that calls DBOS, and only through its public interface."""
 
 import logging
 import math
@@ -6,10 +6,10 @@ import threading
 import time
 import uuid
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from contextlib import ExitStack, closing, suppress
 from datetime import datetime
-from threading import Event, Lock, Thread
+from threading import Event, Lock
 from typing import Any
 
 from dbos import DBOS, DBOSConfig, DBOSPortableJSONSerializer, SetWorkflowID
@@ -20,21 +20,21 @@ from toolhost.db.jobs import APPLICATION_NAME, JOBS_FILE_SUFFIX, JobRequestRow
 from toolhost.errors import ConflictError, UnavailableError
 from toolhost.jobs.handler import Handler, Job
 from toolhost.jobs.heartbeats import BEAT_SECONDS, Heartbeats
-
-logger = logging.getLogger(__name__)
+from toolhost.jobs.repeater import Repeater
 
 POLL_SECONDS = 0.25
 QUIET_POLL_SECONDS = 4
 """Each look of DBOS's at a queue costs milliseconds, so it looks often only at one that is in use."""
 STOP_WAIT_SECONDS = 20
-REPEATER_WAIT_SECONDS = 2
-"""Without its database, a call to DBOS never returns."""
 BATCH = 500
 # By default DBOS hashes the code, and an upgrade strands the jobs that are queued.
 APPLICATION_VERSION = "1"
 ENDED = ["SUCCESS", "ERROR", "CANCELLED", "MAX_RECOVERY_ATTEMPTS_EXCEEDED"]
 
 _ANY_REQUEST = select(JobRequestRow.id).limit(literal_column("1")).offset(literal_column("0"))
+
+# Given no handler, DBOS prints to the console by itself.
+logging.getLogger("dbos").addHandler(logging.NullHandler())
 
 # DBOS keeps its state in globals.
 _only_worker = Lock()
@@ -60,14 +60,20 @@ class JobWorker:
             started.callback(_only_worker.release)
             self._heartbeats.beat(self._id)
             started.callback(self._leave)
-            started.enter_context(closing(_Repeater(lambda: self._heartbeats.beat(self._id), BEAT_SECONDS)))
+            self._beats = Repeater(lambda: self._heartbeats.beat(self._id), BEAT_SECONDS)
+            started.callback(self._beats.close)
             started.callback(self._stop_jobs)
             self._launch()
             # At exit Python waits for the threads that run jobs, before `atexit` can stop them.
-            threading._register_atexit(self._stopping.set)  # type: ignore[attr-defined]
-            started.enter_context(closing(_Repeater(self._pass_on_requests, POLL_SECONDS)))
-            started.enter_context(closing(_Repeater(self._take_over_from_the_dead, BEAT_SECONDS)))
+            threading._register_atexit(self._stopping.set)  # type: ignore[attr-defined]  # noqa: SLF001
+            started.enter_context(closing(Repeater(self._pass_on_requests, POLL_SECONDS)))
+            started.enter_context(closing(Repeater(self._take_over_from_the_dead, BEAT_SECONDS)))
             self._started = started.pop_all()
+
+    @property
+    def can_write(self) -> bool:
+        """Whether the database took the latest heartbeat."""
+        return not self._beats.is_failing
 
     def close(self, wait_seconds: float | None) -> None:
         self._stop_wait_seconds = wait_seconds or STOP_WAIT_SECONDS
@@ -94,8 +100,6 @@ class JobWorker:
         return count
 
     def _launch(self) -> None:
-        # Given no handler, DBOS prints to the console by itself.
-        logging.getLogger("dbos").handlers = [logging.NullHandler()]
         DBOS(config=self._config())
 
         @DBOS.workflow(name="job")
@@ -185,8 +189,7 @@ class JobWorker:
         # When the database has been away, every heartbeat is old. So a worker gets one more turn to beat.
         dead, self._silent = silent & self._silent, silent
         if dead:
-            # The public `resume_workflows` would also restart a job that a third worker has just taken.
-            DBOS._recover_pending_workflows(sorted(dead))
+            DBOS.recover_workflows(sorted(dead))
             self._used_at = dict.fromkeys(self._handlers, time.monotonic())
 
     def _stop_jobs(self) -> None:
@@ -199,27 +202,3 @@ class JobWorker:
         # Without the database, the others notice a few seconds later.
         with suppress(UnavailableError):
             self._heartbeats.leave(self._id)
-
-
-class _Repeater:
-    """Calls a function again and again on a thread of its own, whatever it raises."""
-
-    def __init__(self, action: Callable[[], None], seconds: float) -> None:
-        self._closed = Event()
-        self._thread = Thread(target=self._repeat, args=(action, seconds), name="jobs", daemon=True)
-        self._thread.start()
-
-    def _repeat(self, action: Callable[[], None], seconds: float) -> None:
-        failing = False
-        while not self._closed.wait(seconds):
-            try:
-                action()
-                failing = False
-            except Exception:
-                if not (failing or self._closed.is_set()):
-                    logger.exception("The job queues cannot be worked; trying again")
-                failing = True
-
-    def close(self) -> None:
-        self._closed.set()
-        self._thread.join(REPEATER_WAIT_SECONDS)

@@ -9,7 +9,7 @@ from sqlalchemy import Connection, Table, column, delete, insert, table
 from sqlalchemy.schema import AddConstraint, DropConstraint
 
 from toolhost.db.database import Database
-from toolhost.db.jobs import forget_jobs
+from toolhost.db.dbos_internals import forget_jobs
 from toolhost.db.schema import (
     check_not_newer,
     exclusive_transaction,
