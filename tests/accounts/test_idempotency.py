@@ -1,20 +1,28 @@
+from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
+from threading import Event
+
 import pytest
 from sqlalchemy import update
 
+from tests.support.waiting import wait_until
+from toolhost.accounts import idempotency
 from toolhost.accounts.idempotency import KEPT_FOR
 from toolhost.accounts.keys import KeySpec
+from toolhost.db import leases
 from toolhost.db.base import now
 from toolhost.db.keys import IdempotentRequestRow
-from toolhost.errors import ConflictError
+from toolhost.errors import ConflictError, UnavailableError
 
 
 @pytest.fixture
 def once(services):
     key = services.keys.create(KeySpec(name="shop"))
-    return lambda work: services.idempotency.once(key.id, "token", b"request", work, seconds=0.1)
+    return lambda work: services.idempotency.once(key.id, "token", b"request", work)
 
 
-def test_work_that_was_cut_off_is_reported_and_not_repeated(once):
+def test_work_that_was_cut_off_is_reported_and_not_repeated(once, monkeypatch):
+    monkeypatch.setattr(leases, "LASTS", timedelta(seconds=0.1))
     with pytest.raises(ZeroDivisionError):
         once(lambda: 1 / 0)
     with pytest.raises(ConflictError, match="cut off"):
@@ -26,3 +34,18 @@ def test_a_response_is_kept_for_a_day(services, once):
     with services.database.write() as session:
         session.execute(update(IdempotentRequestRow).values(created_at=now() - KEPT_FOR))
     assert once(lambda: b"third") == b"third"
+
+
+def test_only_the_latest_retry_waits_long_and_the_work_may_outlast_its_lease(once, monkeypatch):
+    monkeypatch.setattr(leases, "LASTS", timedelta(seconds=1))
+    monkeypatch.setattr(idempotency, "SUPERSEDED_WAIT_SECONDS", 1.2)
+    begun, release = Event(), Event()
+    with ThreadPoolExecutor(6) as threads:
+        first = threads.submit(once, lambda: begun.set() or (release.wait(60) and b"first"))
+        begun.wait(60)
+        retries = [threads.submit(once, lambda: b"again") for _ in range(5)]
+        wait_until(lambda: sum(retry.done() for retry in retries) >= 4)
+        (waiting,) = [retry for retry in retries if not retry.done()]
+        release.set()
+    assert first.result() == waiting.result() == b"first"
+    assert {type(retry.exception()) for retry in retries if retry is not waiting} == {UnavailableError}

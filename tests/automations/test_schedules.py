@@ -8,6 +8,7 @@ from sqlalchemy import update
 from tests.support.automations import automate, firings, outputs
 from toolhost.automations.schedule import next_time
 from toolhost.automations.spec import AutomationSpec
+from toolhost.db import leases
 from toolhost.db.automations import AutomationRow
 from toolhost.db.base import now
 
@@ -96,3 +97,20 @@ def test_asked_during_the_repeated_hour_the_next_time_is_still_ahead():
 def test_a_bad_schedule_is_refused_with_its_cause(fields, cause):
     with pytest.raises(ValidationError, match=cause):
         AutomationSpec(name="a", tool_name="a", trigger="schedule", **fields)
+
+
+def test_run_now_holds_up_the_schedule_only_while_its_process_lives(host, hourly, monkeypatch):
+    def tick(hours):
+        host.automations.firings.fire_due(hourly.next_run_at + timedelta(hours=hours))
+
+    def run_and_die(*_arguments):
+        tick(0)
+        raise SystemExit
+
+    monkeypatch.setattr(host.runner, "run", run_and_die)
+    with pytest.raises(SystemExit):
+        host.automations.firings.run_now(hourly.id, by="ada")
+    monkeypatch.setattr(leases, "now", lambda: now() + leases.LASTS)
+    tick(1)
+    assert [one.state for one in firings(host, hourly)] == ["interrupted", "skipped", "queued"]
+    assert "The server stopped" in firings(host, hourly)[0].message

@@ -1,4 +1,4 @@
-"""`make test` runs each fault test small; `make soak` runs it in full, and prints its figure."""
+"""`make test-all` runs each fault test small; `make soak` runs it in full, and prints its figure."""
 
 import os
 

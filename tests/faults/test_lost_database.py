@@ -180,6 +180,9 @@ def test_a_full_disk_gives_clear_errors_and_the_node_recovers_when_there_is_room
         assert (status, refusal["error"]["code"]) == (503, "unavailable")
         assert "disk is full" in refusal["error"]["message"]
         assert ask(server, key, "GET", "/tools/large").status == 404
+        with server.client() as probe:
+            readiness = probe.get("/readyz")
+        assert (readiness.status_code, readiness.json()["checks"]["disk"]) == (503, "is full")
         time.sleep(OUTAGE_SECONDS)
 
         ballast.unlink()

@@ -86,5 +86,7 @@ def test_uploads_that_the_store_will_not_delete_wait_for_the_next_sweep(host, sw
     with monkeypatch.context() as patch:
         patch.setattr(host.services.uploads.files, "remove", refuse)
         sweep(2)
-    assert "Old uploads are left until the next hour. Access denied" in caplog.text
-    assert sweep(2)["uploads"] == 1
+    assert "tries each hour to remove it. Access denied" in caplog.text
+    assert list(host.services.uploads.files.walk())
+    sweep(2)
+    assert not list(host.services.uploads.files.walk())

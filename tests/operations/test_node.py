@@ -8,7 +8,9 @@ from tests.support.api import new_key
 from tests.support.personas import store_body
 from tests.support.waiting import wait_until
 from toolhost import Toolhost
+from toolhost.errors import UnavailableError
 from toolhost.jobs import Handler, Jobs
+from toolhost.jobs.heartbeats import Heartbeats
 from toolhost.jobs.worker import JobWorker
 from toolhost.operations import background
 from toolhost.operations.housekeeping import Housekeeping
@@ -101,3 +103,15 @@ def test_metrics_count_runs_workers_and_jobs(node, get, monkeypatch):
     assert found["toolhost_run_seconds_count", "good"] == 3
     assert (found["toolhost_workers", "busy"], found["toolhost_ready", "database"]) == (0, 1)
     assert found["toolhost_workers", "idle"] > 0
+
+
+def test_a_node_whose_database_refuses_writes_is_not_ready(node, get, monkeypatch):
+    def refuse(*_arguments):
+        raise UnavailableError("read-only")
+
+    node.background.start()
+    wait_until(lambda: get("/readyz").status_code == 200)
+    with monkeypatch.context() as patch:
+        patch.setattr(Heartbeats, "beat", refuse)
+        wait_until(lambda: get("/readyz").json["checks"]["database"] == "refuses writes")
+    wait_until(lambda: get("/readyz").status_code == 200)

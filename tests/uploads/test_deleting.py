@@ -1,3 +1,4 @@
+from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
 import pytest
@@ -5,6 +6,7 @@ from sqlalchemy import update
 
 from tests.support.scripts import cli
 from toolhost import Context
+from toolhost.db import leases
 from toolhost.db.base import now
 from toolhost.db.uploads import UploadRow
 from toolhost.errors import NotFoundError, UnavailableError
@@ -60,11 +62,32 @@ def test_age_counts_from_the_latest_upload(services, uploads):
     assert ([one.id for one in uploads.list().items], contents(uploads)) == ([again.id], [b"shared"])
 
 
-def test_an_upload_during_a_deletion_keeps_its_file(uploads, monkeypatch):
-    first, remove = add(uploads), uploads.files.remove
-    monkeypatch.setattr(uploads.files, "remove", lambda sha1: (add(uploads, "bob"), remove(sha1)))
-    uploads.delete(first.id)
-    assert uploads.stored(first.short_url).data == b"shared"
+def test_an_upload_waits_for_the_removal_of_its_bytes_so_a_crash_then_loses_nothing(uploads, monkeypatch):
+    first, remove, racing = add(uploads), uploads.files.remove, []
+
+    def remove_and_die(sha1):
+        with pytest.raises(UnavailableError, match="being deleted"):
+            uploads.create(NewFile("a.txt", b"shared"), Context(username="eve"), seconds=0.1)
+        racing.append(threads.submit(add, uploads, "bob"))
+        remove(sha1)
+        # A process that is killed releases nothing.
+        monkeypatch.setattr(leases.Lease, "release", lambda *_: None)
+        raise SystemExit
+
+    monkeypatch.setattr(leases, "LASTS", timedelta(seconds=1))
+    monkeypatch.setattr(uploads.files, "remove", remove_and_die)
+    with ThreadPoolExecutor() as threads, pytest.raises(SystemExit):
+        uploads.delete(first.id)
+    uploads.removals.catch_up(lambda: None)
+    assert uploads.read(racing[0].result().id, Context(username="bob")) == b"shared"
+
+
+def test_a_deletion_that_is_rolled_back_leaves_the_file(services, uploads):
+    upload = add(uploads)
+    with pytest.raises(ZeroDivisionError), services.database.transaction():
+        uploads.delete(upload.id)
+        _ = 1 / 0
+    assert uploads.stored(upload.short_url).data == b"shared"
 
 
 def test_a_deletion_during_an_upload_leaves_it_its_file(uploads, monkeypatch):
@@ -79,18 +102,18 @@ def test_a_deletion_during_an_upload_leaves_it_its_file(uploads, monkeypatch):
     assert uploads.stored(add(uploads, "bob").short_url).data == b"shared"
 
 
-@pytest.mark.parametrize(("failure", "records_left"), [(UnavailableError, 2), (SystemExit, 0)])
-def test_a_deletion_that_was_refused_or_cut_off_can_be_repeated(uploads, monkeypatch, failure, records_left):
+@pytest.mark.parametrize("failure", [UnavailableError, SystemExit])
+@pytest.mark.parametrize("by_hand", [True, False])
+def test_a_deletion_that_was_refused_or_cut_off_is_finished_later(uploads, monkeypatch, failure, by_hand):
     def fail(_sha1):
         raise failure("No")
 
     upload, _ = add(uploads), add(uploads, "bob")
-    records = uploads.list().items
     with monkeypatch.context() as patch, pytest.raises(failure):
         patch.setattr(uploads.files, "remove", fail)
         uploads.delete(upload.short_url)
-    assert uploads.list().items == records[:records_left]
-    assert uploads.delete(upload.short_url) == records_left
+    assert (uploads.stored(upload.short_url), contents(uploads)) == (None, [b"shared"])
+    uploads.delete(upload.short_url) if by_hand else uploads.removals.catch_up(lambda: None)
     assert contents(uploads) == []
 
 

@@ -1,7 +1,6 @@
 """API keys. Only a hash is stored, so a key is shown once."""
 
 import secrets
-from contextlib import suppress
 from datetime import datetime, timedelta
 from functools import cached_property
 from hashlib import sha256
@@ -18,7 +17,7 @@ from toolhost.db.base import is_id, now
 from toolhost.db.database import Database
 from toolhost.db.keys import ApiKeyRow
 from toolhost.db.paging import PAGE_SIZE, Page, page_of
-from toolhost.errors import NotFoundError, UnauthenticatedError, UnavailableError
+from toolhost.errors import NotFoundError, UnauthenticatedError
 
 PREFIX = "thk_"
 _HINT_LENGTH = len(PREFIX) + 6
@@ -144,9 +143,7 @@ class ApiKeys:
 
     def _note_use(self, key: ApiKey) -> None:
         unchanged = update(ApiKeyRow).filter_by(id=key.id, last_used_at=key.last_used_at)
-        # A full disk is no reason to refuse a good key.
-        with suppress(UnavailableError), self._database.write() as session:
-            session.execute(unchanged.values(last_used_at=now()))
+        self._database.try_write(unchanged.values(last_used_at=now()))
 
 
 def _digest(key: str) -> str:

@@ -32,7 +32,7 @@ class RateLimits:
         """Counts one attempt, and raises RateLimitedError if the window has had more than `limit`."""
         moment = now()
         first = {"bucket": _digest(bucket), "hits": 1, "ends_at": moment + timedelta(seconds=seconds)}
-        with self._database.connect() as connection:
+        with self._database.connect(durable=False) as connection:
             hits, ends_at = connection.execute(self._count, {**first, "now": moment}).one()
             connection.commit()
             if hits == 1:

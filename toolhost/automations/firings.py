@@ -19,6 +19,7 @@ from toolhost.automations.store import AutomationStore, refuse_approval, stop_re
 from toolhost.context import Context
 from toolhost.db.automations import AutomationRow, FiringRow
 from toolhost.db.base import now
+from toolhost.db.leases import Lease
 from toolhost.errors import DeniedError, InvalidError, LimitError, NotFoundError
 from toolhost.forum import SYSTEM_READER
 from toolhost.jobs import Handler, Job
@@ -78,6 +79,7 @@ class Firings:
         unfinished = select(FiringRow.id).where(
             FiringRow.state.in_(["queued", "running"]), FiringRow.created_at > now() - PRESUMED_LOST_AFTER
         )
+        self._end_interrupted()
         with self._database.write() as session:
             for row in session.scalars(due.with_for_update()).all():
                 assert row.cron and row.next_run_at
@@ -99,8 +101,29 @@ class Firings:
             details = {"username": post.username}
         with self._database.write() as session:
             firing_id = self._add(session, automation_id, uuid4().hex, by, "running")
-        assert firing_id is not None
-        return self._run(automation, firing_id, place, details)
+            assert firing_id is not None
+            self._lease(firing_id).take(session)
+        with self._lease(firing_id).kept():
+            return self._run(automation, firing_id, place, details)
+
+    def _lease(self, firing_id: int) -> Lease:
+        return Lease(self._database, f"firing {firing_id}")
+
+    def _end_interrupted(self) -> None:
+        """No job looks after a firing of `run_now` when its process dies."""
+        with self._database.read() as session:
+            running = session.execute(
+                select(FiringRow.id, FiringRow.automation_id).filter_by(state="running")
+            ).all()
+        for firing_id, automation_id in running:
+            firing = update(FiringRow).filter_by(id=firing_id, state="running").returning(FiringRow.id)
+            with self._database.write() as session:
+                lost = session.scalar(
+                    firing.where(~self._lease(firing_id).is_held).values(state="interrupted")
+                )
+            if lost:
+                with suppress(NotFoundError):
+                    self._end(self._store.get(automation_id), firing_id, "interrupted", INTERRUPTED)
 
     def _report_stopped(self, row: AutomationRow, forum_url: str, reason: str) -> None:
         with self._database.write() as session:
@@ -131,10 +154,12 @@ class Firings:
         return session.scalar(row.on_conflict_do_nothing().returning(FiringRow.id))
 
     def _work(self, job: Job) -> None:
+        order = _Order.model_validate(job.arguments)
+
         def carry_out() -> None:
             # The automation may have been deleted since.
-            with suppress(NotFoundError):
-                self._carry_out(_Order.model_validate(job.arguments))
+            with suppress(NotFoundError), self._lease(order.firing_id).kept():
+                self._carry_out(order)
 
         job.step("run", carry_out)
 
@@ -144,6 +169,8 @@ class Firings:
         with self._database.write() as session:
             interrupted = session.scalar(firing.filter_by(state="running").values(state="interrupted"))
             claimed = session.scalar(firing.filter_by(state="queued").values(state="running"))
+            if claimed:
+                self._lease(order.firing_id).take(session)
         if interrupted:
             self._end(automation, order.firing_id, "interrupted", INTERRUPTED)
         elif claimed and not automation.spec.enabled:
@@ -190,6 +217,7 @@ class Firings:
         ended = {"state": state, "message": problem and clip(problem, 1000), "run_id": run_id}
         with self._database.write() as session:
             row = session.scalar(update(FiringRow).filter_by(id=firing_id).values(ended).returning(FiringRow))
+            self._lease(firing_id).release(session)
         if row is None:
             raise NotFoundError(f"The automation {automation.spec.name} was deleted while it ran.")
         if problem:

@@ -1,10 +1,10 @@
 import sqlite3
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager, nullcontext
-from typing import Any
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
+from typing import Any, Literal
 
-from sqlalchemy import URL, Connection, Engine, create_engine, event, func, make_url, select
+from sqlalchemy import URL, Connection, Engine, Executable, create_engine, event, func, make_url, select
 from sqlalchemy.exc import ArgumentError, DatabaseError, IntegrityError, ProgrammingError, SQLAlchemyError
 from sqlalchemy.exc import TimeoutError as PoolTimeoutError
 from sqlalchemy.orm import Session
@@ -14,6 +14,7 @@ from toolhost.errors import ConflictError, InvalidError, UnavailableError
 from toolhost.settings import Settings
 
 LOCK_WAIT_SECONDS = 30
+_BRIEF_WAIT_MS = 20
 # By default, a server that has dropped off the network is waited for during many minutes.
 _POSTGRESQL_PATIENCE = {"connect_timeout": "10", "keepalives_idle": "10", "tcp_user_timeout": "30000"}
 _INSUFFICIENT_PRIVILEGE = "42501"
@@ -35,9 +36,12 @@ class Database:
     def __init__(self, settings: Settings) -> None:
         self.url = _url(settings)
         self.is_sqlite = self.url.get_backend_name() == "sqlite"
-        self.engine = _sqlite_engine(self.url) if self.is_sqlite else _postgresql_engine(self.url)
+        self.engine = _sqlite_engine(self.url, "FULL") if self.is_sqlite else _postgresql_engine(self.url)
+        self._unsynced = _sqlite_engine(self.url, "NORMAL") if self.is_sqlite else self.engine
         self._autocommit = self.engine.execution_options(isolation_level="AUTOCOMMIT")
-        self._prepared = PreparedStatements(self.engine)
+        # Apart, or a read would queue behind a write that waits for SQLite's lock.
+        self._prepared_reads = PreparedStatements(self._unsynced)
+        self._prepared_writes = PreparedStatements(self._unsynced)
         self._shared = _Shared()
 
     @contextmanager
@@ -77,29 +81,37 @@ class Database:
             yield session
 
     @contextmanager
-    def write(self) -> Iterator[Session]:
-        """One transaction, committed when the block ends."""
+    def write(self, *, durable: bool = True) -> Iterator[Session]:
+        """One transaction, committed when the block ends.
+
+        One that is not `durable` does not wait for the disk. It survives a crash, but maybe not power loss.
+        """
+        engine = self.engine if durable else self._unsynced
         with _translated_errors():
-            bind = self._begun() or self.engine
+            bind = self._begun() or engine
             session = Session(bind, expire_on_commit=False, join_transaction_mode="create_savepoint")
             with session, session.begin():
-                if self.is_sqlite and bind is self.engine:
+                if self.is_sqlite and bind is engine:
                     _begin_immediate(session.connection())
                 yield session
 
     @contextmanager
-    def connect(self) -> Iterator[Connection]:
+    def connect(self, *, durable: bool = True) -> Iterator[Connection]:
         """SQLAlchemy Core, without a session. What commits on its own must stay out of a `transaction`."""
-        shared = self._shared.connection
-        with _translated_errors(), nullcontext(shared) if shared else self.engine.connect() as connection:
+        shared, engine = self._shared.connection, self.engine if durable else self._unsynced
+        with _translated_errors(), nullcontext(shared) if shared else engine.connect() as connection:
             yield connection
 
     def first_row(self, statement: Statement, values: Mapping[str, object]) -> Sequence[Any] | None:
-        """Executes and commits one of the statements that every run takes. Keep `statement` in a constant."""
+        """Executes and commits one of the statements that every run takes. Keep `statement` in a constant.
+
+        An insert is not `durable`.
+        """
         try:
             shared = self._shared.connection
             if self.is_sqlite and shared is None:
-                return self._prepared.execute(statement, values)
+                prepared = self._prepared_reads if statement.is_select else self._prepared_writes
+                return prepared.execute(statement, values)
             with nullcontext(shared) if shared else self._autocommit.connect() as connection:
                 result = connection.execute(statement, values)
                 return result.first() if result.returns_rows else None
@@ -109,8 +121,26 @@ class Database:
             with _translated_errors():
                 raise
 
+    def try_write(self, statement: Executable) -> None:
+        """For a note that a reader makes in passing. It is dropped if SQLite is locked, or on any fault."""
+        with suppress(SQLAlchemyError), self._unsynced.connect() as connection, ExitStack() as after:
+            if self.is_sqlite:
+                connection.exec_driver_sql(f"PRAGMA busy_timeout = {_BRIEF_WAIT_MS}")
+                after.callback(
+                    connection.exec_driver_sql, f"PRAGMA busy_timeout = {LOCK_WAIT_SECONDS * 1000}"
+                )
+            connection.execute(statement)
+            connection.commit()
+
+    def take_turns(self, session: Session, name: str) -> None:
+        """Waits for the other writers that gave this name. SQLite's writers take turns anyway."""
+        if not self.is_sqlite:
+            session.execute(select(func.pg_advisory_xact_lock(func.hashtextextended(name, 0))))
+
     def close(self) -> None:
-        self._prepared.close()
+        self._prepared_reads.close()
+        self._prepared_writes.close()
+        self._unsynced.dispose()
         self.engine.dispose()
 
     def _begun(self) -> Connection | None:
@@ -167,15 +197,18 @@ def _url(settings: Settings) -> URL:
     return url
 
 
-def _sqlite_engine(url: URL) -> Engine:
+def _sqlite_engine(url: URL, synchronous: Literal["FULL", "NORMAL"]) -> Engine:
+    # With a limit on connections, writers that wait for the lock could take them all from the readers.
     engine = create_engine(
-        url, connect_args={"timeout": LOCK_WAIT_SECONDS}, pool_size=8, max_overflow=24, hide_parameters=True
+        url, connect_args={"timeout": LOCK_WAIT_SECONDS}, pool_size=8, max_overflow=-1, hide_parameters=True
     )
 
     @event.listens_for(engine, "connect")
     def configure(connection: sqlite3.Connection, _record: object) -> None:
         connection.execute("PRAGMA foreign_keys = ON")
-        connection.execute("PRAGMA synchronous = NORMAL")
+        connection.execute(f"PRAGMA synchronous = {synchronous}")
+        # On macOS, a plain fsync leaves the data in the drive's cache.
+        connection.execute("PRAGMA fullfsync = ON")
 
     return engine
 

@@ -18,3 +18,11 @@ class UploadRow(Base):
     username: Mapped[str | None]
     created_at: Mapped[CreatedAt]
     """Moves on when the same user uploads the same file again, as retention counts from it."""
+
+
+class FileRemovalRow(Base):
+    """A file whose records were deleted, and which may still be in the store."""
+
+    __tablename__ = "upload_removals"
+
+    sha1: Mapped[str] = mapped_column(primary_key=True)

@@ -18,13 +18,13 @@ class Heartbeats:
         self._database = database
 
     def beat(self, worker_id: str) -> None:
-        with self._database.write() as session:
+        with self._database.write(durable=False) as session:
             time = self._time(session)
             session.merge(JobWorkerRow(id=worker_id, seen_at=time))
             session.execute(delete(JobWorkerRow).where(JobWorkerRow.seen_at < time - timedelta(hours=1)))
 
     def leave(self, worker_id: str) -> None:
-        with self._database.write() as session:
+        with self._database.write(durable=False) as session:
             session.execute(delete(JobWorkerRow).where(JobWorkerRow.id == worker_id))
 
     def alive(self) -> set[str]:

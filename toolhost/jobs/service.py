@@ -49,6 +49,11 @@ class Jobs:
         """Whether any process on this database works the queues."""
         return bool(Heartbeats(self._database).alive())
 
+    @property
+    def writes_fail(self) -> bool:
+        """A worker writes a heartbeat every second, so it knows. False before `start`."""
+        return self._worker is not None and not self._worker.can_write
+
     def start(self, *handlers: Handler) -> None:
         """Works these handlers' queues until `close`. One Jobs in a process can do so at a time."""
         from toolhost.jobs.worker import JobWorker

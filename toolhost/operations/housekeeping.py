@@ -11,6 +11,7 @@ from toolhost.db.base import now
 from toolhost.db.batches import DELETED_AT_ONCE, delete_in_batches
 from toolhost.db.conversations import ModelRequestRow
 from toolhost.db.deliveries import DeliveryRow
+from toolhost.db.leases import drop_lapsed_leases
 from toolhost.db.logs import AuditLogRow, ErrorLogRow
 from toolhost.errors import UnavailableError
 from toolhost.host import Toolhost
@@ -47,6 +48,7 @@ class Housekeeping:
         # The charts outlast the runs that they count.
         host.statistics.catch_up()
         services.storage.drop_expired()
+        drop_lapsed_leases(services.database)
         deleted = {
             "runs": host.history.delete_before(moment - kept, between_batches),
             "model_requests": trim(ModelRequestRow, kept),
@@ -59,13 +61,15 @@ class Housekeeping:
         if days := host.settings.conversation_retention_days:
             before = moment - timedelta(days=days)
             deleted["conversations"] = host.personas.conversations.delete_before(before, between_batches)
-        if days := host.settings.upload_retention_days:
-            before = moment - timedelta(days=days)
-            try:
+        try:
+            if days := host.settings.upload_retention_days:
+                before = moment - timedelta(days=days)
                 deleted["uploads"] = services.uploads.delete_before(before, between_batches)
-            except UnavailableError as error:
-                # The job would try again in silence, for ever if the store's key may not delete.
-                logger.warning("Old uploads are left until the next hour. %s", error)
+            else:
+                services.uploads.removals.catch_up(between_batches)
+        except UnavailableError as error:
+            # The job would try again in silence, for ever if the store's key may not delete.
+            logger.warning("A deleted upload is left in the store. %s", error)
         return deleted
 
     def _apply_retention(self, job: Job) -> None:

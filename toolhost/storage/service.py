@@ -72,7 +72,7 @@ class Storage:
         with self._database.read() as session:
             names = session.scalars(query).all()
         for name in names:
-            with self._database.write() as session:
+            with self._database.write(durable=False) as session:
                 if space := session.get(StorageSpaceRow, name, with_for_update=True):
                     _remove(session, space, StorageEntryRow.expires_at <= now())
 
@@ -125,7 +125,7 @@ class Space:
         create = (
             insert(StorageSpaceRow).values(name=self._name, tool_id=self._tool_id).on_conflict_do_nothing()
         )
-        with self._database.write() as session:
+        with self._database.write(durable=False) as session:
             session.execute(create)
             space = session.get_one(StorageSpaceRow, self._name, with_for_update=True)
             _remove(session, space, StorageEntryRow.expires_at <= now())

@@ -2,13 +2,13 @@ from __future__ import annotations
 
 import secrets
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from pydantic import BaseModel
-from sqlalchemy import ColumnElement, delete, insert, select
+from sqlalchemy import ColumnElement, delete, false, select
 from sqlalchemy.orm import InstrumentedAttribute
 
 from toolhost.context import Context
@@ -23,6 +23,7 @@ from toolhost.settings import Settings
 from toolhost.text import clip
 from toolhost.uploads.files import WAIT_SECONDS, FileStore
 from toolhost.uploads.new_file import NewFile
+from toolhost.uploads.removals import Removals
 
 if TYPE_CHECKING:
     from toolhost.forum import Forums
@@ -31,6 +32,7 @@ if TYPE_CHECKING:
 _IDS = range(10**14, 10**15)
 _ENOUGH_NAMES = 20
 _LEAST_SECONDS = 1
+_POLL_SECONDS = 0.05
 
 
 class Upload(BaseModel):
@@ -60,6 +62,7 @@ class Uploads:
 
     def __init__(self, settings: Settings, database: Database, forums: Forums) -> None:
         self.files = FileStore(settings)
+        self.removals = Removals(database, self.files)
         self._settings = settings
         self._database = database
         self._forums = forums
@@ -84,13 +87,11 @@ class Uploads:
             "user_id": context.user_id,
             "username": context.username,
         }
-        with self._database.write() as session:
-            row = session.scalar(select(UploadRow).filter_by(**claim).limit(1).with_for_update())
-            if row is None:
-                row = UploadRow(id=secrets.choice(_IDS), **claim)
-                session.add(row)
-            row.created_at = now()
-        # A deletion of the same bytes may have come between the two writes. See `_release`.
+        while (row := self._claim(claim)) is None:
+            if time.monotonic() > deadline:
+                raise UnavailableError("An upload with the same content is being deleted. Try again.")
+            time.sleep(_POLL_SECONDS)
+        # A deletion of the same bytes may have come between the two writes. None can from now on.
         seconds = max(deadline - time.monotonic(), _LEAST_SECONDS)
         if forum_url is None and not self.files.has(sha1, seconds):
             self.files.put(file.data, seconds)
@@ -130,61 +131,59 @@ class Uploads:
         with self._database.read() as session:
             return page_of(session, select(UploadRow), UploadRow.id, self._record, after=after, limit=limit)
 
+    def named_by(self, reference: int | str) -> Sequence[UploadRecord]:
+        """For admins: the record with an id, or every record of the file at a URL or short URL."""
+        with self._database.read() as session:
+            rows = session.scalars(
+                select(UploadRow).where(_is_named_by(reference)).order_by(UploadRow.created_at)
+            )
+            return [self._record(row) for row in rows]
+
     def delete(self, reference: int | str) -> int:
-        """Deletes and counts the record with an id, or every record of the file at a URL or short URL.
+        """Deletes and counts the records that are `named_by` it.
 
         A file goes with its last record. One that a live forum holds stays there.
         """
-        sha1 = sha1_of(reference.rpartition(ROUTE)[2]) if isinstance(reference, str) else None
-        count = 0
-        if isinstance(reference, int) and reference in _IDS:
-            count = self._delete_where(UploadRow.id == reference)
-        elif sha1:
-            count = self._delete_where(UploadRow.sha1 == sha1)
-        # A crash may have left a file with no record.
-        if not (count or (sha1 and self._release(sha1))):
-            raise NotFoundError(f"There is no upload {clip(str(reference), 200)!r}.")
-        return count
+        with self._database.write() as session:
+            sha1s = session.scalars(
+                delete(UploadRow).where(_is_named_by(reference)).returning(UploadRow.sha1)
+            ).all()
+            files = set(sha1s)
+            # A crash may have left a file with no record.
+            if not files and (sha1 := _sha1_in(reference)) and self.files.has(sha1, _LEAST_SECONDS):
+                files = {sha1}
+            if not files:
+                raise NotFoundError(f"There is no upload {clip(str(reference), 200)!r}.")
+            self.removals.note(session, files)
+        self._database.after_commit(lambda: self.removals.carry_out(files))
+        return len(sha1s)
 
     def delete_before(self, moment: datetime, between_files: Callable[[], None] = lambda: None) -> int:
         """Deletes and counts the records that were last uploaded before then."""
         is_old, count = UploadRow.created_at < moment, 0
+        batch = select(UploadRow.id).where(is_old).limit(DELETED_AT_ONCE)
+        statement = delete(UploadRow).where(is_old, UploadRow.id.in_(batch)).returning(UploadRow.sha1)
         while True:
-            with self._database.read() as session:
-                batch = session.scalars(select(UploadRow.sha1).where(is_old).limit(DELETED_AT_ONCE)).all()
-            if not batch:
-                return count
-            # File by file, so that a crash leaves only one without its record.
-            for sha1 in set(batch):
-                count += self._delete_where(is_old, UploadRow.sha1 == sha1)
-                between_files()
-
-    def _delete_where(self, *conditions: ColumnElement[bool]) -> int:
-        statement = delete(UploadRow).where(*conditions).returning(*UploadRow.__table__.columns)
-        with self._database.write() as session:
-            deleted = session.execute(statement).all()
-        try:
-            for sha1 in {row.sha1 for row in deleted}:
-                self._release(sha1)
-        except UnavailableError:
-            # Without its records, the file would never be listed or expire.
             with self._database.write() as session:
-                session.execute(insert(UploadRow), [row._asdict() for row in deleted])
-            raise
-        return len(deleted)
+                sha1s = session.scalars(statement).all()
+                self.removals.note(session, set(sha1s))
+            if not sha1s:
+                self._database.after_commit(lambda: self.removals.catch_up(between_files))
+                return count
+            count += len(sha1s)
+            between_files()
 
-    def _release(self, sha1: str) -> bool:
-        """Removes the file if no record names it.
-
-        No lock spans the store and the database, so this and `create` each write, and then look at the
-        other's side. Whichever looks last puts the file back.
-        """
-        if self._in_file_store(sha1, UploadRow.filename) or (data := self.files.find(sha1)) is None:
-            return False
-        self.files.remove(sha1)
-        if self._in_file_store(sha1, UploadRow.filename):
-            self.files.put(data)
-        return True
+    def _claim(self, claim: Mapping[str, Any]) -> UploadRow | None:
+        """None while the file is being removed."""
+        with self._database.write() as session:
+            if self.removals.is_under_way(session, claim["sha1"]):
+                return None
+            row = session.scalar(select(UploadRow).filter_by(**claim).limit(1).with_for_update())
+            if row is None:
+                row = UploadRow(id=secrets.choice(_IDS), **claim)
+                session.add(row)
+            row.created_at = now()
+        return row
 
     def _record(self, row: UploadRow) -> UploadRecord:
         url = row.forum_url or self._served_url(row.short_url)
@@ -202,6 +201,16 @@ class Uploads:
 
     def _served_url(self, short_url: str) -> str:
         return f"{self._settings.public_url.rstrip('/')}{served_path(short_url)}"
+
+
+def _sha1_in(reference: int | str) -> str | None:
+    return sha1_of(reference.rpartition(ROUTE)[2]) if isinstance(reference, str) else None
+
+
+def _is_named_by(reference: int | str) -> ColumnElement[bool]:
+    if isinstance(reference, int) and reference in _IDS:
+        return UploadRow.id == reference
+    return UploadRow.sha1 == sha1 if (sha1 := _sha1_in(reference)) else false()
 
 
 def _may_read(upload: UploadRow, context: Context) -> bool:

@@ -61,7 +61,10 @@ def test_every_row_and_foreign_key_survives_the_way_up_and_back(site, target, tm
     back_up(down, tmp_path / "third")
 
     assert contents(tmp_path / "first") == contents(tmp_path / "second") == contents(tmp_path / "third")
-    assert set(manifest(tmp_path / "first")["tables"]) == set(schema.all_tables().tables) - {"job_workers"}
+    assert set(manifest(tmp_path / "first")["tables"]) == set(schema.all_tables().tables) - {
+        "job_workers",
+        "leases",
+    }
     with opened(up) as restored, opened(target("postgresql")) as new:
         keys = [inspect(host.services.database.engine).get_multi_foreign_keys() for host in (restored, new)]
     assert keys[0] == keys[1]

@@ -18,8 +18,6 @@ resource = Resource("Running tools", scope="tools")
 
 IDEMPOTENCY_HEADER = "Idempotency-Key"
 MAX_TOKEN_LENGTH = 255
-# A run is over by its deadline, but its record may still wait for the database.
-_GRACE_SECONDS = 60
 _REFUSAL_STATUSES = {"arguments": 422, "busy": 503}
 
 
@@ -64,10 +62,8 @@ def run_tool(tool_name: str, body: RunRequest) -> Response:
         return json_response(work())
     if not 0 < len(token) <= MAX_TOKEN_LENGTH:
         raise InvalidError(f"An {IDEMPOTENCY_HEADER} has 1 to {MAX_TOKEN_LENGTH} characters.")
-    host = current_host()
-    seconds = host.settings.limits.wall_seconds + host.settings.busy_seconds + _GRACE_SECONDS
     asked = f"{tool_name}/".encode() + request.get_data()
-    return json_response(host.services.idempotency.once(current_key().id, token, asked, work, seconds))
+    return json_response(current_host().services.idempotency.once(current_key().id, token, asked, work))
 
 
 def run_for_key(tool_name: str, params: object, source: Source, context: Context | None = None) -> Run:
