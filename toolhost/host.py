@@ -34,7 +34,7 @@ from toolhost.validation import invalid_input
 
 if TYPE_CHECKING:
     from toolhost.automations.automations import Automations
-    from toolhost.models.spec import Provider
+    from toolhost.models.sdk_shapes import Sdk
     from toolhost.personas.chats import Events
     from toolhost.personas.events import Reply
     from toolhost.personas.options import ChatOptions, Tools
@@ -204,7 +204,7 @@ class Toolhost:
         """As `chat`, event by event."""
         return self.personas.stream(persona, message, _chat_options(tools, conversation, context))
 
-    def tool_specs(self, tools: Tools | None = None, provider: Provider = "openai") -> list[dict[str, Any]]:
+    def tool_specs(self, tools: Tools | None = None, provider: Sdk = "openai") -> list[dict[str, Any]]:
         """Tools as a provider's API takes them, for a loop of your own. By default, all enabled ones."""
         return self.personas.own_loop.specs(tools, provider)
 

@@ -12,7 +12,7 @@ def model(*args):
 
 def test_models_are_added_tested_chosen_and_removed(home):
     with OpenAIServer() as server:
-        server.will("OK")
+        server.will_pass_the_test()
         options = ["--provider", "openai", "--model", "m", "--base-url", server.base_url]
         assert "the default" in model("add", "a", *options).stdout
         assert "the default" not in model("add", "b", *options).stdout

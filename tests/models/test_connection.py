@@ -39,7 +39,7 @@ def test_text_calls_and_token_use_arrive(host, either_model, streaming):
     assert (len(deltas) > 1) == streaming
     calls = [(made.name, made.parsed_arguments()) for made in completion.message.tool_calls]
     assert calls == [("find", {"what": "a needle"}), ("now", {})]
-    assert dict(completion.usage) == {"input_tokens": 11, "output_tokens": 7}
+    assert (completion.usage.input_tokens, completion.usage.output_tokens) == (11, 7)
 
 
 @pytest.mark.parametrize("has_key", [False, True])
@@ -47,8 +47,9 @@ def test_nothing_from_the_environment_is_sent(host, either_model, monkeypatch, h
     for name in ("API_KEY", "ADMIN_KEY", "AUTH_TOKEN", "ORG_ID", "PROJECT_ID"):
         monkeypatch.setenv(f"OPENAI_{name}", "ambient")
         monkeypatch.setenv(f"ANTHROPIC_{name}", "ambient")
+    names = ("Authorization", "X-Team", "User-Agent", "anthropic-beta", "anthropic-version")
     for provider in ("OPENAI", "ANTHROPIC"):
-        monkeypatch.setenv(f"{provider}_CUSTOM_HEADERS", "Authorization: ambient\nX-Team: ambient")
+        monkeypatch.setenv(f"{provider}_CUSTOM_HEADERS", "\n".join(f"{name}: ambient" for name in names))
     if has_key:
         give_key(host, either_model)
     either_model.will("Hi")
@@ -127,10 +128,10 @@ def test_one_refusal_settles_both_sampling_options(host, either_model, complaint
     assert either_model.bodies[1].keys() & {"temperature", "top_p"} == left
 
 
-def test_a_refused_effort_is_dropped(host, either_model):
-    either_model.will(refusal("This model does not support reasoning_effort."), "Hi")
+def test_a_refused_effort_is_dropped(host, model):
+    model.will(refusal("This model does not support reasoning_effort."), "Hi")
     ask(host, effort="low")
-    assert ["effort" in str(body) for body in either_model.bodies] == [True, False]
+    assert [body.get("reasoning_effort") for body in model.bodies] == ["low", None]
 
 
 def test_anthropic_never_gets_one_call_id_twice(host):
@@ -157,7 +158,7 @@ def test_llama_cpp_is_forced_in_the_way_that_it_heeds(host, model):
     model.will(answer, answer, answer)
     for _ in range(2):
         ask(host, tools=[ToolOffer(name, "", {}) for name in "ab"], forced_tool="b")
-    assert [model.choice(n) for n in range(3)] == ["b", "required", "required"]
+    assert [body["tool_choice"] == "required" for body in model.bodies] == [False, True, True]
     assert model.offered() == ["b"]
 
 
@@ -188,7 +189,8 @@ def test_an_error_that_comes_as_200_is_an_error(host, model):
 
 
 def test_the_connection_test_reports_both_ways(host, model):
-    model.will("OK", refusal("Unknown model", 404))
+    model.will_pass_the_test()
+    model.will(refusal("Unknown model", 404))
     good, bad = (host.services.models.test(host.services.models.get()) for _ in range(2))
     assert (good.ok, good.message, bad.ok) == (True, "OK", False)
     assert "Unknown model" in bad.message

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.model_servers import AnthropicServer, chunk, sse
+from tests.support.model_servers import chunk, sse
 from tests.support.web_server import Reply
 from toolhost.errors import ModelError
 from toolhost.models.messages import Message, Prompt
@@ -68,24 +68,6 @@ def test_opaque_fields_go_back_to_their_model_only(host, model):
     own, other = (body["messages"][1] for body in model.bodies[1:])
     assert (own["reasoning_content"], own["tool_calls"][0]["extra_content"]) == ("Let me see", signature)
     assert "reasoning_content" not in other and "extra_content" not in other["tool_calls"][0]
-
-
-def test_anthropics_signed_thinking_goes_back(host):
-    with AnthropicServer() as server:
-        server.add_to(host.services)
-        blocks = [
-            {"type": "thinking", "thinking": ""},
-            {"type": "tool_use", "id": "t", "name": "f", "input": {}},
-        ]
-        events = [
-            {"type": "content_block_start", "index": n, "content_block": b} for n, b in enumerate(blocks)
-        ]
-        for delta in ({"thinking": "H"}, {"thinking": "m"}, {"signature": "abc"}):
-            events.append({"type": "content_block_delta", "index": 0, "delta": delta})
-        server.will(sse([*events, {"type": "message_stop"}], named=True), "Done")
-        answer(host, answer(host), Message(role="tool", content="ok", tool_call_id="t"))
-    thinking = server.bodies[1]["messages"][1]["content"][0]
-    assert thinking == {"type": "thinking", "thinking": "Hm", "signature": "abc"}
 
 
 def test_a_stream_that_breaks_off_is_no_answer(host, model):

@@ -52,6 +52,10 @@ class ModelServer(WebServer):
         fields = {"provider": self.provider, "model_id": "test-model", "base_url": self.base_url, **fields}
         return services.models.add(ModelSpec(name=name, **fields))
 
+    def will_pass_the_test(self):
+        """The answers that `model test` needs."""
+        self.will(call("get_wifi_code", room="kitchen"), "It is 4172.", "OK")
+
     def will(self, *answers):
         """One per request: text, a Call, a list of those, a Reply, or a function from the body to those."""
         self._answers.extend(answers)
@@ -106,7 +110,12 @@ class OpenAIServer(ModelServer):
     def choice(self, request=-1):
         """None, "none", or the name of the forced tool."""
         choice = self.bodies[request].get("tool_choice")
-        return choice["function"]["name"] if isinstance(choice, dict) else choice
+        if choice == "required":
+            (only,) = self.offered(request)
+            return only
+        return (
+            choice["function"]["name"] if isinstance(choice, dict) else None if choice == "auto" else choice
+        )
 
     def check(self, body):
         _check_names([tool["function"]["name"] for tool in body.get("tools", [])])
@@ -147,6 +156,10 @@ def chunk(finish_reason=None, **delta):
     return {"choices": [{"index": 0, "delta": delta, "finish_reason": finish_reason}]}
 
 
+def _text(content):
+    return content if isinstance(content, str) else "".join(block["text"] for block in content)
+
+
 class AnthropicServer(ModelServer):
     provider, path = "anthropic", "/v1/messages"
 
@@ -155,20 +168,23 @@ class AnthropicServer(ModelServer):
         return self.url
 
     def system(self, request=-1):
-        return self.bodies[request].get("system", "")
+        return _text(self.bodies[request].get("system", ""))
 
     def said(self, request=-1):
         return [block["text"] for block in self._blocks(request) if block["type"] == "text"]
 
     def results(self, request=-1):
-        return [block["content"] for block in self._blocks(request) if block["type"] == "tool_result"]
+        return [_text(block["content"]) for block in self._blocks(request) if block["type"] == "tool_result"]
 
     def offered(self, request=-1):
         return [tool["name"] for tool in self.bodies[request].get("tools", [])]
 
     def choice(self, request=-1):
-        choice = self.bodies[request].get("tool_choice")
-        return choice and choice.get("name", choice["type"])
+        choice = self.bodies[request].get("tool_choice", {"type": "auto"})
+        if choice["type"] == "any":
+            (only,) = self.offered(request)
+            return only
+        return {"auto": None, "none": "none", "tool": choice.get("name")}[choice["type"]]
 
     def _blocks(self, request):
         return [block for message in self.bodies[request]["messages"] for block in message["content"]]
@@ -191,10 +207,15 @@ class AnthropicServer(ModelServer):
         blocks = [{"type": "text", "text": text}] * bool(text)
         blocks += [self._call(made, json.loads(made.arguments or "{}")) for made in calls]
         reason = "tool_use" if calls else "end_turn"
-        return {"content": blocks, "stop_reason": reason, "usage": {"input_tokens": 11, "output_tokens": 7}}
+        return self.message(blocks, 7) | {"stop_reason": reason}
+
+    def message(self, blocks, output_tokens):
+        usage = {"input_tokens": 11, "output_tokens": output_tokens}
+        named = {"id": "msg_1", "type": "message", "role": "assistant", "model": "test-model"}
+        return named | {"content": blocks, "usage": usage}
 
     def events(self, text, calls):
-        yield {"type": "message_start", "message": {"usage": {"input_tokens": 11, "output_tokens": 1}}}
+        yield {"type": "message_start", "message": self.message([], 1)}
         blocks = [({"type": "text", "text": ""}, "text_delta", "text", text)] * bool(text)
         blocks += [
             (self._call(made, {}), "input_json_delta", "partial_json", made.arguments) for made in calls

@@ -9,8 +9,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, JsonValue
 from toolhost.bindings.function import Effect, host_function
 from toolhost.bindings.scope import RunScope
 from toolhost.errors import InvalidError, LimitError, NotFoundError
-from toolhost.models.dialect import argument_text, new_call_id
-from toolhost.models.messages import Image, Message, Prompt, ToolCall, parse_json
+from toolhost.models.messages import Image, Message, Prompt, ToolCall, argument_text, new_call_id, parse_json
 from toolhost.models.tokens import truncate_tokens
 from toolhost.validation import invalid_input
 
@@ -18,6 +17,12 @@ MAX_IMAGES = 100
 # Providers shrink larger images anyway, or refuse them.
 MAX_IMAGE_PIXELS = 1_500_000
 _FENCED = re.compile(r"```(?:json)?(.*)```", re.DOTALL)
+_UNUSUAL_ENDINGS = {
+    "length": "the answer was cut off at the model's output limit",
+    "content_filter": "the provider's content filter stopped the answer",
+    "refusal": "the model refused to answer",
+    "empty": "the model gave an empty answer",
+}
 
 
 class UploadPart(BaseModel):
@@ -84,6 +89,7 @@ def generate(scope: RunScope, prompt: JsonValue, options: GenerateOptions | None
         response_format={"type": "json_object"}
         if options.wants_json
         else scope.masker.mask(options.response_format),
+        cache=False,
     )
     text = _answer(scope, request)
     return _parsed(text) if options.wants_json else text
@@ -101,8 +107,8 @@ def _answer(scope: RunScope, prompt: Prompt) -> str:
     completion = models.complete(model, prompt, seconds=scope.seconds_left())
     scope.spend("input_tokens", completion.usage.input_tokens)
     scope.spend("output_tokens", completion.usage.output_tokens)
-    if completion.truncated and prompt.max_tokens is None:
-        scope.log("warn", "llm.generate: the answer was cut off at the model's output limit.")
+    if completion.finish != "stop" and not (completion.truncated and prompt.max_tokens):
+        scope.log("warn", f"llm.generate: {_UNUSUAL_ENDINGS[completion.finish]}.")
     return completion.message.text
 
 

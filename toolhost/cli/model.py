@@ -1,11 +1,10 @@
-from typing import get_args
-
 import click
 
 from toolhost import Toolhost
 from toolhost.cli.output import json_option, note, print_json, print_table, say
 from toolhost.errors import ModelError
-from toolhost.models.spec import ModelSpec, Provider
+from toolhost.models.providers import PROVIDERS
+from toolhost.models.spec import ModelSpec
 from toolhost.validation import invalid_input
 
 
@@ -16,7 +15,7 @@ def model_command() -> None:
 
 @model_command.command("add")
 @click.argument("name")
-@click.option("--provider", required=True, type=click.Choice(get_args(Provider), case_sensitive=False))
+@click.option("--provider", required=True, type=click.Choice(list(PROVIDERS), case_sensitive=False))
 @click.option("--model", "model_id", required=True, metavar="ID", help="The provider's name for the model.")
 @click.option("--base-url", metavar="URL", help="For another server, such as http://localhost:11434/v1.")
 @click.option("--secret", metavar="NAME", help="The secret that holds the API key.")
@@ -30,7 +29,7 @@ def add(force: bool, **fields: object) -> None:
     with Toolhost() as host:
         model = host.services.models.add(spec, replace=force)
     say(f"Saved the model {model.name}{', which is the default' if model.is_default else ''}.")
-    if not (model.secret or model.base_url):
+    if PROVIDERS[model.served_by].needs_key and not model.secret:
         note(
             "It has no key. Store one with `toolhost secret set`, then repeat this with --secret and --force."
         )
@@ -63,13 +62,14 @@ def default(name: str) -> None:
 @model_command.command("test")
 @click.argument("name", required=False)
 def test(name: str | None) -> None:
-    """Ask a model, or the default one, for a word."""
+    """Try a model, or the default one, with a tool call and a second turn."""
     with Toolhost() as host:
         model = host.services.models.get(name)
         result = host.services.models.test(model)
     if not result.ok:
-        raise ModelError(result.message)
-    say(f"{model.name} answered in {result.ms} ms: {result.message}")
+        passed = f" It had passed: {', '.join(result.passed)}." if result.passed else ""
+        raise ModelError(result.message + passed)
+    say(f"{model.name} called a tool and took a second turn in {result.ms} ms: {result.message}")
 
 
 @model_command.command("remove")

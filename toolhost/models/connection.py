@@ -1,168 +1,170 @@
-"""Requests to one model server, through its provider's SDK."""
+"""Asks one model through Pydantic AI, and asks again where that may help."""
 
-import json
+import asyncio
 import time
-from collections.abc import Generator, Iterator
-from contextlib import closing, contextmanager
-from importlib import import_module
-from typing import Any
+from dataclasses import replace
 
 import httpx2
+from pydantic_ai.direct import model_request, model_request_stream
+from pydantic_ai.exceptions import ModelFeatureUnsupportedError
+from pydantic_ai.messages import (
+    ModelResponse,
+    ModelResponsePart,
+    PartDeltaEvent,
+    PartStartEvent,
+    TextPart,
+    TextPartDelta,
+    ThinkingPart,
+    ThinkingPartDelta,
+)
+from pydantic_ai.usage import RequestUsage
 
+from toolhost.egress import Egress
 from toolhost.egress.retry_after import seconds_to_wait
 from toolhost.errors import ModelError
-from toolhost.models.dialect import Draft, dialect_of
-from toolhost.models.messages import (
-    Completion,
-    Json,
-    Message,
-    ModelEvent,
-    Prompt,
-    RequestSent,
-    TextDelta,
-)
-from toolhost.models.spec import ModelSpec, Provider
-from toolhost.models.transport import BoundedTransport
-from toolhost.settings import Settings
+from toolhost.models import failures
+from toolhost.models.answer import Draft, Ending
+from toolhost.models.clients import build_client
+from toolhost.models.history import opaque_of, tool_calls_of
+from toolhost.models.messages import Finish, Prompt, Tokens
+from toolhost.models.request import Request
+from toolhost.models.spec import ModelSpec
+from toolhost.models.transport import Attempt, current_exchange, is_event_stream
 from toolhost.text import clip, storable
 from toolhost.vault.masking import Masker
 
 ATTEMPTS = 3
 MAX_PAUSE_SECONDS = 20
 _PASSING_TROUBLE = {429, 500, 502, 503, 504, 529}
-_SENT_HEADERS = {"host", "accept", "content-length", "content-type", "user-agent", "anthropic-version"}
 
 
 class Connection:
-    def __init__(self, settings: Settings, provider: Provider, url: str, key: str | None) -> None:
-        self._dialect = dialect_of(provider)
-        self._sdk = import_module(provider)
-        self._credentials = self._dialect.credentials(key) if key else {}
+    def __init__(self, egress: Egress, model: ModelSpec, key: str | None) -> None:
+        self._client = build_client(egress, model.served_by, model.model_id, model.url, key)
         self._software = ""
+        """As the server named it in its last reply."""
         self._masker = Masker()
         if key:
             self._masker.add(key)
-        self._http = httpx2.Client(
-            transport=BoundedTransport(settings),
-            trust_env=False,
-            event_hooks={"request": [self._set_headers]},
-        )
-        self._client = self._dialect.connect(url, key or "none", self._http)
 
-    def close(self) -> None:
-        self._http.close()
-
-    def _set_headers(self, request: httpx2.Request) -> None:
-        """The SDKs add keys and headers from the environment, which are not this server's to see."""
-        for name in set(request.headers) - _SENT_HEADERS:
-            del request.headers[name]
-        request.headers.update(self._credentials)
-
-    def ask(
-        self, model: ModelSpec, prompt: Prompt, *, streaming: bool, seconds: float
-    ) -> Iterator[ModelEvent]:
-        deadline, draft, said = time.monotonic() + seconds, Draft(), []
-        body = self._dialect.request_body(model, prompt, streaming=streaming)
-        with self._translated_errors(model, seconds):
-            stream = yield from self._send(body, deadline)
-            with closing(stream):
-                for piece in filter(None, self._read(stream, draft, streaming)):
-                    said.append(storable(piece))
-                    yield TextDelta(said[-1])
-            if not draft.finished:
-                raise ModelError(f"The model '{model.name}' broke off before its answer was complete.")
-            calls, text = draft.tool_calls(), "".join(said)
-            message = Message(
-                role="assistant", content=text, tool_calls=calls, model=model.name, opaque=draft.opaque
-            )
-        yield Completion(message, draft.usage, draft.truncated)
-
-    def _send(self, body: Json, deadline: float) -> Generator[RequestSent, None, Any]:
-        """Retries here, as the SDKs' own retries know no deadline."""
-        attempt = 0
-        while True:
-            attempt += 1
-            body = self._dialect.fitted(body, self._software)
-            text = storable(json.dumps(body, ensure_ascii=False))
-            yield RequestSent(text)
-            try:
-                stream = self._post(text, _seconds_until(deadline))
-            except self._sdk.APIConnectionError:
-                # The server may have closed a kept connection just as it was taken up again.
-                if attempt > 1:
-                    raise
-                continue
-            except self._sdk.APIStatusError as error:
-                is_refusal = error.status_code in (400, 422)
-                amended = self._dialect.amended(body, _complaint(error)) if is_refusal else body
-                pause = _pause_after(error.response, attempt) if amended == body else 0
-                if attempt >= ATTEMPTS or pause is None or time.monotonic() + pause >= deadline:
-                    raise
-                body = amended
-                time.sleep(pause)
-                continue
-            self._software = stream.response.headers.get("server", "")
-            if self._dialect.fitted(body, self._software) is body:
-                return stream
-            stream.close()
-
-    def _post(self, text: str, seconds: float) -> Any:
-        return self._client.post(
-            self._dialect.PATH,
-            content=text.encode(),
-            cast_to=object,
-            options={"timeout": seconds},
-            stream=True,
-            stream_cls=self._sdk.Stream[object],
-        )
-
-    def _read(self, stream: Any, draft: Draft, streaming: bool) -> Iterator[str]:
-        response = stream.response
-        if streaming and "application/json" not in response.headers.get("content-type", ""):
-            return self._dialect.read_stream(stream, draft)
-        reply = json.loads(response.read())
-        if reply.get("error"):
-            raise self._sdk.APIError("", response.request, body=reply)
-        return self._dialect.read_whole(reply, draft)
-
-    @contextmanager
-    def _translated_errors(self, model: ModelSpec, seconds: float) -> Iterator[None]:
+    def ask(self, model: ModelSpec, prompt: Prompt, streaming: bool, draft: Draft) -> Ending:
+        """Blocks, so it needs a thread of its own. The words go to `draft` as they come."""
+        current_exchange.set(draft.exchange)
         try:
-            yield
-            return
-        except (self._sdk.APITimeoutError, httpx2.TimeoutException, TimeoutError):
-            problem = f"did not answer in time (at most {seconds:.0f} s)."
-        except (self._sdk.APIConnectionError, httpx2.HTTPError) as error:
-            problem = f"cannot be reached at {model.url}: {error.__cause__ or error}"
-        except self._sdk.APIError as error:
-            status = getattr(error, "status_code", 200)
-            problem = (
-                f"answered with {'an error' if status == 200 else f'HTTP {status}'}: {_complaint(error)}"
-            )
-        except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
-            problem = (
-                f"sent a reply that is not in {model.provider}'s format. Check its base URL, {model.url}."
-            )
+            return asyncio.run(self._ask(Request(self._client, model, prompt, streaming), draft))
+        except Exception as error:
+            problem = failures.describe(model, draft.exchange, error)
         # The SDK's error may hold the key, so it must not show in a traceback.
-        message = self._masker.mask_text(f"The model '{model.name}' {problem}")
-        raise ModelError(clip(storable(message), 1000)) from None
+        raise ModelError(clip(storable(self._masker.mask_text(f"The model '{model.name}' {problem}")), 1000))
+
+    async def _ask(self, request: Request, draft: Draft) -> Ending:
+        exchange, sent = draft.exchange, 0
+        exchange.is_wanted = lambda reply: self._is_wanted(request, reply)
+        while True:
+            request, exchange.attempt = request.for_software(self._software), Attempt()
+            try:
+                return await (_stream if request.streaming else _fetch)(request, draft)
+            except Exception as error:
+                attempt = exchange.attempt
+                if isinstance(error, ModelFeatureUnsupportedError) and attempt.reply is None:
+                    if not request.prompt.forced_tool:
+                        raise
+                    request = request.unforced()
+                elif attempt.unwanted and attempt.reply:
+                    if request.for_software(self._software) is request:
+                        # The server will not stream, and this reply is its whole answer.
+                        request, exchange.kept_reply = replace(request, streaming=False), attempt.reply
+                else:
+                    sent += 1
+                    request, pause = _next_try(request, attempt, sent)
+                    if sent >= ATTEMPTS or pause is None or time.monotonic() + pause >= exchange.deadline:
+                        raise
+                    if exchange.aborted.wait(pause):
+                        raise
+
+    def _is_wanted(self, request: Request, reply: httpx2.Response) -> bool:
+        self._software = reply.headers.get("server", "")
+        is_fit = request.for_software(self._software) is request
+        return is_fit and (is_event_stream(reply) or not request.streaming)
 
 
-def _seconds_until(deadline: float) -> float:
-    if (left := deadline - time.monotonic()) <= 0:
-        raise TimeoutError
-    return left
+def _next_try(request: Request, attempt: Attempt, sent: int) -> tuple[Request, float | None]:
+    """What to send, and after what pause: None where asking again is no use."""
+    reply = attempt.reply
+    if reply is None:
+        # The server may have closed a kept connection just as it was taken up again.
+        return request, 0 if attempt.failure and sent == 1 else None
+    if reply.status_code in (400, 422) and not attempt.failure:
+        changed = request.after_refusal(failures.complaint_in(attempt))
+        return changed, None if changed == request else 0
+    pause = seconds_to_wait(reply.headers, unstated=0.5 * sent)
+    return request, pause if reply.status_code in _PASSING_TROUBLE and pause <= MAX_PAUSE_SECONDS else None
 
 
-def _pause_after(response: httpx2.Response, attempt: int) -> float | None:
-    """None where asking again is no use."""
-    pause = seconds_to_wait(response.headers, unstated=0.5 * attempt)
-    return pause if response.status_code in _PASSING_TROUBLE and pause <= MAX_PAUSE_SECONDS else None
+async def _fetch(request: Request, draft: Draft) -> Ending:
+    response = await model_request(
+        request.client,
+        request.history(),
+        model_settings=request.settings(draft.exchange.seconds),
+        model_request_parameters=request.parameters(),
+        instrument=False,
+    )
+    for part in response.parts:
+        if isinstance(part, ThinkingPart):
+            _begin(part, draft)
+    draft.say(request.cut("".join(part.content for part in response.parts if isinstance(part, TextPart))))
+    return _ending(request, response, draft)
 
 
-def _complaint(error: Any) -> str:
-    detail = error.body
-    for name in ("error", "message"):
-        if isinstance(detail, dict) and detail.get(name):
-            detail = detail[name]
-    return str(detail or error.message)
+async def _stream(request: Request, draft: Draft) -> Ending:
+    async with model_request_stream(
+        request.client,
+        request.history(),
+        model_settings=request.settings(draft.exchange.seconds),
+        model_request_parameters=request.parameters(),
+        instrument=False,
+    ) as stream:
+        async for event in stream:
+            draft.heard(_tokens(stream.usage))
+            match event:
+                case PartStartEvent(part=part):
+                    _begin(part, draft)
+                case PartDeltaEvent(delta=TextPartDelta(content_delta=text)):
+                    draft.say(text)
+                case PartDeltaEvent(delta=ThinkingPartDelta(content_delta=str(text))):
+                    draft.think(text)
+    response = stream.get()
+    if not (response.finish_reason or (response.provider_details or {}).get("finish_reason")):
+        raise EOFError
+    return _ending(request, response, draft)
+
+
+def _begin(part: ModelResponsePart, draft: Draft) -> None:
+    if isinstance(part, TextPart):
+        draft.say(part.content)
+    elif isinstance(part, ThinkingPart):
+        draft.think(part.content, is_new_paragraph=True)
+
+
+def _ending(request: Request, response: ModelResponse, draft: Draft) -> Ending:
+    draft.heard(_tokens(response.usage))
+    details = response.provider_details or {}
+    if response.finish_reason == "error" and not response.tool_calls:
+        raise failures.GaveUpError(details.get("finish_reason", "error"))
+    finish: Finish = "stop"
+    if details.get("refusal") or details.get("finish_reason") == "refusal":
+        finish = "refusal"
+        if not response.text:
+            draft.say(str(details.get("refusal") or ""))
+    elif response.finish_reason in ("length", "content_filter"):
+        finish = "length" if response.finish_reason == "length" else "content_filter"
+    # A call in an answer that was withheld is not one that the model stands by.
+    calls = tool_calls_of(response) if finish in ("stop", "length") else []
+    return Ending(finish, calls, opaque_of(response, request.asked))
+
+
+def _tokens(usage: RequestUsage) -> Tokens:
+    cost = None if usage.cost is None else float(usage.cost)
+    return Tokens(
+        usage.input_tokens, usage.output_tokens, usage.cache_read_tokens, usage.cache_write_tokens, cost
+    )

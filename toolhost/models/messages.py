@@ -2,6 +2,7 @@
 
 import json
 import math
+import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -13,6 +14,8 @@ from toolhost.text import clip
 
 Json = dict[str, Any]
 Effort = Literal["low", "medium", "high"]
+Finish = Literal["stop", "length", "content_filter", "refusal", "empty", "cancelled"]
+"""How an answer ended. One that calls tools ends with `stop`, and one with no words or calls is `empty`."""
 
 
 class Image(BaseModel):
@@ -47,6 +50,17 @@ class ToolCall(BaseModel):
         return clip(self.arguments, 200)
 
 
+def new_call_id() -> str:
+    return f"call_{secrets.token_hex(12)}"
+
+
+def argument_text(arguments: object) -> str:
+    """Some servers send an object where JSON text belongs."""
+    if arguments is None:
+        return ""
+    return arguments if isinstance(arguments, str) else json.dumps(arguments, ensure_ascii=False)
+
+
 def parse_json(text: str) -> JsonValue:
     """Python's parser alone lets NaN and Infinity through, which nothing after it can store."""
     try:
@@ -70,6 +84,8 @@ class Message(BaseModel):
     tool_calls: list[ToolCall] = []
     tool_call_id: str | None = None
     is_error: bool = False
+    reasoning: str = ""
+    """What the model showed of its thinking. It is for admins to read, and no part of the answer."""
     model: str | None = None
     """The model that wrote it. Only that one is sent the `opaque` fields, such as signed reasoning."""
     opaque: dict[str, JsonValue] = {}
@@ -104,6 +120,8 @@ class Prompt:
     stop_sequences: Sequence[str] = ()
     response_format: Json | None = None
     """In OpenAI's shape."""
+    cache: bool = True
+    """Whether later requests will begin as this one does. Some providers charge extra to cache a prompt."""
 
 
 class TokenUse(BaseModel):
@@ -118,6 +136,19 @@ class TokenUse(BaseModel):
 
 
 @dataclass(frozen=True)
+class Tokens:
+    """Of one request, in the detail that its price needs."""
+
+    input: int = 0
+    """Includes those read from and written to a cache."""
+    output: int = 0
+    cache_read: int = 0
+    cache_write: int = 0
+    cost: float | None = None
+    """Where the provider states it."""
+
+
+@dataclass(frozen=True)
 class RequestSent:
     body: str
 
@@ -128,11 +159,27 @@ class TextDelta:
 
 
 @dataclass(frozen=True)
+class ReasoningDelta:
+    text: str
+
+
+@dataclass(frozen=True)
+class Waiting:
+    """Comes each second in which nothing else does."""
+
+    seconds: float
+    """Since the model was last heard from."""
+
+
+@dataclass(frozen=True)
 class Completion:
     message: Message
     usage: TokenUse
-    truncated: bool
-    """The model stopped because it ran out of tokens."""
+    finish: Finish
+
+    @property
+    def truncated(self) -> bool:
+        return self.finish == "length"
 
 
-ModelEvent = RequestSent | TextDelta | Completion
+ModelEvent = RequestSent | TextDelta | ReasoningDelta | Waiting | Completion

@@ -1,77 +1,110 @@
 from __future__ import annotations
 
-import time
-from collections.abc import Iterator
+from collections.abc import Generator
+from functools import partial
 from threading import Lock
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
-from pydantic import BaseModel
+from cachetools import LRUCache
 
 from toolhost.db.database import Database
-from toolhost.errors import ModelError, SecretError
-from toolhost.models.messages import Completion, Message, ModelEvent, Prompt
-from toolhost.models.spec import ModelSpec, Provider
+from toolhost.errors import SecretError
+from toolhost.lazy import built_once
+from toolhost.models.check import ConnectionTest, check_model
+from toolhost.models.messages import Completion, ModelEvent, Prompt, TokenUse
+from toolhost.models.meter import Meter
+from toolhost.models.spec import ModelSpec
 from toolhost.models.store import ModelStore
+from toolhost.models.tokens import rough_tokens
 from toolhost.settings import Settings
 from toolhost.vault.hosts import is_listed
 from toolhost.vault.vault import Vault
 
 if TYPE_CHECKING:
+    from toolhost.egress import Egress
+    from toolhost.models.answer import Answer, Draft, Spent
     from toolhost.models.connection import Connection
 
 ANSWER_SECONDS = 600
-TEST_SECONDS = 30
-
-
-class ConnectionTest(BaseModel):
-    ok: bool
-    message: str
-    """What the model said, or why it could not."""
-    ms: int
+TEST_SECONDS = 60
 
 
 class Models(ModelStore):
+    """Pydantic AI and the SDKs load with the first request, not with this module."""
+
     def __init__(self, settings: Settings, database: Database, vault: Vault) -> None:
         super().__init__(database)
         self._settings = settings
         self._vault = vault
-        self._connections: dict[tuple[Provider, str, str | None], Connection] = {}
+        self._connections: LRUCache[tuple[str | None, ...], Connection] = LRUCache(64)
         self._lock = Lock()
 
     def close(self) -> None:
-        for connection in self._connections.values():
-            connection.close()
+        if "_egress" in vars(self):
+            self._egress.close()
 
     def ask(
-        self, model: ModelSpec, prompt: Prompt, *, streaming: bool, seconds: float = ANSWER_SECONDS
-    ) -> Iterator[ModelEvent]:
-        """Yields each request as it is sent, the answer's text as it comes, and last the Completion."""
-        return self._connection_to(model).ask(model, prompt, streaming=streaming, seconds=seconds)
+        self,
+        model: ModelSpec,
+        prompt: Prompt,
+        *,
+        streaming: bool,
+        seconds: float = ANSWER_SECONDS,
+        meter: Meter | None = None,
+    ) -> Answer:
+        """Nothing is sent until the answer is read."""
+        from toolhost.models.answer import Answer, Draft
 
-    def complete(self, model: ModelSpec, prompt: Prompt, *, seconds: float = ANSWER_SECONDS) -> Completion:
-        *_, completion = self.ask(model, prompt, streaming=False, seconds=seconds)
+        draft = Draft(seconds)
+        return Answer(self._events(model, prompt, streaming, draft, meter or Meter()), draft)
+
+    def complete(
+        self,
+        model: ModelSpec,
+        prompt: Prompt,
+        *,
+        streaming: bool = False,
+        seconds: float = ANSWER_SECONDS,
+        meter: Meter | None = None,
+    ) -> Completion:
+        *_, completion = self.ask(model, prompt, streaming=streaming, seconds=seconds, meter=meter)
         assert isinstance(completion, Completion)
         return completion
 
-    def test(self, model: ModelSpec) -> ConnectionTest:
-        """Asks for one word. The model need not be stored."""
-        prompt = Prompt([Message(role="user", content="Answer with the one word OK.")], max_tokens=32)
-        started = time.monotonic()
-        try:
-            ok, message = True, self.complete(model, prompt, seconds=TEST_SECONDS).message.text
-        except (ModelError, SecretError) as error:
-            ok, message = False, str(error)
-        return ConnectionTest(ok=ok, message=message, ms=round((time.monotonic() - started) * 1000))
+    def test(self, model: ModelSpec, meter: Meter | None = None) -> ConnectionTest:
+        """Makes a tool call and a second turn. The model need not be stored."""
+        complete = partial(self.complete, model, streaming=True, seconds=TEST_SECONDS, meter=meter)
+        return check_model(complete, model.name, model.output_tokens)
+
+    def _events(
+        self, model: ModelSpec, prompt: Prompt, streaming: bool, draft: Draft, meter: Meter
+    ) -> Generator[ModelEvent, None, None]:
+        from toolhost.models.answer import read_answer
+
+        def settle(spent: Spent) -> TokenUse:
+            use = TokenUse(input_tokens=spent.tokens.input, output_tokens=spent.tokens.output)
+            meter.add(use)
+            return use
+
+        ask = partial(self._connection_to(model).ask, model, prompt, streaming, draft)
+        yield from read_answer(draft, ask, model.name, rough_tokens(prompt), settle)
+
+    @built_once
+    def _egress(self) -> Egress:
+        from toolhost.egress import Egress
+
+        return Egress(self._settings)
 
     def _connection_to(self, model: ModelSpec) -> Connection:
         from toolhost.models.connection import Connection
 
         # The key is read each time, so that a change made by another process takes effect at once.
-        server = (model.provider, model.url, self._key_of(model))
+        key = self._key_of(model)
+        server = (model.provider, model.url, model.model_id, key)
         with self._lock:
             if server not in self._connections:
-                self._connections[server] = Connection(self._settings, *server)
+                self._connections[server] = Connection(self._egress, model, key)
             return self._connections[server]
 
     def _key_of(self, model: ModelSpec) -> str | None:

@@ -1,21 +1,16 @@
-from typing import Literal, Self
+from typing import Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
+from toolhost.models.providers import PROVIDERS, Provider, provider_at
 from toolhost.validation import BaseUrl
-
-Provider = Literal["openai", "anthropic"]
-PUBLIC_URLS: dict[Provider, str] = {
-    "openai": "https://api.openai.com/v1",
-    "anthropic": "https://api.anthropic.com",
-}
 
 
 class ModelSpec(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", str_strip_whitespace=True)
 
     name: str = Field(min_length=1, max_length=100)
-    provider: Provider = Field(description="`openai` is any server that offers OpenAI's chat completions.")
+    provider: Provider = Field(description="`openai` with another `base_url` is `openai-compatible`.")
     model_id: str = Field(min_length=1, max_length=200, description="The provider's name for the model.")
     base_url: BaseUrl | None = None
     secret: str | None = Field(default=None, max_length=100, description="The secret that holds the API key.")
@@ -28,9 +23,19 @@ class ModelSpec(BaseModel):
             raise ValueError("max_output_tokens must be less than context_window")
         return self
 
+    @model_validator(mode="after")
+    def _has_a_server(self) -> Self:
+        if not self.url:
+            raise ValueError(f"the provider {self.provider} needs a base_url")
+        return self
+
     @property
     def url(self) -> str:
-        return self.base_url or PUBLIC_URLS[self.provider]
+        return self.base_url or PROVIDERS[self.provider].url or ""
+
+    @property
+    def served_by(self) -> Provider:
+        return provider_at(self.provider, self.url)
 
     @property
     def output_tokens(self) -> int:

@@ -7,6 +7,7 @@ from toolhost.db.models import ModelRow
 from toolhost.db.personas import PersonaRow
 from toolhost.db.secrets import SecretRow, find_secret
 from toolhost.errors import ConflictError, ModelError, NotFoundError
+from toolhost.models.providers import require_installed
 from toolhost.models.spec import ModelSpec, StoredModel
 from toolhost.text import storable
 
@@ -19,6 +20,7 @@ class ModelStore:
 
     def add(self, spec: ModelSpec, *, replace: bool = False) -> StoredModel:
         """The first model is the default."""
+        require_installed(spec.served_by)
         with self._database.write() as session:
             row = session.scalar(select(ModelRow).where(ModelRow.name == spec.name))
             if row and not replace:

@@ -10,6 +10,7 @@ from functools import cache
 from threading import Lock
 from typing import TYPE_CHECKING
 
+from toolhost.models.messages import Image, Prompt
 from toolhost.settings import BUNDLED
 
 if TYPE_CHECKING:
@@ -28,6 +29,7 @@ _SPLIT_PATTERNS = {
         r"|\s++$|\s*[\r\n]|\s+(?!\S)|\s"
     ),
 }
+_TOKENS_IN_AN_IMAGE = 1000
 _PIECE_LENGTH = 2048
 _UP_TO_LAST_WORD = re.compile(r".*\S(?= )", re.DOTALL)
 _loading = Lock()
@@ -50,6 +52,16 @@ def truncate_tokens(text: str, n: int, model_id: str | None = None) -> str:
         n -= len(tokens)
         kept += len(piece)
     return text
+
+
+def rough_tokens(prompt: Prompt) -> int:
+    """Quick for a prompt of any size. It stands in until a server gives its own count."""
+    texts = [f"{offer.description}{offer.schema}" for offer in prompt.tools]
+    images = 0
+    for message in prompt.messages:
+        texts += [message.text, *(call.arguments for call in message.tool_calls)]
+        images += sum(isinstance(part, Image) for part in message.parts)
+    return sum(most_tokens(text) // 4 + 1 for text in texts) + images * _TOKENS_IN_AN_IMAGE
 
 
 def most_tokens(text: str) -> int:

@@ -68,8 +68,9 @@ def test_a_model_is_tested_with_a_new_secret_before_it_is_added(panel, host):
         page.get_by_role("button", name="Add the secret").click()
         expect(page.get_by_label("API key")).to_have_value("Llama key")
 
-        server.will(Reply({"error": {"message": "No such model"}}, 404), "OK")
-        for outcome in ("No such model", "local answered in"):
+        server.will(Reply({"error": {"message": "No such model"}}, 404))
+        server.will_pass_the_test()
+        for outcome in ("No such model", "local called a tool"):
             page.get_by_role("button", name="Test the connection").click()
             expect(page.locator("#tested")).to_contain_text(outcome)
         assert host.services.models.list() == []

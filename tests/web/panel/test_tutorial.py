@@ -116,13 +116,14 @@ def call_it_from_outside(page, server):
 def give_it_to_a_persona(page, model):
     text = step("8. Give it to a persona")
     model_name, persona_name = re.findall(r"Name it `(.+?)`", text)
-    model.will("OK", call("reading_time", text="To be or not to be"), "Two seconds.")
+    model.will_pass_the_test()
+    model.will(call("reading_time", text="To be or not to be"), "Two seconds.")
     click(page, text, "Models", "New model")
     page.get_by_label("Name", exact=True).fill(model_name)
     page.get_by_label("Model id").fill("scripted")
     page.get_by_label("Base URL").fill(model.base_url)
     click(page, text, "Test the connection")
-    expect(page.locator("#tested")).to_contain_text("answered in")
+    expect(page.locator("#tested")).to_contain_text("called a tool")
     click(page, text, "Add the model")
     expect(page.get_by_role("row", name=model_name)).to_contain_text("Default")
 

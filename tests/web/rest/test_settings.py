@@ -25,7 +25,7 @@ def test_a_model_is_added_tested_made_the_default_and_deleted(admin, model):
     assert ok(admin.post("/models", json=spec), 201)["is_default"] is False
     ok(admin.put("/models/local/small", json=spec | {"model_id": "smaller"}))
     assert refusal(admin.put("/models/local/small", json=spec | {"name": "scripted"})) == (422, "invalid")
-    model.will("OK")
+    model.will_pass_the_test()
     assert ok(admin.post("/models/local/small/test"))["ok"] is True
     assert model.bodies[0]["model"] == "smaller"
     assert ok(admin.post("/models/local/small/default"))["is_default"] is True

@@ -2,7 +2,7 @@
 
 from toolhost.db.paging import Page
 from toolhost.errors import InvalidError
-from toolhost.models.service import ConnectionTest
+from toolhost.models.check import ConnectionTest
 from toolhost.models.spec import ModelSpec, StoredModel
 from toolhost.web.current import current_host
 from toolhost.web.endpoints.access import audit
@@ -63,6 +63,6 @@ def make_default_model(name: str) -> StoredModel:
 
 @resource.operation("POST /models/<path:name>/test")
 def check_model(name: str) -> ConnectionTest:
-    """Ask a model for one word, to test the connection"""
+    """Test a model with a tool call and a second turn"""
     models = current_host().services.models
     return models.test(models.get(name))

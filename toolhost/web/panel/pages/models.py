@@ -3,6 +3,7 @@
 from flask import Blueprint, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
+from toolhost.models.providers import PROVIDERS
 from toolhost.models.spec import ModelSpec
 from toolhost.web.current import current_host
 from toolhost.web.panel.access import audit
@@ -21,7 +22,7 @@ def index() -> str:
 
 @blueprint.get("/new")
 def new() -> str:
-    return render_template("models/edit.html", model=None, secrets=secret_names())
+    return _form(None)
 
 
 @blueprint.post("/new")
@@ -31,8 +32,7 @@ def create() -> ResponseReturnValue:
 
 @blueprint.get("/edit")
 def edit() -> str:
-    model = current_host().services.models.get(request.args["name"])
-    return render_template("models/edit.html", model=model, secrets=secret_names())
+    return _form(current_host().services.models.get(request.args["name"]))
 
 
 @blueprint.post("/edit")
@@ -60,6 +60,11 @@ def check() -> str:
     models = current_host().services.models
     model = models.get(request.args["name"]) if request.args else _posted()
     return render_template("models/tested.html", name=model.name, test=models.test(model))
+
+
+def _form(model: ModelSpec | None) -> str:
+    providers = [(name, facts.label) for name, facts in PROVIDERS.items()]
+    return render_template("models/edit.html", model=model, providers=providers, secrets=secret_names())
 
 
 def _posted() -> ModelSpec:
