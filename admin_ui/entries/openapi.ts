@@ -13,6 +13,11 @@ document.addEventListener("change", ({ target }) => target === find("#file") && 
 
 on("change", ".api-operations", showCount);
 
+on("change", "select[name=auth]", (select) => {
+  const kind = (select as HTMLSelectElement).value;
+  for (const part of document.querySelectorAll<HTMLElement>("[data-auth]")) part.hidden = !part.dataset.auth!.split(" ").includes(kind);
+});
+
 on("input", "#operation-filter", (filter) => {
   const words = (filter as HTMLInputElement).value.toLowerCase().split(/\s+/);
   for (const row of rows()) row.hidden = !words.every((word) => row.textContent.toLowerCase().includes(word));

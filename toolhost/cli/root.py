@@ -24,6 +24,7 @@ COMMANDS = {
     "list": "tools",
     "mcp": "mcp",
     "model": "model",
+    "openapi": "openapi",
     "persona": "persona",
     "restore": "backup",
     "run": "run",

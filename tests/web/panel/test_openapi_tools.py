@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from tests.support.openapi_files import PETS_YAML
+from tests.support.openapi_files import PETS_YAML, file_of
 
 
 def choose(page, text):
@@ -38,3 +38,26 @@ def test_an_admin_picks_operations_and_gets_tools(panel, host):
     expect(page.get_by_text("Created 2 tools.")).to_be_visible()
     tool = host.tools.get("delete_pet")
     assert tool.spec.requires_approval and host.services.vault.bindings(tool.id) == {"shop_key": "shop"}
+
+
+def test_an_admin_adds_authentication_and_opens_a_private_address(panel, host):
+    host.services.vault.set("crm", "s3cret-key")
+    page = panel.open("/admin/tools/openapi")
+    choose(page, file_of({}, "get").decode())
+    page.get_by_role("checkbox", name="act").check()
+    page.get_by_label("Base URL").fill("http://crm.internal:8080")
+    page.get_by_label("The API is on a private network").check()
+    expect(page.get_by_label("Secret to send")).to_be_hidden()
+    page.get_by_label("Add authentication").select_option("Key in a header")
+    page.get_by_label("Header or parameter").fill("X-Key")
+    page.get_by_label("Secret to send").select_option("crm")
+    panel.check_quality()
+    page.get_by_role("button", name="Create the tools").click()
+
+    expect(page.get_by_text("Created act.")).to_be_visible()
+    tool = host.tools.get("act")
+    assert (tool.spec.private_hosts, host.tools.bindings(tool.id)) == (
+        ("crm.internal:8080",),
+        {"auth": "crm"},
+    )
+    assert '"X-Key": secrets.get("auth")' in tool.spec.script

@@ -1,5 +1,5 @@
 from tests.support.api import ok, refusal
-from tests.support.openapi_files import PETS_YAML
+from tests.support.openapi_files import PETS_YAML, file_of
 
 
 def test_operations_are_listed_then_made_into_tools_that_run(host, admin, web_server):
@@ -15,6 +15,15 @@ def test_operations_are_listed_then_made_into_tools_that_run(host, admin, web_se
         ("delete_pet", []),
     ]
     assert ok(admin.post("/tools/get_pet/run", json={"params": {"petId": 7}}))["output"] == {"known": True}
+
+
+def test_authentication_is_added_and_a_private_address_opened(host, admin):
+    query = {"operation": "act", "base_url": "http://crm.internal", "auth": "bearer", "allow_private": True}
+    (created,) = ok(admin.post("/openapi/tools", params=query, content=file_of({})), 201)["items"]
+    assert (created["unbound_aliases"], host.tools.get("act").spec.private_hosts) == (
+        ["auth"],
+        ("crm.internal:80",),
+    )
 
 
 def test_wrong_choices_are_refused(admin):

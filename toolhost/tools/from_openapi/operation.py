@@ -12,6 +12,7 @@ from toolhost.tools.from_openapi.names import identifier, unused
 from toolhost.tools.from_openapi.outline import ApiParameter, Encoding, Media, RequestBody
 from toolhost.tools.from_openapi.schemas import Schemas, as_parameter
 from toolhost.tools.types.model import Parameter, ValueType
+from toolhost.tools.types.wording import sentences
 
 FORM, MULTIPART = "application/x-www-form-urlencoded", "multipart/form-data"
 PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
@@ -105,6 +106,10 @@ class Operation:
                 inputs.add(field, "query", field.name, field.required, "", encoding or Encoding())
             else:
                 sent = _never_null(field) if body.media_type in (FORM, MULTIPART) else field
+                if sent.nullable and not field.required and self.method in ("PATCH", "PUT"):
+                    # Some models fill what they have no value for with null.
+                    warned = sentences(sent.description, "Give null only to clear it.")
+                    sent = sent.model_copy(update={"description": warned})
                 inputs.add(sent, "body", field.name, field.required, "", encoding)
 
 

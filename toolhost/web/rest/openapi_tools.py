@@ -21,6 +21,14 @@ class OperationChoices(Input):
     prefix: str = Field(default="", description="Goes before each tool_name.")
     secret: list[str] = Field(default=[], description="`ALIAS:NAME` binds an alias to a stored secret.")
     approve_writes: bool = Field(default=True, description="Tools for all but GET need approval.")
+    auth: str | None = Field(
+        default=None,
+        description="Adds authentication, with the alias `auth`: "
+        "`bearer`, `basic`, `header:NAME` or `query:NAME`.",
+    )
+    allow_private: bool = Field(
+        default=False, description="Lets the tools reach the base URL on a private network."
+    )
 
 
 @resource.operation("POST /openapi/operations")

@@ -6,6 +6,7 @@ from flask.typing import ResponseReturnValue
 from toolhost.admin import imports
 from toolhost.errors import InvalidError
 from toolhost.tools.from_openapi import Api, Choices
+from toolhost.tools.from_openapi.credentials import ADDED_ALIAS
 from toolhost.web.current import current_caller, current_host
 from toolhost.web.panel.fields import filled_in
 from toolhost.web.panel.pages.secrets import secret_names
@@ -38,12 +39,21 @@ def _chosen(api: Api) -> Choices:
     form = request.form
     if "operations" not in form:
         raise InvalidError("Pick at least one operation.")
-    aliases = api.listing().secret_aliases
+    auth = form.get("auth") or None
+    if auth in ("header", "query"):
+        if not (sent_as := form.get("auth_name", "").strip()):
+            raise InvalidError("Give the name of the header or query parameter that holds the key.")
+        auth = f"{auth}:{sent_as}"
+    bindings = {alias: form.get(f"alias-{alias}") for alias in api.listing().secret_aliases}
+    if auth:
+        bindings[ADDED_ALIAS] = form.get("auth_secret")
     return Choices.model_validate(
         {
             **filled_in(["base_url", "prefix"]),
             "operations": form.getlist("operations"),
-            "secrets": {alias: name for alias in aliases if (name := form.get(f"alias-{alias}"))},
+            "secrets": {alias: name for alias, name in bindings.items() if name},
+            "auth": auth,
+            "allow_private": "allow_private" in form,
             "approve_writes": "approve_writes" in form,
         }
     )
