@@ -1,5 +1,6 @@
 """toolhost import, toolhost export"""
 
+import textwrap
 from pathlib import Path
 from typing import get_args
 
@@ -50,6 +51,8 @@ def export_command(name: str) -> None:
 def _print_report(report: ImportReport) -> None:
     for item in report.items:
         say(_headline(item, _PREVIEWED if report.preview else _DONE))
+        for change in item.changes:
+            say(f"  {change.field}:\n{textwrap.indent(change.diff, '    ')}")
         for todo in item.todo:
             say(f"  - {todo.message}")
 

@@ -1,5 +1,6 @@
 """Persona files in Discourse's format, imported together with tool files."""
 
+import json
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -11,15 +12,16 @@ from toolhost.db.base import now
 from toolhost.db.database import Database
 from toolhost.db.models import ModelRow
 from toolhost.errors import InvalidError, NotFoundError
+from toolhost.limits import Limits
 from toolhost.personas.builtin_catalog import builtin_names
-from toolhost.personas.spec import CUSTOM_PREFIX, Persona, ResponseField
+from toolhost.personas.spec import CUSTOM_PREFIX, AttachedTool, Persona, ResponseField
 from toolhost.personas.store import PersonaStore
 from toolhost.text import clip, storable
-from toolhost.tools.import_export.coercion import filled, is_blank
+from toolhost.tools.import_export.coercion import filled, is_blank, left_out
 from toolhost.tools.import_export.files import ExportFile
 from toolhost.tools.import_export.importer import Importer, ImportOptions
-from toolhost.tools.import_export.reading import our_additions, tools_in
-from toolhost.tools.import_export.report import Imported, ImportReport, Outcome, Todo
+from toolhost.tools.import_export.reading import our_additions, our_fields, tools_in
+from toolhost.tools.import_export.report import Imported, ImportReport, Outcome, Todo, changes_between
 from toolhost.tools.import_export.writing import EXTRA_KEY, FORMAT, tool_entry
 from toolhost.tools.store import ToolStore
 from toolhost.validation import invalid_input
@@ -34,7 +36,15 @@ DISCOURSE_FIELDS = (
     "response_format",
 )
 OUR_FIELDS = ("forced_tool_count", "max_rounds", "thinking_effort", "thinking_message", "show_thinking")
-# The rest (model, groups, switches) is this site's own business, and never comes from a file.
+# A file can take these away, and never give them.
+_SWITCHES = (
+    "enabled",
+    "allow_topic_mentions",
+    "allow_personal_messages",
+    "allow_chat_channel_mentions",
+    "allow_chat_direct_messages",
+)
+_ACCESS = (*_SWITCHES, "allowed_groups")
 
 _USED_OPTIONS = {"Search": {"base_query", "max_results"}, "Read": set[str](), "Time": set[str]()}
 
@@ -49,8 +59,8 @@ class _Lists(BaseModel):
 
 
 class ImportExport:
-    def __init__(self, database: Database, tools: ToolStore, store: PersonaStore) -> None:
-        self._importer = Importer(database, tools, self._write)
+    def __init__(self, database: Database, tools: ToolStore, store: PersonaStore, limits: Limits) -> None:
+        self._importer = Importer(database, tools, limits, self._write)
         self._tools = tools
         self._store = store
 
@@ -78,13 +88,15 @@ class ImportExport:
     def _write(self, session: Session, file: ExportFile, options: ImportOptions) -> Imported:
         todo: list[Todo] = []
         with invalid_input(f"{file.name}, persona"):
-            spec = _read(file, todo)
+            spec, access = _read(file, todo)
         outcome: Outcome = "created"
         if stored := self._store.find_in(session, spec.name):
             from_file = {*DISCOURSE_FIELDS, "tools", *spec.model_fields_set}
             if spec.description == spec.name and not stored.spec.description:
                 from_file.remove("description")
             spec = stored.spec.changed(**{field: getattr(spec, field) for field in from_file})
+        spec = _with_stricter_access(spec, access, todo)
+        if stored:
             clash = f"A persona named '{spec.name}' already exists, and {file.name} differs."
             outcome = "unchanged" if spec == stored.spec else options.outcome_of_replacing(clash)
         try:
@@ -98,16 +110,41 @@ class ImportExport:
             todo.append(Todo(kind="model", message="Add a model on the Models page, or: toolhost model add"))
         if not stored:
             message = (
-                "It is for staff only, and is off in the forum. "
+                f"It is for {'staff only' if spec.allowed_groups else 'no group'}, and is off in the forum. "
                 "Change that on the Access tab, or: toolhost persona set"
             )
             todo.append(Todo(kind="changed", message=message))
         return Imported(
-            kind="persona", name=spec.name, outcome=outcome, id=saved.id, version=saved.version, todo=todo
+            kind="persona",
+            name=spec.name,
+            outcome=outcome,
+            id=saved.id,
+            version=saved.version,
+            changes=changes_between(stored.spec, spec) if stored else [],
+            todo=todo,
         )
 
 
-def _read(file: ExportFile, todo: list[Todo]) -> Persona:
+def _with_stricter_access(spec: Persona, wanted: dict[str, Any], todo: list[Todo]) -> Persona:
+    asked = spec.changed(**wanted)
+    # With no group in common, neither list is the stricter.
+    shared = set(spec.allowed_groups) & set(asked.allowed_groups)
+    spec = spec.changed(
+        **{switch: getattr(spec, switch) and getattr(asked, switch) for switch in _SWITCHES},
+        allowed_groups=shared if shared or not asked.allowed_groups else spec.allowed_groups,
+    )
+    for key in wanted:
+        if (kept := getattr(spec, key)) != getattr(asked, key):
+            message = (
+                f"The file's {key} allows more than is set here, so the persona has {json.dumps(kept)}. "
+                "To change that, use the Access tab, or: toolhost persona set"
+            )
+            todo.append(Todo(kind="dropped", message=message))
+    return spec
+
+
+def _read(file: ExportFile, todo: list[Todo]) -> tuple[Persona, dict[str, Any]]:
+    """The persona, and what the file says of who may use it."""
     if not isinstance(entry := file.persona, dict):
         raise InvalidError(f"{file.name}: the persona must be a JSON object.")
     lists = _Lists.model_validate(filled(entry, _Lists.model_fields))
@@ -119,17 +156,30 @@ def _read(file: ExportFile, todo: list[Todo]) -> Persona:
     ]
     for server in lists.mcp_servers:
         _note_dropped(todo, "The MCP server", server.get("name"))
-    fields = (
-        {"name": ""} | filled(entry, DISCOURSE_FIELDS) | filled(our_additions(entry, file.name), OUR_FIELDS)
-    )
+    own = our_fields(entry, (*OUR_FIELDS, *_ACCESS), file.name)
+    fields = {"name": ""} | filled(entry, DISCOURSE_FIELDS) | filled(own, OUR_FIELDS)
     tools = list(_attached(lists.tools, file, todo))
-    return Persona.model_validate(fields | {"examples": examples, "response_format": formats, "tools": tools})
+    todo += [Todo(kind="dropped", message=message) for message in _left_out_of(file, entry, lists)]
+    spec = Persona.model_validate(fields | {"examples": examples, "response_format": formats, "tools": tools})
+    return spec, {key: own[key] for key in _ACCESS if key in own}
+
+
+def _left_out_of(file: ExportFile, entry: dict[str, Any], lists: _Lists) -> Iterator[str]:
+    ours = (*OUR_FIELDS, *_ACCESS)
+    yield from left_out(file.document, ("meta", "agent", "persona", "custom_tools"), " beside the persona")
+    yield from left_out(entry, (*DISCOURSE_FIELDS, *_Lists.model_fields, *ours, EXTRA_KEY))
+    yield from left_out(our_additions(entry, file.name), (*ours, "format"), f" under `{EXTRA_KEY}`")
+    for row in lists.response_format:
+        yield from left_out(row, ResponseField.model_fields, " of response_format")
 
 
 def _attached(references: list[Any], file: ExportFile, todo: list[Todo]) -> Iterator[dict[str, object]]:
     entries = zip(file.document.get("custom_tools") or [], tools_in(file), strict=True)
     tool_names = {str(entry.get("identifier")): tool.spec.tool_name for entry, tool in entries}
     for reference in references:
+        if isinstance(reference, dict):
+            # As REST has it.
+            reference = AttachedTool.model_validate(reference).as_in_discourse()
         parts = reference if isinstance(reference, list) else [reference]
         name, options, forced, *_ = (*parts, None, None, None)
         if is_blank(name):
@@ -137,6 +187,9 @@ def _attached(references: list[Any], file: ExportFile, todo: list[Todo]) -> Iter
         name, forced = str(name).strip(), forced or False
         if name.startswith(CUSTOM_PREFIX):
             name = name.removeprefix(CUSTOM_PREFIX)
+            if isinstance(options, dict):
+                for unused in filled(options, options):
+                    _note_dropped(todo, f"{name}'s option", unused)
             yield {"name": tool_names.get(name, name), "builtin": False, "forced": forced}
         elif (name := name.removesuffix("Command")) in builtin_names():
             yield {"name": name, "options": _used_options(name, options or {}, todo), "forced": forced}

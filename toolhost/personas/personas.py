@@ -25,7 +25,7 @@ class Personas:
         self.conversations = Conversations(services.database)
         self.toolbox = Toolbox(services, tools, runner)
         self.own_loop = OwnLoop(tools, self.toolbox)
-        self.import_export = ImportExport(services.database, tools, self.store)
+        self.import_export = ImportExport(services.database, tools, self.store, services.settings.limits)
         self._chats = Chats(services, self.store, self.conversations, self.toolbox, runs)
         self.agents = ScriptAgents(self.store, self._chats)
 

@@ -1,14 +1,23 @@
+import io
+import json
+
 import pytest
 
+from tests.support.api import *  # noqa: F403
+from tests.support.api import ok
 from tests.support.embeddings import attach, use_endpoint
 from tests.support.exports import entry_of, file_of, tool_file
+from tests.support.panel_client import signed_in_client
+from tests.support.personas import store_persona
+from tests.support.scripts import cli, spec_of, store
+from tests.support.signatures import NODE, SCRIPT
 from toolhost.errors import ConflictError, InvalidError, ScriptSyntaxError
 from toolhost.tools.import_export.importer import Importer, ImportOptions
 from toolhost.tools.import_export.report import Imported
 
 
 def imported(host, *files, write_persona=None, **options):
-    importer = Importer(host.services.database, host.tools, write_persona)
+    importer = Importer(host.services.database, host.tools, host.services.settings.limits, write_persona)
     return importer.run(files, ImportOptions("test", **options)).items
 
 
@@ -74,7 +83,117 @@ def test_grants_limits_and_private_hosts_never_come_from_a_file(host):
     assert [todo.message.partition("set echo ")[2] for todo in item.todo] == [
         "--grant forum_admin",
         "--heap-mb 500",
+        "",
     ]
+    assert 'private_hosts (["10.0.0.0/8"]) allows more' in item.todo[2].message
+
+
+def test_settings_beside_the_script_apply(host):
+    spec = spec_of(
+        "const invoke = (p) => p.node",
+        "echo",
+        parameters=[{"name": "node", "type": "struct", "struct": "Node", "nullable": True}],
+        structs=[NODE],
+        returns={"type": "struct", "struct": "Node"},
+        requires_approval=True,
+        parallel_safe=True,
+        allowed_hosts=["a.example"],
+        loading_message="Echoing",
+        limits={"http_requests": 1},
+    )
+    (item,) = imported(host, file_of(spec.model_dump(mode="json")))
+    assert (host.tools.get("echo").spec, item.todo) == (spec, [])
+    assert [change.field for change in item.changes] == ["requires_approval", "allowed_hosts", "limits"]
+
+
+def test_a_setting_with_two_values_is_refused(host):
+    with pytest.raises(InvalidError, match="requires_approval has another value under `toolhost`"):
+        imported(host, tool_file(requires_approval=True, toolhost={"requires_approval": False}))
+
+
+def test_every_key_that_is_left_out_is_reported(host):
+    entry = entry_of(id=3, require_approval=True, blank=None, toolhost={"enabled": False})
+    entry |= {"parameters": [{"name": "n", "default": 5}], "secret_contracts": [{"alias": "a", "host": "b"}]}
+    (item,) = imported(host, file_of({"ai_tool": entry, "allowed_hosts": ["a.example"]}))
+    assert [todo.message.partition(" was left out")[0] for todo in item.todo if todo.kind == "dropped"] == [
+        "The key `allowed_hosts` beside `ai_tool`",
+        "The key `require_approval`",
+        "The key `enabled` under `toolhost`",
+        "The key `default` of the parameter n",
+        "The key `host` of a secret contract",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("key", "here", "in_file", "after"),
+    [
+        ("requires_approval", False, True, True),
+        ("requires_approval", True, False, True),
+        ("parallel_safe", True, False, False),
+        ("parallel_safe", False, True, False),
+        ("allowed_hosts", [], ["a.example"], ["a.example"]),
+        ("allowed_hosts", ["a.example"], [], ["a.example"]),
+        ("allowed_hosts", ["a.example"], ["b.example"], ["a.example"]),
+        (
+            "allowed_hosts",
+            ["*.a.example:443", "c.example"],
+            ["x.a.example", "b.example"],
+            ["x.a.example:443"],
+        ),
+        ("allowed_hosts", ["x.a.example"], ["*.a.example"], ["x.a.example"]),
+        ("private_hosts", ["10.0.0.0/8", "crm"], ["10.1.2.3", "192.168.0.1"], ["10.1.2.3"]),
+        ("private_hosts", ["10.1.0.0/16"], ["10.0.0.0/8"], ["10.1.0.0/16"]),
+        ("grants", ["forum_admin"], [], []),
+        ("limits", {"cpu_ms": 9000}, {"cpu_ms": 5000, "heap_mb": 50}, {"cpu_ms": 5000}),
+    ],
+)
+def test_force_takes_the_stricter_setting_and_the_preview_shows_it(host, key, here, in_file, after):
+    imported(host, tool_file())
+    before = host.tools.update("echo", lambda spec: spec.changed(**{key: here}), author="ann").spec
+    (previewed,) = imported(host, tool_file(**{key: in_file}), preview=True)
+    expected = ("unchanged", []) if after == here else ("clash", [key])
+    assert (previewed.outcome, [change.field for change in previewed.changes]) == expected
+
+    (item,) = imported(host, tool_file(**{key: in_file}), force=True)
+    assert host.tools.get("echo").spec == before.changed(**{key: after})
+    assert [key in todo.message for todo in item.todo] == ([] if after == in_file else [True])
+
+
+def test_a_personas_settings_apply_where_they_are_stricter_and_the_rest_is_reported(host):
+    store(host, SCRIPT, "echo")
+    store_persona(host, allowed_groups=["staff", "sales"], allow_topic_mentions=True)
+    agent = {"name": "Helper", "system_prompt": "Help.", "max_rounds": 2, "model": "big", "vision": True}
+    agent |= {"allowed_groups": ["Sales"], "allow_topic_mentions": False, "allow_personal_messages": True}
+    agent["tools"] = [{"name": "echo", "builtin": False, "options": {}, "forced": True}]
+    options = ImportOptions("test", force=True)
+    (item,) = host.personas.import_export.import_files([file_of({"agent": agent})], options).items
+    changes = {change.field: change.diff for change in item.changes}
+    assert '"forced": true' in changes.pop("tools")
+    assert changes == {
+        "max_rounds": "-12\n+2",
+        "allowed_groups": '-["sales", "staff"]\n+["sales"]',
+        "allow_topic_mentions": "-true\n+false",
+    }
+    dropped = [todo.message.split()[2] for todo in item.todo if todo.kind == "dropped"]
+    assert dropped == ["`model`", "`vision`", "allow_personal_messages"]
+
+
+def test_the_preview_shows_the_change_on_the_command_line_over_rest_and_in_the_panel(
+    host, app, admin, tmp_path
+):
+    imported(host, tool_file())
+    (path := tmp_path / "echo.json").write_text(json.dumps(entry_of(requires_approval=True)))
+    assert cli("import", path, "--preview").stdout.splitlines()[1:] == [
+        "  requires_approval:",
+        "    -false",
+        "    +true",
+    ]
+    (item,) = ok(admin.post("/import?preview=true", content=path.read_bytes()))["items"]
+    assert item["changes"] == [{"field": "requires_approval", "diff": "-false\n+true"}]
+    page = signed_in_client(app).post(
+        "/admin/tools/import", {"files": (io.BytesIO(path.read_bytes()), "a.json")}
+    )
+    assert 'data-change="requires_approval"' in page.text and '<pre class="added">+true</pre>' in page.text
 
 
 def test_the_admin_can_add_a_grant_without_force(host):

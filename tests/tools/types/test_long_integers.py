@@ -82,5 +82,8 @@ def test_a_personas_call_and_the_pages_that_show_it(host, app, model, echo):
     reply = host.chat("Helper", "Go")
     assert json.loads(model.results()[0]) == PARAMS
     client = signed_in_client(app)
-    for path in (f"runs/{reply.tool_executions[0].id}", f"conversations/{reply.conversation_id}"):
+    for path in (
+        f"runs/{reply.tool_executions[0].id}",
+        f"conversations/show?conversation_id={reply.conversation_id}",
+    ):
         assert str(ID + 1) in client.get(f"/admin/{path}").text

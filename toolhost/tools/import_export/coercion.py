@@ -1,9 +1,13 @@
 """Tidies what Discourse stores unchecked. What is still wrong afterwards is left for the spec to refuse."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
+from toolhost.text import clip, storable
 from toolhost.tools.types.model import Parameter
+
+# These say where a record came from, and set nothing.
+_BOOKKEEPING = {"id", "created_at", "updated_at", "created_by_id"}
 
 
 def is_blank(value: object) -> bool:
@@ -12,6 +16,21 @@ def is_blank(value: object) -> bool:
 
 def filled(entry: Mapping[str, Any], keys: Iterable[str]) -> dict[str, Any]:
     return {key: entry[key] for key in keys if not is_blank(entry.get(key))}
+
+
+def left_out(entry: object, known: Collection[str], place: str = "") -> list[str]:
+    """A sentence for each key that holds something and is not read."""
+    if not isinstance(entry, dict):
+        return []
+    return [
+        f"The key `{storable(clip(key, 100))}`{place} was left out: an import does not take it."
+        for key in filled(entry, entry)
+        if key not in known and key not in _BOOKKEEPING
+    ]
+
+
+def rows_of(rows: object) -> list[object]:
+    return list(rows.values()) if isinstance(rows, dict) else rows if isinstance(rows, list) else []
 
 
 def tidy_parameters(parameters: object) -> object:

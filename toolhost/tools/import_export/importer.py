@@ -1,7 +1,7 @@
 """Stores the contents of export files: all of them, or nothing."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
@@ -11,12 +11,14 @@ from toolhost.db.documents import DocumentRow
 from toolhost.db.models import ModelRow
 from toolhost.db.secrets import SecretBindingRow
 from toolhost.errors import ConflictError, InvalidError, ScriptSyntaxError
+from toolhost.limits import Limits
 from toolhost.tools.import_export.files import ExportFile
 from toolhost.tools.import_export.reading import IncomingTool, tools_in
-from toolhost.tools.import_export.report import Imported, ImportReport, Outcome
+from toolhost.tools.import_export.report import Imported, ImportReport, Outcome, changes_between
+from toolhost.tools.import_export.safety import stricter_settings
 from toolhost.tools.import_export.todo import left_to_do
 from toolhost.tools.import_export.writing import CHUNK_FIELDS
-from toolhost.tools.spec import ADMIN_FIELDS, ToolSpec
+from toolhost.tools.spec import ToolSpec
 from toolhost.tools.store import ToolStore
 
 # Some kinds of export file have no place for these.
@@ -47,10 +49,11 @@ PersonaWriter = Callable[[Session, ExportFile, ImportOptions], Imported]
 
 class Importer:
     def __init__(
-        self, database: Database, tools: ToolStore, write_persona: PersonaWriter | None = None
+        self, database: Database, tools: ToolStore, limits: Limits, write_persona: PersonaWriter | None = None
     ) -> None:
         self._database = database
         self._tools = tools
+        self._limits = limits
         self._write_persona = write_persona
 
     def run(self, files: Sequence[ExportFile], options: ImportOptions) -> ImportReport:
@@ -88,15 +91,19 @@ class Importer:
     def _write_tool(self, session: Session, incoming: IncomingTool, options: ImportOptions) -> Imported:
         spec, name = incoming.spec, incoming.spec.tool_name
         outcome: Outcome = "created"
-        if stored := self._tools.find_in(session, name):
-            spec = _over(stored.spec, spec, ADMIN_FIELDS)
-            if spec != stored.spec:
-                fields = ", ".join(key for key, value in spec if value != getattr(stored.spec, key))
-                clash = f"{incoming.source}: the tool {name} already exists, and differs in: {fields}."
-                outcome = options.outcome_of_replacing(clash)
-            else:
-                outcome = "unchanged" if set(options.grants) <= set(spec.grants) else "updated"
-        spec = spec.changed(grants=(*spec.grants, *options.grants))
+        stored = self._tools.find_in(session, name)
+        # A new tool begins with no rights, and may run beside others if its file says so.
+        before = stored.spec if stored else spec.changed(requires_approval=False, allowed_hosts=())
+        settings = stricter_settings(before, incoming.settings, self._limits)
+        settings["grants"] += options.grants
+        spec = _over(before, spec).changed(**settings)
+        changes = changes_between(before, spec)
+        if stored and spec != before.changed(grants=(*before.grants, *options.grants)):
+            fields = ", ".join(change.field for change in changes)
+            clash = f"{incoming.source}: the tool {name} already exists, and differs in: {fields}."
+            outcome = options.outcome_of_replacing(clash)
+        elif stored:
+            outcome = "updated" if changes else "unchanged"
         tool = self._tools.save_in(
             session, spec, author=options.author, tool_id=stored.id if stored else None
         )
@@ -108,18 +115,28 @@ class Importer:
             documents=set(session.scalars(select(DocumentRow.filename).filter_by(tool_id=tool.id))),
             has_model=session.scalar(select(ModelRow.id).limit(1)) is not None,
         )
-        return Imported(kind="tool", name=name, outcome=outcome, id=tool.id, version=tool.version, todo=todo)
+        return Imported(
+            kind="tool",
+            name=name,
+            outcome=outcome,
+            id=tool.id,
+            version=tool.version,
+            changes=changes,
+            todo=todo,
+        )
 
 
-def _over(earlier: ToolSpec, later: ToolSpec, always_kept: Iterable[str] = ()) -> ToolSpec:
+def _over(earlier: ToolSpec, later: ToolSpec) -> ToolSpec:
     unmentioned = [key for key in _KEPT_UNLESS_MENTIONED if key not in later.model_fields_set]
-    return later.changed(**{key: getattr(earlier, key) for key in (*always_kept, *unmentioned)})
+    return later.changed(**{key: getattr(earlier, key) for key in unmentioned})
 
 
 def _the_fuller(first: IncomingTool, second: IncomingTool) -> IncomingTool:
     fuller, other = sorted([first, second], key=lambda tool: -len(tool.spec.model_fields_set))
-    if _over(fuller.spec, other.spec) != fuller.spec:
+    disagree = any(fuller.settings.get(key, value) != value for key, value in other.settings.items())
+    if disagree or _over(fuller.spec, other.spec) != fuller.spec:
         raise ConflictError(
             f"{first.source} and {second.source} hold different tools named {first.spec.tool_name}."
         )
-    return fuller
+    left_out = tuple(dict.fromkeys((*fuller.left_out, *other.left_out)))
+    return replace(fuller, settings=other.settings | fuller.settings, left_out=left_out)

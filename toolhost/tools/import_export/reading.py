@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from os import PathLike
 from typing import Any
@@ -10,13 +11,30 @@ from toolhost.accounts.scopes import Grant
 from toolhost.errors import InvalidError
 from toolhost.text import clip
 from toolhost.tools.import_export import writing
-from toolhost.tools.import_export.coercion import filled, is_blank, tidy_contracts, tidy_parameters
+from toolhost.tools.import_export.coercion import (
+    filled,
+    is_blank,
+    left_out,
+    rows_of,
+    tidy_contracts,
+    tidy_parameters,
+)
 from toolhost.tools.import_export.files import ExportFile, read_export
-from toolhost.tools.spec import ToolLimits, ToolSpec
+from toolhost.tools.spec import ADMIN_FIELDS, ToolLimits, ToolSpec
 from toolhost.tools.types.model import Parameter, name_for_models
 from toolhost.validation import invalid_input
 
 MAX_TOOLS_IN_A_FILE = 500
+_RIGHTS = ("grants", "limits", "private_hosts")
+_OURS = (*writing.OUR_FIELDS, *_RIGHTS)
+_KNOWN = {
+    *writing.DISCOURSE_FIELDS,
+    *writing.CHUNK_FIELDS,
+    *_OURS,
+    writing.EXTRA_KEY,
+    "identifier",
+    "rag_uploads",
+}
 
 
 @dataclass(frozen=True)
@@ -24,12 +42,21 @@ class IncomingTool:
     source: str
     spec: ToolSpec
     """Without grants, limits or private hosts. Its `model_fields_set` tells what the file mentions."""
+    settings: dict[str, Any]
+    """The safety settings that the file mentions, those three among them."""
     documents: tuple[str, ...]
     """The names of the files that were attached. An export does not hold their contents."""
-    had_grants: tuple[Grant, ...]
-    had_limits: ToolLimits
     changes: tuple[str, ...]
     """What could not be taken as it was written."""
+    left_out: tuple[str, ...]
+
+    @property
+    def had_grants(self) -> tuple[Grant, ...]:
+        return tuple(self.settings.get("grants", ()))
+
+    @property
+    def had_limits(self) -> ToolLimits:
+        return ToolLimits.model_validate(self.settings.get("limits", {}))
 
 
 def read_tool_file(path: str | PathLike[str]) -> ToolSpec:
@@ -51,15 +78,18 @@ def tools_in(file: ExportFile) -> list[IncomingTool]:
         entries = [file.document.get("ai_tool", file.document)]
     else:
         raise InvalidError(f"{file.name} is not an export file: it has no `ai_tool`, `agent` or `persona`.")
-    return [_read_entry(entry, file.name) for entry in entries]
+    is_wrapped = file.persona is None and "ai_tool" in file.document
+    beside = left_out(file.document, ("ai_tool", "meta"), " beside `ai_tool`") if is_wrapped else []
+    return [_read_entry(entry, file.name, beside) for entry in entries]
 
 
-def _read_entry(entry: object, source: str) -> IncomingTool:
+def _read_entry(entry: object, source: str, left_out_beside: list[str]) -> IncomingTool:
     if not isinstance(entry, dict):
         raise InvalidError(f"{source}: a tool must be a JSON object.")
     changes: list[str] = []
     ours = our_additions(entry, source)
-    fields = filled(entry, writing.DISCOURSE_FIELDS) | filled(ours, writing.OUR_FIELDS)
+    own = our_fields(entry, _OURS, source)
+    fields = filled(entry, writing.DISCOURSE_FIELDS) | filled(own, writing.OUR_FIELDS)
     fields["parameters"] = tidy_parameters(fields.get("parameters", []))
     if entry.get("secret_contracts") is not None:
         fields["secret_contracts"] = tidy_contracts(fields.get("secret_contracts", []))
@@ -70,10 +100,43 @@ def _read_entry(entry: object, source: str) -> IncomingTool:
     label = fields.get("tool_name")
     with invalid_input(f"{source}, tool {clip(label, 100)}" if isinstance(label, str) else source):
         spec = _with_rich_parameters(ToolSpec.model_validate(fields), ours.get("parameters", []), changes)
-        had = _changed(spec, **filled(ours, writing.REPORTED_FIELDS))
+        # An empty list of grants or hosts says something too.
+        mentioned = {key: own[key] for key in ADMIN_FIELDS if own.get(key) not in (None, "")}
+        had = _changed(spec, **mentioned)
     if spec.model_name != spec.tool_name:
         changes.append(f"The tool_name is too long for models, which will know it as {spec.model_name}.")
-    return IncomingTool(source, spec, _document_names(entry), had.grants, had.limits, tuple(changes))
+    return IncomingTool(
+        source,
+        spec,
+        settings={key: getattr(had, key) for key in mentioned},
+        documents=_document_names(entry),
+        changes=tuple(changes),
+        left_out=(*left_out_beside, *_left_out_of(entry, ours)),
+    )
+
+
+def _left_out_of(entry: dict[str, Any], ours: dict[str, Any]) -> Iterator[str]:
+    yield from left_out(entry, _KNOWN)
+    yield from left_out(ours, (*_OURS, "format", "parameters"), f" under `{writing.EXTRA_KEY}`")
+    for row in rows_of(entry.get("parameters")):
+        if isinstance(row, dict) and isinstance(name := row.get("name"), str):
+            yield from left_out(row, Parameter.model_fields, f" of the parameter {name}")
+    for row in rows_of(entry.get("secret_contracts")):
+        yield from left_out(row, ("alias",), " of a secret contract")
+
+
+def our_fields(entry: dict[str, Any], keys: Sequence[str], source: str) -> dict[str, Any]:
+    """An export has them under a key of their own, and REST has them among the others."""
+    beside, under = (
+        {key: fields[key] for key in keys if fields.get(key) is not None}
+        for fields in (entry, our_additions(entry, source))
+    )
+    for key in keys:
+        if key in beside and key in under and beside[key] != under[key]:
+            raise InvalidError(
+                f"{source}: {key} has another value under `{writing.EXTRA_KEY}`. Remove one of the two."
+            )
+    return beside | under
 
 
 def our_additions(entry: dict[str, Any], source: str) -> dict[str, Any]:

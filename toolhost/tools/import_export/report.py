@@ -1,8 +1,13 @@
 """What an import did, and what is left for an admin to do."""
 
+import json
 from typing import Literal
 
 from pydantic import BaseModel, Field
+
+from toolhost.tools.replay.differences import diff_of, json_text
+
+MAX_INLINE_LENGTH = 100
 
 Outcome = Literal["created", "updated", "unchanged", "clash"]
 
@@ -12,12 +17,36 @@ class Todo(BaseModel):
     message: str
 
 
+class Change(BaseModel):
+    field: str
+    diff: str = Field(description="Lines that go begin with -, and lines that come with +.")
+
+
+def changes_between(before: BaseModel, after: BaseModel) -> list[Change]:
+    old, new = (spec.model_dump(mode="json") for spec in (before, after))
+    return [
+        Change(field=field, diff=diff_of(_text_of(old[field]), _text_of(new[field])))
+        for field in new
+        if old[field] != new[field]
+    ]
+
+
+def _text_of(value: object) -> str:
+    if isinstance(value, str):
+        return value
+    line = json.dumps(value, ensure_ascii=False)
+    return line if len(line) <= MAX_INLINE_LENGTH else json_text(value)
+
+
 class Imported(BaseModel):
     kind: Literal["tool", "persona"]
     name: str = Field(description="Of a tool, its tool_name.")
     outcome: Outcome = Field(description="`clash` only in a preview: the import would need force.")
     id: int | None = Field(description="Null in a preview of something new.")
     version: int
+    changes: list[Change] = Field(
+        default=[], description="From what is stored. Of a new tool, the safety settings that it brings."
+    )
     todo: list[Todo] = []
 
 

@@ -1,12 +1,13 @@
 """What an imported tool still needs. Scripts are read as text, so these are hints and decide nothing."""
 
+import json
 import re
 from collections.abc import Collection, Iterator
 
 from toolhost.accounts.scopes import Grant
 from toolhost.tools.import_export.reading import IncomingTool
 from toolhost.tools.import_export.report import Todo
-from toolhost.tools.spec import ADMIN_FIELDS, ToolSpec
+from toolhost.tools.spec import ToolSpec
 
 _FORUM_WRITE = r"\b(?:create(?:Topic|Post|ChatMessage)|edit(?:Post|Topic)|setTags)\s*\("
 # Every pattern of a row must be in the script.
@@ -43,6 +44,7 @@ def left_to_do(
         *_grants(incoming, spec, code),
         *_limits(incoming, spec),
         *_settings_not_taken(incoming, spec),
+        *(Todo(kind="dropped", message=message) for message in incoming.left_out),
         *_custom_fields(code),
         *(Todo(kind="changed", message=change) for change in incoming.changes),
     ]
@@ -98,7 +100,7 @@ def _limits(incoming: IncomingTool, spec: ToolSpec) -> Iterator[Todo]:
     options = [
         f"--{name.replace('_', '-')} {value}"
         for name, value in had.items()
-        if getattr(spec.limits, name) is None
+        if getattr(spec.limits, name) != value
     ]
     if options:
         command = f"toolhost set {spec.tool_name} {' '.join(options)}"
@@ -106,9 +108,13 @@ def _limits(incoming: IncomingTool, spec: ToolSpec) -> Iterator[Todo]:
 
 
 def _settings_not_taken(incoming: IncomingTool, spec: ToolSpec) -> Iterator[Todo]:
-    for key in ADMIN_FIELDS:
-        if key in incoming.spec.model_fields_set and getattr(incoming.spec, key) != getattr(spec, key):
-            message = f"The file's {key} differs from what is set here, which stays. See: toolhost set --help"
+    for key, wanted in incoming.settings.items():
+        if key not in ("grants", "limits") and wanted != getattr(spec, key):
+            message = (
+                f"The file's {key} ({json.dumps(wanted)}) allows more than is set here, so the tool has "
+                f"{json.dumps(getattr(spec, key))}. To change that, use the Access tab, "
+                "or: toolhost set --help"
+            )
             yield Todo(kind="dropped", message=message)
 
 

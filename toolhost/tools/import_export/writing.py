@@ -15,7 +15,8 @@ FORMAT = 1
 DISCOURSE_FIELDS = ("name", "tool_name", "description", "summary", "parameters", "script", "secret_contracts")
 CHUNK_FIELDS = ("rag_chunk_tokens", "rag_chunk_overlap_tokens")
 OUR_FIELDS = ("structs", "returns", "loading_message", "parallel_safe", "requires_approval", "allowed_hosts")
-# Written only so that an import can say what the tool had. Private hosts stay private.
+# An import takes these only where they are stricter, and else says what the tool had.
+# Private hosts stay private.
 REPORTED_FIELDS = ("grants", "limits")
 
 _SHARED_SCALARS = ("string", "integer", "number", "boolean")
