@@ -14,6 +14,7 @@ BENCHMARKS = {
     "saturation": "over_http",
     "many_waiting": "over_http",
     "idle_memory": "over_http",
+    "large_loads": "large_loads",
     "cli": "command_line",
     "features": "features",
     "search": "search",
