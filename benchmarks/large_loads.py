@@ -15,7 +15,7 @@ from toolhost import Context
 from toolhost.uploads import NewFile
 
 READERS = 16
-REST_SECONDS = 8
+REST_SECONDS = 5
 WRITES = """function invoke({ a }) {
   const value = "x".repeat(a * 1000);
   for (let n = 0; n < 400; n++) storage.set("key" + n, value, { ttl: 0.001 });
@@ -35,10 +35,12 @@ def large_loads() -> None:
             answer = client.post(f"/{tool}/run", json={"params": PARAMS | {"a": size}}).json()
             expect(answer["error"] or answer["output"], True)
 
-        def megabytes() -> float:
-            time.sleep(REST_SECONDS)
+        def megabytes(rest: float = REST_SECONDS) -> float:
+            time.sleep(rest)
             server = psutil.Process(pid)
-            return sum(each.memory_full_info().pss for each in [server, *server.children(recursive=True)]) / 1e6
+            return (
+                sum(each.memory_full_info().pss for each in [server, *server.children(recursive=True)]) / 1e6
+            )
 
         with httpx.Client(base_url=url, headers=headers, timeout=300, trust_env=False) as client:
             run("writes")
@@ -52,7 +54,9 @@ def large_loads() -> None:
                 time.sleep(0.5)
                 beside = timed(lambda: run("other"))()
                 list(crowd)
-            at_most(f"MB more after {READERS} reads of a 6000x4000 PNG", megabytes() - start, 100)
+            # By then the spare sandbox workers have ended.
+            kept = megabytes(1.5 * host.settings.worker_idle_seconds + REST_SECONDS) - start
+            at_most(f"MB more after {READERS} reads of a 6000x4000 PNG", kept, 100)
             at_most("Another tool's read beside those, over its time alone", beside / alone, 3)
 
 

@@ -1,4 +1,5 @@
 import time
+import tracemalloc
 
 import pytest
 from sqlalchemy import func, select
@@ -120,3 +121,21 @@ def test_a_token_that_is_stored_before_it_is_masked_stays_masked(host):
     output_of(host, "storage.set('t', {token: 'tok-4f9a-77c1'}); secrets.mask('tok-4f9a-77c1')")
     read = output_of(host, "const {token} = storage.get('t'); return [token, token.length]")
     assert read == ["REDACTED", 13]
+
+
+def test_a_run_does_not_hold_on_to_what_it_has_written(host):
+    output_of(host, "storage.set('warm', 1)")
+    writes = "for (let n = 0; n < 60; n++) storage.set(n, 'x'.repeat(900_000), { ttl: 0.001 })"
+    tracemalloc.start()
+    try:
+        output_of(host, writes)
+        _now, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert peak < 30 * 900_000
+
+
+def test_listing_is_charged_to_the_scripts_cpu(host):
+    output_of(host, "for (let n = 0; n < 100; n++) storage.set(n, n)")
+    run = run_body(host, "for (let n = 0; n < 1000; n++) storage.list('none')", limits={"cpu_ms": 200})
+    assert run.error.kind == "timeout"

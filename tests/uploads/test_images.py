@@ -1,9 +1,14 @@
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+from threading import Event
+
 import pytest
 from PIL import ExifTags, Image
 
 from tests.support.pictures import opened, picture, png_claiming
+from tests.support.waiting import wait_until
 from toolhost.errors import LimitError
-from toolhost.uploads.images import image_within
+from toolhost.uploads.images import PROCESSES_PER_OWNER, image_within
 
 
 @pytest.mark.parametrize("kind", ["PNG", "JPEG"])
@@ -57,3 +62,37 @@ def test_a_decompression_bomb_is_refused(side):
 @pytest.mark.parametrize("data", [b"hello", b"<svg/>", picture("EPS"), picture("GIF")[:20], picture()[:50]])
 def test_what_cannot_be_read_as_an_image_is_none(data):
     assert image_within(data, 100) is None
+
+
+def test_a_large_image_is_never_decoded_in_this_process(monkeypatch):
+    data = picture(size=(1600, 800))
+    with monkeypatch.context() as patch:
+        patch.delattr(Image.Image, "resize")
+        image = image_within(data, 5000)
+        assert image_within(data[: len(data) // 2], 5000) is None
+    assert (opened(image.data).size, opened(image.data).getpixel((0, 0))) == ((100, 50), (255, 0, 0))
+
+
+def test_one_owners_images_wait_for_each_other_and_not_for_ever_and_stall_no_other(monkeypatch):
+    slow, quick = picture(size=(1000, 1000)), picture(size=(1600, 800))
+    run, begun, release = subprocess.run, [], Event()
+
+    def held_up(command, **options):
+        if options["input"] is slow:
+            begun.append(command)
+            release.wait(60)
+            return subprocess.CompletedProcess(command, 0, b"done")
+        return run(command, **options)
+
+    monkeypatch.setattr(subprocess, "run", held_up)
+    with ThreadPoolExecutor(16) as threads:
+        crowd = [threads.submit(image_within, slow, 100, owner="busy") for _ in range(16)]
+        try:
+            wait_until(lambda: len(begun) == PROCESSES_PER_OWNER)
+            assert opened(image_within(quick, 5000, owner="other", seconds=30).data).size == (100, 50)
+            with pytest.raises(LimitError, match="in time"):
+                image_within(quick, 5000, owner="busy", seconds=0.05)
+            assert len(begun) == PROCESSES_PER_OWNER
+        finally:
+            release.set()
+    assert {one.result().data for one in crowd} == {b"done"}

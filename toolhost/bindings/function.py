@@ -29,6 +29,8 @@ class HostFunction:
     effect: Effect
     body: Callable[..., object]
     simulation: Callable[..., object] | None
+    computes: bool = False
+    """The host's CPU time for it is charged to the script."""
 
     def call(self, scope: RunScope, args: Sequence[object], *, simulated: bool = False) -> object:
         body = self.simulation if simulated and self.simulation else self.body
@@ -56,13 +58,14 @@ class HostFunction:
 
 
 def host_function(
-    name: str, effect: Effect, *, simulation: Callable[..., object] | None = None
+    name: str, effect: Effect, *, simulation: Callable[..., object] | None = None, computes: bool = False
 ) -> Callable[[Callable[..., object]], HostFunction]:
     """Offers `body(scope, ...)` to scripts as `name`. Its annotations check the arguments.
 
     It returns JSON values, `bytes` (a Uint8Array) or pydantic models, and raises a ToolhostError to throw.
     A WRITE needs a `simulation` with the same parameters, which gives a likely answer and changes nothing.
+    One that `computes` much has its CPU time charged to the script, as a LOCAL one has.
     """
     if effect is Effect.WRITE and simulation is None:
         raise TypeError(f"{name} writes, so it needs a simulation")
-    return lambda body: HostFunction(name, effect, body, simulation)
+    return lambda body: HostFunction(name, effect, body, simulation, computes or effect is Effect.LOCAL)

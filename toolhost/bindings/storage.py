@@ -60,7 +60,7 @@ def get(scope: RunScope, key: Key) -> object:
     return entry.value
 
 
-@host_function("storage.list", Effect.READ)
+@host_function("storage.list", Effect.READ, computes=True)
 def list_keys(scope: RunScope, prefix: Annotated[str, Field(coerce_numbers_to_str=True)] = "") -> list[str]:
     masked_in = _space(scope).keys()
     for key, entry in scope.state(SimulatedWrites).items():
@@ -74,9 +74,9 @@ def list_keys(scope: RunScope, prefix: Annotated[str, Field(coerce_numbers_to_st
 
 @host_function("storage.set", Effect.WRITE, simulation=_simulate_set)
 def set_value(scope: RunScope, key: Key, value: object, options: Options = NO_OPTIONS) -> None:
-    entry = _entry(scope, key, value, options)
-    _space(scope).set(key, entry)
-    scope.at_end["storage", key] = partial(_mark_late_secrets, scope, key, entry)
+    known = scope.masker.known_count
+    _space(scope).set(key, _entry(scope, key, value, options))
+    scope.at_end["storage", key] = partial(_mark_late_secrets, scope, key, known)
 
 
 @host_function("storage.delete", Effect.WRITE, simulation=_simulate_delete)
@@ -105,10 +105,15 @@ def _entry(scope: RunScope, key: str, value: object, options: Options) -> Entry:
     return Entry(value, expires_at, tuple(scope.masker.found_in([key, value])))
 
 
-def _mark_late_secrets(scope: RunScope, key: str, entry: Entry) -> None:
-    """A script may cache a token first, and only then send it in a header or mask it."""
-    if (masked := tuple(scope.masker.found_in([key, entry.value]))) != entry.masked:
-        _space(scope).mark(key, entry.value, masked)
+def _mark_late_secrets(scope: RunScope, key: str, known_at_write: int) -> None:
+    """A script may cache a token first, and only then send it in a header or mask it.
+
+    The value is read again, since a run can write far more than fits in memory.
+    """
+    if scope.masker.known_count > known_at_write and (entry := _space(scope).get(key)):
+        late = [secret for secret in scope.masker.found_in([key, entry.value]) if secret not in entry.masked]
+        if late:
+            _space(scope).mark(key, entry.value, (*entry.masked, *late))
 
 
 def _mask(scope: RunScope, secrets: Iterable[str]) -> None:

@@ -47,7 +47,8 @@ def readable_image(
         data = scope.services.uploads.read(reference, scope.context, scope.seconds_left())
     if data is None:
         return None
-    if (image := image_within(data, max_pixels)) is None:
+    image = image_within(data, max_pixels, owner=scope.tool.tool_name, seconds=scope.seconds_left())
+    if image is None:
         scope.log("warn", f"The upload {reference} is not an image, and only images can be read back.")
     return image
 

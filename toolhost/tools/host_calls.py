@@ -157,7 +157,7 @@ class HostCalls:
                 self.trace.record_call(position, function.name, args, reply)
         # Past the deadline, a call that was cut short must not look like the outside's fault.
         self.scope.seconds_left()
-        cpu_seconds = time.thread_time() - cpu_before if is_local else 0
+        cpu_seconds = time.thread_time() - cpu_before if function.computes else 0
         return Answer(str(error), error.code, cpu_seconds) if error else Answer(reply, None, cpu_seconds)
 
     def _reply(self, function: HostFunction, args: list[Any]) -> object:

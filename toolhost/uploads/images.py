@@ -1,26 +1,33 @@
 """Turns a stored file into an image that any model accepts."""
 
-from __future__ import annotations
-
 import math
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from io import BytesIO
-from threading import BoundedSemaphore
-from typing import TYPE_CHECKING, Literal
+from pathlib import Path
+from threading import Lock, Semaphore
+from typing import Literal
+from weakref import WeakValueDictionary
 
 from toolhost.errors import LimitError
-
-if TYPE_CHECKING:
-    from PIL.Image import Image as Picture
 
 DEFAULT_MAX_PIXELS = 10_000_000
 # Above a phone camera's 50 megapixels. A few kilobytes can claim billions.
 MAX_SOURCE_PIXELS = 64_000_000
-
-# Pillow reads many more, some of them by running other programs.
-_FORMATS = ("PNG", "JPEG", "GIF", "WEBP", "AVIF", "BMP")
+SMALL_PIXELS = 500_000
+"""Up to this size, converting an image is quicker than starting a process."""
 # The largest image takes 256 MB when decoded.
-_decoding = BoundedSemaphore(2)
+PROCESSES = 4
+PROCESSES_PER_OWNER = 2
+
+_PROGRAM = Path(__file__).with_name("image_conversion.py")
+_slots = Semaphore(PROCESSES)
+_slots_of: WeakValueDictionary[str, Semaphore] = WeakValueDictionary()
+_lock = Lock()
 
 
 @dataclass(frozen=True)
@@ -29,44 +36,66 @@ class Image:
     media_type: Literal["image/png", "image/jpeg"]
 
 
-def image_within(data: bytes, max_pixels: int = DEFAULT_MAX_PIXELS) -> Image | None:
-    """None if `data` is no image. A PNG or JPEG that is small enough keeps its exact bytes."""
+def image_within(
+    data: bytes, max_pixels: int = DEFAULT_MAX_PIXELS, *, owner: str = "", seconds: float = 60
+) -> Image | None:
+    """None if `data` is no image. A PNG or JPEG that is small enough keeps its exact bytes.
+
+    The large images of one `owner` wait for each other, and leave room for those of others.
+    """
     from PIL import Image as Pillow
+
+    from toolhost.uploads.image_conversion import BROKEN, FORMATS, converted
 
     too_large = LimitError(f"The image has more than {MAX_SOURCE_PIXELS:,} pixels, so it is not opened.")
     try:
-        with Pillow.open(BytesIO(data), formats=_FORMATS) as picture:
-            if picture.width * picture.height > MAX_SOURCE_PIXELS:
-                raise too_large
-            return _fitted(picture, data, max_pixels)
+        with Pillow.open(BytesIO(data), formats=FORMATS) as picture:
+            pixels, source_kind = picture.width * picture.height, picture.format
     except (Pillow.DecompressionBombError, Pillow.DecompressionBombWarning):
         raise too_large from None
-    # Pillow's ways of saying that a file is broken.
-    except (OSError, SyntaxError, ValueError):
+    except BROKEN:
         return None
-
-
-def _fitted(picture: Picture, data: bytes, max_pixels: int) -> Image:
+    if pixels > MAX_SOURCE_PIXELS:
+        raise too_large
     # Many phones write MPO: a JPEG with further pictures after it.
-    is_jpeg = picture.format in ("JPEG", "MPO")
-    if picture.width * picture.height > max_pixels or not (is_jpeg or picture.format == "PNG"):
-        encoded = BytesIO()
-        with _decoding:
-            _shrunk(picture, max_pixels).save(encoded, "JPEG" if is_jpeg else "PNG", quality=85)
-        data = encoded.getvalue()
-    return Image(data, "image/jpeg" if is_jpeg else "image/png")
+    kind = "JPEG" if source_kind in ("JPEG", "MPO") else "PNG"
+    if pixels > max_pixels or source_kind not in ("JPEG", "MPO", "PNG"):
+        if pixels <= SMALL_PIXELS:
+            data = converted(data, max_pixels, kind)
+        else:
+            data = _converted_apart(data, max_pixels, kind, owner, time.monotonic() + seconds)
+    return Image(data, "image/jpeg" if kind == "JPEG" else "image/png") if data else None
 
 
-def _shrunk(picture: Picture, max_pixels: int) -> Picture:
-    from PIL import ImageOps
+def _converted_apart(data: bytes, max_pixels: int, kind: str, owner: str, deadline: float) -> bytes:
+    """A process gives all its memory back, and can be stopped at the deadline."""
+    try:
+        with _slot(owner, deadline):
+            seconds = max(deadline - time.monotonic(), 0)
+            command = [
+                sys.executable,
+                "-P",
+                str(_PROGRAM),
+                str(max_pixels),
+                kind,
+                str(math.ceil(seconds) + 1),
+            ]
+            return subprocess.run(
+                command, input=data, capture_output=True, timeout=seconds, check=True
+            ).stdout
+    except (TimeoutError, subprocess.TimeoutExpired):
+        raise LimitError("The image could not be converted in time.") from None
+    except subprocess.CalledProcessError:
+        raise LimitError("The image is broken, or needs too much memory to convert.") from None
 
-    scale = min(1, math.sqrt(max_pixels / (picture.width * picture.height)))
-    width, height = (min(max(1, int(side * scale)), max_pixels) for side in picture.size)
-    picture.draft(None, (width, height))
-    if picture.mode == "I;16":
-        # Converting would clip 16 bits to 8 and leave a white image.
-        picture = picture.point(lambda value: value / 256)
-    mode = "RGBA" if picture.has_transparency_data else "RGB"
-    colours = picture if picture.mode == mode else picture.convert(mode)
-    # Saving drops the tag by which a camera says which way is up.
-    return ImageOps.exif_transpose(colours.resize((width, height), reducing_gap=3))
+
+@contextmanager
+def _slot(owner: str, deadline: float) -> Iterator[None]:
+    with _lock:
+        own_slots = _slots_of.setdefault(owner, Semaphore(PROCESSES_PER_OWNER))
+    with ExitStack() as held:
+        for slots in (own_slots, _slots):
+            if not slots.acquire(timeout=max(deadline - time.monotonic(), 0)):
+                raise TimeoutError
+            held.callback(slots.release)
+        yield

@@ -66,6 +66,10 @@ class Masker:
         everything = "\0".join(_texts_in(value)) if known else ""
         return [secret for secret, parts in known if any(forms.occur_in(everything) for forms in parts)]
 
+    @property
+    def known_count(self) -> int:
+        return len(self._known)
+
     def mask_text(self, text: str) -> str:
         return self.mask(text)
 

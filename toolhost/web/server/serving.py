@@ -25,6 +25,7 @@ from toolhost.errors import UnavailableError
 from toolhost.host import Toolhost
 from toolhost.operations.logs import start_logging
 from toolhost.settings import Settings
+from toolhost.web.server.allocator import return_large_blocks
 from toolhost.web.server.stop_signals import on_stop_signal
 
 logger = logging.getLogger(__name__)
@@ -100,6 +101,7 @@ def _load_app(address: str, port: int, on_ready: OnReady) -> WSGIApplication:
     from toolhost.web.app import create_app
     from toolhost.web.server.slow_clients import SlowClientGuard, drop_stalled_connections
 
+    return_large_blocks()
     settings, url = Settings.load(), _url(address, port)
     redactor = start_logging(settings)
     host = Toolhost(public_url=None if "public_url" in settings.model_fields_set else url)
