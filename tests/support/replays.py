@@ -1,7 +1,7 @@
 """Short ways to replay runs, and to fill the record of runs."""
 
 from tests.support.scripts import spec_of
-from toolhost.tools.run import Run, RunError, Usage, new_run_id
+from toolhost.tools.run import Recording, Run, RunError, Usage, new_run_id
 from toolhost.tools.spec import Tool
 
 
@@ -15,7 +15,7 @@ def replay_body(host, run, body, **fields):
     return host.replays.run(host.runs.get(run.id), draft)
 
 
-def record(host, started_at, tool_id=1, source="rest", outcome="ok", wall_ms=10):
+def record(host, started_at, tool_id=1, source="rest", outcome="ok", wall_ms=10, entry="invoke"):
     """The id of a run that is said to have happened."""
     failed = outcome == "error"
     run = Run(
@@ -28,6 +28,7 @@ def record(host, started_at, tool_id=1, source="rest", outcome="ok", wall_ms=10)
         output={"error": "No."} if outcome == "returned_error" else None,
         error=RunError(kind="script", message="Oops") if failed else None,
         usage=Usage(wall_ms=wall_ms),
+        recording=Recording(entry=entry, seed=0),
     )
     host.runs.record(run, tool_id)
     return run.id

@@ -1,4 +1,5 @@
 import math
+import random
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
 from types import SimpleNamespace
@@ -10,8 +11,9 @@ from sqlalchemy import func, select
 
 from tests.support.replays import record
 from toolhost.db.run_statistics import RunTallyRow
-from toolhost.tools.run_statistics import MAX_UNSETTLED_RUNS, RUNS_PER_BATCH, RunStatistics
-from toolhost.tools.run_tally import Tally
+from toolhost.tools.run_history import RunFilter
+from toolhost.tools.run_statistics import RUNS_PER_BATCH, RunStatistics
+from toolhost.tools.run_tally import RunKind, Tally
 
 START = datetime(2026, 5, 4, 12, 30, tzinfo=UTC)
 
@@ -72,19 +74,49 @@ def test_nodes_that_catch_up_at_once_count_each_run_once(host, statistics):
     assert statistics.of(1).total.runs == RUNS_PER_BATCH + 50
 
 
-def test_a_flood_of_new_runs_is_announced_and_counted_once_it_has_settled(host, statistics, clock):
-    for _ in range(MAX_UNSETTLED_RUNS + 1):
-        record(host, ago(seconds=1))
-    assert not statistics.of(1).is_complete
-    clock.now += timedelta(hours=1)
-    later = statistics.of(1)
-    assert (later.total.runs, later.is_complete) == (MAX_UNSETTLED_RUNS + 1, True)
+def test_any_filter_counts_the_runs_that_it_lists(host, statistics, clock):
+    chance = random.Random(1)
+
+    def some_time():
+        return ago(seconds=int(10 ** chance.uniform(0, 6.8)))
+
+    kinds = {"source": ["rest", "mcp", "bench"], "outcome": ["ok", "error"], "tool_id": [1, 2]}
+    for _ in range(200):
+        entry = chance.choice(["invoke", "invoke", "customContext"])
+        record(host, some_time(), entry=entry, **{key: chance.choice(some) for key, some in kinds.items()})
+    steps = (lambda: None, statistics.catch_up, lambda: host.history.delete_before(ago(days=30)))
+    for step in steps:
+        step()
+        for _ in range(25):
+            since, until = sorted([some_time(), some_time()])
+            times = chance.choice([{"since": since}, {"until": until}, {"since": since, "until": until}])
+            wanted = RunFilter(**times, **{key: chance.choice([None, *some]) for key, some in kinds.items()})
+            listed = host.history.search(wanted, limit=200).items
+            calls = [run for run in listed if not run.hook and run.source in (wanted.source, "rest", "mcp")]
+            found = statistics.matching(wanted)
+            assert (found.total.runs, found.total.errors, found.hook_runs + found.trial_runs) == (
+                len(calls),
+                sum(run.outcome == "error" for run in calls),
+                len(listed) - len(calls),
+            ), wanted
+            assert len(found.periods) <= 32
+
+
+def test_a_filter_leaves_out_runs_that_were_deleted_as_old(host, clock):
+    settings = host.settings.model_copy(update={"retention_days": 2})
+    statistics = RunStatistics(host.services.database, settings, lambda: clock.now)
+    for days in (1, 3):
+        record(host, ago(days=days))
+    statistics.catch_up()
+    host.history.delete_before(ago(days=2))
+    assert statistics.of(1, "week").total.runs == 2
+    assert statistics.matching(RunFilter(outcome="ok"), "week").total.runs == 1
 
 
 def test_tallies_that_no_chart_shows_are_dropped(host, statistics, clock):
     record(host, ago(hours=1))
     statistics.catch_up()
-    clock.now += timedelta(days=31)
+    clock.now += timedelta(days=33)
     statistics.catch_up()
     with host.services.database.read() as session:
         assert session.scalar(select(func.count()).select_from(RunTallyRow)) == 0
@@ -94,7 +126,7 @@ def test_tallies_that_no_chart_shows_are_dropped(host, statistics, clock):
 def test_percentiles_of_added_tallies_are_within_a_tenth(latencies, split):
     first, second = Tally(), Tally()
     for position, ms in enumerate(latencies):
-        (first if position < split else second).count("ok", ms)
+        (first if position < split else second).count(RunKind("rest", "ok", False), ms)
     first.add(Tally.from_json(second.as_json()))
     figures = first.figures()
     for found, percent in ((figures.p50_ms, 50), (figures.p95_ms, 95)):

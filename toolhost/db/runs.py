@@ -25,6 +25,8 @@ class RunRow(Base):
     """Such as key:7."""
     conversation_id: Mapped[str | None]
     """The public id of the conversation whose turn made the run."""
+    hook: Mapped[str | None]
+    """The entry point, unless it was `invoke`."""
     outcome: Mapped[str]
     error_kind: Mapped[str | None]
     started_at: Mapped[datetime]

@@ -1,13 +1,13 @@
 """Finding recorded runs, and deleting old ones."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from datetime import datetime
 from functools import cache
 from itertools import product, starmap
 from typing import Any, get_args
 
 from pydantic import BaseModel, ConfigDict, Field
-from sqlalchemy import Row, Select, bindparam, delete, literal, select, union_all
+from sqlalchemy import Select, bindparam, delete, literal, select, union_all
 
 from toolhost.db.base import MAX_ID
 from toolhost.db.batches import DELETED_AT_ONCE, delete_in_batches
@@ -45,6 +45,7 @@ class RunListing(BaseModel):
     tool_name: str
     version: int | None
     source: Source
+    hook: str | None = Field(description="`customSystemMessage` or `customContext`. Null for a call.")
     outcome: RunOutcome
     error_kind: str | None
     started_at: datetime
@@ -64,32 +65,21 @@ class RunHistory:
     ) -> Page[RunListing]:
         """Newest first."""
         until = first_run_id(wanted.until) if wanted.until else AFTER_ALL_IDS
-        rows = self.between(
-            first_run_id(wanted.since) if wanted.since else "",
-            min(until, after) if after else until,
-            limit + 1,
-            tool_id=wanted.tool_id,
-            sources=(wanted.source,) if wanted.source else SOURCES,
-            outcomes=(wanted.outcome,) if wanted.outcome else OUTCOMES,
+        query = _newest(
+            wanted.tool_id is not None,
+            (wanted.source,) if wanted.source else SOURCES,
+            (wanted.outcome,) if wanted.outcome else OUTCOMES,
         )
+        values = {
+            "low": first_run_id(wanted.since) if wanted.since else "",
+            "high": min(until, after) if after else until,
+            "limit": limit + 1,
+            "tool_id": wanted.tool_id,
+        }
+        with self._database.connect() as connection:
+            rows = connection.execute(query, values).all()
         items = [RunListing.model_validate(row) for row in rows[:limit]]
         return Page(items=items, next=items[-1].id if len(rows) > limit else None)
-
-    def between(
-        self,
-        low: str,
-        high: str,
-        limit: int,
-        *,
-        tool_id: int | None,
-        sources: tuple[Source, ...],
-        outcomes: tuple[RunOutcome, ...] = OUTCOMES,
-    ) -> Sequence[Row[*tuple[Any, ...]]]:
-        """The newest runs with ids between the two, as rows with the fields of RunListing."""
-        query = _newest(tool_id is not None, sources, outcomes)
-        values = {"low": low, "high": high, "limit": limit, "tool_id": tool_id}
-        with self._database.connect() as connection:
-            return connection.execute(query, values).all()
 
     def listing(self, run_id: str) -> RunListing:
         with self._database.connect() as connection:

@@ -1,17 +1,32 @@
-"""Volume, errors and latency over time, at a cost that does not grow with the number of runs.
+"""Volume, errors and latency over time, at a cost that does not grow with the number of stored runs.
 
 A run is recorded when it ends but sorts by when it began, so only those older than the longest possible run
-are settled. `catch_up` adds the settled ones to stored tallies; a chart adds the few newer ones itself.
+are settled. `catch_up` adds the settled ones to stored tallies; a chart has the database count the rest.
 """
 
+import math
 from collections import defaultdict
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Sequence
 from datetime import UTC, datetime, timedelta
-from typing import Any, Literal
+from functools import cache
+from typing import Any
 
 from pydantic import BaseModel, Field
-from sqlalchemy import Row, delete, select, update
+from sqlalchemy import (
+    BigInteger,
+    ColumnElement,
+    Connection,
+    Row,
+    Select,
+    bindparam,
+    cast,
+    delete,
+    false,
+    func,
+    or_,
+    select,
+    update,
+)
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.orm import Session
 
@@ -21,34 +36,28 @@ from toolhost.db.run_statistics import RunTallyMarkRow, RunTallyRow
 from toolhost.db.runs import RunRow
 from toolhost.settings import Settings
 from toolhost.tools.run import first_run_id
-from toolhost.tools.run_history import AFTER_ALL_IDS, SOURCES, RunHistory
-from toolhost.tools.run_tally import Figures, Tally
+from toolhost.tools.run_history import OUTCOMES, SOURCES, RunFilter
+from toolhost.tools.run_periods import (
+    DAY,
+    HOUR,
+    STORED_FOR,
+    Piece,
+    Window,
+    bars_between,
+    bars_of,
+    floor,
+    pieces_of,
+)
+from toolhost.tools.run_tally import Figures, RunKind, Tally
 
-Window = Literal["day", "week", "month"]
-
-COUNTED_SOURCES = tuple(source for source in SOURCES if source not in ("bench", "test", "replay"))
+TRIAL_SOURCES = ("bench", "test", "replay")
 ALL_TOOLS = 0
 RUNS_PER_BATCH = 2000
-MAX_UNSETTLED_RUNS = 200
 GRACE = timedelta(minutes=2)
 """For the wait to record a run, and for clocks that differ between nodes."""
-OVERDUE = timedelta(minutes=5)
 
-
-@dataclass(frozen=True)
-class Scale:
-    seconds: int
-    periods: int
-
-    def start_of(self, moment: datetime) -> int:
-        return int(moment.timestamp()) // self.seconds * self.seconds
-
-    def starts(self, until: datetime) -> range:
-        end = self.start_of(until) + self.seconds
-        return range(end - self.periods * self.seconds, end, self.seconds)
-
-
-SCALES: dict[Window, Scale] = {"day": Scale(3600, 24), "week": Scale(21_600, 28), "month": Scale(86_400, 30)}
+TallyKey = tuple[int, int, int]
+"""The period's length and start, and the tool's id."""
 
 
 class Period(Figures):
@@ -56,41 +65,57 @@ class Period(Figures):
 
 
 class Statistics(BaseModel):
-    """Without bench runs, tests and replays."""
+    """Of calls. Prompt hooks are left out, as are bench runs, tests and replays unless `source` asks."""
 
     period_seconds: int
-    periods: list[Period] = Field(description="Oldest first. The last one is under way.")
+    periods: list[Period] = Field(description="Oldest first.")
     total: Figures
-    is_complete: bool = Field(description="False if the last minutes had too many runs to count them yet.")
+    hook_runs: int = Field(description="How many runs of prompt hooks were left out.")
+    trial_runs: int = Field(description="How many bench runs, tests and replays were left out.")
+    is_complete: bool = Field(default=True, description="Always true: every recorded run is counted.")
 
 
 class RunStatistics:
     def __init__(self, database: Database, settings: Settings, clock: Callable[[], datetime] = now) -> None:
         self._database = database
-        self._history = RunHistory(database)
         self._clock = clock
         self._settling = timedelta(seconds=settings.limits.wall_seconds + settings.busy_seconds) + GRACE
+        self._retention_seconds = settings.retention_days * DAY
         self._insert = sqlite.insert if database.is_sqlite else postgresql.insert
 
     def of(self, tool_id: int | None, window: Window = "day") -> Statistics:
         """None is all tools together."""
-        scale, moment = SCALES[window], self._clock()
-        through, tallies = self._settled(tool_id, scale, moment)
-        is_complete = self._add_unsettled(tallies, tool_id, scale, through)
-        if not is_complete and through < first_run_id(moment - self._settling - OVERDUE):
-            self._count_batch()
-            through, tallies = self._settled(tool_id, scale, moment)
-            is_complete = self._add_unsettled(tallies, tool_id, scale, through)
+        return self.matching(RunFilter(tool_id=tool_id), window)
+
+    def matching(self, wanted: RunFilter, window: Window = "day") -> Statistics:
+        """`window` is the time that is shown, unless the filter has a time of its own."""
+        moment = self._clock().timestamp()
+        with self._database.connect() as connection:
+            bars, since, until = self._time_of(connection, wanted, window, moment)
+            pieces = [list(pieces_of(max(bar, since), min(bar + bars.step, until), moment)) for bar in bars]
+            tallies = _tallies_in(connection, wanted.tool_id, pieces)
+
+        def is_listed(kind: RunKind) -> bool:
+            return wanted.source in (None, kind.source) and wanted.outcome in (None, kind.outcome)
+
+        def is_trial(kind: RunKind) -> bool:
+            return kind.source in TRIAL_SOURCES and not wanted.source
+
+        def is_counted(kind: RunKind) -> bool:
+            return is_listed(kind) and not is_trial(kind) and not kind.is_hook
 
         total = Tally()
-        for tally in tallies.values():
-            total.add(tally)
-        periods = [
-            Period(start=datetime.fromtimestamp(start, UTC), **vars(tally.figures()))
-            for start, tally in tallies.items()
-        ]
+        for tally in tallies:
+            total.add(tally.only(is_listed))
         return Statistics(
-            period_seconds=scale.seconds, periods=periods, total=total.figures(), is_complete=is_complete
+            period_seconds=bars.step,
+            periods=[
+                Period(start=datetime.fromtimestamp(bar, UTC), **vars(tally.only(is_counted).figures()))
+                for bar, tally in zip(bars, tallies, strict=True)
+            ],
+            total=total.only(is_counted).figures(),
+            hook_runs=total.only(lambda kind: kind.is_hook and not is_trial(kind)).runs,
+            trial_runs=total.only(is_trial).runs,
         )
 
     def catch_up(self) -> None:
@@ -98,91 +123,136 @@ class RunStatistics:
         while self._count_batch():
             pass
 
-    def _settled(self, tool_id: int | None, scale: Scale, moment: datetime) -> tuple[str, dict[int, Tally]]:
-        """One statement, so that the mark and the tallies agree while another node counts."""
-        starts = scale.starts(moment)
-        wanted = (
-            (RunTallyRow.seconds == scale.seconds)
-            & RunTallyRow.start.in_(starts)
-            & (RunTallyRow.tool_id == (tool_id or ALL_TOOLS))
-        )
-        query = select(RunTallyMarkRow.through, RunTallyRow.start, RunTallyRow.tally)
-        with self._database.connect() as connection:
-            rows = connection.execute(query.outerjoin_from(RunTallyMarkRow, RunTallyRow, wanted)).all()
-        stored = {row.start: Tally.from_json(row.tally) for row in rows if row.tally}
-        return rows[0].through if rows else "", {start: stored.get(start) or Tally() for start in starts}
+    def _time_of(
+        self, connection: Connection, wanted: RunFilter, window: Window, moment: float
+    ) -> tuple[range, float, float]:
+        """The bars, and the time within them whose runs count."""
+        bars = bars_of(window, moment)
+        since: float = bars.start
+        until: float = bars.stop
+        if not (wanted.since or wanted.until or wanted.source or wanted.outcome):
+            return bars, since, until
 
-    def _add_unsettled(
-        self, tallies: dict[int, Tally], tool_id: int | None, scale: Scale, through: str
-    ) -> bool:
-        """False, with nothing added, if there are too many."""
-        runs = self._history.between(
-            through, AFTER_ALL_IDS, MAX_UNSETTLED_RUNS + 1, tool_id=tool_id, sources=COUNTED_SOURCES
-        )
-        if len(runs) > MAX_UNSETTLED_RUNS:
-            return False
-        for run in runs:
-            if (start := scale.start_of(run.started_at)) in tallies:
-                tallies[start].count(run.outcome, run.wall_ms)
-        return True
+        first = connection.scalar(select(RunRow.started_at).order_by(RunRow.id).limit(1))
+        oldest = first.timestamp() if first else moment
+        # Tallies outlast deleted runs, which a filter does not list.
+        stored_since = min(oldest, moment - self._retention_seconds)
+        if wanted.since or wanted.until:
+            since = wanted.since.timestamp() if wanted.since else floor(oldest, HOUR)
+            until = wanted.until.timestamp() if wanted.until else math.inf
+            bars = bars_between(min(max(since, stored_since), until), min(until, moment + 1))
+        return bars, max(since, stored_since), until
 
     def _count_batch(self) -> bool:
         """Whether more may be left."""
         moment = self._clock()
         settled = first_run_id(moment - self._settling)
-        oldest = first_run_id(datetime.fromtimestamp(SCALES["month"].starts(moment)[0], UTC))
-        query = select(
-            RunRow.id, RunRow.tool_id, RunRow.source, RunRow.outcome, RunRow.started_at, RunRow.wall_ms
-        )
+        oldest = _id_at(moment.timestamp() - max(STORED_FOR.values()))
+        query = select(RunRow.id, RunRow.tool_id, RunRow.started_at, RunRow.wall_ms, *_KIND)
         with self._database.connect() as connection:
             through = connection.scalar(select(RunTallyMarkRow.through)) or ""
             query = query.where(RunRow.id > max(through, oldest), RunRow.id < settled)
             runs = connection.execute(query.order_by(RunRow.id).limit(RUNS_PER_BATCH)).all()
         is_full = len(runs) == RUNS_PER_BATCH
-        tallies = {scale: _tallies_of(runs, scale, moment) for scale in SCALES.values()}
+        tallies = _tallies_of(runs, moment.timestamp())
 
         with self._database.write() as session:
             session.execute(self._insert(RunTallyMarkRow).values(id=1, through="").on_conflict_do_nothing())
             move = update(RunTallyMarkRow).values(through=runs[-1].id if is_full else max(through, settled))
             if not session.connection().execute(move.filter_by(through=through)).rowcount:
                 return True  # Another node counted these runs first.
-            for scale, new in tallies.items():
-                self._store(session, scale, new, moment)
+            for length, kept in STORED_FOR.items():
+                is_old = RunTallyRow.start < int(moment.timestamp() - kept - GRACE.total_seconds())
+                session.connection().execute(delete(RunTallyRow).where(RunTallyRow.seconds == length, is_old))
+            if tallies:
+                self._store(session, tallies)
         return is_full
 
-    def _store(
-        self, session: Session, scale: Scale, tallies: dict[tuple[int, int], Tally], moment: datetime
-    ) -> None:
-        connection, of_scale = session.connection(), RunTallyRow.seconds == scale.seconds
-        connection.execute(delete(RunTallyRow).where(of_scale, RunTallyRow.start < scale.starts(moment)[0]))
-        if not tallies:
-            return
-        starts, tool_ids = (set(column) for column in zip(*tallies, strict=True))
-        query = select(RunTallyRow).where(of_scale, RunTallyRow.start.in_(starts))
-        for row in connection.execute(query.where(RunTallyRow.tool_id.in_(tool_ids))):
-            if tally := tallies.get((row.start, row.tool_id)):
+    def _store(self, session: Session, tallies: dict[TallyKey, Tally]) -> None:
+        connection = session.connection()
+        for row in connection.execute(select(RunTallyRow).where(_among(tallies))):
+            if tally := tallies.get((row.seconds, row.start, row.tool_id)):
                 tally.add(Tally.from_json(row.tally))
-        insert = self._insert(RunTallyRow)
+        insert, key = self._insert(RunTallyRow), ("seconds", "start", "tool_id")
         connection.execute(
-            insert.on_conflict_do_update(
-                index_elements=["seconds", "start", "tool_id"], set_={"tally": insert.excluded.tally}
-            ),
-            [
-                {"seconds": scale.seconds, "start": start, "tool_id": tool_id, "tally": tally.as_json()}
-                for (start, tool_id), tally in tallies.items()
-            ],
+            insert.on_conflict_do_update(index_elements=key, set_={"tally": insert.excluded.tally}),
+            [dict(zip(key, each, strict=True), tally=tally.as_json()) for each, tally in tallies.items()],
         )
 
 
-def _tallies_of(
-    runs: Sequence[Row[*tuple[Any, ...]]], scale: Scale, moment: datetime
-) -> dict[tuple[int, int], Tally]:
-    """By the period's start and the tool's id."""
-    shown = scale.starts(moment)
-    tallies: dict[tuple[int, int], Tally] = defaultdict(Tally)
-    for _id, tool_id, source, outcome, started_at, wall_ms in runs:
-        start = scale.start_of(started_at)
-        if source in COUNTED_SOURCES and start in shown:
-            for counted_for in {ALL_TOOLS, tool_id or ALL_TOOLS}:
-                tallies[start, counted_for].count(outcome, wall_ms)
+_KIND = (RunRow.source, RunRow.outcome, RunRow.hook.is_not(None))
+
+
+def _id_at(time: float) -> str:
+    return first_run_id(datetime.fromtimestamp(time, UTC))
+
+
+def _tallies_of(runs: Sequence[Row[*tuple[Any, ...]]], moment: float) -> dict[TallyKey, Tally]:
+    tallies: dict[TallyKey, Tally] = defaultdict(Tally)
+    for _id, tool_id, started_at, wall_ms, *kind in runs:
+        run_kind, time = RunKind(*kind), started_at.timestamp()
+        for length, kept in STORED_FOR.items():
+            if (start := floor(time, length)) >= moment - kept - GRACE.total_seconds():
+                for counted_for in {ALL_TOOLS, tool_id or ALL_TOOLS}:
+                    tallies[length, start, counted_for].count(run_kind, wall_ms)
     return tallies
+
+
+def _among(keys: Iterable[TallyKey]) -> ColumnElement[bool]:
+    """Finds these tallies through the primary key, and perhaps others with the same starts and tools."""
+    starts, tool_ids = defaultdict[int, set[int]](set), set[int]()
+    for length, start, tool_id in keys:
+        starts[length].add(start)
+        tool_ids.add(tool_id)
+    row = RunTallyRow
+    of_lengths = (
+        (row.seconds == length) & row.start.in_(some) & row.tool_id.in_(tool_ids)
+        for length, some in starts.items()
+    )
+    return or_(false(), *of_lengths)
+
+
+def _tallies_in(connection: Connection, tool_id: int | None, bars: Sequence[Sequence[Piece]]) -> list[Tally]:
+    """One for each bar."""
+
+    def key_of(piece: Piece) -> TallyKey:
+        return int(piece.end - piece.start), int(piece.start), tool_id or ALL_TOOLS
+
+    # One statement, so that the mark and the tallies agree while another node counts.
+    keys = [key_of(piece) for pieces in bars for piece in pieces if piece.is_stored]
+    query = select(RunTallyMarkRow.through, RunTallyRow).outerjoin_from(
+        RunTallyMarkRow, RunTallyRow, _among(keys)
+    )
+    rows = connection.execute(query).all()
+    through = rows[0].through if rows else ""
+    stored = {(row.seconds, row.start, row.tool_id): row.tally for row in rows}
+
+    tallies = [Tally() for _ in bars]
+    for tally, pieces in zip(tallies, bars, strict=True):
+        untallied: list[tuple[str, str]] = []
+        for piece in pieces:
+            low, high = _id_at(piece.start), _id_at(piece.end)
+            if piece.is_stored:
+                tally.add(Tally.from_json(stored.get(key_of(piece), [])))
+                low = max(low, through)
+            if untallied and untallied[-1][1] == low:
+                low = untallied.pop()[0]
+            if low < high:
+                untallied.append((low, high))
+        for low, high in untallied:
+            values = {"low": low, "high": high, "tool_id": tool_id}
+            for runs, wall_ms, *kind in connection.execute(_counts(tool_id is not None), values):
+                tally.count(RunKind(*kind), wall_ms, runs)
+    return tallies
+
+
+@cache
+def _counts(of_a_tool: bool) -> Select[*tuple[Any, ...]]:
+    """Of the runs between two ids, by their kind and their time to a tenth of a millisecond."""
+    query = select(func.count(), func.avg(RunRow.wall_ms), *_KIND)
+    query = query.where(RunRow.id > bindparam("low"), RunRow.id < bindparam("high"))
+    if of_a_tool:
+        # The lists let the index on a tool's runs serve the range of ids.
+        every_kind = RunRow.source.in_(SOURCES), RunRow.outcome.in_(OUTCOMES)
+        query = query.where(RunRow.tool_id == bindparam("tool_id"), *every_kind)
+    return query.group_by(cast(RunRow.wall_ms * 10, BigInteger), *_KIND)

@@ -1,9 +1,10 @@
-"""A summary of any number of runs, in a few hundred bytes. Summaries add up."""
+"""A summary of any number of runs, in a few kilobytes at most. Summaries add up."""
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from pydantic import BaseModel, Field
 
@@ -20,40 +21,59 @@ class Figures(BaseModel):
     p95_ms: float | None
 
 
+class RunKind(NamedTuple):
+    source: str
+    """Empty for deleted runs that were tallied before sources were."""
+    outcome: str
+    is_hook: bool
+
+
 @dataclass
 class Tally:
-    outcomes: Counter[str] = field(default_factory=Counter)
-    latencies: Counter[int] = field(default_factory=Counter)
-    """By step on a logarithmic scale."""
+    latencies: defaultdict[RunKind, Counter[int]] = field(default_factory=lambda: defaultdict(Counter))
+    """How many runs of each kind took each step on a logarithmic scale."""
 
     @classmethod
-    def from_json(cls, stored: dict[str, Any]) -> Self:
-        return cls(Counter(stored["outcomes"]), Counter(dict(stored["latencies"])))
+    def from_json(cls, stored: list[Any]) -> Self:
+        return cls(defaultdict(Counter, {RunKind(*kind): Counter(dict(steps)) for *kind, steps in stored}))
 
-    def as_json(self) -> dict[str, Any]:
-        return {"outcomes": self.outcomes, "latencies": list(self.latencies.items())}
+    def as_json(self) -> list[Any]:
+        return [[*kind, list(steps.items())] for kind, steps in self.latencies.items()]
 
-    def count(self, outcome: str, wall_ms: float) -> None:
-        self.outcomes[outcome] += 1
-        self.latencies[round(STEPS_PER_DOUBLING * math.log2(max(wall_ms, SHORTEST_MS)))] += 1
+    @property
+    def runs(self) -> int:
+        return sum(steps.total() for steps in self.latencies.values())
+
+    def count(self, kind: RunKind, wall_ms: float, runs: int = 1) -> None:
+        self.latencies[kind][round(STEPS_PER_DOUBLING * math.log2(max(wall_ms, SHORTEST_MS)))] += runs
 
     def add(self, other: "Tally") -> None:
-        self.outcomes.update(other.outcomes)
-        self.latencies.update(other.latencies)
+        for kind, steps in other.latencies.items():
+            self.latencies[kind].update(steps)
+
+    def only(self, is_wanted: Callable[[RunKind], bool]) -> "Tally":
+        """Shares its counts with this one."""
+        wanted = {kind: steps for kind, steps in self.latencies.items() if is_wanted(kind)}
+        return Tally(defaultdict(Counter, wanted))
 
     def figures(self) -> Figures:
+        outcomes, latencies = Counter[str](), Counter[int]()
+        for kind, steps in self.latencies.items():
+            outcomes[kind.outcome] += steps.total()
+            latencies.update(steps)
         return Figures(
-            runs=self.outcomes.total(),
-            errors=self.outcomes["error"],
-            returned_errors=self.outcomes["returned_error"],
-            p50_ms=self._percentile(50),
-            p95_ms=self._percentile(95),
+            runs=outcomes.total(),
+            errors=outcomes["error"],
+            returned_errors=outcomes["returned_error"],
+            p50_ms=_percentile(latencies, 50),
+            p95_ms=_percentile(latencies, 95),
         )
 
-    def _percentile(self, percent: int) -> float | None:
-        left = math.ceil(self.latencies.total() * percent / 100)
-        for step in sorted(self.latencies):
-            left -= self.latencies[step]
-            if left <= 0:
-                return round(math.pow(2, step / STEPS_PER_DOUBLING), 3)
-        return None
+
+def _percentile(latencies: Counter[int], percent: int) -> float | None:
+    left = math.ceil(latencies.total() * percent / 100)
+    for step in sorted(latencies):
+        left -= latencies[step]
+        if left <= 0:
+            return round(math.pow(2, step / STEPS_PER_DOUBLING), 3)
+    return None

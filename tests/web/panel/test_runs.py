@@ -4,8 +4,14 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from playwright.sync_api import expect
 
+from tests.support.model_servers import call
 from tests.support.replays import record, script_of
 from tests.support.scripts import run_body, store
+from tests.web.panel.persona_page import model, store_persona
+from toolhost.accounts.keys import KeySpec
+from toolhost.accounts.scopes import Scopes
+
+__all__ = ["model"]
 
 
 def ago(**time):
@@ -112,3 +118,61 @@ def test_every_source_of_a_run_or_a_conversation_has_a_name(client):
         page = client.get(path).text
         assert ">CLI</option>" in page
         assert "></option>" not in page
+
+
+def test_the_counts_and_charts_follow_the_filters(panel, host):
+    for hours, source, outcome in [(1, "rest", "ok")] * 4 + [(2, "mcp", "error"), (3, "rest", "error")]:
+        record(host, ago(hours=hours), source=source, outcome=outcome)
+    record(host, ago(days=3), source="mcp")
+    record(host, ago(hours=1), source="bench")
+    host.statistics.catch_up()
+    page = panel.open("/admin/runs")
+    rows, figures = page.get_by_role("group", name="Runs").get_by_role("link"), page.locator("figcaption b")
+
+    def shows(count, errors):
+        expect(rows).to_have_count(count)
+        expect(figures).to_contain_text([f"{count} run", errors])
+
+    expect(page.locator(".run-charts")).to_contain_text("Left out: 1 run from the bench")
+    page.get_by_label("Status").select_option("Failed")
+    shows(2, "2 (100.0%)")
+    page.get_by_label("Source").select_option("mcp")
+    shows(1, "1 (100.0%)")
+    page.get_by_label("Status").select_option("Any")
+    page.get_by_label("Since").fill(f"{ago(days=5):%Y-%m-%dT%H:%M}")
+    shows(2, "1 (50.0%)")
+    page.get_by_label("Until").fill(f"{ago(days=1):%Y-%m-%dT%H:%M}")
+    shows(1, "none")
+    page.get_by_label("Source").select_option("cli")
+    expect(page.get_by_text("No run matches")).to_be_visible()
+    expect(figures).to_have_count(0)
+
+
+def test_the_figures_hold_every_run_up_to_now(panel, host):
+    host.statistics.catch_up()
+    for _ in range(210):
+        record(host, ago(seconds=1))
+    expect(panel.open("/admin/runs").locator("figcaption b").first).to_have_text("210 runs")
+
+
+def test_a_hook_is_marked_and_not_counted_and_a_run_links_to_its_conversation_and_key(panel, host, model):
+    script = "function invoke() { throw new Error('No'); }\nfunction customSystemMessage() { return 'Hi.'; }"
+    store(host, script)
+    store_persona(host, tools=[{"name": "probe", "builtin": False}])
+    key = host.services.keys.create(KeySpec(name="shop", scopes=Scopes()))
+    model.will(call("probe"), "It failed.")
+    body = {"model": "Support", "messages": [{"role": "user", "content": "Try the probe"}]}
+    answer = panel.context.request.post(
+        f"{panel.url}/v1/chat/completions", data=body, headers={"Authorization": f"Bearer {key.key}"}
+    )
+    assert answer.ok, answer.text()
+
+    page = panel.open("/admin/runs")
+    expect(page.locator("figcaption b")).to_contain_text(["1 run", "1 (100.0%)"])
+    expect(page.get_by_role("row", name="Hook")).to_contain_text("OK")
+    page.get_by_role("row", name="Failed").get_by_role("link", name="probe").click()
+    page.get_by_role("link", name="Open the conversation").click()
+    expect(page.get_by_text("It failed.")).to_be_visible()
+    page.go_back()
+    page.get_by_role("link", name="Key shop").click()
+    expect(page).to_have_url(f"{panel.url}/admin/keys/{key.id}")

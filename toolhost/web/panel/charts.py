@@ -3,9 +3,11 @@
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 
+from toolhost.db.base import now
 from toolhost.text import counted
+from toolhost.tools.run_history import RunFilter
 from toolhost.tools.run_statistics import Period, Statistics
 from toolhost.tools.run_tally import Figures
 from toolhost.web.panel.formats import duration, number
@@ -46,11 +48,13 @@ class Column:
 class Charts:
     charts: Sequence[Chart]
     columns: Sequence[Column]
+    end: str
 
 
-def charts_of(statistics: Statistics) -> Charts:
+def charts_of(statistics: Statistics, wanted: RunFilter) -> Charts:
     periods, total = statistics.periods, statistics.total
-    columns = [_column(period, timedelta(seconds=statistics.period_seconds)) for period in periods]
+    length = timedelta(seconds=statistics.period_seconds)
+    columns = [_column(period, length, wanted) for period in periods]
 
     def chart(
         title: str,
@@ -77,13 +81,21 @@ def charts_of(statistics: Statistics) -> Charts:
         chart("Errors", errors, number, _errors_in),
         chart("Latency", latency, duration, _latency_of),
     ]
-    return Charts(charts, columns)
+    return Charts(
+        charts, columns, _label(wanted.until, length) if wanted.until and wanted.until < now() else "now"
+    )
 
 
-def _column(period: Period, length: timedelta) -> Column:
-    start = period.start
-    label = f"{start.day} {start:%b}" if length.days else f"{start.day} {start:%b %H:%M}"
-    return Column(label, f"{start:%Y-%m-%dT%H:%M}", f"{start + length:%Y-%m-%dT%H:%M}", period)
+def _column(period: Period, length: timedelta, wanted: RunFilter) -> Column:
+    start, end = period.start, period.start + length
+    since, until = max(start, wanted.since or start), min(end, wanted.until or end)
+    low, high = (f"{each.astimezone(UTC):%Y-%m-%dT%H:%M}" for each in (since, until))
+    return Column(_label(since, length), low, high, period)
+
+
+def _label(moment: datetime, length: timedelta) -> str:
+    moment = moment.astimezone(UTC)
+    return f"{moment.day} {moment:%b}" if length.days else f"{moment.day} {moment:%b %H:%M}"
 
 
 def _errors_in(figures: Figures) -> str:

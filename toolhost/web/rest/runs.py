@@ -5,7 +5,8 @@ from pydantic import Field
 from toolhost.db.paging import Page
 from toolhost.tools.run import Recording, Run
 from toolhost.tools.run_history import RunFilter, RunListing
-from toolhost.tools.run_statistics import Statistics, Window
+from toolhost.tools.run_periods import Window
+from toolhost.tools.run_statistics import Statistics
 from toolhost.web.current import current_host
 from toolhost.web.endpoints.inputs import Input, Paging
 from toolhost.web.endpoints.resource import Resource
@@ -17,9 +18,9 @@ class RunSearch(RunFilter, Paging):
     pass
 
 
-class StatisticsOptions(Input):
+class StatisticsOptions(RunFilter, Input):
     tool_name: str | None = Field(default=None, description="Left out: all tools together.")
-    window: Window = "day"
+    window: Window = Field(default="day", description="Unless there is `since` or `until`.")
 
 
 class TracedRun(Run):
@@ -44,5 +45,5 @@ def get_run(run_id: str) -> TracedRun:
 def get_statistics(query: StatisticsOptions) -> Statistics:
     """Read the volume, errors and latency of runs over time"""
     host = current_host()
-    tool_id = None if query.tool_name is None else host.tools.get(query.tool_name).id
-    return host.statistics.of(tool_id, query.window)
+    tool_id = query.tool_id if query.tool_name is None else host.tools.get(query.tool_name).id
+    return host.statistics.matching(query.model_copy(update={"tool_id": tool_id}), query.window)

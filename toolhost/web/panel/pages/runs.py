@@ -6,7 +6,7 @@ from flask.typing import ResponseReturnValue
 from toolhost.admin import saved_tests
 from toolhost.errors import InvalidError, NotFoundError
 from toolhost.tools.run_history import SOURCES, RunFilter
-from toolhost.tools.run_statistics import SCALES, Window
+from toolhost.tools.run_periods import WINDOWS, Window
 from toolhost.tools.spec import StoredTool
 from toolhost.validation import invalid_input
 from toolhost.web.current import current_caller, current_host
@@ -36,8 +36,8 @@ def index() -> ResponseReturnValue:
     except InvalidError as mistake:
         return render_template("runs/index.html", sources=SOURCES, mistake=mistake)
 
-    window: Window = next((each for each in SCALES if each == query.get("window")), "day")
-    statistics = None if query.get("after") else host.statistics.of(tool_id, window)
+    window: Window = next((each for each in WINDOWS if each == query.get("window")), "day")
+    statistics = None if query.get("after") else host.statistics.matching(wanted, window)
     return render_template(
         "runs/index.html",
         sources=SOURCES,
@@ -47,7 +47,7 @@ def index() -> ResponseReturnValue:
         tool_id=tool_id,
         window=window,
         statistics=statistics,
-        charts=statistics and charts_of(statistics),
+        charts=statistics and charts_of(statistics, wanted),
     )
 
 
