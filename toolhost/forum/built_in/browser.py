@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from sqlalchemy import Select, select
+from sqlalchemy import Select, func, select
 from sqlalchemy.orm import InstrumentedAttribute
 
 from toolhost.db.database import Database
@@ -11,6 +11,8 @@ from toolhost.db.forum import (
     ForumCategoryRow,
     ForumChannelRow,
     ForumChatMessageRow,
+    ForumGroupRow,
+    ForumMembershipRow,
     ForumPostRow,
     ForumRevisionRow,
     ForumTopicRow,
@@ -31,12 +33,27 @@ class Revision(Value):
     created_at: Time
 
 
+class Group(Value):
+    name: str
+    members: int
+
+
 class Browser:
     def __init__(self, database: Database) -> None:
         self._database = database
 
     def users(self, *, after: str | None = None, limit: int = PAGE_SIZE) -> Page[User]:
         return self._page(select(ForumUserRow), ForumUserRow.username_lower, rows.to_user, after, limit)
+
+    def groups(self, *, after: str | None = None, limit: int = PAGE_SIZE) -> Page[Group]:
+        names = self._page(select(ForumGroupRow), ForumGroupRow.name, lambda row: row.name, after, limit)
+        group = ForumMembershipRow.group_name
+        query = select(group, func.count()).where(group.in_(names.items)).group_by(group)
+        with self._database.connect() as connection:
+            sizes = dict(connection.execute(query).all())
+        return Page(
+            items=[Group(name=name, members=sizes.get(name, 0)) for name in names.items], next=names.next
+        )
 
     def categories(self, *, after: str | None = None, limit: int = PAGE_SIZE) -> Page[Category]:
         return self._page(select(ForumCategoryRow), ForumCategoryRow.id, rows.to_category, after, limit)

@@ -2,7 +2,7 @@
 
 from toolhost.context import RecordId
 from toolhost.db.paging import Page
-from toolhost.forum.built_in.browser import Browser, Revision
+from toolhost.forum.built_in.browser import Browser, Group, Revision
 from toolhost.forum.values import Category, Channel, ChatMessage, Post, Topic, User
 from toolhost.web.current import current_host
 from toolhost.web.endpoints.inputs import Paging
@@ -19,6 +19,12 @@ class TopicSearch(Paging):
 def list_forum_users(query: Paging) -> Page[User]:
     """List the users"""
     return _browser().users(**dict(query))
+
+
+@resource.operation("GET /groups")
+def list_forum_groups(query: Paging) -> Page[Group]:
+    """List the groups"""
+    return _browser().groups(**dict(query))
 
 
 @resource.operation("GET /categories")

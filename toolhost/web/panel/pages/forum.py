@@ -1,21 +1,30 @@
-"""The built-in forum, as its system user sees it."""
+"""The built-in forum, as its system user sees it, and the forms that add to it."""
 
-from flask import Blueprint, render_template, request
+from flask import Blueprint, flash, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
 
+from toolhost.admin import forum as admin
 from toolhost.db.paging import PAGE_SIZE
-from toolhost.errors import NotFoundError
+from toolhost.errors import ForumError, NotFoundError
 from toolhost.forum import SYSTEM_READER
 from toolhost.forum.built_in.browser import Browser
-from toolhost.web.current import current_host
+from toolhost.web.current import current_caller, current_host
 from toolhost.web.panel.fields import filled_in
 from toolhost.web.panel.prose import markdown
+
+MAX_SUGGESTIONS = 200
 
 blueprint = Blueprint("forum", __name__, url_prefix="/forum")
 
 
 @blueprint.context_processor
 def _for_every_page() -> dict[str, object]:
-    return {"live": current_host().services.site.get().live_forum, "markdown": markdown}
+    return {
+        "live": current_host().services.site.get().live_forum,
+        "markdown": markdown,
+        "usernames": lambda: [user.username for user in _browser().users(limit=MAX_SUGGESTIONS).items],
+        "category_names": lambda: [each.name for each in _browser().categories(limit=MAX_SUGGESTIONS).items],
+    }
 
 
 @blueprint.get("")
@@ -23,7 +32,11 @@ def _for_every_page() -> dict[str, object]:
 def index(category_id: int | None = None) -> str:
     forum = current_host().services.forums.built_in()
     if category_id is None and (words := filled_in(["q"]).get("q")):
-        return render_template("forum/topics.html", hits=forum.search(SYSTEM_READER, words[:200], PAGE_SIZE))
+        try:
+            hits = forum.search(SYSTEM_READER, words[:200], PAGE_SIZE)
+        except ForumError as mistake:
+            return render_template("forum/topics.html", hits=[], mistake=mistake)
+        return render_template("forum/topics.html", hits=hits)
     category = category_id and forum.category(SYSTEM_READER, category_id)
     page = _browser().topics(category_id, after=request.args.get("after"))
     return render_template("forum/topics.html", page=page, category=category)
@@ -53,6 +66,11 @@ def users() -> str:
     return render_template("forum/users.html", page=_browser().users(after=request.args.get("after")))
 
 
+@blueprint.get("/groups")
+def groups() -> str:
+    return render_template("forum/groups.html", page=_browser().groups(after=request.args.get("after")))
+
+
 @blueprint.get("/channels")
 def channels() -> str:
     return render_template("forum/channels.html", page=_browser().channels(after=request.args.get("after")))
@@ -66,6 +84,68 @@ def channel(channel_id: int) -> str:
         raise NotFoundError(f"The built-in forum has no channel {channel_id}.")
     page = _browser().messages(channel_id, after=request.args.get("after"))
     return render_template("forum/channel.html", channel=found[0], page=page)
+
+
+@blueprint.post("/users")
+def add_user() -> ResponseReturnValue:
+    user = admin.add_user(
+        current_host(),
+        current_caller(),
+        _text("username").removeprefix("@"),
+        name=_text("name") or None,
+        admin="admin" in request.form,
+        moderator="moderator" in request.form,
+        groups=_names("groups"),
+    )
+    flash(f"Saved the user {user.username}.")
+    return redirect(url_for(".users"))
+
+
+@blueprint.post("/groups")
+def add_group() -> ResponseReturnValue:
+    admin.add_group(current_host(), current_caller(), _text("name"), _names("members"))
+    flash(f"Saved the group {_text('name').lower()}.")
+    return redirect(url_for(".groups"))
+
+
+@blueprint.post("/categories")
+def add_category() -> ResponseReturnValue:
+    category = admin.add_category(
+        current_host(),
+        current_caller(),
+        _text("name"),
+        parent=_text("parent") or None,
+        groups=_names("groups"),
+    )
+    flash(f"Added the category {category.full_name}.")
+    return redirect(url_for(".categories"))
+
+
+@blueprint.post("/topics")
+def add_topic() -> ResponseReturnValue:
+    sender, raw = _text("sender").removeprefix("@"), request.form.get("raw", "").replace("\r\n", "\n")
+    posted = admin.add_topic(
+        current_host(), current_caller(), sender, _text("category"), _text("title"), raw, _names("tags")
+    )
+    return redirect(url_for(".topic", topic_id=posted.topic_id))
+
+
+@blueprint.post("/channels")
+def add_channel() -> ResponseReturnValue:
+    category, members = _text("category") or None, _names("members")
+    added = admin.add_channel(
+        current_host(), current_caller(), _text("title"), category=category, members=members
+    )
+    flash(f"Added the channel {added.title}.")
+    return redirect(url_for(".channels"))
+
+
+def _text(field: str) -> str:
+    return filled_in([field]).get(field, "")
+
+
+def _names(field: str) -> list[str]:
+    return [name for each in _text(field).split(",") if (name := each.strip().removeprefix("@"))]
 
 
 def _browser() -> Browser:

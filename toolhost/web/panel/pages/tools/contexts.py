@@ -7,7 +7,7 @@ from flask.typing import ResponseReturnValue
 from pydantic import BaseModel, JsonValue
 
 from toolhost.context import Context, RecordId
-from toolhost.errors import NotFoundError
+from toolhost.errors import ForumError, NotFoundError
 from toolhost.forum import SYSTEM_READER, Asker, Forum
 from toolhost.forum.built_in.browser import Browser
 from toolhost.host import as_context
@@ -76,7 +76,10 @@ def suggestions(field: Literal["username", "post_id", "channel_id", "message_id"
 
 
 def _posts(forum: Forum, words: str) -> list[tuple[int, str]]:
-    hits = forum.search(SYSTEM_READER, f"{words} order:latest", MAX_SUGGESTIONS)
+    try:
+        hits = forum.search(SYSTEM_READER, f"{words} order:latest", MAX_SUGGESTIONS)
+    except ForumError:
+        return []  # Often a filter that is half typed. A run reports what is wrong with the forum.
     return [
         (post.id, clip(f"{hit.topic.title} · {hit.username}: {hit.excerpt}", 160))
         for hit in hits
