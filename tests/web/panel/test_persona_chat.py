@@ -165,3 +165,12 @@ def test_the_updates_of_a_long_answer_grow_in_proportion_to_it(client, host, mod
             return len(response.data)
 
     assert bytes_sent(2000) < 6 * bytes_sent(500)
+
+
+def test_a_double_click_on_send_does_not_stop_the_answer(panel, host, model):
+    page = panel.open(f"/admin/personas/{store_persona(host).id}")
+    model.will("Hello there.")
+    page.get_by_label("Message", exact=True).fill("Hello")
+    page.get_by_role("button", name="Send").dblclick()
+    expect(page.locator(".answer")).to_have_text("Hello there.")
+    assert len(host.personas.conversations.list().items) == 1

@@ -171,3 +171,17 @@ def test_example_arguments_fit_every_type():
     ]
     spec = spec_of("1", parameters=parameters)
     assert spec.check_arguments(json.dumps(example_arguments(spec))).keys() == set(get_args(TypeName))
+
+
+def test_the_trace_of_a_failing_test_shows_how_it_differs_from_what_is_expected(host, panel):
+    tool = store(host, "function invoke() { return 1; }")
+    host.tests.keep(tool.id, host.run("probe"), author="ada")
+    editor = open_editor(panel, tool)
+    editor.write("function invoke() { return 2; }")
+    editor.tab("Saved tests").get_by_role("button", name="Trace").click()
+    expect(editor.result).to_contain_text("The test “No arguments” fails.")
+    expect(editor.result.locator("[data-difference=output] pre")).to_have_text(["-1", "+2"])
+
+    editor.write("function invoke() { return 1; }")
+    editor.result.get_by_role("button", name="Run the test again").click()
+    expect(editor.result).to_contain_text("The test “No arguments” passes.")

@@ -146,7 +146,11 @@ def test_a_document_is_attached_and_searched(host, panel, web_server):
     )
     expect(documents.get_by_role("alert")).to_contain_text("photo.png is not of a supported type")
     expect(documents.get_by_role("row", name="cars.md")).to_contain_text("Indexing")
+    panel.expect_refusal(503)
+    editor.page.route("**/documents", lambda route: route.fulfill(status=503))
+    expect(documents.get_by_role("status")).to_contain_text("status 503")
     host.services.index.wait(tool.id, "cars.md")
+    editor.page.unroute("**/documents")
     expect(documents.get_by_role("row", name="cars.md")).to_contain_text("Ready")
 
     documents.get_by_label("Search the documents").fill("automobile")

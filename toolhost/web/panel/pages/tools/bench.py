@@ -1,10 +1,12 @@
 """Runs the unsaved draft."""
 
-from flask import Blueprint, jsonify, render_template
+from flask import Blueprint, Response, jsonify, render_template
 from flask.typing import ResponseReturnValue
 
+from toolhost.tools.replay.findings import Replayed
 from toolhost.tools.replay.replays import recording_of
 from toolhost.tools.run import EntryPoint, Run, RunOptions
+from toolhost.tools.saved_tests import SavedTest
 from toolhost.tools.spec import Tool
 from toolhost.web.current import current_host
 from toolhost.web.panel.access import current_admin
@@ -44,10 +46,22 @@ def run() -> ResponseReturnValue:
 def replay() -> ResponseReturnValue:
     host, draft = current_host(), RunRequest.posted()
     tool, recorded = draft.tool(), host.runs.get(draft.run_id)
-    replayed, recording = host.replays.run(recorded, tool), recording_of(recorded)
+    return _compared(tool, host.replays.run(recorded, tool), recorded)
+
+
+@blueprint.post("/tests/<int:test_id>/trace")
+def trace_test(test_id: int) -> ResponseReturnValue:
+    tests, tool = current_host().tests, DraftRequest.posted().tool()
+    test, expected = tests.get(tool.id, test_id)
+    return _compared(tool, tests.run(tool, test_id), expected, test)
+
+
+def _compared(tool: Tool, replayed: Replayed, recorded: Run, test: SavedTest | None = None) -> Response:
+    recording = recording_of(recorded)
     arguments = pretty_json(recording.params or {})
     given = {"entry": recording.entry, "arguments": arguments, "context": recording.context}
-    return jsonify(_shown(tool, replayed.run, replayed=replayed, recorded=recorded) | {"given": given})
+    shown = _shown(tool, replayed.run, replayed=replayed, recorded=recorded, test=test)
+    return jsonify(shown | {"given": given})
 
 
 def _shown(tool: Tool, run: Run, **more: object) -> dict[str, object]:
