@@ -42,6 +42,7 @@ if TYPE_CHECKING:
     from toolhost.personas.spec import Persona
     from toolhost.tools.import_export.files import ExportFile
     from toolhost.tools.import_export.importer import ImportOptions
+    from toolhost.tools.import_export.kept_todo import TodoList
     from toolhost.tools.import_export.report import ImportReport
     from toolhost.tools.replay import Replays
     from toolhost.tools.run_history import RunHistory
@@ -126,6 +127,12 @@ class Toolhost:
         from toolhost.tools.run_statistics import RunStatistics
 
         return RunStatistics(self.services.database, self.settings)
+
+    @built_once
+    def todo(self) -> TodoList:
+        from toolhost.tools.import_export.kept_todo import TodoList
+
+        return TodoList(self.services.database, self.tools)
 
     def run(
         self,

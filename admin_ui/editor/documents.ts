@@ -22,6 +22,7 @@ export function mountDocumentActions(draft: Draft, saver: Saver): void {
     const rows = files.map((file) => progressRow(file.name));
     find("#uploads").append(...rows);
     for (const [position, file] of files.entries()) await add(draft, file, rows[position]);
+    document.body.dispatchEvent(new Event("documents-changed"));
   };
 
   // Not an htmx form: the list is replaced every second while it shows progress, also behind the question.

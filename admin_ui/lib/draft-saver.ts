@@ -56,7 +56,7 @@ export class DraftSaver<Contents extends object> {
     if (!(await this.#stored().then(() => false, isNotFound))) return false;
     draft.detach();
     history.replaceState(null, "", `${saving.url}/new`);
-    find("[data-stored-actions]").replaceChildren();
+    for (const part of ["[data-stored-actions]", "#needs"]) find(part).replaceChildren();
     this.#restored.hidden = true;
     this.#deleted.hidden = false;
     return true;

@@ -9,6 +9,7 @@ from toolhost.host import Toolhost
 from toolhost.tools.from_openapi import Api, Choices, CreatedTool, create_tools
 from toolhost.tools.import_export.files import ExportFile
 from toolhost.tools.import_export.importer import ImportOptions
+from toolhost.tools.import_export.kept_todo import KeptTodo
 from toolhost.tools.import_export.report import ImportReport
 
 
@@ -38,6 +39,13 @@ def import_openapi(host: Toolhost, caller: Caller, api: Api, choices: Choices) -
             audit.change("tool.import", tool.tool_name, {}, _fields(host, "tool", tool.id, 1))
             tools.audit_bindings(audit, tool.tool_name, {}, host.tools.bindings(tool.id))
         return created
+
+
+def tick_off(host: Toolhost, caller: Caller, todo_id: int) -> KeptTodo:
+    with audited(host, caller) as audit:
+        item = host.todo.tick_off(todo_id)
+        audit.event(f"{item.owner}.tick_off", item.owner_name, item.message)
+        return item
 
 
 def _fields(host: Toolhost, kind: str, record_id: int, version: int) -> Fields:

@@ -32,6 +32,7 @@ COMMANDS = {
     "serve": "serve",
     "set": "tools",
     "test": "test",
+    "todo": "todo",
     "upload": "upload",
 }
 

@@ -12,6 +12,7 @@ from toolhost.db.paging import every_item
 from toolhost.errors import NotFoundError
 from toolhost.host import Toolhost
 from toolhost.tools.spec import ADMIN_FIELDS, ToolLimits, ToolSpec
+from toolhost.tools.store import ToolListing
 from toolhost.vault.hosts import normal_hosts
 
 _GRANT = click.Choice(get_args(Grant))
@@ -30,10 +31,15 @@ def list_command(words: tuple[str, ...], as_json: bool) -> None:
     elif tools:
         print_table(
             ["Tool", "Version", "State", "Summary"],
-            [[t.tool_name, t.version, "enabled" if t.enabled else "disabled", t.summary] for t in tools],
+            [[t.tool_name, t.version, _state(t), t.summary] for t in tools],
         )
     else:
         note("No tool matches." if words else "No tools yet. Add one with `toolhost import FILE`.")
+
+
+def _state(tool: ToolListing) -> str:
+    state = "enabled" if tool.enabled else "disabled"
+    return f"{state}, needs a secret for {', '.join(tool.unbound_aliases)}" if tool.unbound_aliases else state
 
 
 @click.command("delete")

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 from sqlalchemy import ColumnElement, bindparam, delete, select
 from sqlalchemy.orm import Session, defer
 
@@ -38,6 +38,7 @@ class ToolListing(BaseModel):
     enabled: bool
     version: int
     updated_at: datetime
+    unbound_aliases: list[str] = Field(default=[], description="A call that reads one of these fails.")
 
 
 class ToolVersion(VersionListing):
@@ -82,6 +83,19 @@ class ToolStore:
         """Every enabled tool, by tool_name."""
         return self._tools_where(_tools.enabled)
 
+    def unbound_aliases(self, tool_names: Iterable[str]) -> dict[str, list[str]]:
+        """By tool_name, for the tools that declare an alias which has no secret."""
+        named = self._tools_where(_tools.tool_name.in_(set(tool_names)))
+        query = select(SecretBindingRow.tool_id, SecretBindingRow.alias)
+        with self._database.connect() as connection:
+            rows = connection.execute(query.where(SecretBindingRow.tool_id.in_([tool.id for tool in named])))
+            bound = {(tool_id, alias) for tool_id, alias in rows}
+        return {
+            tool.spec.tool_name: aliases
+            for tool in named
+            if (aliases := [alias for alias in tool.spec.secret_aliases if (tool.id, alias) not in bound])
+        }
+
     def list(
         self, *, search: str = "", after: str | None = None, limit: int = PAGE_SIZE
     ) -> Page[ToolListing]:
@@ -89,9 +103,13 @@ class ToolStore:
         words = storable(search[:200]).casefold().split()
         query = select(ToolRow).where(*(ToolRow.keywords.contains(word, autoescape=True) for word in words))
         with self._database.read() as session:
-            return page_of(
+            page = page_of(
                 session, query, ToolRow.tool_name, ToolListing.model_validate, after=after, limit=limit
             )
+        unbound = self.unbound_aliases(tool.tool_name for tool in page.items)
+        for tool in page.items:
+            tool.unbound_aliases = unbound.get(tool.tool_name, [])
+        return page
 
     def versions(
         self, tool_id: int, *, after: str | None = None, limit: int = PAGE_SIZE

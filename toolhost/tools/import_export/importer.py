@@ -13,6 +13,7 @@ from toolhost.db.secrets import SecretBindingRow
 from toolhost.errors import ConflictError, InvalidError, ScriptSyntaxError
 from toolhost.limits import Limits
 from toolhost.tools.import_export.files import ExportFile
+from toolhost.tools.import_export.kept_todo import keep_todo
 from toolhost.tools.import_export.reading import IncomingTool, tools_in
 from toolhost.tools.import_export.report import Imported, ImportReport, Outcome, changes_between
 from toolhost.tools.import_export.safety import stricter_settings
@@ -66,6 +67,9 @@ class Importer:
                 if self._write_persona is None:
                     raise InvalidError(f"{file.name} holds a persona, and only tools can be imported here.")
                 items.append(self._write_persona(session, file, options))
+            for item in items:
+                if item.outcome != "unchanged":
+                    keep_todo(session, item)
             if options.preview:
                 session.rollback()
         for item in items:

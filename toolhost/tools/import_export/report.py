@@ -4,6 +4,7 @@ import json
 from typing import Literal
 
 from pydantic import BaseModel, Field
+from pydantic.json_schema import SkipJsonSchema
 
 from toolhost.tools.replay.differences import diff_of, json_text
 
@@ -15,6 +16,8 @@ Outcome = Literal["created", "updated", "unchanged", "clash"]
 class Todo(BaseModel):
     kind: Literal["secret", "documents", "model", "grant", "limits", "custom_fields", "changed", "dropped"]
     message: str
+    awaits: SkipJsonSchema[list[str]] = Field(default=[], exclude=True)
+    """The names of the documents, grants or limits that the tool has once this is done."""
 
 
 class Change(BaseModel):

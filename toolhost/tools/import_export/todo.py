@@ -69,6 +69,7 @@ def _documents(incoming: IncomingTool, code: str, stored: Collection[str]) -> It
         yield Todo(
             kind="documents",
             message=f"Upload {', '.join(missing)} on the Documents tab, or: {command}",
+            awaits=missing,
         )
     elif not stored and re.search(r"\bindex\s*\.\s*(?:search|getFile)\s*\(", code):
         yield Todo(kind="documents", message=f"Upload the documents that the script searches: {command}")
@@ -92,6 +93,7 @@ def _grants(incoming: IncomingTool, spec: ToolSpec, code: str) -> Iterator[Todo]
                 kind="grant",
                 message=f"The tool appears to need the {grant} grant: it {reason}. "
                 f"If you trust it, use the Access tab, or: toolhost set {spec.tool_name} --grant {grant}",
+                awaits=[grant],
             )
 
 
@@ -104,7 +106,8 @@ def _limits(incoming: IncomingTool, spec: ToolSpec) -> Iterator[Todo]:
     ]
     if options:
         command = f"toolhost set {spec.tool_name} {' '.join(options)}"
-        yield Todo(kind="limits", message=f"The tool had limits of its own. To set them here: {command}")
+        message = f"The tool had limits of its own. To set them here: {command}"
+        yield Todo(kind="limits", message=message, awaits=list(had))
 
 
 def _settings_not_taken(incoming: IncomingTool, spec: ToolSpec) -> Iterator[Todo]:

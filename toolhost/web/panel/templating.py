@@ -11,6 +11,7 @@ from toolhost.web.panel import formats
 from toolhost.web.panel.access import can_edit, may_open, signed_in_admin
 from toolhost.web.panel.assets import asset_url
 from toolhost.web.panel.navigation import navigation
+from toolhost.web.panel.needs import left_to_do, unbound_aliases
 from toolhost.web.panel.snippets import persona_snippets
 from toolhost.web.panel.trace import trace_of
 
@@ -24,7 +25,7 @@ def url_with(**changes: str | None) -> str:
 def extend_jinja(environment: Environment) -> None:
     environment.trim_blocks = environment.lstrip_blocks = True
     functions = (asset_url, can_edit, may_open, navigation, signed_in_admin, url_with)
-    views = (persona_snippets, trace_of)
+    views = (left_to_do, unbound_aliases, persona_snippets, trace_of)
     environment.globals.update({each.__name__: each for each in functions + views}, csrf_token=generate_csrf)
     filters = (
         formats.ago,

@@ -1,10 +1,11 @@
 """Import and export, in Discourse's format."""
 
-from pydantic import Field
+from pydantic import BaseModel, Field
 
 from toolhost.accounts.scopes import Grant
 from toolhost.admin import imports
 from toolhost.tools.import_export.files import parse_export
+from toolhost.tools.import_export.kept_todo import KeptTodo
 from toolhost.tools.import_export.report import ImportReport
 from toolhost.tools.import_export.writing import export_tool as tool_file
 from toolhost.web.current import current_caller, current_host
@@ -20,6 +21,10 @@ class ImportSwitches(Input):
     grant: list[Grant] = Field(default=[], description="Given to every tool in the file.")
 
 
+class LeftToDo(BaseModel):
+    items: list[KeptTodo]
+
+
 @resource.operation("POST /import")
 def import_file(query: ImportSwitches, body: bytes) -> ImportReport:
     """Import a tool's or a persona's export file
@@ -30,6 +35,18 @@ def import_file(query: ImportSwitches, body: bytes) -> ImportReport:
     return imports.import_exports(
         current_host(), current_caller(), files, force=query.force, grants=query.grant, preview=query.preview
     )
+
+
+@resource.operation("GET /todo")
+def list_todo() -> LeftToDo:
+    """List what imports left to do"""
+    return LeftToDo(items=current_host().todo.all())
+
+
+@resource.operation("DELETE /todo/<int:todo_id>")
+def tick_off_todo(todo_id: int) -> None:
+    """Tick off something that an import left to do"""
+    imports.tick_off(current_host(), current_caller(), todo_id)
 
 
 @resource.operation("GET /tools/<tool_name>/export")
