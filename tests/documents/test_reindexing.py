@@ -51,6 +51,19 @@ def test_documents_of_the_old_and_the_new_model_are_searched_together(index, too
     assert "car" in best(index, tool, "automobile")
 
 
+def test_a_key_goes_only_to_the_hosts_of_its_secret(host, index, tool, web_server):
+    host.services.vault.set("key", "sk-very-secret", ["127.0.0.1"])
+    use_endpoint(index, web_server, name="keyed", secret="key")
+    attach(index, tool, "a.txt", TEXT)
+    host.services.vault.set("key", None, ["api.example.com"])
+    web_server.requests.clear()
+    with pytest.raises(ModelError, match=r"may go only to api\.example\.com"):
+        index.search(tool, "car")
+    with pytest.raises(ModelError, match=r"may go only to api\.example\.com"):
+        use_endpoint(index, web_server, name="other", secret="key")
+    assert web_server.requests == []
+
+
 def test_a_key_is_sent_but_never_shown_and_is_free_once_its_vectors_are_gone(host, index, tool, web_server):
     host.services.vault.set("key", "sk-very-secret")
     use_endpoint(index, web_server, name="keyed", secret="key")

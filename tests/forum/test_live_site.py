@@ -47,6 +47,19 @@ def test_a_connection_that_would_not_work_is_not_stored(host, stand_in, key, cha
     assert host.services.site.get().live_forum is None
 
 
+def test_the_key_goes_only_to_the_hosts_of_its_secret(host, stand_in):
+    forums, vault = host.services.forums, host.services.vault
+    settings = LiveForum(url=stand_in.url, api_key_secret="key", bot_username=stand_in.bot_username)
+    vault.set("key", stand_in.api_key, [stand_in.url])
+    forums.connect(settings)
+    vault.set("key", None, ["forum.example.com"])
+    for use in (forums.current, lambda: forums.connect(settings), lambda: forums.live_uploads(Context(), 5)):
+        with pytest.raises(
+            ForumError, match=r"only to forum\.example\.com, but the forum is at 127\.0\.0\.1"
+        ):
+            use()
+
+
 def test_a_revoked_key_is_an_error_and_not_hidden_content(live, stand_in):
     stand_in.api_key = "another"
     with pytest.raises(ForumError, match="refused the API key"):

@@ -14,7 +14,7 @@ from toolhost.db.database import Database
 from toolhost.db.documents import EmbeddingModelRow
 from toolhost.db.secrets import SecretRow
 from toolhost.documents.values import EmbeddingModel
-from toolhost.errors import ModelError
+from toolhost.errors import ModelError, SecretError
 from toolhost.settings import Settings
 from toolhost.vault.vault import Vault
 
@@ -86,11 +86,19 @@ class Embedders:
             embedder.close()
 
     def _embedder(self, model: EmbeddingModel) -> Embedder:
-        key = self._vault.value(model.secret) if model.secret else None
+        key = self._key_of(model)
         with self._lock:
             if (model, key) not in self._open:
                 self._open[model, key] = self._connect(model, key)
             return self._open[model, key]
+
+    def _key_of(self, model: EmbeddingModel) -> str | None:
+        if not (model.secret and model.base_url):
+            return None
+        try:
+            return self._vault.value_for(model.secret, model.base_url, "the embedding model")
+        except SecretError as error:
+            raise ModelError(str(error)) from None
 
     def _connect(self, model: EmbeddingModel, key: str | None) -> Embedder:
         if model.base_url:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from toolhost.context import Context
 from toolhost.db.database import Database
-from toolhost.errors import ForumError
+from toolhost.errors import ForumError, SecretError
 from toolhost.forum.asker import Asker
 from toolhost.forum.built_in.browser import Browser
 from toolhost.forum.built_in.setup import Setup
@@ -122,7 +122,10 @@ class Forums:
         from toolhost.forum.live.client import RestClient
 
         shared = context and self._answers.get((settings.url, place_key(context)))
-        api_key = self._vault.value(settings.api_key_secret)
+        try:
+            api_key = self._vault.value_for(settings.api_key_secret, settings.url, "the forum")
+        except SecretError as error:
+            raise ForumError(str(error)) from None
         return RestClient(self._egress, settings, api_key, seconds_left, shared or Lookups())
 
     def _live(self, client: RestClient) -> Forum:

@@ -4,12 +4,11 @@ from collections.abc import Generator
 from functools import partial
 from threading import Lock
 from typing import TYPE_CHECKING
-from urllib.parse import urlsplit
 
 from cachetools import LRUCache
 
 from toolhost.db.database import Database
-from toolhost.errors import SecretError
+from toolhost.errors import NotFoundError, SecretError
 from toolhost.lazy import built_once
 from toolhost.models.check import ConnectionTest, check_model
 from toolhost.models.messages import Completion, ModelEvent, Prompt, TokenUse
@@ -18,7 +17,6 @@ from toolhost.models.spec import ModelSpec
 from toolhost.models.store import ModelStore
 from toolhost.models.tokens import rough_tokens
 from toolhost.settings import Settings
-from toolhost.vault.hosts import is_listed
 from toolhost.vault.vault import Vault
 
 if TYPE_CHECKING:
@@ -110,17 +108,10 @@ class Models(ModelStore):
     def _key_of(self, model: ModelSpec) -> str | None:
         if model.secret is None:
             return None
-        if (secret := self._vault.open_all([model.secret]).get(model.secret)) is None:
-            raise SecretError(f"The model '{model.name}' names a secret that does not exist.")
-        hosts, url = secret.hosts, urlsplit(model.url)
-        if hosts and not is_listed(
-            hosts, url.hostname or "", url.port or (443 if url.scheme == "https" else 80)
-        ):
-            raise SecretError(
-                f"The secret '{model.secret}' may go only to {', '.join(hosts)}, "
-                f"but the model '{model.name}' is at {url.netloc}."
-            )
-        key = secret.value.strip()
+        try:
+            key = self._vault.value_for(model.secret, model.url, f"the model '{model.name}'").strip()
+        except NotFoundError:
+            raise SecretError(f"The model '{model.name}' names a secret that does not exist.") from None
         if not (key.isascii() and key.isprintable()):
             raise SecretError(f"The secret '{model.secret}' cannot be an API key: it has unusual characters.")
         return key

@@ -92,3 +92,12 @@ def normal_hosts(texts: Iterable[str]) -> tuple[str, ...]:
 
 def is_listed(patterns: Iterable[str], host: str, port: int) -> bool:
     return any(parse_host(pattern).matches(host, port) for pattern in patterns)
+
+
+def is_url_listed(patterns: Iterable[str], url: str) -> bool:
+    from ada_url import URL
+
+    parsed = URL(url)
+    return is_listed(
+        patterns, parsed.hostname, int(parsed.port or (443 if parsed.protocol == "https:" else 80))
+    )

@@ -14,10 +14,10 @@ from toolhost.db.database import Database
 from toolhost.db.paging import PAGE_SIZE, Page, page_of
 from toolhost.db.secrets import SecretBindingRow, SecretRow, bindings_of, find_secret, secret_row
 from toolhost.db.tools import ToolRow, ToolVersionRow
-from toolhost.errors import ConflictError, InvalidError, NotFoundError
+from toolhost.errors import ConflictError, InvalidError, NotFoundError, SecretError
 from toolhost.text import storable
 from toolhost.vault.cipher import Cipher
-from toolhost.vault.hosts import normal_hosts
+from toolhost.vault.hosts import is_url_listed, normal_hosts, parse_host
 from toolhost.vault.users import SecretUser, users_of
 
 MAX_NAME_LENGTH = 100
@@ -110,8 +110,20 @@ class Vault:
             session.delete(row)
 
     def value(self, name: str) -> str:
+        """For a secret that is sent nowhere, such as one that checks signatures."""
         with self._database.read() as session:
             return self._opened(session, secret_row(session, name)).value
+
+    def value_for(self, name: str, url: str, user: str) -> str:
+        """The value, for `user` (such as "the forum") to send to `url`, if the secret's hosts allow that."""
+        with self._database.read() as session:
+            secret = self._opened(session, secret_row(session, name))
+        if secret.hosts and not is_url_listed(secret.hosts, url):
+            raise SecretError(
+                f"The secret '{name}' may go only to {', '.join(secret.hosts)}, "
+                f"but {user} is at {parse_host(url)}. If it belongs there, add that host to the secret."
+            )
+        return secret.value
 
     def bind(self, tool_id: int, alias: str, secret_name: str) -> None:
         with self._database.write() as session:
