@@ -1,6 +1,6 @@
 import type { Globals, Host } from "../runtime/host";
+import type { Parsing } from "../runtime/modules/parsing";
 import { Headers } from "./outbound/headers";
-import { prepareToParse } from "./outbound/large-json";
 import { bytesIn, FORM, isForm, type Options, plainOptions, withContentType } from "./outbound/options";
 
 const TEXT = "text/plain;charset=UTF-8";
@@ -16,7 +16,6 @@ interface Init {
 interface Source {
   url: string;
   redirected: boolean;
-  charset: string;
 }
 
 /** What toolhost/bindings/fetch.py answers. */
@@ -34,7 +33,7 @@ export default (host: Host): Globals => {
     readonly status: number;
     readonly statusText: string;
     readonly headers: Headers;
-    #source: Source = { url: "", redirected: false, charset: "utf-8" };
+    #source: Source = { url: "", redirected: false };
     /** Dropped once read, so that a large body leaves the heap as soon as it is parsed. */
     #content: Content | null;
 
@@ -42,7 +41,7 @@ export default (host: Host): Globals => {
       responseOf = ({ body, headers, status, statusText, ...source }) => {
         const pairs = Object.entries(headers).flatMap(([name, values]) => [values].flat().map((one) => [name, one]));
         const response = new Response(null, { status, statusText, headers: pairs });
-        prepareToParse(body);
+        host.need<Parsing>("parsing").arrived(body);
         response.#content = body;
         response.#source = source;
         return response;
@@ -113,7 +112,8 @@ export default (host: Host): Globals => {
     #text(): string {
       const content = this.#take();
       if (typeof content === "string") return content;
-      return new (host.need<any>("TextDecoder"))(this.#source.charset).decode(content);
+      if (this.#source.url) return host.call("encoding._body", content, this.headers.get("content-type") ?? "");
+      return new (host.need<any>("TextDecoder"))().decode(content);
     }
 
     #take(): Content {

@@ -1,5 +1,5 @@
 import type { Globals, Host } from "../runtime/host";
-import { prepareToParse } from "./outbound/large-json";
+import type { Parsing } from "../runtime/modules/parsing";
 import { type Options, plainOptions } from "./outbound/options";
 
 export default (host: Host): Globals => {
@@ -8,7 +8,7 @@ export default (host: Host): Globals => {
     http[verb] = (url: unknown, options?: Options) => {
       const plain = options?.headers || options?.body ? plainOptions(host, options) : options || null;
       const response = request(url ?? "", plain) as { body?: string };
-      prepareToParse(response.body);
+      host.need<Parsing>("parsing").arrived(response.body);
       return response;
     };
   }

@@ -6,6 +6,7 @@ import type { Originals } from "./host";
 const HEADER_BYTES = 8;
 const LARGE_STRING = 16384;
 const BLOB = "\0blob";
+const BLOB_IN_JSON = "\\u0000blob";
 const LONG_INTEGER = /\d{16}/;
 
 const enum Encoding { Bytes, Latin1, Utf16 }
@@ -68,23 +69,28 @@ export function bridge({ buffer, signal, parse, stringify, textOf, Bytes, Units 
   // Large strings and bytes travel beside the JSON, uncopied.
   return (message: unknown): unknown => {
     const parts: Part[] = [];
+    let reference: object | undefined;
     const json = stringify(message, function (key, value) {
       // A toJSON that the script gave to all arrays or objects would rewrite the message itself.
       const ofAll = ([] as any).toJSON;
       if (ofAll && [ofAll, ({} as any).toJSON].includes(this[key]?.toJSON)) value = this[key];
+      // Data may have that key too. Its value goes in a list, which no reference has.
+      if (key === BLOB && this !== reference && value !== undefined) return [value];
       if (typeof value === "bigint") return integers().written(value);
       if (typeof value === "string" ? value.length < LARGE_STRING : !(value instanceof Bytes)) return value;
-      return { [BLOB]: parts.push(value) - 1 };
+      return (reference = { [BLOB]: parts.push(value) - 1 });
     });
     for (const part of parts) send(part, End.Part);
     send(json, End.Message);
 
     const answer = receive();
     const text = answer.pop() as string;
-    if (answer.length === 0 && !LONG_INTEGER.test(text)) return parse(text);
+    if (answer.length === 0 && !LONG_INTEGER.test(text) && !text.includes(BLOB_IN_JSON)) return parse(text);
     return parse(text, (key, value, context?) => {
       if (typeof value === "number" && value * value > 1e30) return integers().revive(key, value, context);
-      return value?.[BLOB] === undefined ? value : answer[value[BLOB]];
+      const held = value?.[BLOB];
+      if (held === undefined) return value;
+      return typeof held === "number" ? answer[held] : { ...value, [BLOB]: held[0] };
     });
   };
 }

@@ -144,7 +144,7 @@ declare class Response {
    */
   readonly bodyUsed: boolean;
   /**
-   * The body in its declared charset, else UTF-8.
+   * The body in the charset that its header or its markup names, else UTF-8.
    * @example const html = await response.text();
    */
   text(): Promise<string>;

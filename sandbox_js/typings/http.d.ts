@@ -12,7 +12,7 @@ interface HttpOptions {
 interface HttpResponse {
   /** Any status is returned; only a request that gets no answer throws. */
   status: number;
-  /** Text in the declared charset, else UTF-8; or base64, with `base64Encode`. */
+  /** Text in the charset that the header or the markup names, else UTF-8; or base64, with `base64Encode`. */
   body: string;
   /** By name in lower case. The values of a repeated header are joined with commas. */
   headers: Record<string, string>;

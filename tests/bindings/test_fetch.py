@@ -138,3 +138,25 @@ def test_three_megabytes_of_base64_get_through_json_parse(fetched, reading, note
         note,
         3_000_000,
     ]
+
+
+def test_a_fetch_that_is_under_way_when_the_run_ends_goes_no_further(host, web_server):
+    arrived, run_ended = threading.Event(), threading.Event()
+
+    def redirect_late(_request):
+        arrived.set()
+        run_ended.wait(30)
+        return Reply(status=307, headers={"Location": "/charge"})
+
+    web_server.on("/slow", redirect_late)
+    web_server.on("/arrived", lambda _: str(arrived.wait(30)))
+    body = "fetch(params.url + '/slow', { method: 'POST' }); http.get(params.url + '/arrived')"
+    run = run_body(host, body, {"url": web_server.url})
+    # The server has not answered yet, so only hanging up can end the request's thread.
+    for thread in [thread for thread in threading.enumerate() if thread.name == "toolhost-call"]:
+        thread.join(20)
+        assert not thread.is_alive()
+    run_ended.set()
+    assert sorted(request.path for request in web_server.requests) == ["/arrived", "/slow"]
+    assert [call.error for call in run.calls] == ["unfinished", None]
+    assert run.logs[0].message.startswith("The run ended with 1 of its fetch calls under way.")

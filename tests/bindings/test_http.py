@@ -7,6 +7,9 @@ from tests.support.scripts import output_of, run_body
 from tests.support.web_server import Reply, WebServer
 from toolhost import Toolhost
 
+FEED = '<?xml version="1.0" encoding="windows-1250"?><title>Žluťoučký kůň</title>'
+PAGE = "<!doctype html><meta charset=shift_jis><p>日本"
+
 
 @pytest.fixture
 def sent(host, web_server):
@@ -38,8 +41,11 @@ def test_a_text_body_is_sent_unchanged(sent, verb):
     assert (request.method, request.body) == (verb.upper(), " é\r\n\0".encode())
 
 
-def test_get_sends_no_body(sent):
-    assert sent("http.get(url, { body: 'ignored' })").body == b""
+def test_get_sends_no_body_and_says_so(host, web_server):
+    run = get(host, web_server.url, "{ body: { query: 'a' } }")
+    assert web_server.requests[0].body == b""
+    assert run.logs[0].message.startswith("http.get did not send its `body`.")
+    assert get(host, web_server.url, "{ body: null }").logs == []
 
 
 def test_an_object_is_sent_as_json(sent):
@@ -99,11 +105,19 @@ def test_an_unknown_option_is_named_in_the_log(host, web_server):
         ("é".encode(), "text/plain; charset=no-such", "é"),
         (b"\xef\xbb\xbf{}", "application/json", "{}"),
         (b"a\xff", "text/plain", "a\ufffd"),
+        (FEED.encode("cp1250"), "application/rss+xml", FEED),
+        (FEED.encode("cp1250"), "application/octet-stream", FEED),
+        (FEED.encode(), "text/xml; charset=utf-8", FEED),
+        (PAGE.encode("shift_jis"), "text/html", PAGE),
+        (PAGE.encode("utf-16"), "text/html", PAGE),
+        (f'["{PAGE}"]'.encode(), "application/json", f'["{PAGE}"]'),
+        (f"Write {PAGE}".encode(), "text/plain", f"Write {PAGE}"),
     ],
 )
 def test_text_is_read_in_its_declared_charset_or_else_as_utf8(host, web_server, body, content_type, text):
     url = web_server.on("/", Reply(body, headers={"Content-Type": content_type}))
-    assert get(host, url).output["body"] == text
+    both = "return [http.get(params.url).body, await (await fetch(params.url)).text()]"
+    assert output_of(host, both, {"url": url}) == [text, text]
 
 
 def test_base64_encode_gives_the_exact_bytes(host, web_server):

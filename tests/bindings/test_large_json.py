@@ -22,10 +22,10 @@ SHORT = "a/+9" * 300
 def test_a_large_body_parses_as_v8_itself_would_parse_it(host, web_server, shape):
     body = shape.replace("LONG", LONG).replace("SHORT", SHORT)
     url = web_server.on("/", Reply(body, headers={"Content-Type": "application/json"}))
-    script = """const original = JSON.parse;
+    script = """const original = (text) => JSON.parse(text, (_key, value) => value);
         const { body } = http.get(params.url);
         const [ours, theirs] = [JSON.parse, original].map((parse) => {
             try { return JSON.stringify(parse(body)) } catch (error) { return String(error) }
         });
-        return [JSON.parse !== original, ours === theirs]"""
+        return [!String(JSON.parse).includes("[native code]"), ours === theirs]"""
     assert run_body(host, script, {"url": url}, limits={"heap_mb": 64}).output == [True, True]

@@ -67,13 +67,12 @@ def test_a_secret_is_masked_wherever_a_run_shows_it(with_secret, web_server):
     assert with_secret("throw new Error(key)").error.message.endswith(MASK)
 
 
-def test_a_token_fetched_during_the_run_is_masked(host, web_server):
+def test_a_token_fetched_during_the_run_is_masked(with_secret, web_server):
     url = web_server.on(
         "/", Reply({"access_token": "at-12345678"}, headers={"Set-Cookie": "sid=ck-12345678"})
     )
-    run = run_body(
-        host, "const r = await fetch(params.url); console.log(...r.headers); return r.json()", {"url": url}
-    )
+    body = "const r = await fetch(url, { headers: { key } }); console.log(...r.headers); return r.json()"
+    run = with_secret(body, url, [url])
     assert run.output == {"access_token": MASK}
     assert "-12345678" not in everything_in(run)
 
@@ -190,3 +189,65 @@ def test_a_secret_in_a_custom_field_is_neither_shown_nor_stored_in_clear(host, h
     read = f"const kept = discourse.getCustomField({field}); return [kept, kept.length]"
     assert output_of(host, read) == [MASK, len(VALUE)]
     assert not any(VALUE.encode() in file.read_bytes() for file in home.rglob("*") if file.is_file())
+
+
+def messages_of(run):
+    return [line.message for line in run.logs]
+
+
+def test_the_log_says_where_masking_changed_something(with_secret):
+    assert with_secret("console.log(1); return key.length").logs[1:] == []
+    run = with_secret("globalThis.details = () => key; chain.setCustomRaw(key); return [key, key]")
+    assert messages_of(run) == [
+        f"Masking replaced a secret with {MASK} in the {what}."
+        for what in ("details", "result", "custom raw text")
+    ]
+
+
+def test_masked_keys_are_numbered_so_that_no_entry_is_lost(host):
+    body = "return { [secrets.mask('token-1')]: 1, REDACTED: 2, [secrets.mask('token-2')]: 3, other: 4 }"
+    assert output_of(host, body) == {"REDACTED_2": 1, "REDACTED": 2, "REDACTED_3": 3, "other": 4}
+
+
+@pytest.mark.parametrize(
+    ("returns", "result"),
+    [
+        ({"type": "integer"}, "Number(key)"),
+        ({"type": "array", "item_type": "number"}, "[1, Number(key)]"),
+        ({"type": "string", "enum": ["open", "48151623"]}, "key"),
+    ],
+)
+def test_masking_never_takes_a_result_out_of_its_declared_type(with_secret, returns, result):
+    run = with_secret(f"return {result}", value="48151623", returns=returns)
+    assert (run.status, run.output, run.error.kind) == ("error", None, "result")
+    assert run.error.message.startswith("The result holds a secret where its declared type has no room")
+    assert "48151623" not in everything_in(run).replace(run.id, "")
+
+
+def test_a_masked_result_that_keeps_its_declared_type_is_returned(with_secret):
+    assert with_secret("return `a ${key}`", returns={"type": "string"}).output == f"a {MASK}"
+
+
+def test_the_token_of_a_webhooks_url_is_masked_where_the_server_quotes_its_path(with_secret, web_server):
+    web_server.on("*", lambda request: Reply(f"Cannot POST {request.path}", 404))
+    run = with_secret("return http.post(key).body", value=f"{web_server.url}/services/T024BE7LD/x9Qa71LmZ0pR")
+    assert run.output == f"Cannot POST /services/{MASK}/{MASK}"
+    assert "x9Qa" not in everything_in(run)
+
+
+def test_the_key_of_a_login_is_masked_and_guarded_on_its_own(with_secret, web_server):
+    url, login = web_server.on("/", Reply("Invalid api key: sk_live_51Hx9", 401)), "api:sk_live_51Hx9"
+    run = with_secret(
+        "return http.get(url, { headers: { Authorization: 'Basic ' + btoa(key) } }).body", url, [url], login
+    )
+    assert run.output == f"Invalid api key: {MASK}"
+    assert "51Hx9" not in everything_in(run)
+    assert with_secret("http.post(url, { body: key.slice(4) })", url, value=login).error.kind == "secret"
+
+
+def test_what_a_run_sends_as_its_authorization_is_masked_everywhere(host, web_server):
+    url = web_server.on("/", lambda request: f"Bad {request.headers['Authorization']}")
+    body = "return http.get(params.url, { headers: { authorization: `Bearer ${params.token}` } }).body"
+    run = run_body(host, body, {"url": url, "token": "user-token-1"})
+    assert run.output == f"Bad Bearer {MASK}"
+    assert "user-token-1" not in everything_in(run)

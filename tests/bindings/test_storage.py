@@ -95,7 +95,8 @@ def test_values_outlast_an_edit_and_go_with_the_tool(host):
 @pytest.mark.parametrize("stored", ["token", "{ auth: `Basic ${btoa('me:' + token)}` }"])
 def test_a_masked_value_is_real_to_a_later_script_and_still_masked_in_its_run(host, web_server, stored):
     url = web_server.on("/token", {"access_token": "tok-4f9a-77c1-e02b"})
-    fetch_token = "const token = JSON.parse(http.post(params.url).body).access_token;"
+    fetch_token = "const key = secrets.mask('client-secret');"
+    fetch_token += "const token = JSON.parse(http.post(params.url, { body: key }).body).access_token;"
     sent = output_of(
         host,
         f"{fetch_token} const v = {stored}; storage.set('t', v); return crypto.sha1(JSON.stringify(v))",

@@ -180,7 +180,8 @@ def test_the_log_names_an_upload_with_a_secret_that_was_masked_too_late(host):
         upload.create("b.txt", btoa("key: hunter2-hunter2"));
         return early.short_url""",
     )
-    [warning] = run.logs
+    in_time, warning = run.logs
+    assert in_time.message == "Masking replaced a secret with REDACTED in what upload.create was given."
     assert warning.message.startswith(f"{run.output} holds a secret")
 
 

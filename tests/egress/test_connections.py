@@ -9,6 +9,7 @@ import zlib
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 
+import brotli
 import pytest
 import trustme
 
@@ -102,7 +103,13 @@ def test_an_endless_body_is_cut_off(egress, web_server):
         send(egress, url)
 
 
-@pytest.mark.parametrize(("encoding", "compress"), [("gzip", gzip.compress), ("deflate", zlib.compress)])
+def to_brotli(data, quality=5):
+    return brotli.compress(data, quality=quality)
+
+
+@pytest.mark.parametrize(
+    ("encoding", "compress"), [("gzip", gzip.compress), ("deflate", zlib.compress), ("br", to_brotli)]
+)
 def test_bodies_are_decompressed_but_a_bomb_stays_small(egress, web_server, encoding, compress):
     def serving(body):
         return web_server.on("/", Reply(body, headers={"Content-Encoding": encoding}))

@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from tests.support.scripts import run_body
 from toolhost import Limits
 from toolhost.bindings.catalog import javascript_of, prelude
 from toolhost.sandbox import wire
@@ -59,6 +60,8 @@ def test_values_cross_to_the_script_and_back_unchanged(sandbox, value):
     returned = []
 
     def answer(name, args):
+        if (name, args) == ("_load", ["integers"]):
+            return Answer([javascript_of("integers"), []])
         returned.extend(args if name == "http.put" else [])
         return Answer([None, ["get", "put"]] if name == "_load" else value)
 
@@ -123,3 +126,13 @@ def test_an_answer_cut_off_by_a_stack_overflow_reaches_no_later_call_or_run(fork
         for each in (script, "const invoke = () => 'short'"):
             (outcome,) = Sandbox(pool).run(invocation(each, wall_seconds=5), answer)
             assert (outcome.value, outcome.failure) == ("short", None)
+
+
+@pytest.mark.parametrize("beside", ["small", "x" * 20_000], ids=len)
+@pytest.mark.parametrize(
+    "value", [0, 7, None, [0], {"\0blob": 0}, "y" * 20_000], ids=lambda each: str(each)[:9]
+)
+def test_data_may_have_the_key_that_marks_a_large_string(host, value, beside):
+    data = {"first": {"\0blob": value}, "\0blob": value, "beside": beside}
+    run = run_body(host, "storage.set('data', params); return storage.get('data')", data)
+    assert (run.error, run.output) == (None, data)

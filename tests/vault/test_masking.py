@@ -20,12 +20,6 @@ def knowing(*values):
     return masker
 
 
-def having_seen(value):
-    masker = Masker()
-    masker.learn(value)
-    return masker
-
-
 @pytest.mark.parametrize(
     "shown",
     [
@@ -106,46 +100,80 @@ def test_a_value_too_short_to_tell_apart_is_left_alone(value):
     assert knowing(value).mask_text("a status") == "a status"
 
 
+def answered(body, request="client-secret", is_post=True):
+    masker = knowing("client-secret")
+    masker.learn_from_answer(["https://example.com/token", {"body": request}], body, is_post=is_post)
+    return masker
+
+
 @pytest.mark.parametrize(
-    "seen",
+    "body",
     [
-        {"headers": {"Authorization": "Bearer tok/9f8e7d"}},
-        {"headers": {"cookie": "lang=en-US; sid=tok/9f8e7d"}},
-        {"set-cookie": ["a=1", "x=tok/9f8e7d; Path=/; HttpOnly"]},
-        {"set-cookie": "a=1; Expires=Wed, 21 Oct 2026 07:28:00 GMT, session=tok/9f8e7d"},
-        {"refreshToken": "tok/9f8e7d"},
+        '{"refreshToken": "tok/9f8e7d"}',
         '{"token_type": "bearer", "access_token" : "tok\\/9f8e7d"}',
-        json.dumps(json.dumps({"access_token": "tok/9f8e7d"})),
-        '{"headers": {"Authorization": "Token tok/9f8e7d"}}',
-        "grant_type=refresh_token&refresh_token=tok%2F9f8e7d&scope=all",
+        '{"data": {"id_token": "tok/9f8e7d"}}',
+        "token_type=bearer&refresh_token=tok%2F9f8e7d&scope=all",
         b'\xef\xbb\xbf{"access_token":"tok/9f8e7d"}',
     ],
 )
-def test_tokens_are_learned_from_what_passes_by(seen):
-    assert having_seen([seen]).mask_text("got tok/9f8e7d") == f"got {MASK}"
+def test_tokens_are_learned_from_the_answer_to_a_request_with_a_secret(body):
+    assert answered(body).mask_text("got tok/9f8e7d") == f"got {MASK}"
+    assert answered(body, "assertion=eyJhbGci.eyJpc3Mi.c2ln").mask_text("tok/9f8e7d") == MASK
+    assert answered(body, "nothing private").mask_text("tok/9f8e7d") == "tok/9f8e7d"
 
 
-def test_innocent_values_are_not_learned():
-    cookies = "lang=en-US; ok=true; tz=America/New_York; PHPSESSID=deleted; seen=1798786432; ui=dark-mode"
-    masker = having_seen(
-        {
-            "Cookie": cookies,
-            "Set-Cookie": "a=b; Domain=shop1.example.com",
-            "Authorization": "Bearer undefined",
-        }
-    )
-    text = "en-US true America/New_York deleted 1798786432 dark-mode shop1.example.com undefined"
-    assert masker.mask_text(text) == text
+@pytest.mark.parametrize(
+    ("body", "is_post"),
+    [
+        ('{"raw": "GET /me?access_token=YOUR_TOKEN"}', True),
+        ('{"rows": [{"access_token": "YOUR_TOKEN"}]}', True),
+        ('{"example": {"access_token": "YOUR_TOKEN"}}', False),
+        ('{"authorization": "YOUR_TOKEN"}', True),
+        ("Call it with &access_token=YOUR_TOKEN", True),
+    ],
+)
+def test_other_answers_teach_nothing(body, is_post):
+    assert answered(body, is_post=is_post).mask_text("YOUR_TOKEN") == "YOUR_TOKEN"
+
+
+def test_an_authorization_is_learned_unless_it_is_a_word():
+    masker = Masker()
+    masker.learn_from_request({"headers": {"Authorization": "Bearer tok/9f8e7d", "Cookie": "sid=48213377"}})
+    masker.learn_from_request({"headers": {"Authorization": "Bearer undefined"}})
+    assert masker.mask_text("tok/9f8e7d 48213377 undefined") == f"{MASK} 48213377 undefined"
 
 
 def test_a_server_cannot_make_the_masker_learn_without_end():
     tokens = [f"token-{number:06}" for number in range(5 * MAX_LEARNED)]
-    assert len(having_seen({"access_token": tokens}).found_in(tokens)) == MAX_LEARNED
+    body = json.dumps({token: {"access_token": token} for token in tokens})
+    assert len(answered(body).found_in(tokens)) == MAX_LEARNED
 
 
-@pytest.mark.parametrize("marker", ['"access_token":', '"Cookie":'])
-def test_a_marker_before_endless_white_space_is_passed_over(marker):
-    assert having_seen(marker + " " * 1_000_000).found_in(marker) == []
+@pytest.mark.parametrize(
+    ("secret", "parts", "innocent"),
+    [
+        ("api:sk_live_abc", ["sk_live_abc"], "api"),
+        ("9f8e7d6c5b4a:X", ["9f8e7d6c5b4a"], "X"),
+        ("Bearer 9f8e7d6c5b4a", ["9f8e7d6c5b4a"], "Bearer"),
+        ("Basic " + base64.b64encode(b"annabel:swordfish").decode(), ["swordfish"], "annabel"),
+        (
+            "postgres://reports:p%40ssword@db1.example.com:5432/orders",
+            ["p@ssword"],
+            "reports db1.example.com orders",
+        ),
+        ("https://example.com/bot1234:AAH9x_k2-Lm/sendMessage", ["AAH9x_k2-Lm"], "sendMessage"),
+        (
+            "https://example.com/v1/run?api-version=2024-02-15&sig=a9%2Bk2Lm7x",
+            ["a9+k2Lm7x"],
+            "/v1/run 2024-02-15",
+        ),
+        ("Region=us-east-1;AccountKey=swordfish", ["swordfish"], "Region us-east-1 AccountKey"),
+        ('{"hook": "https://example.com/services/x9Qa71LmZ0pR"}', ["x9Qa71LmZ0pR"], "/services/"),
+        ("-----BEGIN KEY-----\nMIIEvQIBADANBgkq\nhkiG9w0B\n-----END KEY-----", [], "MIIEvQIBADANBgkq"),
+    ],
+)
+def test_the_parts_of_a_compound_secret_are_secrets(secret, parts, innocent):
+    assert knowing(secret).mask([*parts, innocent]) == [*[MASK] * len(parts), innocent]
 
 
 def test_it_tells_which_known_values_something_holds():

@@ -37,7 +37,7 @@ BINDINGS = {
     "upload": Binding(("upload",), ("upload",)),
     "url": Binding(("URL", "URLSearchParams"), ("url",)),
 }
-RUNTIME_MODULES = ("clock", "integers", "intl", "random", "result", "tasks")
+RUNTIME_MODULES = ("clock", "integers", "intl", "parsing", "random", "result", "tasks")
 """Those in sandbox_js/runtime/modules."""
 
 

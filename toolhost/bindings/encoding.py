@@ -1,4 +1,4 @@
-"""What `TextDecoder` asks of Python's codecs."""
+"""What `TextDecoder` and `response.text()` ask of Python's codecs."""
 
 import codecs
 from functools import cache
@@ -8,6 +8,7 @@ import webencodings
 from toolhost.bindings.function import Effect, host_function
 from toolhost.bindings.scope import RunScope
 from toolhost.errors import InvalidError
+from toolhost.text import decoded
 
 
 class OpenStreams(dict[int, codecs.IncrementalDecoder]):
@@ -34,6 +35,11 @@ def decode(scope: RunScope, data: bytes, name: str, fatal: bool, stream: int, mo
     if more:
         streams[stream] = decoder
     return text
+
+
+@host_function("encoding._body", Effect.LOCAL)
+def body(scope: RunScope, data: bytes, content_type: str) -> str:
+    return decoded(data, content_type)
 
 
 def _codec(name: str) -> codecs.CodecInfo:

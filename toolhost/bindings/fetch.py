@@ -4,7 +4,7 @@ from toolhost.bindings.function import Effect, host_function
 from toolhost.bindings.outbound import RequestOptions, send
 from toolhost.bindings.scope import RunScope
 from toolhost.egress import Redirects
-from toolhost.egress.bodies import charset_of, text_of
+from toolhost.text import decoded
 
 
 class FetchOptions(RequestOptions):
@@ -17,15 +17,13 @@ def fetch(scope: RunScope, url: str, options: FetchOptions) -> dict[str, object]
     options.warn_of_unknown(scope, "fetch")
     response = send(scope, options.method, url, options, options.redirect)
     headers = response.headers
-    charset = charset_of(headers.get("content-type", ""))
-    text = text_of(response.body, charset)
+    text = decoded(response.body, headers.get("content-type", ""))
     return {
         "status": response.status,
         "statusText": response.reason,
         "url": str(response.url),
         "redirected": response.redirected,
         "headers": headers | {"set-cookie": response.values_of("set-cookie")},
-        "charset": charset,
         # One form crosses: text, which most scripts want, wherever the bytes can be had back from it.
         "body": text if text.encode(errors="replace") == response.body else response.body,
     }

@@ -8,8 +8,8 @@ from pydantic import BeforeValidator, Field
 from toolhost.bindings.function import Effect, HostFunction, host_function
 from toolhost.bindings.outbound import RequestOptions, send
 from toolhost.bindings.scope import RunScope
-from toolhost.egress.bodies import charset_of, text_of
 from toolhost.egress.messages import BadUrlError
+from toolhost.text import decoded
 
 Truthy = Annotated[bool, BeforeValidator(bool)]
 
@@ -28,6 +28,11 @@ def _verb(method: str) -> HostFunction:
     @host_function(name, Effect.READ)
     def request(scope: RunScope, url: str, options: HttpOptions = _NO_OPTIONS) -> dict[str, object]:
         options.warn_of_unknown(scope, name)
+        if method == "GET" and options.body not in (None, ""):
+            # Discourse sends none either, and many servers refuse a GET that has one.
+            scope.log(
+                "warn", "http.get did not send its `body`. Put the values in the URL, or use http.post."
+            )
         try:
             response = send(scope, method, url, options, "follow" if options.follow_redirects else "manual")
         except BadUrlError as error:
@@ -38,7 +43,7 @@ def _verb(method: str) -> HostFunction:
         if options.base64_encode:
             body = base64.b64encode(response.body).decode()
         else:
-            body = text_of(response.body, charset_of(headers.get("content-type", "")))
+            body = decoded(response.body, headers.get("content-type", ""))
         return {"status": response.status, "body": body, "headers": headers}
 
     return request

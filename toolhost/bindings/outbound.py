@@ -10,7 +10,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict
 from toolhost.bindings.scope import RunScope
 from toolhost.bindings.secrets import bound_secrets
 from toolhost.bindings.utf8 import utf8
-from toolhost.egress import Permit, Redirects, Request, Response, SecretGuard
+from toolhost.egress import Cancellation, Permit, Redirects, Request, Response, SecretGuard
 from toolhost.egress.messages import Url
 from toolhost.errors import HttpError, HttpLimitError, InvalidError
 
@@ -60,6 +60,7 @@ def send(scope: RunScope, method: str, url: str, options: RequestOptions, redire
         seconds=min(limits.http_seconds, scope.seconds_left()),
         response_bytes=limits.http_response_bytes,
         count_redirect=count_request,
+        cancellation=scope.state(Cancellation),
     )
     try:
         return scope.services.egress.send(_request(method, url, options), permit, redirects)

@@ -17,12 +17,14 @@ if TYPE_CHECKING:
     from toolhost.vault.vault import OpenSecret
 
 MAX_MASKED_VALUES = 100
+MAX_MASKED_PIECES = 500
 
 
 @dataclass
 class _Held:
     secrets: Mapping[str, OpenSecret | None] | None = None
     masked: set[str] = field(default_factory=set)
+    pieces: set[str] = field(default_factory=set)
 
 
 def bound_secrets(scope: RunScope) -> Mapping[str, OpenSecret | None]:
@@ -62,9 +64,13 @@ def get(scope: RunScope, alias: str) -> str:
 
 @host_function("secrets.mask", Effect.LOCAL)
 def mask(scope: RunScope, value: Annotated[str, Field(max_length=10_000, coerce_numbers_to_str=True)]) -> str:
-    masked = scope.state(_Held).masked
-    masked |= parts_of(value).values
-    if len(masked) > MAX_MASKED_VALUES:
-        raise LimitError(f"A run can give secrets.mask at most {MAX_MASKED_VALUES} values.")
+    held, parts = scope.state(_Held), parts_of(value)
+    held.masked |= parts.values
+    held.pieces |= parts.pieces
+    if len(held.masked) > MAX_MASKED_VALUES or len(held.pieces) > MAX_MASKED_PIECES:
+        raise LimitError(
+            f"A run can give secrets.mask at most {MAX_MASKED_VALUES} values, "
+            f"with {MAX_MASKED_PIECES} parts between them."
+        )
     scope.masker.add(value)
     return value

@@ -6,11 +6,9 @@ import re
 import zlib
 from collections.abc import Iterable
 
-import webencodings
+import brotli
 
 from toolhost.errors import HttpError, LimitError
-
-_CHARSET = re.compile(r"""charset\s*=\s*["']?([\w.:-]{1,40})""", re.IGNORECASE | re.ASCII)
 
 
 def read_body(pieces: Iterable[bytes], content_encoding: str, limit: int) -> bytes:
@@ -38,7 +36,9 @@ def _decompress(body: bytes, encoding: str, most: int) -> bytes:
             return gzip.GzipFile(fileobj=io.BytesIO(body)).read(most)
         if encoding == "deflate":
             return _inflate(body, most)
-    except (OSError, EOFError, zlib.error):
+        if encoding == "br":
+            return _from_brotli(body, most)
+    except (OSError, EOFError, zlib.error, brotli.error):
         raise HttpError(f"The response's {encoding} data is damaged or cut short.") from None
     if re.search("gzip|deflate|zstd|compress|br", encoding):
         raise HttpError(f"The response is compressed with {encoding}, although only gzip was asked for.")
@@ -53,14 +53,9 @@ def _inflate(body: bytes, most: int) -> bytes:
     return inflated
 
 
-def charset_of(content_type: str) -> str:
-    """The declared one, by the name that browsers give it; else UTF-8."""
-    declared = _CHARSET.search(content_type)
-    encoding = webencodings.lookup(declared[1]) if declared else None
-    return encoding.name if encoding else "utf-8"
-
-
-def text_of(body: bytes, charset: str) -> str:
-    """Without a byte order mark, which would break JSON.parse."""
-    text: str = webencodings.decode(body, charset)[0]
-    return text
+def _from_brotli(body: bytes, most: int) -> bytes:
+    decompressor = brotli.Decompressor()
+    data: bytes = decompressor.process(body, output_buffer_limit=most)
+    if not decompressor.is_finished() and len(data) < most:
+        raise EOFError
+    return data

@@ -74,7 +74,8 @@ class Egress:
                 # The proxy opens the socket, and may know names that this machine cannot resolve.
                 with suppress(UnknownHostError):
                     connection.dialer.judge(url.host, url.port)
-            return _exchange(connection.http, request, permit.response_bytes)
+            with permit.cancellation.watching(connection.dialer):
+                return _exchange(connection.http, request, permit.response_bytes)
 
     @contextmanager
     def _translated_errors(self, url: Url, seconds: float) -> Iterator[None]:

@@ -1,6 +1,7 @@
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+from toolhost.egress.cancellation import Cancellation
 from toolhost.egress.messages import Request
 from toolhost.egress.secret_guard import SecretGuard
 from toolhost.errors import BlockedError
@@ -19,6 +20,7 @@ class Permit:
     response_bytes: int
     count_redirect: Callable[[], None]
     """Raises when the run has made too many requests."""
+    cancellation: Cancellation = field(default_factory=Cancellation)
 
     def admit(self, request: Request) -> None:
         """Comes before the name is looked up, as a look-up can carry a secret off too."""

@@ -39,7 +39,7 @@ class SecretGuard:
     """For one tool and the secrets bound to it."""
 
     def __init__(self, secrets: Iterable[OpenSecret], script: str, allowed_hosts: Sequence[str]) -> None:
-        self._parts = {secret: parts_of(secret.value).values for secret in secrets}
+        self._parts = {secret: parts_of(secret.value).all for secret in secrets}
         self._script = script
         self._allowed_hosts = allowed_hosts
 

@@ -10,6 +10,7 @@ from toolhost.sandbox.wire import BLOB, LARGE_STRING, Part, WireError
 
 # JSON.stringify escapes lone surrogates and nothing else in this range.
 _ESCAPE = re.compile(r"\\\\|(\\ud[89a-f][0-9a-f]{2})", re.IGNORECASE)
+_BLOB_IN_JSON = json.dumps(BLOB)
 
 
 def _finite(text: str) -> float:
@@ -33,7 +34,8 @@ def _without_blobs(value: object, blobs: list[Part]) -> object:
         blobs.append(value)
         return {BLOB: len(blobs) - 1}
     if isinstance(value, dict):
-        return {key: _without_blobs(member, blobs) for key, member in value.items()}
+        members = {key: _without_blobs(member, blobs) for key, member in value.items()}
+        return members | {BLOB: [members[BLOB]]} if BLOB in members else members
     if isinstance(value, list | tuple):
         return [_without_blobs(member, blobs) for member in value]
     return value
@@ -44,14 +46,14 @@ def from_json(text: str, max_nesting: int, blobs: list[Part] | None = None) -> A
     if "\\ud" in text or "\\uD" in text:
         text = _ESCAPE.sub(lambda match: "\ufffd" if match[1] else match[0], text)
     try:
-        if blobs:
+        if blobs is not None and (blobs or _BLOB_IN_JSON in text):
             # Each is taken once, so a small message cannot stand for a huge value.
             unused = dict(enumerate(blobs))
             value = json.loads(
                 text,
                 parse_constant=_finite,
                 parse_float=_finite,
-                object_hook=lambda found: unused.pop(found[BLOB]) if BLOB in found else found,
+                object_hook=lambda found: _resolved(found, unused) if BLOB in found else found,
             )
         else:
             value = _decode(text)
@@ -62,6 +64,14 @@ def from_json(text: str, max_nesting: int, blobs: list[Part] | None = None) -> A
     if len(text) > 2 * max_nesting:
         check_nesting(value, max_nesting)
     return value
+
+
+def _resolved(found: dict[str, Any], unused: dict[int, Part]) -> object:
+    match found[BLOB]:
+        case [data]:
+            return found | {BLOB: data}
+        case index:
+            return unused.pop(index)
 
 
 def check_nesting(value: object, max_nesting: int) -> None:

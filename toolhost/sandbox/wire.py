@@ -2,7 +2,7 @@
 
 A message is a list of parts, each text or bytes, sent in pieces that fit the buffer which the worker
 shares with V8. A host call and its answer end with a JSON part; large strings and bytes go before it,
-and stand in the JSON as {BLOB: index}.
+and stand in the JSON as {BLOB: index}. Where data has that key, its value is put in a list.
 """
 
 import socket

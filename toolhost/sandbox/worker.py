@@ -16,6 +16,7 @@ from time import thread_time
 
 from toolhost.sandbox import wire
 from toolhost.sandbox.isolation import MIB, Isolation
+from toolhost.sandbox.rejections import Rejections
 from toolhost.sandbox.v8 import Engine, Value
 
 _SETTLED, _PENDING, _MISSING, _STUCK = range(4)
@@ -35,6 +36,7 @@ class Worker:
     def __init__(self, connection: socket, library: CDLL, prelude: bytes, heap_mb: int) -> None:
         self._channel = wire.Channel(connection)
         self._engine = Engine(library, self._relay, self._resume)
+        self._rejections = Rejections(library)
         self._prelude = prelude
         self._heap_limit = heap_mb * MIB
         self._host_listens = False
@@ -70,6 +72,7 @@ class Worker:
         self._no_arguments = yield self._script(b"[]")
         # Without this, Python makes and drops a thread state for each callback.
         thread_state = pythonapi.PyGILState_Ensure()
+        self._rejections.watch()
         self._step = yield self._script(self._prelude)
         self._buffer = (yield self._call_step(signal_function)).memory()
         if isolation:
@@ -95,6 +98,7 @@ class Worker:
                 outcome, text = yield from self._call_entry_point(command)
             self._skip_rest_of_answer()
             cpu_seconds = self._cpu_used()
+            self._report_rejections()
 
             # One huge string gets past V8's own limit. Looking costs 0.5 ms, so only where it could have.
             is_large = (_page_faults() - faults_before) * _PAGE_BYTES > self._heap_limit
@@ -125,6 +129,18 @@ class Worker:
             return wire.MISSING if progress.integer == _MISSING else wire.STUCK, b""
         result = yield self._serialise
         return _thrown(wire.UNSERIALISABLE, result) if result.is_exception else (wire.RETURNED, result.utf8())
+
+    def _report_rejections(self) -> None:
+        described, others = self._rejections.take()
+        for reason, line in described:
+            self._call_host([reason, f'["_rejected",[{{"\\u0000blob":0}},{line}]]'])
+        if others:
+            self._call_host([f'["_rejected",[{others}]]'])
+
+    def _call_host(self, parts: list[wire.Part]) -> None:
+        self._channel.send(parts)
+        self._answer_has_more = True
+        self._skip_rest_of_answer()
 
     def _script(self, source: bytes) -> _Task:
         return lambda: self._engine.post_script(source)

@@ -4,12 +4,13 @@ import logging
 import struct
 import time
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from hashlib import blake2b
 from itertools import count
 from queue import Empty, SimpleQueue
 from threading import Thread
-from typing import Any, Self, get_args
+from typing import Any, Self, TypeVar, get_args
 
 from pydantic import BaseModel
 
@@ -22,6 +23,7 @@ from toolhost.sandbox.invocation import Answer
 from toolhost.sandbox.wire import WireError
 from toolhost.services import Services
 from toolhost.text import storable
+from toolhost.tools.recording import sealed
 from toolhost.tools.run import Run, RunOptions
 from toolhost.tools.spec import Tool
 from toolhost.tools.trace import RECORDING_BYTES, TEST_RECORDING_BYTES, Trace
@@ -29,8 +31,17 @@ from toolhost.vault.masking import MASK, Masker
 
 logger = logging.getLogger(__name__)
 
+Value = TypeVar("Value")
+
 MAX_STARTED_AT_ONCE = 100
 MAX_CLOCK_READINGS = 10_000
+MAX_NOTES = 50
+MAX_NOTE_LENGTH = 11_000
+_ROUNDED = (
+    "Parsing JSON rounded the integer {digits}, which is too long for a JavaScript number. To keep such "
+    "integers, use JSON.parse(text, (key, value, {{ source }}) => "
+    "Number.isInteger(value) && !Number.isSafeInteger(value) ? source : value)."
+)
 
 
 class HostCalls:
@@ -41,6 +52,8 @@ class HostCalls:
         self.trace = trace
         self._seed = seed
         self._calls_made = 0
+        self._notes = 0
+        self._changed: set[str] = set()
         self._started_ids = count()
         self._unanswered = 0
         self._finished: SimpleQueue[int] = SimpleQueue()
@@ -83,21 +96,50 @@ class HostCalls:
     def complete(self, run: Run) -> None:
         """Adds what the calls left behind, and masks all that the run holds."""
         scope, mask = self.scope, self.scope.masker.mask
+        self.trace.close()
+        self._stop_requests()
         for finish in scope.at_end.values():
             try:
                 finish()
             except ToolhostError as error:
                 scope.log("warn", str(error))
-        run.output, run.logs, run.calls = mask(run.output), self.trace.logs(), self.trace.calls()
+        run.output = self.masked(run.output, "the result")
         if run.error:
             run.error.message = mask(run.error.message)
         elif scope.custom_raw:
-            run.custom_raw = storable(mask(scope.custom_raw))
+            run.custom_raw = storable(self.masked(scope.custom_raw, "the custom raw text"))
         for counter in ("http_requests", "input_tokens", "output_tokens"):
             setattr(run.usage, counter, scope.spent[counter])
         if recording := run.recording:
-            recording.params, recording.context = mask(recording.params), mask(recording.context)
-            recording.clock, recording.calls = self._clock or None, self.trace.recorded_calls()
+            recording.clock = self._clock or None
+            if originals := self.trace.fill(recording):
+                try:
+                    recording.sealed = sealed(originals, scope.services.cipher)
+                except ToolhostError as error:
+                    self.trace.note(f"A replay of this run will get {MASK} for its cookies. {error}")
+        run.logs, run.calls = self.trace.logs(), self.trace.calls()
+
+    def masked(self, value: Value, what: str) -> Value:
+        with self._noting_changes(what):
+            return self.scope.masker.mask(value)
+
+    @contextmanager
+    def _noting_changes(self, what: str) -> Iterator[None]:
+        before = self.scope.masker.changes
+        yield
+        if self.scope.masker.changes > before and what not in self._changed:
+            self._changed.add(what)
+            self.trace.note(f"Masking replaced a secret with {MASK} in {what}.")
+
+    def _stop_requests(self) -> None:
+        if under_way := self._unanswered - len(self._answers):
+            from toolhost.egress import Cancellation
+
+            self.scope.state(Cancellation).cancel()
+            self.trace.note(
+                f"The run ended with {under_way} of its fetch calls under way. They were stopped, and may or "
+                "may not have reached their servers. Await each one that must finish."
+            )
 
     def answer(self, name: str, args: list[Any]) -> Answer:
         try:
@@ -121,6 +163,15 @@ class HostCalls:
                 return javascript_of(module), [member for member in members if not member.startswith("_")]
             case "_log", [level, str(message)] if level in get_args(LogLevel):
                 return self.trace.log(level, message)
+            case "_rejected", [bytes(reason), int(line)]:
+                place = f" (line {line})" if line else ""
+                return self._note(
+                    f"Unhandled promise rejection: {reason.decode(errors='replace')}{place}", "error"
+                )
+            case "_rejected", [int(others)]:
+                return self._note(f"Unhandled promise rejections not shown: {others:,}.", "error")
+            case "_rounded", [str(digits)]:
+                return self._note(_ROUNDED.format(digits=digits))
             case "_seed", []:
                 return struct.unpack("<4i", blake2b(str(self._seed).encode(), digest_size=16).digest())
             case "_start", [str(function), list(function_args)]:
@@ -133,6 +184,15 @@ class HostCalls:
                 self._tick(reads_of_previous, now)
                 return None
         raise WireError
+
+    def _note(self, message: str, level: LogLevel = "warn") -> bool:
+        """A full console does not stop it, so it has a limit of its own: a worker is not trusted."""
+        self._notes += 1
+        if self._notes <= MAX_NOTES:
+            self.trace.note(
+                message if len(message) <= MAX_NOTE_LENGTH else "A message is too long to show.", level
+            )
+        return True
 
     def _prepare(self, name: str, args: list[Any]) -> Callable[[], Answer]:
         function = find_function(name)
@@ -147,10 +207,18 @@ class HostCalls:
     def _perform(self, function: HostFunction, args: list[Any], position: int | None) -> Answer:
         is_local = function.effect is Effect.LOCAL
         cpu_before = time.thread_time()
+        is_request = function.name.startswith(("http.", "fetch."))
+        options = args[1] if is_request and len(args) > 1 else None
+        self.scope.masker.learn_from_request(options)
         reply = self._reply(function, args)
         error = reply if isinstance(reply, ToolhostError) else None
+        if is_request and isinstance(reply, dict) and "body" in reply and not self._options.replay:
+            is_post = function.name == "http.post" or (
+                isinstance(options, dict) and options.get("method") == "POST"
+            )
+            self.scope.masker.learn_from_answer(args, reply["body"], is_post=is_post)
         if not is_local:
-            self.scope.masker.learn([args, None if error else reply])
+            self.trace.lookalikes.note([args, None if error else reply])
         if position is not None:
             self.trace.end_call(position, error)
             if not is_local:
@@ -169,7 +237,9 @@ class HostCalls:
                 )
             if options.replay and function.effect is not Effect.LOCAL:
                 return options.replay.answer(self.scope, function, args)
-            return _plain(function.call(self.scope, args, simulated=options.simulate_writes))
+            # A binding masks what it posts, uploads or asks of a model.
+            with self._noting_changes(f"what {shown_name(function.name)} was given"):
+                return _plain(function.call(self.scope, args, simulated=options.simulate_writes))
         except ToolhostError as error:
             return error
         except Exception:

@@ -65,6 +65,7 @@ def invocation_for(tool: Tool, arguments_json: str, options: RunOptions, limits:
     has_details = options.entry == "invoke" and "details" in script
     intl = ("intl",) if "Intl" in script or "ocale" in script else ()
     integers = ("integers",) if _LONG_INTEGER.search(arguments_json) else ()
+    parsing = ("parsing",) if "JSON" in script and ("http" in script or "fetch" in script) else ()
     clock = ("clock",) if options.test or options.replay else ()
     return plain_invocation(
         script,
@@ -72,7 +73,7 @@ def invocation_for(tool: Tool, arguments_json: str, options: RunOptions, limits:
         tool.spec.tool_name,
         entry_points=("invoke", "details") if has_details else (options.entry,),
         params_json=arguments_json,
-        preload=intl + integers + clock,
+        preload=intl + integers + parsing + clock,
         nested=options.turn.depth > 0,
         measure_heap=options.test,
     )

@@ -39,6 +39,7 @@ ErrorKind = Literal[
     "internal",
 ]
 MAX_MESSAGE_LENGTH = 10_000
+RECORDING_FORMAT = 2
 
 
 def error_kind(code: str | None, otherwise: ErrorKind) -> ErrorKind:
@@ -106,6 +107,10 @@ class Recording(BaseModel):
     clock: list[tuple[int, int]] | None = None
     """In test runs, what `Date` read: pairs of a time in ms and how often in a row."""
     calls: list[RecordedCall] = []
+    sealed: str | None = None
+    """Encrypted: the values that were masked for only looking like credentials. A replay restores them."""
+    format: int = 1
+    """In format 1, such values were masked like secrets, in the result too."""
 
 
 class Run(BaseModel):

@@ -24,7 +24,16 @@ from toolhost.sandbox.sandbox import Sandbox
 from toolhost.services import Services
 from toolhost.text import clip, storable, well_formed
 from toolhost.tools.invocations import checked_arguments, invocation_for, plain_invocation
-from toolhost.tools.run import MAX_MESSAGE_LENGTH, LogLine, Run, RunError, RunOptions, error_kind, new_run_id
+from toolhost.tools.run import (
+    MAX_MESSAGE_LENGTH,
+    RECORDING_FORMAT,
+    LogLine,
+    Run,
+    RunError,
+    RunOptions,
+    error_kind,
+    new_run_id,
+)
 from toolhost.tools.run_log import RunLog
 from toolhost.tools.spec import Tool
 
@@ -32,6 +41,7 @@ if TYPE_CHECKING:
     from toolhost.bindings.scope import Agents
     from toolhost.tools.host_calls import HostCalls
     from toolhost.tools.python import PythonTool
+    from toolhost.vault.masking import Masker
 
 logger = logging.getLogger(__name__)
 
@@ -40,14 +50,14 @@ class Runner:
     def __init__(
         self, services: Services, sandbox: Sandbox, runs: RunLog, agents: Callable[[], Agents]
     ) -> None:
-        self._services = services
+        self.services = services
         self._sandbox = sandbox
         self._runs = runs
         self._agents = agents
 
     def run(self, tool: Tool, params: object, options: RunOptions) -> Run:
         """Whatever the arguments or the script do, the answer is a Run."""
-        run = _Attempt(self._services, self._agents, tool, options).carry_out(self._sandbox, params)
+        run = _Attempt(self.services, self._agents, tool, options).carry_out(self._sandbox, params)
         return self._recorded(run, tool.id)
 
     def run_python(self, tool: PythonTool, params: object, options: RunOptions) -> Run:
@@ -67,7 +77,7 @@ class Runner:
 
     def check_syntax(self, script: str) -> None:
         """V8 parses the script, and runs none of it."""
-        invocation = plain_invocation(script, self._services.settings.limits, owner="", only_parse=True)
+        invocation = plain_invocation(script, self.services.settings.limits, owner="", only_parse=True)
         (outcome,) = self._sandbox.run(invocation, lambda _name, _args: Answer(None))
         failure = outcome.failure
         if failure and failure.kind == "syntax":
@@ -120,16 +130,27 @@ class _Attempt:
         run = self._bare_run(arguments, outcome, error)
         if later:
             run.usage.cpu_ms = round(outcome.cpu_ms + later[0].cpu_ms, 3)
-        if self._calls:
-            self._calls.complete(run)
-        if error:
-            error.message = storable(clip(error.message, MAX_MESSAGE_LENGTH))
         if details:
             from toolhost.text import sanitised
 
             # Sanitising rewrites text, which can hide a secret from the masker, or put one together.
-            run.details = self._masked(sanitised(storable(self._masked(details))))
+            run.details = self._masked_details(sanitised(storable(self._masked_details(details))))
+        if self._calls:
+            self._calls.complete(run)
+            if not error and options.entry == "invoke" and run.output is not outcome.value:
+                self._check_masked_result(run, self._calls.scope.masker)
+        if run.error:
+            run.error.message = storable(clip(run.error.message, MAX_MESSAGE_LENGTH))
         return run
+
+    def _check_masked_result(self, run: Run, masker: Masker) -> None:
+        """The mask is no integer or enum member, and any value made up to fit would be a wrong one."""
+        try:
+            self._tool.spec.check_result(run.output)
+        except ResultError as error:
+            message = f"The result holds a secret where its declared type has no room for a mask. {error}"
+            run.status, run.error = "error", RunError(kind="result", message=masker.mask(message))
+            run.output, run.details, run.custom_raw = None, "", None
 
     def _open_secrets(self) -> list[str]:
         """Gives the aliases that are not bound. A replay needs no secret."""
@@ -160,8 +181,8 @@ class _Attempt:
     def _answer(self, name: str, args: list[Any]) -> Answer:
         return (self._calls or self._host_calls()).answer(name, args)
 
-    def _masked(self, text: str) -> str:
-        return self._calls.scope.masker.mask_text(text) if self._calls else text
+    def _masked_details(self, text: str) -> str:
+        return self._calls.masked(text, "the details") if self._calls else text
 
     def _error_of(self, outcome: Outcome) -> RunError | None:
         if failure := outcome.failure:
@@ -223,6 +244,7 @@ class _Attempt:
                     else {},
                     "seed": self._seed,
                     "calls": [],
+                    "format": RECORDING_FORMAT,
                 },
             }
         )

@@ -1,21 +1,22 @@
 """A run's log and host calls. They are kept in the host, so a worker's death loses none of them."""
 
-import base64
 import time
 from collections.abc import Sequence
+from functools import partial
 from threading import Lock
 from typing import Any
 
 from toolhost.bindings.scope import LogLevel
 from toolhost.errors import ToolhostError
-from toolhost.text import clip, storable, well_formed
-from toolhost.tools.run import Call, LogLine, RecordedCall
-from toolhost.vault.masking import Masker
+from toolhost.text import clip, storable
+from toolhost.tools.recording import as_recorded
+from toolhost.tools.run import Call, LogLine, RecordedCall, Recording
+from toolhost.vault.lookalikes import Lookalikes
+from toolhost.vault.masking import MASK, Masker
 
 MAX_CALLS_LISTED = 2000
 RECORDING_BYTES = 2_000_000
 TEST_RECORDING_BYTES = 20_000_000
-BYTES_KEY = "$bytes"
 _LINE_COST = 20
 """What a log line counts for beyond its text, so that empty lines are bounded too."""
 
@@ -24,6 +25,7 @@ class Trace:
     def __init__(self, masker: Masker, console_bytes: int, recording_bytes: int, started: float) -> None:
         self._started = started
         self._masker = masker
+        self.lookalikes = Lookalikes()
         self._console_bytes = console_bytes
         self._console_room = console_bytes
         self._recording_room = recording_bytes
@@ -31,6 +33,7 @@ class Trace:
         self._calls: list[Call] = []
         self._recorded: list[RecordedCall] = []
         self._unlisted_calls = 0
+        self._is_closed = False
         self._lock = Lock()
 
     def elapsed_ms(self) -> float:
@@ -46,9 +49,9 @@ class Trace:
             self.note(f"The console is cut here: a run may log {self._console_bytes:,} characters.")
         return self._console_room > 0
 
-    def note(self, message: str) -> None:
-        """A warning of the host's own, which a full console does not stop."""
-        self._logs.append(("warn", message))
+    def note(self, message: str, level: LogLevel = "warn") -> None:
+        """A line of the host's own, which a full console does not stop."""
+        self._logs.append((level, message))
 
     def begin_call(self, name: str) -> int | None:
         """The call's position; None if there are too many to list."""
@@ -61,7 +64,13 @@ class Trace:
 
     def end_call(self, position: int, error: ToolhostError | None) -> None:
         call = self._calls[position]
-        call.ms, call.error = round(self.elapsed_ms() - call.start_ms, 3), error.code if error else None
+        if not self._is_closed:
+            call.ms, call.error = round(self.elapsed_ms() - call.start_ms, 3), error.code if error else None
+
+    def close(self) -> None:
+        """A call that is still under way stays unfinished, whatever becomes of it."""
+        with self._lock:
+            self._is_closed = True
 
     def record_call(self, position: int, name: str, args: Sequence[object], reply: object) -> None:
         """`reply` is the result, or the ToolhostError that the call raised."""
@@ -69,6 +78,8 @@ class Trace:
         values: list[Any] = [list(args), None if error else reply]
         size = _size_of(values)
         with self._lock:
+            if self._is_closed:
+                return
             fits = size <= self._recording_room
             self._recording_room -= size if fits else 0
             if not fits:
@@ -91,7 +102,7 @@ class Trace:
     def logs(self) -> list[LogLine]:
         if self._unlisted_calls:
             self.note(f"{self._unlisted_calls:,} more host calls are not listed.")
-        masked = self._masker.mask([message for _, message in self._logs])
+        masked = self.lookalikes.hide(self._masker.mask([message for _, message in self._logs]))
         return [
             LogLine(level=level, message=storable(clip(message, self._console_bytes)))
             for (level, _), message in zip(self._logs, masked, strict=False)
@@ -106,29 +117,27 @@ class Trace:
                     )
             return list(self._calls)
 
-    def recorded_calls(self) -> list[RecordedCall]:
+    def fill(self, recording: Recording) -> list[str]:
+        """Masks its arguments and adds the calls. Gives what the masks stand for, if it hid any lookalike."""
         with self._lock:
             calls = sorted(self._recorded, key=lambda call: call.position)
-        masked = as_recorded(
-            self._masker.mask([[call.args, call.result, call.error_message] for call in calls])
-        )
-        return [
+        params, context = self._masker.mask(recording.params), self._masker.mask(recording.context)
+        masked = self._masker.mask([[call.args, call.result, call.error_message] for call in calls])
+        originals: list[str] = []
+        if self.lookalikes.seen_any:
+            hide = partial(self.lookalikes.hide, originals=originals)
+            params = hide(params)
+            masked = [
+                # What comes from storage was written by a script too.
+                [hide(args), hide(result, copies=call.name.startswith("storage.")), hide(message)]
+                for call, (args, result, message) in zip(calls, masked, strict=True)
+            ]
+        recording.params, recording.context = params, context
+        recording.calls = [
             call.model_copy(update={"args": args, "result": result, "error_message": message})
-            for call, (args, result, message) in zip(calls, masked, strict=True)
+            for call, (args, result, message) in zip(calls, as_recorded(masked), strict=True)
         ]
-
-
-def as_recorded(value: Any) -> Any:
-    """Pure JSON, with well-formed text."""
-    if isinstance(value, str):
-        return well_formed(value)
-    if isinstance(value, bytes):
-        return {BYTES_KEY: base64.b64encode(value).decode()}
-    if isinstance(value, dict):
-        return {as_recorded(key): as_recorded(member) for key, member in value.items()}
-    if isinstance(value, list | tuple):
-        return [as_recorded(member) for member in value]
-    return value
+        return originals if any(original != MASK for original in originals) else []
 
 
 def _size_of(value: object) -> int:

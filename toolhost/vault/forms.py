@@ -8,6 +8,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from urllib.parse import quote
 
+from toolhost.vault.compound import SENSITIVE_NAME, pieces_of
+
 MASK = "REDACTED"
 """Valid as it is in a URL, a header, Markdown and base64, because a replay runs the script on it."""
 
@@ -16,7 +18,6 @@ MIN_SECRET_LENGTH = 4
 MIN_FIELD_LENGTH = 6
 _MIN_ENCODED_LENGTH = 6
 
-_SENSITIVE_FIELD = re.compile("pass|pwd|pin|secret|key|token", re.IGNORECASE)
 _NEVER_ESCAPED = re.compile(r"[A-Za-z0-9_.-]+")
 _PERCENT_ESCAPE = re.compile("%[0-9A-F]{2}")
 # What these leave alone: most servers; encodeURIComponent; encodeURI; a parsed URL's path; its query.
@@ -47,6 +48,12 @@ class SecretParts:
     """The secret and, if it is JSON, its fields."""
     stand_in: str
     """What replaces the whole secret. JSON keeps its shape, so that a replayed script can parse it."""
+    pieces: frozenset[str] = frozenset()
+    """The parts of those values that are compound, such as the token in a URL."""
+
+    @property
+    def all(self) -> frozenset[str]:
+        return self.values | self.pieces
 
 
 def parts_of(secret: str) -> SecretParts:
@@ -55,8 +62,14 @@ def parts_of(secret: str) -> SecretParts:
     try:
         outline = _outline(json.loads(secret), "", fields) if secret.lstrip()[:1] in ("{", "[") else None
     except (ValueError, RecursionError):
-        return SecretParts(frozenset(values), MASK)
-    return SecretParts(frozenset(values | fields), json.dumps(outline) if fields else MASK)
+        outline, fields = None, set()
+    pieces = {piece for value in (values if outline is None else fields) for piece in pieces_of(value)}
+    values |= fields
+    return SecretParts(
+        frozenset(values),
+        json.dumps(outline) if fields else MASK,
+        frozenset(piece for piece in pieces - values if len(piece) >= MIN_SECRET_LENGTH),
+    )
 
 
 def _outline(value: object, name: str, fields: set[str]) -> object:
@@ -67,7 +80,7 @@ def _outline(value: object, name: str, fields: set[str]) -> object:
         }
     if isinstance(value, list):
         return [_outline(item, name, fields) for item in value]
-    shortest = MIN_SECRET_LENGTH if _SENSITIVE_FIELD.search(name) else MIN_FIELD_LENGTH
+    shortest = MIN_SECRET_LENGTH if SENSITIVE_NAME.search(name) else MIN_FIELD_LENGTH
     if value is None or isinstance(value, bool) or len(str(value)) < shortest:
         return value
     fields.add(str(value))

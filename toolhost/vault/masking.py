@@ -1,12 +1,13 @@
 """Keeps a run's secrets out of everything that is stored, shown or sent to a model."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
+from itertools import count
 from threading import Lock
 from typing import Any, TypeVar
 
-from toolhost.vault.credentials import credentials_in
+from toolhost.vault.credentials import SIGNED_JWT, authorizations_in, issued_tokens
 from toolhost.vault.forms import MASK, Forms, SecretParts, cores_in, forms_of, parts_of
 from toolhost.vault.fragments import may_hold_a_fragment, without_fragments
 
@@ -34,25 +35,38 @@ class Masker:
         self._base64: set[str] = set()
         self._parts: set[str] = set()
         self._lock = Lock()
+        self.changes = 0
+        """How many values it has changed."""
 
     def add(self, value: str) -> None:
         self._add(value, parts_of(value))
 
-    def learn(self, value: object) -> None:
-        """Adds the tokens and session cookies in a host call's arguments or reply."""
-        for token in credentials_in(value):
+    def learn(self, tokens: Iterable[str]) -> None:
+        """Adds credentials that the run sent or was issued."""
+        for token in tokens:
             if self._learned >= MAX_LEARNED:
                 return
             if token not in self._known and len(token) <= MAX_LEARNED_LENGTH:
                 self._learned += 1
                 self._add(token, SecretParts(frozenset([token]), MASK))
 
+    def learn_from_request(self, options: object) -> None:
+        """`options` are those that a script gave to `http` or `fetch`."""
+        if isinstance(options, dict):
+            self.learn(authorizations_in(options.get("headers")))
+
+    def learn_from_answer(self, request: object, body: str | bytes, *, is_post: bool) -> None:
+        """Adds the tokens in `body`, if the request for it carried a credential."""
+        tokens = list(issued_tokens(body, may_be_wrapped=is_post))
+        if tokens and (self.found_in(request) or any(map(SIGNED_JWT.search, _texts_in(request)))):
+            self.learn(tokens)
+
     def _add(self, value: str, parts: SecretParts) -> None:
         with self._lock:
             if value in self._known or not parts.values:
                 return
-            self._known[value] = [forms_of(part) for part in parts.values]
-            self._parts |= parts.values
+            self._known[value] = [forms_of(part) for part in parts.all]
+            self._parts |= parts.all
             for forms in self._known[value]:
                 self._base64 |= forms.base64
                 for form in forms.literal:
@@ -87,6 +101,9 @@ class Masker:
             return value
         replacements.sort(key=lambda pair: (-len(pair[0]), pair[0]))
         masked: Value = _rewritten(value, partial(_replace, replacements, cores, cut))
+        if masked == value:
+            return value
+        self.changes += 1
         return masked
 
 
@@ -124,7 +141,8 @@ def _rewritten(value: Any, rewrite: Callable[[str], str]) -> Any:
     if isinstance(value, str):
         return rewrite(value)
     if isinstance(value, dict):
-        return {_rewritten(key, rewrite): _rewritten(item, rewrite) for key, item in value.items()}
+        keys = _rewritten_keys(list(value), rewrite)
+        return {key: _rewritten(item, rewrite) for key, item in zip(keys, value.values(), strict=True)}
     if isinstance(value, list | tuple):
         return [_rewritten(item, rewrite) for item in value]
     if isinstance(value, bytes):
@@ -132,3 +150,14 @@ def _rewritten(value: Any, rewrite: Callable[[str], str]) -> Any:
     if type(value) in (int, float) and rewrite(str(value)) != str(value):
         return MASK
     return value
+
+
+def _rewritten_keys(keys: list[Any], rewrite: Callable[[str], str]) -> Iterator[Any]:
+    """Keys that would become one are numbered, so that no entry is lost."""
+    taken, numbers = set(keys), count(2)
+    for key in keys:
+        masked = unique = _rewritten(key, rewrite)
+        while masked != key and unique in taken:
+            unique = f"{masked}_{next(numbers)}"
+        taken.add(unique)
+        yield unique

@@ -1,12 +1,9 @@
 """Answers a replay's host calls from a recording: by name and masked arguments, then by order."""
 
-import base64
-import binascii
 import json
 import math
 from collections import defaultdict, deque
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 
 from toolhost.bindings.function import HostFunction
@@ -14,11 +11,12 @@ from toolhost.bindings.scope import RunScope
 from toolhost.errors import DeadlineError, ToolhostError
 from toolhost.text import clip, storable
 from toolhost.tools.host_calls import shown_name
+from toolhost.tools.recording import as_recorded, from_recorded
 from toolhost.tools.replay.differences import diff_of, json_text
 from toolhost.tools.replay.findings import CallNote
 from toolhost.tools.run import Call, RecordedCall, Recording
 from toolhost.tools.timeline import Span, Timeline
-from toolhost.tools.trace import BYTES_KEY, as_recorded
+from toolhost.vault.lookalikes import Lookalikes, lookalikes_in
 from toolhost.vault.masking import MASK
 
 MAX_ARGUMENTS_SHOWN = 300
@@ -55,6 +53,9 @@ class Player:
         self.wrongly_lent: set[int] = set()
         """Positions of calls that were matched by order, and then asked for exactly."""
         self._missing: list[tuple[CallNote, Span]] = []
+        self._format = recording.format
+        self._lookalikes = Lookalikes()
+        self._lookalikes.note([[call.args, call.result] for call in recording.calls])
         self._entries = list(_entries_of(calls, recording))
         self._by_name: dict[str, deque[_Entry]] = defaultdict(deque)
         self._by_arguments: dict[str, list[_Entry]] = defaultdict(list)
@@ -65,8 +66,8 @@ class Player:
                 self._by_arguments[_key(entry.call.name, entry.call.args)].append(entry)
 
     def answer(self, scope: RunScope, function: HostFunction, args: Sequence[object]) -> object:
-        # The recorded arguments were masked with what they themselves gave away, such as a Basic header.
-        scope.masker.learn(list(args))
+        if self._format == 1:
+            scope.masker.learn(lookalikes_in(args))
         masked = as_recorded(scope.masker.mask(list(args)))
         same = self._by_arguments.get(_key(function.name, masked), [])
         if function.name in (_CONTEXT, _SECRET):
@@ -79,7 +80,7 @@ class Player:
         if entry and entry.call and entry.call.complete:
             return _reply(scope, entry.call)
         reason = _why_missing(entry)
-        self._missing.append((CallNote(name=name, arguments=_shown(masked), reason=reason), span))
+        self._missing.append((CallNote(name=name, arguments=self._shown(masked), reason=reason), span))
         raise NotRecordedError(f"{name} was not sent, as this is a replay. {reason}")
 
     def missing(self) -> list[CallNote]:
@@ -92,7 +93,7 @@ class Player:
 
     def unused(self) -> list[CallNote]:
         return [
-            CallNote(name=entry.name, arguments=_shown(entry.call.args))
+            CallNote(name=entry.name, arguments=self._shown(entry.call.args))
             for entry in self._entries
             if entry.call and not entry.is_used and entry.call.name not in (_CONTEXT, _SECRET)
         ]
@@ -114,9 +115,14 @@ class Player:
         entry = waiting.popleft()
         entry.is_used = entry.is_lent = True
         if entry.call and entry.call.complete:
-            diff = diff_of(json_text(_given(entry.call.args)), json_text(_given(args)))
-            self.by_order.append(CallNote(name=name, arguments=_shown(args), diff=diff))
+            before, after = self._lookalikes.hide([_given(entry.call.args), _given(args)])
+            diff = diff_of(json_text(before), json_text(after))
+            self.by_order.append(CallNote(name=name, arguments=self._shown(args), diff=diff))
         return entry
+
+    def _shown(self, args: Sequence[object]) -> str:
+        text = json.dumps(self._lookalikes.hide(_given(args)), ensure_ascii=False)
+        return storable(clip(text[1:-1], MAX_ARGUMENTS_SHOWN))
 
 
 def _entries_of(calls: Sequence[Call], recording: Recording) -> Iterator[_Entry]:
@@ -146,19 +152,7 @@ def _reply(scope: RunScope, call: RecordedCall) -> object:
         scope.deadline = 0
     if call.error_code:
         raise RecordedError(call.error_code, call.error_message)
-    return _with_bytes(call.result)
-
-
-def _with_bytes(value: object) -> object:
-    match value:
-        case list():
-            return [_with_bytes(member) for member in value]
-        case dict():
-            if len(value) == 1 and isinstance(encoded := value.get(BYTES_KEY), str):
-                with suppress(binascii.Error):
-                    return base64.b64decode(encoded.encode(), validate=True)
-            return {key: _with_bytes(member) for key, member in value.items()}
-    return value
+    return from_recorded(call.result)
 
 
 def _why_missing(entry: _Entry | None) -> str:
@@ -177,7 +171,3 @@ def _given(args: Sequence[object]) -> Sequence[object]:
 
 def _key(name: str, args: Sequence[object]) -> str:
     return json.dumps([name, _given(args)], sort_keys=True)
-
-
-def _shown(args: Sequence[object]) -> str:
-    return storable(clip(json.dumps(_given(args), ensure_ascii=False)[1:-1], MAX_ARGUMENTS_SHOWN))

@@ -2,6 +2,7 @@ from toolhost.accounts.caller import PYTHON, Caller
 from toolhost.accounts.scopes import Scopes
 from toolhost.context import Context
 from toolhost.errors import InvalidError
+from toolhost.tools.recording import unsealed
 from toolhost.tools.replay.differences import differences_between
 from toolhost.tools.replay.findings import Replayed
 from toolhost.tools.replay.player import Player
@@ -24,6 +25,9 @@ class Replays:
     def run(self, recorded: Run, tool: Tool, *, source: Source = "replay") -> Replayed:
         """Runs `tool`, stored or a draft, on the arguments and replies of `recorded`, and compares them."""
         recording = recording_of(recorded)
+        if recording.sealed:
+            recording = unsealed(recording, self._runner.services.cipher)
+            recorded = recorded.model_copy(update={"recording": recording})
         player = Player(recorded.calls, recording)
         run = self._play(recorded, tool, player, source)
         if player.wrongly_lent:

@@ -10,9 +10,9 @@ from toolhost.bindings.function import Effect
 from toolhost.limits import MB, Limits
 from toolhost.models.tokens import count_tokens
 from toolhost.personas.results import cut, result_text
+from toolhost.tools.recording import BYTES_KEY
 from toolhost.tools.run import Call, RecordedCall, Run
 from toolhost.tools.run_log import RunOutcome, outcome_of
-from toolhost.tools.trace import BYTES_KEY
 from toolhost.web.current import current_host
 from toolhost.web.panel.formats import MAX_SHOWN, duration, number, shortened, size
 from toolhost.web.panel.prose import markdown, own_images, upload_path

@@ -9,9 +9,9 @@ const BASE64_VALUE = /(?<!\\)"((?:data:[\w/+.;=-]{0,100},)?[\w+/-]{1000}[\w+/=-]
 /** Starts the string that stands for a slice. */
 const NUL = "\\u0000";
 
-const isLarge = (text: unknown): text is string => typeof text === "string" && text.length > LARGE;
+export const isLarge = (text: unknown): text is string => typeof text === "string" && text.length > LARGE;
 
-function parseWithSlices(text: string, parse: JSON["parse"]): unknown {
+export function parseWithSlices(text: string, parse: JSON["parse"]): unknown {
   const slices: string[] = [];
   let head = "";
   let end = 0;
@@ -34,17 +34,4 @@ function parseWithSlices(text: string, parse: JSON["parse"]): unknown {
     // For the error, with its true position.
     return parse(text);
   }
-}
-
-let isPrepared = false;
-
-/** JSON.parse is left as it is until a large body arrives. */
-export function prepareToParse(body: unknown): void {
-  if (isPrepared || !isLarge(body)) return;
-  isPrepared = true;
-  const { parse } = JSON;
-  // Unlike an assignment, this does not throw where the script has frozen JSON.
-  Reflect.set(JSON, "parse", (text: string, reviver?: Parameters<JSON["parse"]>[1]) =>
-    isLarge(text) && !reviver ? parseWithSlices(text, parse) : parse(text, reviver),
-  );
 }
