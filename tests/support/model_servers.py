@@ -28,6 +28,15 @@ class Call:
     id: str = field(default_factory=lambda: f"call_{next(_call_numbers)}")
 
 
+@dataclass
+class Thought:
+    text: str
+
+
+class RefusedError(Exception):
+    """Holds the error's message, or all of its body."""
+
+
 def call(name, /, **arguments):
     return Call(name, json.dumps(arguments))
 
@@ -38,18 +47,20 @@ def sse(events, named=False):
     return Reply((line.encode() for line in lines), headers={"Content-Type": "text/event-stream"})
 
 
-def _fragments(text):
+def fragments(text):
     return [text[start : start + 5] for start in range(0, len(text), 5)]
 
 
 class ModelServer(WebServer):
+    model_id, key_header, named_events = "test-model", "Authorization", False
+
     def __init__(self, tls=None):
         super().__init__(tls)
         self._answers = deque()
         self.on(self.path, self._answer)
 
     def add_to(self, services, name="scripted", **fields):
-        fields = {"provider": self.provider, "model_id": "test-model", "base_url": self.base_url, **fields}
+        fields = {"provider": self.provider, "model_id": self.model_id, "base_url": self.base_url, **fields}
         return services.models.add(ModelSpec(name=name, **fields))
 
     def will_pass_the_test(self):
@@ -57,7 +68,7 @@ class ModelServer(WebServer):
         self.will(call("get_wifi_code", room="kitchen"), "It is 4172.", "OK")
 
     def will(self, *answers):
-        """One per request: text, a Call, a list of those, a Reply, or a function from the body to those."""
+        """One per request: text, a Call, a Thought, a list of those, a Reply, or a function of the body."""
         self._answers.extend(answers)
 
     @property
@@ -69,6 +80,9 @@ class ModelServer(WebServer):
         try:
             self.check(body)
             answer = self._answers.popleft()
+        except RefusedError as refused:
+            (error,) = refused.args
+            return Reply({"error": {"message": error} if isinstance(error, str) else error}, 400)
         except (AssertionError, ValueError, IndexError) as error:
             return Reply({"error": {"message": f"The scripted server refuses: {error!r}"}}, 400)
         answer = answer(body) if callable(answer) else answer
@@ -77,9 +91,13 @@ class ModelServer(WebServer):
         parts = answer if isinstance(answer, list) else [answer]
         text = "".join(part for part in parts if isinstance(part, str))
         calls = [part for part in parts if isinstance(part, Call)]
-        if body.get("stream"):
-            return sse(self.events(text, calls), named=self.provider == "anthropic")
-        return self.whole(text, calls)
+        thought = "".join(part.text for part in parts if isinstance(part, Thought))
+        return self.reply(request, text, calls, thought)
+
+    def reply(self, request, text, calls, thought):
+        if request.json.get("stream"):
+            return sse(self.events(text, calls, thought), named=self.named_events)
+        return self.whole(text, calls, thought)
 
 
 def _check_names(names):
@@ -131,22 +149,34 @@ class OpenAIServer(ModelServer):
                 waiting.append(made["id"])
         assert not waiting, "a call has no result"
 
-    def whole(self, text, calls):
-        message = {"role": "assistant", "content": text or None}
+    def whole(self, text, calls, thought=""):
+        message = {"role": "assistant", "content": text or None} | (
+            self.reasoning(thought) if thought else {}
+        )
         if calls:
             message["tool_calls"] = [self._call(made, made.arguments) for made in calls]
         choice = {"index": 0, "message": message, "finish_reason": "tool_calls" if calls else "stop"}
         return {"choices": [choice], "usage": {"prompt_tokens": 11, "completion_tokens": 7}}
 
-    def events(self, text, calls):
+    def events(self, text, calls, thought=""):
         yield chunk(role="assistant", content="")
-        yield from (chunk(content=piece) for piece in _fragments(text))
+        yield from self.reasoning_chunks(thought) if thought else ()
+        yield from (chunk(content=piece) for piece in fragments(text))
         for index, made in enumerate(calls):
-            yield chunk(tool_calls=[{"index": index, **self._call(made, "")}])
-            for piece in _fragments(made.arguments):
-                yield chunk(tool_calls=[{"index": index, "function": {"arguments": piece}}])
+            yield from self.call_chunks(index, made)
         yield chunk("tool_calls" if calls else "stop")
         yield {"choices": [], "usage": {"prompt_tokens": 11, "completion_tokens": 7}}
+
+    def call_chunks(self, index, made):
+        yield chunk(tool_calls=[{"index": index, **self._call(made, "")}])
+        for piece in fragments(made.arguments):
+            yield chunk(tool_calls=[{"index": index, "function": {"arguments": piece}}])
+
+    def reasoning(self, thought):
+        return {"reasoning_content": thought}
+
+    def reasoning_chunks(self, thought):
+        return (chunk(**self.reasoning(piece)) for piece in fragments(thought))
 
     def _call(self, made, arguments):
         return {"id": made.id, "type": "function", "function": {"name": made.name, "arguments": arguments}}
@@ -162,6 +192,7 @@ def _text(content):
 
 class AnthropicServer(ModelServer):
     provider, path = "anthropic", "/v1/messages"
+    key_header, named_events = "X-Api-Key", True
 
     @property
     def base_url(self):
@@ -203,27 +234,36 @@ class AnthropicServer(ModelServer):
             waiting = [block["id"] for block in blocks if block["type"] == "tool_use"]
         assert not waiting, "a call has no result"
 
-    def whole(self, text, calls):
-        blocks = [{"type": "text", "text": text}] * bool(text)
+    def whole(self, text, calls, thought=""):
+        blocks = [{"type": "thinking", "thinking": thought, "signature": self.signature()}] if thought else []
+        blocks += [{"type": "text", "text": text}] * bool(text)
         blocks += [self._call(made, json.loads(made.arguments or "{}")) for made in calls]
         reason = "tool_use" if calls else "end_turn"
         return self.message(blocks, 7) | {"stop_reason": reason}
 
+    def signature(self):
+        return "signed"
+
     def message(self, blocks, output_tokens):
         usage = {"input_tokens": 11, "output_tokens": output_tokens}
-        named = {"id": "msg_1", "type": "message", "role": "assistant", "model": "test-model"}
+        named = {"id": "msg_1", "type": "message", "role": "assistant", "model": self.model_id}
         return named | {"content": blocks, "usage": usage}
 
-    def events(self, text, calls):
+    def events(self, text, calls, thought=""):
         yield {"type": "message_start", "message": self.message([], 1)}
-        blocks = [({"type": "text", "text": ""}, "text_delta", "text", text)] * bool(text)
+        thinking = {"type": "thinking", "thinking": "", "signature": ""}
+        blocks = [(thinking, "thinking_delta", "thinking", thought)] * bool(thought)
+        blocks += [({"type": "text", "text": ""}, "text_delta", "text", text)] * bool(text)
         blocks += [
             (self._call(made, {}), "input_json_delta", "partial_json", made.arguments) for made in calls
         ]
         for index, (block, kind, name, content) in enumerate(blocks):
             yield {"type": "content_block_start", "index": index, "content_block": block}
-            for piece in _fragments(content):
+            for piece in fragments(content):
                 yield {"type": "content_block_delta", "index": index, "delta": {"type": kind, name: piece}}
+            if block is thinking:
+                signed = {"type": "signature_delta", "signature": self.signature()}
+                yield {"type": "content_block_delta", "index": index, "delta": signed}
             yield {"type": "content_block_stop", "index": index}
         reason = "tool_use" if calls else "end_turn"
         yield {"type": "message_delta", "delta": {"stop_reason": reason}, "usage": {"output_tokens": 7}}

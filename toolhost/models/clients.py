@@ -5,6 +5,8 @@ The SDKs never see the key, which the transport adds, and they do not retry, sin
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING, Any, assert_never, cast
 
 import httpx2
@@ -22,7 +24,25 @@ _NO_KEY = "none"
 _KEY_HEADERS: dict[Provider, str] = {"anthropic": "X-Api-Key", "gemini": "X-Goog-Api-Key", "azure": "Api-Key"}
 
 
-def build_client(egress: Egress, provider: Provider, model_id: str, url: str, key: str | None) -> Model[Any]:
+Builder = Callable[..., Model[Any]]
+
+
+def build_clients(
+    egress: Egress, provider: Provider, model_id: str, url: str, key: str | None
+) -> dict[bool, Model[Any]]:
+    """By whether the answer is streamed."""
+    build = _builder(egress, provider, model_id, url, key)
+    # The prompt is the admin's, and gets no paragraph about Pydantic AI's own tags.
+    profile = ModelProfile(default_framing_announcement="never")
+    if provider == "anthropic" and "claude" not in model_id:
+        # A gateway's own name for a model says nothing of its age, so it is taken to be a recent one.
+        profile["supports_json_schema_output"] = True
+    # In a whole answer, the library would also cut out tags that the answer merely mentions.
+    untagged = profile | ModelProfile(thinking_tags=("", "\0"))
+    return {True: build(profile=profile), False: build(profile=untagged)}
+
+
+def _builder(egress: Egress, provider: Provider, model_id: str, url: str, key: str | None) -> Builder:
     require_installed(provider)
     sdk_headers = ("anthropic-beta", "anthropic-version") if provider == "anthropic" else ()
     transport = BoundedTransport(egress, _credentials(provider, key) if key else {}, sdk_headers)
@@ -35,7 +55,7 @@ def build_client(egress: Egress, provider: Provider, model_id: str, url: str, ke
         case "openai-compatible" | "ollama" | "deepseek":
             from toolhost.models.compatible import compatible_model
 
-            return compatible_model(provider, model_id, _openai_sdk(url, http))
+            return partial(compatible_model, provider, model_id, _openai_sdk(url, http))
         case "openrouter":
             return _openrouter(model_id, _openai_sdk(url, http))
         # People write a base URL with its version, as they must for OpenAI.
@@ -58,31 +78,31 @@ def _openai_sdk(url: str, http: httpx2.AsyncClient) -> AsyncOpenAI:
     return AsyncOpenAI(base_url=url, api_key=_NO_KEY, http_client=http, max_retries=0)
 
 
-def _responses(model_id: str, sdk: AsyncOpenAI) -> Model[Any]:
+def _responses(model_id: str, sdk: AsyncOpenAI) -> Builder:
     from pydantic_ai.models.openai import OpenAIChatModel, OpenAIResponsesModel
     from pydantic_ai.providers.openai import OpenAIProvider
 
     # OpenAI's search models are offered through chat completions only.
     model_class = OpenAIChatModel if "-search-" in model_id else OpenAIResponsesModel
-    return model_class(model_id, provider=OpenAIProvider(openai_client=sdk))
+    return partial(model_class, model_id, provider=OpenAIProvider(openai_client=sdk))
 
 
-def _azure(model_id: str, sdk: AsyncOpenAI) -> Model[Any]:
+def _azure(model_id: str, sdk: AsyncOpenAI) -> Builder:
     from pydantic_ai.models.openai import OpenAIResponsesModel
     from pydantic_ai.providers.azure import AzureProvider
 
     # Azure's v1 API takes OpenAI's own client.
-    return OpenAIResponsesModel(model_id, provider=AzureProvider(openai_client=cast(Any, sdk)))
+    return partial(OpenAIResponsesModel, model_id, provider=AzureProvider(openai_client=cast(Any, sdk)))
 
 
-def _openrouter(model_id: str, sdk: AsyncOpenAI) -> Model[Any]:
+def _openrouter(model_id: str, sdk: AsyncOpenAI) -> Builder:
     from pydantic_ai.models.openrouter import OpenRouterModel
     from pydantic_ai.providers.openrouter import OpenRouterProvider
 
-    return OpenRouterModel(model_id, provider=OpenRouterProvider(openai_client=sdk))
+    return partial(OpenRouterModel, model_id, provider=OpenRouterProvider(openai_client=sdk))
 
 
-def _anthropic(model_id: str, url: str, http: httpx2.AsyncClient) -> Model[Any]:
+def _anthropic(model_id: str, url: str, http: httpx2.AsyncClient) -> Builder:
     from anthropic import AsyncAnthropic, omit
     from pydantic_ai.models.anthropic import AnthropicModel
     from pydantic_ai.providers.anthropic import AnthropicProvider
@@ -97,12 +117,10 @@ def _anthropic(model_id: str, url: str, http: httpx2.AsyncClient) -> Model[Any]:
         max_retries=0,
         open_telemetry=False,
     )
-    # A gateway's own name for a model says nothing of its age, so it is taken to be a recent one.
-    profile = None if "claude" in model_id else ModelProfile(supports_json_schema_output=True)
-    return AnthropicModel(model_id, provider=AnthropicProvider(anthropic_client=sdk), profile=profile)
+    return partial(AnthropicModel, model_id, provider=AnthropicProvider(anthropic_client=sdk))
 
 
-def _gemini(model_id: str, url: str, http: httpx2.AsyncClient) -> Model[Any]:
+def _gemini(model_id: str, url: str, http: httpx2.AsyncClient) -> Builder:
     from google.genai import Client
     from google.genai.types import HttpOptions
     from pydantic_ai.models.google import GoogleModel
@@ -110,11 +128,13 @@ def _gemini(model_id: str, url: str, http: httpx2.AsyncClient) -> Model[Any]:
 
     options = HttpOptions(base_url=url, api_version="v1beta", httpx_async_client=http)
     sdk = Client(vertexai=False, api_key=_NO_KEY, http_options=options)
-    return GoogleModel(model_id, provider=GoogleProvider(client=sdk))
+    return partial(GoogleModel, model_id, provider=GoogleProvider(client=sdk))
 
 
-def _mistral(model_id: str, url: str, http: httpx2.AsyncClient) -> Model[Any]:
+def _mistral(model_id: str, url: str, http: httpx2.AsyncClient) -> Builder:
     from pydantic_ai.models.mistral import MistralModel
     from pydantic_ai.providers.mistral import MistralProvider
 
-    return MistralModel(model_id, provider=MistralProvider(api_key=_NO_KEY, base_url=url, http_client=http))
+    return partial(
+        MistralModel, model_id, provider=MistralProvider(api_key=_NO_KEY, base_url=url, http_client=http)
+    )

@@ -10,7 +10,7 @@ from openai import AsyncOpenAI
 from openai.types.chat import ChatCompletion, ChatCompletionChunk
 from openai.types.chat.chat_completion_chunk import ChoiceDeltaToolCall, ChoiceDeltaToolCallFunction
 from pydantic_ai.models.openai import OpenAIChatModel, OpenAIStreamedResponse
-from pydantic_ai.profiles import merge_profile
+from pydantic_ai.profiles import ModelProfile, merge_profile
 from pydantic_ai.profiles.mistral import mistral_model_profile
 from pydantic_ai.profiles.openai import OpenAIModelProfile
 from pydantic_ai.providers import Provider as SdkProvider
@@ -35,7 +35,9 @@ _ANY_SERVER = OpenAIModelProfile(
 )
 
 
-def compatible_model(provider: Provider, model_id: str, sdk: AsyncOpenAI) -> OpenAIChatModel:
+def compatible_model(
+    provider: Provider, model_id: str, sdk: AsyncOpenAI, profile: ModelProfile
+) -> OpenAIChatModel:
     server: SdkProvider[AsyncOpenAI]
     if provider == "ollama":
         server = OllamaProvider(openai_client=sdk)
@@ -45,7 +47,7 @@ def compatible_model(provider: Provider, model_id: str, sdk: AsyncOpenAI) -> Ope
         server = OpenAICompatibleProvider(provider, openai_client=sdk)
     # Mistral's form of call id is demanded by the model's own template, whoever serves it.
     family = mistral_model_profile(model_id) if _MISTRALS.search(model_id) else None
-    return _LenientModel(model_id, provider=server, profile=merge_profile(family, _ANY_SERVER))
+    return _LenientModel(model_id, provider=server, profile=merge_profile(family, _ANY_SERVER, profile))
 
 
 class _LenientModel(OpenAIChatModel):

@@ -24,8 +24,8 @@ from toolhost.egress.retry_after import seconds_to_wait
 from toolhost.errors import ModelError
 from toolhost.models import failures
 from toolhost.models.answer import Draft, Ending
-from toolhost.models.clients import build_client
-from toolhost.models.history import opaque_of, tool_calls_of
+from toolhost.models.clients import build_clients
+from toolhost.models.history import opaque_of, tool_calls_of, with_think_tags_read
 from toolhost.models.messages import Finish, Prompt, Tokens
 from toolhost.models.request import Request
 from toolhost.models.spec import ModelSpec
@@ -40,7 +40,7 @@ _PASSING_TROUBLE = {429, 500, 502, 503, 504, 529}
 
 class Connection:
     def __init__(self, egress: Egress, model: ModelSpec, key: str | None) -> None:
-        self._client = build_client(egress, model.served_by, model.model_id, model.url, key)
+        self._clients = build_clients(egress, model.served_by, model.model_id, model.url, key)
         self._software = ""
         """As the server named it in its last reply."""
         self._masker = Masker()
@@ -51,7 +51,7 @@ class Connection:
         """Blocks, so it needs a thread of its own. The words go to `draft` as they come."""
         current_exchange.set(draft.exchange)
         try:
-            return asyncio.run(self._ask(Request(self._client, model, prompt, streaming), draft))
+            return asyncio.run(self._ask(Request(self._clients, model, prompt, streaming), draft))
         except Exception as error:
             problem = failures.describe(model, draft.exchange, error)
         # The SDK's error may hold the key, so it must not show in a traceback.
@@ -109,6 +109,7 @@ async def _fetch(request: Request, draft: Draft) -> Ending:
         model_request_parameters=request.parameters(),
         instrument=False,
     )
+    response = with_think_tags_read(response)
     for part in response.parts:
         if isinstance(part, ThinkingPart):
             _begin(part, draft)

@@ -154,6 +154,17 @@ def _first_release_response(message: Message, system: str) -> ModelResponse:
     return ModelResponse(parts, provider_name=system)
 
 
+def with_think_tags_read(response: ModelResponse) -> ModelResponse:
+    """As in a stream: tags at the start hold reasoning, also when the answer ends before they close."""
+    first = next((part for part in response.parts if isinstance(part, TextPart)), None)
+    if first is None or not (text := first.content.lstrip()).startswith("<think>"):
+        return response
+    thought, _, said = text.removeprefix("<think>").partition("</think>")
+    thinking = ThinkingPart(thought, id="content", provider_name=response.provider_name)
+    parts = [replace(first, content=said) if part is first else part for part in response.parts]
+    return replace(response, parts=[thinking, *parts])
+
+
 def tool_calls_of(response: ModelResponse) -> list[ToolCall]:
     """Each has an id of its own, which some servers fail to give."""
     calls: dict[str, ToolCall] = {}

@@ -1,5 +1,6 @@
 """One request in Pydantic AI's terms, and how it changes when a server refuses a part of it."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, cast
 
@@ -22,13 +23,17 @@ _FEWEST_RESPONSES_TOKENS = 16
 
 @dataclass(frozen=True)
 class Request:
-    client: Model[Any]
+    clients: Mapping[bool, Model[Any]]
     model: ModelSpec
     prompt: Prompt
     streaming: bool
     asked: str | None = None
     """Asks in words for a tool that the model cannot be forced to call."""
     body_changes: Json = field(default_factory=dict)
+
+    @property
+    def client(self) -> Model[Any]:
+        return self.clients[self.streaming]
 
     def history(self) -> list[ModelMessage]:
         messages = list(self.prompt.messages)
@@ -37,7 +42,7 @@ class Request:
             messages.insert(0, Message(role="system", content=JSON_INSTRUCTION))
         history = to_history(messages, self.model, self.client.system)
         add_part(history, UserPromptPart(self.asked) if self.asked else None)
-        return history
+        return self.client.prepare_messages(history, self.parameters())
 
     def parameters(self) -> ModelRequestParameters:
         tools = [
