@@ -11,14 +11,15 @@ from typing import Literal, get_args
 from argon2 import PasswordHasher
 from argon2.exceptions import VerifyMismatchError
 from pydantic import BaseModel, ConfigDict
-from sqlalchemy import delete, select, update
+from sqlalchemy import delete, func, literal, select, update
 from sqlalchemy.orm import Session
 
 from toolhost.accounts.caller import Caller
 from toolhost.accounts.scopes import Scopes
 from toolhost.db.admins import AdminRow, AdminSessionRow
-from toolhost.db.base import now
+from toolhost.db.base import UtcDateTime, now
 from toolhost.db.database import Database
+from toolhost.db.keys import ApiKeyRow
 from toolhost.db.paging import PAGE_SIZE, Page, page_of
 from toolhost.db.site import SiteRow
 from toolhost.errors import ConflictError, DeniedError, InvalidError, NotFoundError
@@ -30,6 +31,7 @@ MIN_PASSWORD_LENGTH = 10
 MAX_PASSWORD_LENGTH = 1000
 SESSION_LIFETIME = timedelta(days=14)
 _USERNAME = re.compile(r"\w[\w.@+-]{0,99}")
+_WRONG = "The username or the password is wrong."
 _hasher = PasswordHasher()
 
 
@@ -58,6 +60,10 @@ class Admins:
         with self._database.read() as session:
             return _any_exist(session)
 
+    def get(self, username: str) -> Admin:
+        with self._database.read() as session:
+            return Admin.model_validate(account_row(session, username))
+
     def list(self, *, after: str | None = None, limit: int = PAGE_SIZE) -> Page[Admin]:
         with self._database.read() as session:
             query, shape = select(AdminRow), Admin.model_validate
@@ -83,35 +89,51 @@ class Admins:
         """Ends all of that person's sessions."""
         password_hash = _new_hash(password)
         with self._database.write() as session:
-            row = _row(session, username)
+            row = account_row(session, username, lock=True)
             row.password_hash = password_hash
             session.execute(delete(AdminSessionRow).filter_by(admin_id=row.id))
 
     def set_role(self, username: str, role: str) -> None:
         with self._database.write() as session:
             _take_turn(session)
-            _row(session, username).role = _checked_role(role)
+            account_row(session, username, lock=True).role = _checked_role(role)
             _require_an_admin(session)
 
     def delete(self, username: str) -> None:
+        """Revokes the keys that it still owns."""
         with self._database.write() as session:
             _take_turn(session)
-            session.delete(_row(session, username))
+            row = account_row(session, username, lock=True)
+            revoked = {
+                "owner_id": None,
+                "revoked_at": func.coalesce(ApiKeyRow.revoked_at, literal(now(), UtcDateTime)),
+            }
+            session.execute(update(ApiKeyRow).filter_by(owner_id=row.id).values(revoked))
+            session.delete(row)
             _require_an_admin(session)
 
-    def sign_in(self, username: str, password: str) -> str:
-        """The token of a new session."""
-        refusal = DeniedError("The username or the password is wrong.")
+    def password_stamp(self, username: str) -> str | None:
+        """Changes whenever a password is set. None if there is no such account."""
+        with self._database.read() as session:
+            row = _find(session, username)
+            return _digest(row.password_hash) if row else None
+
+    def check_password(self, username: str, password: str) -> AdminRow:
         with self._database.read() as session:
             row = _find(session, username)
         # An unknown name costs the same time as a wrong password.
         if not _matches(row.password_hash if row else _decoy_hash(), password) or row is None:
-            raise refusal
+            raise DeniedError(_WRONG)
+        return row
+
+    def sign_in(self, username: str, password: str) -> str:
+        """The token of a new session."""
+        row = self.check_password(username, password)
         token = secrets.token_urlsafe(32)
         with self._database.write() as session:
             unchanged = update(AdminRow).filter_by(id=row.id, password_hash=row.password_hash)
             if not session.scalar(unchanged.values(signed_in_at=now()).returning(AdminRow.id)):
-                raise refusal
+                raise DeniedError(_WRONG)
             session.execute(delete(AdminSessionRow).where(AdminSessionRow.expires_at < now()))
             expires_at = now() + SESSION_LIFETIME
             session.add(AdminSessionRow(token_hash=_digest(token), admin_id=row.id, expires_at=expires_at))
@@ -154,9 +176,9 @@ def _find(session: Session, username: str) -> AdminRow | None:
     return session.scalar(select(AdminRow).filter_by(username=normal_username(username)))
 
 
-def _row(session: Session, username: str) -> AdminRow:
-    query = select(AdminRow).filter_by(username=normal_username(username)).with_for_update()
-    if row := session.scalar(query):
+def account_row(session: Session, username: str, *, lock: bool = False) -> AdminRow:
+    query = select(AdminRow).filter_by(username=normal_username(username))
+    if row := session.scalar(query.with_for_update() if lock else query):
         return row
     raise NotFoundError(f"No admin is named {clip(username, 100)!r}.")
 

@@ -66,3 +66,4 @@ class Caller(CallerIdentity):
 
 
 PYTHON = Caller.local("python")
+CLI = Caller.local("cli")

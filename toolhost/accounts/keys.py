@@ -1,6 +1,7 @@
 """API keys. Only a hash is stored, so a key is shown once."""
 
 import secrets
+from collections.abc import Sequence
 from datetime import datetime, timedelta
 from functools import cached_property
 from hashlib import sha256
@@ -10,14 +11,17 @@ from pydantic import AfterValidator, AwareDatetime, BaseModel, ConfigDict, Field
 from sqlalchemy import bindparam, select, update
 from sqlalchemy.orm import Session
 
+from toolhost.accounts.admins import account_row
 from toolhost.accounts.caller import Caller
 from toolhost.accounts.key_scopes import hold_named
 from toolhost.accounts.scopes import Scopes
+from toolhost.db.admins import AdminRow
 from toolhost.db.base import is_id, now
+from toolhost.db.conversations import ConversationRow
 from toolhost.db.database import Database
 from toolhost.db.keys import ApiKeyRow
 from toolhost.db.paging import PAGE_SIZE, Page, page_of
-from toolhost.errors import NotFoundError, UnauthenticatedError
+from toolhost.errors import InvalidError, NotFoundError, UnauthenticatedError
 
 PREFIX = "thk_"
 _HINT_LENGTH = len(PREFIX) + 6
@@ -25,7 +29,10 @@ _LAST_USE_STEP = timedelta(minutes=1)
 _LONGEST_LIFE = timedelta(days=36_500)
 
 _keys = ApiKeyRow.__table__
-_BY_DIGEST = select(_keys).where(_keys.c.digest == bindparam("digest"))
+_OWNED_BY = AdminRow.__table__.c.username.label("owned_by")
+_BY_DIGEST = (
+    select(_keys, _OWNED_BY).outerjoin(AdminRow.__table__).where(_keys.c.digest == bindparam("digest"))
+)
 
 
 def _in_the_future(moment: datetime) -> datetime:
@@ -41,6 +48,10 @@ class KeySpec(BaseModel):
     scopes: Scopes = Scopes()
     rate_limit: int | None = Field(default=None, ge=1, le=10_000_000, description="Requests a minute.")
     expires_at: Annotated[AwareDatetime, AfterValidator(_in_the_future)] | None = None
+    owned_by: str | None = Field(
+        default=None,
+        description="The account whose removal revokes it, or null. Left out, it stays, or is the caller's.",
+    )
 
 
 class ApiKey(BaseModel):
@@ -51,6 +62,7 @@ class ApiKey(BaseModel):
     hint: str = Field(description="How the key begins.")
     scopes: Scopes
     rate_limit: int | None = Field(description="Requests a minute.")
+    owned_by: str | None = Field(description="The account whose removal revokes it.")
     created_at: datetime
     expires_at: datetime | None
     revoked_at: datetime | None
@@ -76,6 +88,11 @@ class ApiKey(BaseModel):
         """Marks the conversations that it begins."""
         return f"key:{self.id}"
 
+    def renewed(self) -> KeySpec:
+        """Its settings, with as long to live from now as it had at first."""
+        expires_at = self.expires_at and now() + min(self.expires_at - self.created_at, _LONGEST_LIFE)
+        return KeySpec(**self.model_dump(include=set(KeySpec.model_fields)) | {"expires_at": expires_at})
+
 
 class NewKey(ApiKey):
     key: str = Field(repr=False, description="Shown only this once.")
@@ -88,9 +105,10 @@ class ApiKeys:
 
     def create(self, spec: KeySpec) -> NewKey:
         key = PREFIX + secrets.token_hex(24)
-        row = ApiKeyRow(**spec.model_dump(), digest=_digest(key), hint=key[:_HINT_LENGTH])
+        row = ApiKeyRow(**spec.model_dump(exclude={"owned_by"}), digest=_digest(key), hint=key[:_HINT_LENGTH])
         with self._database.write() as session:
             hold_named(session, spec.scopes)
+            _set_owner(session, row, spec.owned_by)
             session.add(row)
         return NewKey(**dict(ApiKey.model_validate(row)), key=key)
 
@@ -102,7 +120,7 @@ class ApiKeys:
             raise UnauthenticatedError("This API key is not known.")
         last_row, found = self._parsed.get(digest, (None, None))
         if found is None or row != last_row:
-            found = ApiKey.model_validate(dict(zip(_keys.c.keys(), row, strict=True)))
+            found = ApiKey.model_validate(dict(zip(_BY_DIGEST.selected_columns.keys(), row, strict=True)))
             self._parsed[digest] = row, found
         if found.state != "active":
             raise UnauthenticatedError(f"This API key is {found.state}.")
@@ -120,6 +138,12 @@ class ApiKeys:
         with self._database.read() as session:
             return [ApiKey.model_validate(row) for row in session.scalars(query)]
 
+    def of_account(self, account_id: int | None) -> Sequence[ApiKey]:
+        """Those that are not revoked. With None, those that nobody owns."""
+        query = select(ApiKeyRow).filter_by(owner_id=account_id, revoked_at=None).order_by(ApiKeyRow.id)
+        with self._database.read() as session:
+            return [ApiKey.model_validate(row) for row in session.scalars(query)]
+
     def list(self, *, after: str | None = None, limit: int = PAGE_SIZE) -> Page[ApiKey]:
         """Newest first."""
         with self._database.read() as session:
@@ -130,9 +154,24 @@ class ApiKeys:
         with self._database.write() as session:
             hold_named(session, spec.scopes)
             row = _row(session, key_id)
-            for name, value in spec.model_dump().items():
+            for name, value in spec.model_dump(exclude={"owned_by"}).items():
                 setattr(row, name, value)
+            _set_owner(session, row, spec.owned_by if "owned_by" in spec.model_fields_set else row.owned_by)
         return ApiKey.model_validate(row)
+
+    def hand_over(self, key_id: int, username: str) -> ApiKey:
+        with self._database.write() as session:
+            row = _row(session, key_id)
+            _set_owner(session, row, username)
+        return ApiKey.model_validate(row)
+
+    def move_conversations(self, old: ApiKey, new: ApiKey) -> int:
+        """Counts them. Who asked in each turn stays as it was."""
+        begun = update(ConversationRow).filter_by(owner=old.caller.reference)
+        with self._database.write() as session:
+            return len(
+                session.scalars(begun.values(owner=new.caller.reference).returning(ConversationRow.id)).all()
+            )
 
     def revoke(self, key_id: int) -> ApiKey:
         """For good. The record stays, as logs and conversations name it."""
@@ -149,6 +188,12 @@ class ApiKeys:
 def _digest(key: str) -> str:
     """A key has 192 random bits, so a fast hash with no salt is enough."""
     return sha256(key.encode()).hexdigest()
+
+
+def _set_owner(session: Session, row: ApiKeyRow, username: str | None) -> None:
+    row.account = account_row(session, username) if username else None
+    if row.account and row.account.role != "admin" and row.scopes["admin"]:
+        raise InvalidError(f"{row.account.username} is read-only, and cannot own a key that administers.")
 
 
 def _row(session: Session, key_id: int) -> ApiKeyRow:

@@ -5,6 +5,8 @@ import sys
 import click
 
 from toolhost.accounts.admins import MAX_PASSWORD_LENGTH
+from toolhost.accounts.caller import CLI
+from toolhost.admin import accounts
 from toolhost.cli.output import note, print_table, say
 from toolhost.host import Toolhost
 
@@ -20,16 +22,16 @@ def admin_command() -> None:
 def create(username: str, read_only: bool) -> None:
     """Create an account. The password is read from stdin or a prompt."""
     with Toolhost() as host:
-        admin = host.services.admins.create(username, _read_password(), "read_only" if read_only else "admin")
+        admin = accounts.create(host, CLI, username, _read_password(), "read_only" if read_only else "admin")
     say(f"Created the {'read-only account' if read_only else 'admin'} {admin.username}.")
 
 
 @admin_command.command("password")
 @click.argument("username")
 def password(username: str) -> None:
-    """Set a new password, from stdin or a prompt, and end the account's sessions."""
+    """Set a new password, from stdin or a prompt, end the account's sessions and lift a lockout."""
     with Toolhost() as host:
-        host.services.admins.set_password(username, _read_password())
+        accounts.set_password(host, CLI, username, _read_password())
     say(f"Changed the password of {username}.")
 
 
@@ -46,11 +48,14 @@ def list_admins() -> None:
 
 @admin_command.command("delete")
 @click.argument("username")
-def delete(username: str) -> None:
-    """Delete an account."""
+@click.option("--keys-to", metavar="USERNAME", help="Hand its API keys over to this account.")
+def delete(username: str, keys_to: str | None) -> None:
+    """Delete an account, and revoke its API keys unless they are handed over."""
     with Toolhost() as host:
-        host.services.admins.delete(username)
+        keys = accounts.delete(host, CLI, username, new_owner=lambda _key: keys_to)
     say(f"Deleted {username}.")
+    for key in keys:
+        say(f"Revoked {key.actor}." if key.revoked_at else f"{key.owned_by} now owns {key.actor}.")
 
 
 def _read_password() -> str:

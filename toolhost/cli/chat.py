@@ -6,6 +6,7 @@ from dataclasses import replace
 import click
 
 from toolhost.accounts.caller import Caller
+from toolhost.admin import conversations
 from toolhost.cli.output import json_option, note, plain, print_json
 from toolhost.errors import ToolhostError
 from toolhost.host import Toolhost, as_context
@@ -84,9 +85,8 @@ def _decide(host: Toolhost, reply: Reply) -> Events:
     use = reply.approvals[0]
     click.echo(plain(f"Run {use.tool_name} with {use.arguments or '{}'}? [y/N] "), nl=False, err=True)
     approved = sys.stdin.readline().strip().lower() in ("y", "yes")
-    return host.personas.decide(
-        reply.conversation_id, use.id, approved=approved, by=f"cli:{getpass.getuser()}"
-    )
+    caller = Caller.local(f"cli:{getpass.getuser()}")
+    return conversations.decide(host, caller, reply.conversation_id, use.id, approved=approved)
 
 
 class _Screen:

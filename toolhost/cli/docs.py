@@ -8,14 +8,17 @@ from textwrap import indent
 
 import click
 
+from toolhost.accounts.caller import CLI
+from toolhost.admin import documents
 from toolhost.cli.output import json_option, note, plain, print_json, print_table, say
 from toolhost.db.paging import every_item
 from toolhost.documents import Document, EmbeddingModel, Index
+from toolhost.documents.formats import MAX_FILE_BYTES
 from toolhost.documents.values import DEFAULT_HITS, MAX_HITS
 from toolhost.errors import InvalidError, LimitError
 from toolhost.host import Toolhost
 from toolhost.text import counted
-from toolhost.validation import invalid_input
+from toolhost.validation import invalid_input, read_up_to
 
 tool_argument = click.argument("tool_name", metavar="TOOL")
 
@@ -40,7 +43,7 @@ def add(tool_name: str, files: tuple[Path, ...]) -> None:
         index, tool_id, added = host.services.index, _tool_id(host, tool_name), []
         for file in files:
             try:
-                added.append(index.add_file(tool_id, file))
+                added.append(documents.add(host, CLI, tool_id, file.name, read_up_to(file, MAX_FILE_BYTES)))
             except (InvalidError, LimitError) as error:
                 note(f"Error: {error}")
                 continue
@@ -56,11 +59,11 @@ def add(tool_name: str, files: tuple[Path, ...]) -> None:
 def list_documents(tool_name: str, as_json: bool) -> None:
     """List a tool's documents and how far each is indexed."""
     with Toolhost() as host:
-        documents = list(_documents(host.services.index, _tool_id(host, tool_name)))
+        listed = list(_documents(host.services.index, _tool_id(host, tool_name)))
     if as_json:
-        print_json([document.model_dump(mode="json") for document in documents])
-    elif documents:
-        rows = [(each.filename, f"{each.size:,}", f"{each.total:,}", _status(each)) for each in documents]
+        print_json([document.model_dump(mode="json") for document in listed])
+    elif listed:
+        rows = [(each.filename, f"{each.size:,}", f"{each.total:,}", _status(each)) for each in listed]
         print_table(["File", "Bytes", "Fragments", "Status"], rows)
     else:
         note(f"{tool_name} has no documents. Add some with `toolhost docs add {tool_name} FILE...`.")
@@ -94,7 +97,7 @@ def remove(tool_name: str, filenames: tuple[str, ...]) -> None:
     with Toolhost() as host:
         index, tool_id = host.services.index, _tool_id(host, tool_name)
         for document in [index.get(tool_id, filename) for filename in dict.fromkeys(filenames)]:
-            index.delete(tool_id, document.filename)
+            documents.delete(host, CLI, tool_id, document.filename)
             say(f"Removed {document.filename}.")
 
 
@@ -104,7 +107,7 @@ def resume(tool_name: str | None) -> None:
     """Finish indexing that failed, was interrupted or is waiting for a server."""
     with Toolhost() as host:
         index = host.services.index
-        _finish(index, [_tool_id(host, tool_name)] if tool_name else index.tool_ids())
+        _finish(host, [_tool_id(host, tool_name)] if tool_name else index.tool_ids())
     say("Every document is indexed.")
 
 
@@ -123,12 +126,14 @@ def embeddings(name: str | None, base_url: str | None, secret: str | None) -> No
         index = host.services.index
         if name is not None:
             with invalid_input("The embedding model"):
-                index.set_embedding_model(EmbeddingModel(name=name, base_url=base_url, secret=secret))
+                documents.set_embedding_model(
+                    host, CLI, EmbeddingModel(name=name, base_url=base_url, secret=secret)
+                )
         model = index.embedding_model()
         place = f"at {model.base_url}" if model.base_url else "run locally"
         say(f"Embeddings come from {model.name}, {place}.")
         if name is not None:
-            _finish(index, index.tool_ids())
+            _finish(host, index.tool_ids())
 
 
 def _tool_id(host: Toolhost, tool_name: str) -> int:
@@ -148,19 +153,19 @@ def _status(document: Document) -> str:
     return status + (" (older fragments are searchable)" if document.searchable else "")
 
 
-def _finish(index: Index, tool_ids: Iterable[int]) -> None:
-    succeeded = True
+def _finish(host: Toolhost, tool_ids: Iterable[int]) -> None:
+    index, succeeded = host.services.index, True
     for tool_id in tool_ids:
-        index.retry(tool_id)
+        documents.retry(host, CLI, tool_id)
         unfinished = [document for document in _documents(index, tool_id) if document.state != "ready"]
         succeeded &= _wait_for(index, tool_id, unfinished)
     if not succeeded:
         raise SystemExit(1)
 
 
-def _wait_for(index: Index, tool_id: int, documents: Iterable[Document]) -> bool:
+def _wait_for(index: Index, tool_id: int, pending: Iterable[Document]) -> bool:
     succeeded = True
-    for document in documents:
+    for document in pending:
         ended = _wait_with_progress(index, tool_id, document.filename)
         if ended.error:
             note(f"Error: {ended.filename} is not indexed. {ended.error} `toolhost docs resume` tries again.")

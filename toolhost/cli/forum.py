@@ -3,6 +3,8 @@ from collections.abc import Callable
 import click
 
 from toolhost import Toolhost
+from toolhost.accounts.caller import CLI
+from toolhost.admin import forum, site
 from toolhost.cli.forum_add import add_command
 from toolhost.cli.output import json_option, note, print_json, say
 from toolhost.db.paging import Item, Page
@@ -27,7 +29,7 @@ def connect(url: str, key_secret: str, bot: str, webhook_secret: str | None) -> 
     with invalid_input("Forum"):
         live = LiveForum(url=url, api_key_secret=key_secret, bot_username=bot, webhook_secret=webhook_secret)
     with Toolhost() as host:
-        host.services.forums.connect(live)
+        site.connect_forum(host, CLI, live)
     note(f"Tools now use {live.url}.")
 
 
@@ -35,7 +37,7 @@ def connect(url: str, key_secret: str, bot: str, webhook_secret: str | None) -> 
 def disconnect() -> None:
     """Make tools use the built-in forum again."""
     with Toolhost() as host:
-        host.services.forums.disconnect()
+        site.disconnect_forum(host, CLI)
     note("Tools now use the built-in forum.")
 
 
@@ -84,8 +86,8 @@ def mark(
 ) -> None:
     """Set the state of a topic in the built-in forum."""
     with Toolhost() as host:
-        host.services.forums.setup.mark_topic(
-            topic_id, closed=closed, archived=archived, pinned=pinned, views=views, likes=likes
+        forum.mark_topic(
+            host, CLI, topic_id, closed=closed, archived=archived, pinned=pinned, views=views, likes=likes
         )
     note(f"Marked topic {topic_id}.")
 

@@ -7,8 +7,9 @@ from contextlib import contextmanager
 import click
 
 from toolhost import Toolhost
+from toolhost.accounts.caller import CLI
+from toolhost.admin import forum
 from toolhost.cli.output import note, say
-from toolhost.forum.built_in.setup import Setup
 
 Names = tuple[str, ...]
 
@@ -22,11 +23,11 @@ def add_command() -> None:
 
 
 @contextmanager
-def _setup() -> Iterator[Setup]:
+def _host() -> Iterator[Toolhost]:
     with Toolhost() as host:
         if live := host.services.site.get().live_forum:
             note(f"This goes to the built-in forum. Tools use {live.url} until `toolhost forum disconnect`.")
-        yield host.services.forums.setup
+        yield host
 
 
 def _say_context(**keys: object) -> None:
@@ -41,8 +42,10 @@ def _say_context(**keys: object) -> None:
 @click.option("--group", "groups", multiple=True, metavar="GROUP")
 def user(username: str, name: str | None, admin: bool, moderator: bool, groups: Names) -> None:
     """Add a user, or give one roles and groups."""
-    with _setup() as setup:
-        added = setup.add_user(username, name=name, admin=admin, moderator=moderator, groups=groups)
+    with _host() as host:
+        added = forum.add_user(
+            host, CLI, username, name=name, admin=admin, moderator=moderator, groups=groups
+        )
     _say_context(username=added.username, user_id=added.id)
 
 
@@ -51,8 +54,8 @@ def user(username: str, name: str | None, admin: bool, moderator: bool, groups: 
 @_members
 def group(name: str, members: Names) -> None:
     """Add a group, or add members to one."""
-    with _setup() as setup:
-        setup.add_group(name, members)
+    with _host() as host:
+        forum.add_group(host, CLI, name, members)
     note(f"Saved the group {name}.")
 
 
@@ -64,8 +67,8 @@ def group(name: str, members: Names) -> None:
 )
 def category(name: str, parent: str | None, groups: Names) -> None:
     """Add a category."""
-    with _setup() as setup:
-        added = setup.add_category(name, parent=parent, groups=groups)
+    with _host() as host:
+        added = forum.add_category(host, CLI, name, parent=parent, groups=groups)
     note(f"Added the category {added.full_name}, with id {added.id}.")
 
 
@@ -77,8 +80,8 @@ def category(name: str, parent: str | None, groups: Names) -> None:
 @click.option("--tag", "tags", multiple=True)
 def topic(title: str, text: str, sender: str, category_name: str, tags: Names) -> None:
     """Add a topic. TEXT is Markdown."""
-    with _setup() as setup:
-        posted = setup.add_topic(sender, category_name, title, text, tags)
+    with _host() as host:
+        posted = forum.add_topic(host, CLI, sender, category_name, title, text, tags)
     _say_context(username=sender, topic_id=posted.topic_id, post_id=posted.id)
 
 
@@ -89,8 +92,8 @@ def topic(title: str, text: str, sender: str, category_name: str, tags: Names) -
 @click.option("--to", "recipients", multiple=True, required=True, metavar="USERNAME|GROUP")
 def message(title: str, text: str, sender: str, recipients: Names) -> None:
     """Add a private message. TEXT is Markdown."""
-    with _setup() as setup:
-        posted = setup.add_private_message(sender, recipients, title, text)
+    with _host() as host:
+        posted = forum.add_private_message(host, CLI, sender, recipients, title, text)
     _say_context(username=sender, topic_id=posted.topic_id, post_id=posted.id, private_message=True)
 
 
@@ -100,6 +103,6 @@ def message(title: str, text: str, sender: str, recipients: Names) -> None:
 @_members
 def channel(name: str, category_name: str | None, members: Names) -> None:
     """Add a chat channel, or with members, a direct chat."""
-    with _setup() as setup:
-        added = setup.add_channel(name, category=category_name, members=members)
+    with _host() as host:
+        added = forum.add_channel(host, CLI, name, category=category_name, members=members)
     _say_context(channel_id=added.id)

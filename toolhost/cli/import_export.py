@@ -6,9 +6,12 @@ from typing import get_args
 
 import click
 
+from toolhost.accounts.caller import CLI
 from toolhost.accounts.scopes import Grant
+from toolhost.admin import imports
 from toolhost.cli.output import json_option, print_json, say
 from toolhost.host import Toolhost
+from toolhost.tools.import_export.files import read_export
 from toolhost.tools.import_export.report import Imported, ImportReport
 
 _DONE = {"created": "Created", "updated": "Updated", "unchanged": "Unchanged:"}
@@ -33,7 +36,9 @@ def import_command(
 ) -> None:
     """Import tools and personas from export files: all of them, or none."""
     with Toolhost() as host:
-        report = host.import_files(files, force=force, grants=grants, preview=preview, author="cli")
+        report = imports.import_exports(
+            host, CLI, [read_export(file) for file in files], force=force, grants=grants, preview=preview
+        )
     if as_json:
         print_json(report.model_dump(mode="json"))
     else:

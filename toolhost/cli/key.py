@@ -4,8 +4,11 @@ from datetime import UTC, datetime, timedelta
 
 import click
 
-from toolhost.accounts.keys import ApiKey, ApiKeys, KeySpec
+from toolhost.accounts.caller import CLI
+from toolhost.accounts.keys import ApiKey, KeySpec
 from toolhost.accounts.scopes import ALL, Scopes
+from toolhost.admin import keys
+from toolhost.admin.key_access import access_of
 from toolhost.cli.output import json_option, note, print_json, print_table, say
 from toolhost.db.paging import every_item
 from toolhost.errors import InvalidError, NotFoundError
@@ -26,6 +29,7 @@ def key_command() -> None:
 @click.option("--admin", is_flag=True, help="Let it do all that the panel can do.")
 @click.option("--rate-limit", type=click.IntRange(1), metavar="N", help="At most N requests a minute.")
 @click.option("--expires-in", type=click.IntRange(1, 36_000), metavar="DAYS", help="Default: never.")
+@click.option("--owner", metavar="USERNAME", help="The account whose removal revokes it. Default: none.")
 def create(
     name: str,
     tools: tuple[str, ...],
@@ -34,6 +38,7 @@ def create(
     admin: bool,
     rate_limit: int | None,
     expires_in: int | None,
+    owner: str | None,
 ) -> None:
     """Create a key and print it. It cannot be shown again.
 
@@ -47,10 +52,11 @@ def create(
             name=name,
             scopes=Scopes(tools=tools, personas=personas, name_user=name_user, admin=admin),
             rate_limit=rate_limit,
+            owned_by=owner,
             expires_at=datetime.now(UTC) + timedelta(days=expires_in) if expires_in else None,
         )
     with Toolhost() as host:
-        say(host.services.keys.create(spec).key)
+        say(keys.create(host, CLI, spec).key)
 
 
 @key_command.command("list")
@@ -58,27 +64,77 @@ def create(
 def list_keys(as_json: bool) -> None:
     """List the keys with their scopes and last use."""
     with Toolhost() as host:
-        keys = list(every_item(host.services.keys.list))
+        listed = list(every_item(host.services.keys.list))
     if as_json:
-        print_json([key.model_dump(mode="json") for key in keys])
-    elif keys:
-        headings = ["Id", "Name", "Key", "State", "Tools", "Personas", "Also", "Expires", "Last used"]
-        print_table(headings, map(_cells, keys))
+        print_json([key.model_dump(mode="json") for key in listed])
+    elif listed:
+        headings = [
+            "Id",
+            "Name",
+            "Key",
+            "State",
+            "Tools",
+            "Personas",
+            "Also",
+            "Expires",
+            "Last used",
+            "Owner",
+        ]
+        print_table(headings, map(_cells, listed))
     else:
         note("There are no API keys. Make one with `toolhost key create NAME`.")
 
 
+@key_command.command("show")
+@click.argument("name_or_id")
+@json_option
+def show(name_or_id: str, as_json: bool) -> None:
+    """List the personas and tools that a key reaches, through personas too."""
+    with Toolhost() as host:
+        key = host.services.keys.get(_id_of(host, name_or_id))
+        access = access_of(host, key.scopes)
+    if as_json:
+        print_json({**key.model_dump(mode="json"), "access": access.model_dump(mode="json")})
+        return
+    say(f"{key.actor} is {key.state}, and belongs to {key.owned_by or 'no account'}.")
+    if access.everything:
+        say("It administers, so it can reach what is not listed too.")
+    say(f"Personas: {', '.join(access.personas) or 'none'}")
+    rows = [(tool.name, "yes" * tool.direct, ", ".join(tool.personas)) for tool in access.tools]
+    print_table(["Tool", "Directly", "Through"], rows)
+
+
+@key_command.command("hand-over")
+@click.argument("name_or_id")
+@click.argument("username")
+def hand_over(name_or_id: str, username: str) -> None:
+    """Give a key to an account, whose removal then revokes it."""
+    with Toolhost() as host:
+        key = keys.hand_over(host, CLI, _id_of(host, name_or_id), username)
+    say(f"{key.owned_by} now owns {key.actor}.")
+
+
+@key_command.command("replace")
+@click.argument("name_or_id")
+def replace(name_or_id: str) -> None:
+    """Revoke a key, and print a new one that has its settings and its conversations."""
+    with Toolhost() as host:
+        say(keys.replace(host, CLI, _id_of(host, name_or_id)).key)
+
+
 @key_command.command("revoke")
 @click.argument("name_or_id")
-def revoke(name_or_id: str) -> None:
+@click.option("--successor", metavar="NAME_OR_ID", help="The key that takes over its conversations.")
+def revoke(name_or_id: str, successor: str | None) -> None:
     """Revoke a key. Every server refuses it from its next request."""
     with Toolhost() as host:
-        key = host.services.keys.revoke(_id_of(host.services.keys, name_or_id))
+        successor_id = _id_of(host, successor) if successor else None
+        key = keys.revoke(host, CLI, _id_of(host, name_or_id), successor_id=successor_id)
     say(f"Revoked {key.actor}.")
 
 
-def _id_of(keys: ApiKeys, name_or_id: str) -> int:
-    ids = [key.id for key in keys.named(name_or_id)]
+def _id_of(host: Toolhost, name_or_id: str) -> int:
+    ids = [key.id for key in host.services.keys.named(name_or_id)]
     if len(ids) > 1:
         raise InvalidError(f"Several keys have that name. Give one of their ids: {', '.join(map(str, ids))}.")
     if not (ids or name_or_id.isdecimal()):
@@ -98,4 +154,5 @@ def _cells(key: ApiKey) -> list[object]:
         ", ".join(scopes.personas),
         ", ".join(label for label, holds in also.items() if holds),
         *(f"{time:%Y-%m-%d %H:%M} UTC" if time else "never" for time in (key.expires_at, key.last_used_at)),
+        key.owned_by or "",
     ]

@@ -4,12 +4,12 @@ from typing import Any
 import click
 
 from toolhost import Toolhost
+from toolhost.accounts.caller import CLI
+from toolhost.admin import personas
 from toolhost.cli.output import json_option, note, print_json, print_table, say
 from toolhost.errors import NotFoundError
 from toolhost.personas.spec import AttachedTool, Persona, StoredPersona
 from toolhost.validation import invalid_input
-
-AUTHOR = "cli"
 
 
 def _switch(option: str, field: str, what: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
@@ -56,7 +56,7 @@ def add(name: str, **settings: Any) -> None:
     with invalid_input("Persona"):
         spec = Persona(name=name, system_prompt=settings["system_prompt"])
     with Toolhost() as host:
-        _report(host.personas.store.save(_changed(spec, **settings), author=AUTHOR))
+        _report(personas.save(host, CLI, _changed(spec, **settings)))
 
 
 @persona_command.command("set")
@@ -87,12 +87,12 @@ def disable(name: str) -> None:
 def list_personas(as_json: bool) -> None:
     """List the personas."""
     with Toolhost() as host:
-        personas = host.personas.store.all()
+        listed = host.personas.store.all()
     if as_json:
-        print_json([persona.model_dump(mode="json") for persona in personas])
-    elif personas:
+        print_json([persona.model_dump(mode="json") for persona in listed])
+    elif listed:
         print_table(
-            ("Name", "Enabled", "Model", "Groups", "Tools"), [_row(persona.spec) for persona in personas]
+            ("Name", "Enabled", "Model", "Groups", "Tools"), [_row(persona.spec) for persona in listed]
         )
     else:
         note("There are no personas. Add one with `toolhost persona add` or `toolhost import`.")
@@ -111,13 +111,13 @@ def show(name: str) -> None:
 def delete(name: str) -> None:
     """Delete a persona and its versions. Its tools and conversations stay."""
     with Toolhost() as host:
-        host.personas.store.delete(name)
+        personas.delete(host, CLI, name)
     say(f"Deleted {name}.")
 
 
 def _update(name: str, change: Callable[[Persona], Persona]) -> None:
     with Toolhost() as host:
-        _report(host.personas.store.update(name, change, author=AUTHOR))
+        _report(personas.update(host, CLI, name, change))
 
 
 def _report(persona: StoredPersona) -> None:

@@ -4,11 +4,12 @@ import sys
 
 import click
 
+from toolhost.accounts.caller import CLI
+from toolhost.admin import secrets, tools
 from toolhost.cli.output import json_option, note, print_json, print_table, say
 from toolhost.db.paging import every_item
 from toolhost.errors import InvalidError
 from toolhost.host import Toolhost
-from toolhost.vault.key_rotation import rotate_key
 from toolhost.vault.vault import MAX_VALUE_LENGTH, Secret, ToolAlias
 
 # Room for the longest value in the widest characters; what is longer is refused without being read.
@@ -52,7 +53,7 @@ def set_secret(name: str, hosts: tuple[str, ...], targets: tuple[tuple[str, str]
     """
     with Toolhost() as host:
         aliases = [_alias(host, target) for target in targets]
-        secret = host.services.vault.set(name, _read_value(), hosts or None, aliases)
+        secret = secrets.save(host, CLI, name, _read_value(), hosts or None, aliases)
     say(f"Saved the secret {secret.name}. {_where(secret)}")
     for tool_name, alias in targets:
         say(f"Bound it to {tool_name}:{alias}.")
@@ -67,7 +68,7 @@ def set_hosts(name: str, hosts: tuple[str, ...], clear: bool) -> None:
     if bool(hosts) == clear:
         raise click.UsageError("Give either --host or --clear.")
     with Toolhost() as host:
-        say(_where(host.services.vault.set(name, None, hosts)))
+        say(_where(secrets.save(host, CLI, name, None, hosts)))
 
 
 @secret_command.command("bind")
@@ -76,7 +77,7 @@ def set_hosts(name: str, hosts: tuple[str, ...], clear: bool) -> None:
 def bind(name: str, targets: tuple[tuple[str, str], ...]) -> None:
     """Bind a secret to aliases that tools declare."""
     with Toolhost() as host:
-        host.services.vault.set(name, None, bind=[_alias(host, target) for target in targets])
+        secrets.save(host, CLI, name, None, bind=[_alias(host, target) for target in targets])
     for tool_name, alias in targets:
         say(f"Bound {name} to {tool_name}:{alias}.")
 
@@ -87,7 +88,7 @@ def unbind(target: tuple[str, str]) -> None:
     """Take a secret away from a tool, which cannot run until the alias is bound again."""
     with Toolhost() as host:
         bound = _alias(host, target)
-        host.services.vault.unbind(bound.tool_id, bound.alias)
+        tools.unbind(host, CLI, bound.tool_id, bound.alias)
     say(f"Unbound {':'.join(target)}.")
 
 
@@ -96,11 +97,11 @@ def unbind(target: tuple[str, str]) -> None:
 def list_secrets(as_json: bool) -> None:
     """List the secrets with their hosts and users. Values are never shown."""
     with Toolhost() as host:
-        secrets = list(every_item(host.services.vault.list))
+        listed = list(every_item(host.services.vault.list))
     if as_json:
-        print_json([secret.model_dump(mode="json") for secret in secrets])
-    elif secrets:
-        rows = [(each.name, ", ".join(each.hosts), ", ".join(map(str, each.used_by))) for each in secrets]
+        print_json([secret.model_dump(mode="json") for secret in listed])
+    elif listed:
+        rows = [(each.name, ", ".join(each.hosts), ", ".join(map(str, each.used_by))) for each in listed]
         print_table(["Name", "Hosts", "Used by"], rows)
     else:
         note("There are no secrets. Add one with `toolhost secret set NAME`.")
@@ -111,7 +112,7 @@ def list_secrets(as_json: bool) -> None:
 def delete(name: str) -> None:
     """Delete a secret that nothing uses."""
     with Toolhost() as host:
-        host.services.vault.delete(name)
+        secrets.delete(host, CLI, name)
     say(f"Deleted the secret {name}.")
 
 
@@ -125,7 +126,7 @@ def rotate() -> None:
     with Toolhost() as host:
         cipher = host.services.cipher
         before = cipher.fingerprint()
-        count = sum(rotate_key(host.services.database, cipher))
+        count = secrets.rotate_key(host, CLI)
         after = cipher.fingerprint()
     say(f"Values re-encrypted: {count:,}. The database now needs the key with fingerprint {after}.")
     if after == before:

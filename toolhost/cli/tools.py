@@ -6,7 +6,9 @@ from typing import Any, get_args
 
 import click
 
+from toolhost.accounts.caller import CLI
 from toolhost.accounts.scopes import Grant
+from toolhost.admin import tools
 from toolhost.cli.output import json_option, note, print_json, print_table, say
 from toolhost.db.paging import every_item
 from toolhost.errors import NotFoundError
@@ -25,13 +27,13 @@ _LIMIT = click.IntRange(min=0)
 def list_command(words: tuple[str, ...], as_json: bool) -> None:
     """List the tools, or those whose names, summary or description hold WORDS."""
     with Toolhost() as host:
-        tools = list(every_item(partial(host.tools.list, search=" ".join(words))))
+        listed = list(every_item(partial(host.tools.list, search=" ".join(words))))
     if as_json:
-        print_json([tool.model_dump(mode="json") for tool in tools])
-    elif tools:
+        print_json([tool.model_dump(mode="json") for tool in listed])
+    elif listed:
         print_table(
             ["Tool", "Version", "State", "Summary"],
-            [[t.tool_name, t.version, _state(t), t.summary] for t in tools],
+            [[t.tool_name, t.version, _state(t), t.summary] for t in listed],
         )
     else:
         note("No tool matches." if words else "No tools yet. Add one with `toolhost import FILE`.")
@@ -47,7 +49,7 @@ def _state(tool: ToolListing) -> str:
 def delete_command(tool_name: str) -> None:
     """Delete a tool with its versions, documents and tests."""
     with Toolhost() as host:
-        host.tools.delete(host.tools.get(tool_name).id)
+        tools.delete(host, CLI, host.tools.get(tool_name).id)
     say(f"Deleted {tool_name}.")
 
 
@@ -83,7 +85,7 @@ def disable_command(tool_name: str) -> None:
 def set_command(tool_name: str, as_json: bool, **options: Any) -> None:
     """Change what only an admin may set, and show it."""
     with Toolhost() as host:
-        tool = host.tools.update(tool_name, lambda spec: _with_options(spec, options), author="cli")
+        tool = tools.update(host, CLI, tool_name, lambda spec: _with_options(spec, options))
     settings = tool.spec.model_dump(mode="json", include=set(ADMIN_FIELDS))
     if as_json:
         print_json({"tool_name": tool_name, "version": tool.version, **settings})
@@ -107,7 +109,7 @@ def set_command(tool_name: str, as_json: bool, **options: Any) -> None:
 
 def _set_enabled(tool_name: str, enabled: bool) -> None:
     with Toolhost() as host:
-        host.tools.set_enabled(host.tools.get(tool_name).id, enabled)
+        tools.set_enabled(host, CLI, host.tools.get(tool_name).id, enabled)
     say(f"{'Enabled' if enabled else 'Disabled'} {tool_name}.")
 
 

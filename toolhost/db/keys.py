@@ -1,7 +1,7 @@
 from datetime import datetime
 
 from sqlalchemy import ForeignKey
-from sqlalchemy.orm import Mapped, mapped_column
+from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from toolhost.db.admins import AdminRow
 from toolhost.db.base import Base, CreatedAt, Id, Json
@@ -23,6 +23,12 @@ class ApiKeyRow(Base):
     expires_at: Mapped[datetime | None]
     revoked_at: Mapped[datetime | None]
     last_used_at: Mapped[datetime | None]
+
+    account: Mapped[AdminRow | None] = relationship(lazy="selectin")
+
+    @property
+    def owned_by(self) -> str | None:
+        return self.account.username if self.account else None
 
 
 class IdempotentRequestRow(Base):

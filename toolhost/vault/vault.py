@@ -94,6 +94,11 @@ class Vault:
         with self._database.read() as session:
             return _described(session, secret_row(session, name))
 
+    def find(self, name: str) -> Secret | None:
+        with self._database.read() as session:
+            row = find_secret(session, name)
+            return _described(session, row) if row else None
+
     def list(self, *, after: str | None = None, limit: int = PAGE_SIZE) -> Page[Secret]:
         with self._database.read() as session:
             page = page_of(session, select(SecretRow), SecretRow.name, _shown, after=after, limit=limit)

@@ -4,7 +4,7 @@ from flask import Flask, Response, request
 from pydantic import BaseModel, Field
 from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
 
-from toolhost.errors import RateLimitedError, ToolhostError
+from toolhost.errors import OutdatedError, RateLimitedError, ToolhostError
 from toolhost.text import storable
 from toolhost.web.endpoints.resource import json_response
 from toolhost.web.statuses import status_of
@@ -52,6 +52,8 @@ def error_response(error: ToolhostError) -> Response:
     status = status_of(error)
     if status == 422 and _is_for_openai():
         status = 400
+    if isinstance(error, OutdatedError):
+        status = 412
     response = json_response(error_body(status, error.code, str(error)), status)
     if status == 401:
         response.headers["WWW-Authenticate"] = "Bearer"

@@ -22,7 +22,6 @@ def register_panel(app: Flask, host: Toolhost) -> None:
     """All hooks are the blueprint's, so that the other interfaces pay nothing for them."""
     app.secret_key = host.services.cipher.derive("panel sessions")
     app.session_interface = PanelSessions(https=host.settings.public_url.startswith("https:"))
-    app.config["WTF_CSRF_TIME_LIMIT"] = None
     extend_jinja(app.jinja_env)
 
     panel = APIBlueprint("panel", __name__, url_prefix=PANEL_PATH, enable_openapi=False)

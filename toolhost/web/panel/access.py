@@ -1,11 +1,10 @@
 """Who may open what. A page needs the admin role unless it is marked otherwise."""
 
+import secrets
 from collections.abc import Callable
 from typing import Any, TypeVar
 
 from flask import Blueprint, abort, current_app, g, request, session
-from flask_wtf.csrf import validate_csrf
-from wtforms import ValidationError
 
 from toolhost.accounts.admins import Admin
 from toolhost.errors import DeniedError
@@ -15,6 +14,7 @@ View = TypeVar("View", bound=Callable[..., Any])
 
 _READING = ("GET", "HEAD", "OPTIONS")
 _public: set[object] = set()
+_harmless: set[object] = set()
 _open_to_readers: set[object] = set()
 
 
@@ -22,6 +22,12 @@ def public(view: View) -> View:
     """Needs no sign-in."""
     _public.add(view)
     return view
+
+
+def harmless_when_signed_out(view: View) -> View:
+    """Public, and with no sign-in it needs no CSRF token either, since that ends with the session."""
+    _harmless.add(view)
+    return public(view)
 
 
 def open_to_readers(view: View) -> View:
@@ -74,16 +80,23 @@ def check_access() -> None:
     assert request.endpoint is not None
     if token := session.get("token"):
         g.admin = current_host().services.admins.signed_in(token)
-    if current_app.view_functions[request.endpoint] not in _public:
+    view = current_app.view_functions[request.endpoint]
+    if view not in _public:
         current_admin()
         if not may_open(request.endpoint, request.method):
             raise DeniedError("Your account is read-only. Ask an admin for the admin role.")
-    if request.method not in _READING:
+    if request.method not in _READING and (signed_in_admin() or view not in _harmless):
         _check_csrf()
 
 
+def csrf_token() -> str:
+    """It lives in the signed cookie, and a sign-in makes a new one."""
+    token: str = session.setdefault("csrf_token", secrets.token_urlsafe(32))
+    return token
+
+
 def _check_csrf() -> None:
-    try:
-        validate_csrf(request.headers.get("X-CSRFToken") or request.form.get("csrf_token"))
-    except ValidationError:
-        raise DeniedError("This page is out of date. Open the panel in a new tab, then try again.") from None
+    sent = request.headers.get("X-CSRFToken") or request.form.get("csrf_token", "")
+    expected = session.get("csrf_token")
+    if not (expected and secrets.compare_digest(sent.encode(), expected.encode())):
+        raise DeniedError("This page is out of date. Open the panel in a new tab, then try again.")

@@ -15,6 +15,11 @@ def filled_in(names: Iterable[str]) -> dict[str, str]:
     return {name: value for name, value in values.items() if value}
 
 
+def base_version() -> str | None:
+    """The version of the record that the form was filled from: see `forms.version`."""
+    return request.form.get("base_version")
+
+
 def start_of_day(text: str) -> datetime:
     """`text` is the value of a date input. Days are those of UTC."""
     try:

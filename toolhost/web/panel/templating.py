@@ -3,12 +3,11 @@
 from urllib.parse import quote, urlencode
 
 from flask import request
-from flask_wtf.csrf import generate_csrf
 from jinja2 import Environment
 
 from toolhost.text import counted
 from toolhost.web.panel import formats
-from toolhost.web.panel.access import can_edit, may_open, signed_in_admin
+from toolhost.web.panel.access import can_edit, csrf_token, may_open, signed_in_admin
 from toolhost.web.panel.assets import asset_url
 from toolhost.web.panel.navigation import navigation
 from toolhost.web.panel.needs import left_to_do, unbound_aliases
@@ -24,9 +23,9 @@ def url_with(**changes: str | None) -> str:
 
 def extend_jinja(environment: Environment) -> None:
     environment.trim_blocks = environment.lstrip_blocks = True
-    functions = (asset_url, can_edit, may_open, navigation, signed_in_admin, url_with)
+    functions = (asset_url, can_edit, csrf_token, may_open, navigation, signed_in_admin, url_with)
     views = (left_to_do, unbound_aliases, persona_snippets, trace_of)
-    environment.globals.update({each.__name__: each for each in functions + views}, csrf_token=generate_csrf)
+    environment.globals.update({each.__name__: each for each in functions + views})
     filters = (
         formats.ago,
         formats.coloured_json,

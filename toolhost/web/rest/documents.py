@@ -7,6 +7,7 @@ from toolhost.db.paging import Page
 from toolhost.documents import Document, EmbeddingModel, Hit, Index
 from toolhost.documents.values import DEFAULT_HITS, MAX_HITS
 from toolhost.web.current import current_caller, current_host
+from toolhost.web.endpoints.conditions import IF_MATCH, base_version, tagged
 from toolhost.web.endpoints.inputs import Input, Paging
 from toolhost.web.endpoints.resource import Resource
 
@@ -62,16 +63,17 @@ def retry_indexing(tool_name: str) -> None:
 @resource.operation("GET /embedding-model")
 def get_embedding_model() -> EmbeddingModel:
     """Read the embedding model"""
-    return _index().embedding_model()
+    return tagged(_index().embedding_model(), documents.embeddings_version)
 
 
-@resource.operation("PUT /embedding-model")
+@resource.operation("PUT /embedding-model", headers=IF_MATCH)
 def set_embedding_model(body: EmbeddingModel) -> EmbeddingModel:
     """Change the embedding model
 
     It is tried first. Then every document is indexed again.
     """
-    return documents.set_embedding_model(current_host(), current_caller(), body)
+    model = documents.set_embedding_model(current_host(), current_caller(), body, base_version=base_version())
+    return tagged(model, documents.embeddings_version)
 
 
 def _index() -> Index:

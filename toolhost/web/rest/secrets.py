@@ -2,10 +2,11 @@
 
 from pydantic import Field
 
+from toolhost.admin import secrets
 from toolhost.db.paging import Page
 from toolhost.vault.vault import Secret
-from toolhost.web.current import current_host
-from toolhost.web.endpoints.access import audit
+from toolhost.web.current import current_caller, current_host
+from toolhost.web.endpoints.conditions import IF_MATCH, base_version, tagged
 from toolhost.web.endpoints.inputs import Input, Paging
 from toolhost.web.endpoints.resource import Resource
 
@@ -26,19 +27,19 @@ def list_secrets(query: Paging) -> Page[Secret]:
 @resource.operation("GET /secrets/<path:name>")
 def get_secret(name: str) -> Secret:
     """Read a secret's hosts and users"""
-    return current_host().services.vault.get(name)
+    return tagged(current_host().services.vault.get(name), secrets.version)
 
 
-@resource.operation("PUT /secrets/<path:name>")
+@resource.operation("PUT /secrets/<path:name>", headers=IF_MATCH)
 def set_secret(name: str, body: SecretChange) -> Secret:
     """Create or change a secret"""
-    secret = current_host().services.vault.set(name, body.value, body.hosts)
-    audit("secret.set", secret.name)
-    return secret
+    secret = secrets.save(
+        current_host(), current_caller(), name, body.value, body.hosts, base_version=base_version()
+    )
+    return tagged(secret, secrets.version)
 
 
-@resource.operation("DELETE /secrets/<path:name>")
+@resource.operation("DELETE /secrets/<path:name>", headers=IF_MATCH)
 def delete_secret(name: str) -> None:
     """Delete a secret that nothing uses"""
-    current_host().services.vault.delete(name)
-    audit("secret.delete", name)
+    secrets.delete(current_host(), current_caller(), name, base_version=base_version())

@@ -3,12 +3,13 @@
 from pydantic import Field
 
 from toolhost.accounts.audit_log import AuditEntry
+from toolhost.admin import site
 from toolhost.db.paging import Page
 from toolhost.forum.site import LiveForum, Site
 from toolhost.jobs.error_log import LoggedError
-from toolhost.web.current import current_host
-from toolhost.web.endpoints.access import audit
-from toolhost.web.endpoints.inputs import Input, Paging
+from toolhost.web.current import current_caller, current_host
+from toolhost.web.endpoints.conditions import IF_MATCH, base_version, tagged
+from toolhost.web.endpoints.inputs import Input, Paging, Search
 from toolhost.web.endpoints.resource import Resource
 
 resource = Resource("Site")
@@ -25,35 +26,42 @@ class SiteChange(Input):
 @resource.operation("GET /site")
 def get_site() -> Site:
     """Read the site's settings"""
-    return current_host().services.site.get()
+    return tagged(current_host().services.site.get(), site.version)
 
 
-@resource.operation("PATCH /site")
+@resource.operation("PATCH /site", headers=IF_MATCH)
 def update_site(body: SiteChange) -> Site:
     """Change the site's title, description or URL"""
-    site = current_host().services.site.update(**dict(body))
-    audit("site.save", site.title)
-    return site
+    return tagged(
+        site.save(current_host(), current_caller(), **dict(body), base_version=base_version()), site.version
+    )
 
 
-@resource.operation("PUT /site/forum")
+@resource.operation("GET /site/forum")
+def get_forum_connection() -> Site:
+    """Read the site's settings, with the ETag of its forum connection"""
+    return tagged(current_host().services.site.get(), site.forum_version)
+
+
+@resource.operation("PUT /site/forum", headers=IF_MATCH)
 def connect_forum(body: LiveForum) -> Site:
     """Connect a live Discourse site
 
     Its API key and bot account are tried first.
     """
-    current_host().services.forums.connect(body)
-    audit("forum.connect", body.url)
-    return get_site()
+    return tagged(
+        site.connect_forum(current_host(), current_caller(), body, base_version=base_version()),
+        site.forum_version,
+    )
 
 
-@resource.operation("DELETE /site/forum")
+@resource.operation("DELETE /site/forum", headers=IF_MATCH)
 def disconnect_forum() -> Site:
     """Go back to the built-in forum"""
-    if forum := get_site().live_forum:
-        current_host().services.forums.disconnect()
-        audit("forum.disconnect", forum.url)
-    return get_site()
+    return tagged(
+        site.disconnect_forum(current_host(), current_caller(), base_version=base_version()),
+        site.forum_version,
+    )
 
 
 @resource.operation("GET /logs/errors")
@@ -63,6 +71,6 @@ def list_errors(query: Paging) -> Page[LoggedError]:
 
 
 @resource.operation("GET /logs/audit")
-def list_audit_entries(query: Paging) -> Page[AuditEntry]:
+def list_audit_entries(query: Search) -> Page[AuditEntry]:
     """List who changed what, newest first"""
     return current_host().services.audit_log.list(**dict(query))

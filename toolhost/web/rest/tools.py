@@ -11,6 +11,7 @@ from toolhost.tools.store import ToolListing, ToolVersion
 from toolhost.tools.types.schema import Schema
 from toolhost.tools.versions import VersionListing
 from toolhost.web.current import current_caller, current_host
+from toolhost.web.endpoints.conditions import IF_MATCH, tagged
 from toolhost.web.endpoints.inputs import Edit, Input, Paging, Search
 from toolhost.web.endpoints.resource import Resource
 
@@ -104,11 +105,24 @@ def get_tool_schema(tool_name: str) -> ToolSchema:
     )
 
 
-@resource.operation("PUT /tools/<tool_name>/secrets")
+@resource.operation("GET /tools/<tool_name>/secrets")
+def get_secret_bindings(tool_name: str) -> SecretBindings:
+    """Read a tool's secret bindings"""
+    bindings = tagged(current_host().tools.bindings(_id_of(tool_name)), tools.bindings_version)
+    return SecretBindings(secret_bindings=bindings)
+
+
+@resource.operation("PUT /tools/<tool_name>/secrets", headers=IF_MATCH)
 def bind_secrets(tool_name: str, body: SecretBindings) -> ToolRecord:
     """Replace a tool's secret bindings"""
     return _record(
-        tools.replace_bindings(current_host(), current_caller(), _id_of(tool_name), body.secret_bindings)
+        tools.replace_bindings(
+            current_host(),
+            current_caller(),
+            _id_of(tool_name),
+            body.secret_bindings,
+            base_version=base_version(),
+        )
     )
 
 

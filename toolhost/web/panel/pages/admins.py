@@ -3,8 +3,13 @@
 from flask import Blueprint, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from toolhost.web.current import current_host
-from toolhost.web.panel.access import audit, current_admin
+from toolhost.admin import accounts
+from toolhost.db.paging import every_item
+from toolhost.web.current import current_caller, current_host
+from toolhost.web.panel.access import current_admin
+from toolhost.web.panel.fields import base_version
+
+MAX_KEYS_NAMED = 5
 
 blueprint = Blueprint("admins", __name__, url_prefix="/settings/accounts")
 
@@ -12,39 +17,64 @@ blueprint = Blueprint("admins", __name__, url_prefix="/settings/accounts")
 @blueprint.get("")
 def index() -> str:
     page = current_host().services.admins.list(after=request.args.get("after"))
-    return render_template("settings/accounts.html", page=page)
+    return render_template("settings/accounts.html", page=page, version=accounts.version)
 
 
 @blueprint.post("")
 def create() -> ResponseReturnValue:
     form = request.form
-    admin = current_host().services.admins.create(form["username"], form["password"], form["role"])
-    return _done("create", admin.username, f"Added {admin.username}.")
+    admin = accounts.create(
+        current_host(), current_caller(), form["username"], form["password"], form["role"]
+    )
+    return _done(f"Added {admin.username}.")
 
 
 @blueprint.post("/<username>/role")
 def set_role(username: str) -> ResponseReturnValue:
     role = request.form["role"]
-    current_host().services.admins.set_role(username, role)
-    now = "an admin" if role == "admin" else "read-only"
-    answer = _done("role", f"{username}: {role}", f"{username} is now {now}.")
+    accounts.set_role(current_host(), current_caller(), username, role, base_version=base_version())
+    answer = _done(f"{username} is now {'an admin' if role == 'admin' else 'read-only'}.")
     # Whoever gave up the role can no longer open this page.
     return redirect(url_for("panel.home")) if username == current_admin().username else answer
 
 
 @blueprint.post("/<username>/password")
 def set_password(username: str) -> ResponseReturnValue:
-    current_host().services.admins.set_password(username, request.form["password"])
-    return _done("password", username, f"{username} has a new password, and is signed out everywhere.")
+    accounts.set_password(current_host(), current_caller(), username, request.form["password"])
+    return _done(f"{username} has a new password, and is signed out everywhere.")
+
+
+@blueprint.get("/<username>/delete")
+def confirm_delete(username: str) -> str:
+    services = current_host().services
+    account = services.admins.get(username)
+    return render_template(
+        "settings/remove_account.html",
+        account=account,
+        version=accounts.version(account),
+        keys=services.keys.of_account(account.id),
+        ownerless=services.keys.of_account(None),
+        others=[other for other in every_item(services.admins.list) if other.id != account.id],
+    )
 
 
 @blueprint.post("/<username>/delete")
 def delete(username: str) -> ResponseReturnValue:
-    current_host().services.admins.delete(username)
-    return _done("delete", username, f"Removed {username}.")
+    keys = accounts.delete(
+        current_host(),
+        current_caller(),
+        username,
+        new_owner=lambda key: request.form.get(f"key-{key.id}") or None,
+        base_version=base_version(),
+    )
+    fates = [
+        f"Revoked {key.name}." if key.revoked_at else f"{key.owned_by} now owns {key.name}." for key in keys
+    ]
+    # The message travels in a cookie, which has no room for a long list.
+    shown = fates if len(fates) <= MAX_KEYS_NAMED else [f"The audit log lists the {len(keys)} keys."]
+    return _done(" ".join([f"Removed {username}.", *shown]))
 
 
-def _done(verb: str, subject: str, message: str) -> ResponseReturnValue:
-    audit(f"admin.{verb}", subject)
+def _done(message: str) -> ResponseReturnValue:
     flash(message)
     return redirect(url_for(".index"))

@@ -6,7 +6,7 @@ from flask.typing import ResponseReturnValue
 from toolhost.admin import documents
 from toolhost.documents.values import EmbeddingModel
 from toolhost.web.current import current_caller, current_host
-from toolhost.web.panel.fields import filled_in
+from toolhost.web.panel.fields import base_version, filled_in
 from toolhost.web.panel.pages.secrets import secret_names
 
 blueprint = Blueprint("embeddings", __name__, url_prefix="/models/embeddings")
@@ -15,12 +15,17 @@ blueprint = Blueprint("embeddings", __name__, url_prefix="/models/embeddings")
 @blueprint.get("")
 def edit() -> str:
     model = current_host().services.index.embedding_model()
-    return render_template("models/embeddings.html", model=model, secrets=secret_names())
+    return render_template(
+        "models/embeddings.html",
+        model=model,
+        version=documents.embeddings_version(model),
+        secrets=secret_names(),
+    )
 
 
 @blueprint.post("")
 def save() -> ResponseReturnValue:
     model = EmbeddingModel.model_validate(filled_in(EmbeddingModel.model_fields))
-    documents.set_embedding_model(current_host(), current_caller(), model)
+    documents.set_embedding_model(current_host(), current_caller(), model, base_version=base_version())
     flash(f"{model.name} works, and is now the embedding model.")
     return redirect(url_for("panel.models.index"))

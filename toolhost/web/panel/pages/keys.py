@@ -5,9 +5,11 @@ from flask.typing import ResponseReturnValue
 
 from toolhost.accounts.keys import ApiKey, KeySpec
 from toolhost.accounts.scopes import Scopes
-from toolhost.web.current import current_host
-from toolhost.web.panel.access import audit
-from toolhost.web.panel.fields import end_of_day, filled_in
+from toolhost.admin import keys
+from toolhost.admin.key_access import access_of
+from toolhost.db.paging import every_item
+from toolhost.web.current import current_caller, current_host
+from toolhost.web.panel.fields import base_version, end_of_day, filled_in
 
 MAX_SUGGESTIONS = 20
 
@@ -22,38 +24,61 @@ def index() -> str:
 
 @blueprint.get("/new")
 def new() -> str:
-    return render_template("keys/edit.html", key=None, scopes=Scopes())
+    return render_template("keys/edit.html", key=None, scopes=Scopes(), accounts=_accounts())
 
 
 @blueprint.post("/new")
 def create() -> str:
     """Answers in place: a redirect would have to carry the key in a cookie."""
-    key = current_host().services.keys.create(_posted(None))
-    audit("key.create", key.actor)
+    key = keys.create(current_host(), current_caller(), _posted(None))
     return render_template("keys/created.html", key=key)
 
 
 @blueprint.get("/<int:key_id>")
 def edit(key_id: int) -> str:
-    key = current_host().services.keys.get(key_id)
-    return render_template("keys/edit.html", key=key, scopes=key.scopes)
+    host = current_host()
+    key = host.services.keys.get(key_id)
+    return render_template(
+        "keys/edit.html",
+        key=key,
+        version=keys.version(key),
+        scopes=key.scopes,
+        accounts=_accounts(),
+        access=access_of(host, key.scopes),
+        successors=[
+            other
+            for other in every_item(host.services.keys.list)
+            if other.state == "active" and other.id != key.id
+        ],
+    )
 
 
 @blueprint.post("/<int:key_id>")
 def save(key_id: int) -> ResponseReturnValue:
-    keys = current_host().services.keys
-    key = keys.update(key_id, _posted(keys.get(key_id)))
-    audit("key.save", key.actor)
+    host = current_host()
+    key = keys.save(
+        host, current_caller(), key_id, _posted(host.services.keys.get(key_id)), base_version=base_version()
+    )
     flash(f"Saved {key.name}.")
     return redirect(url_for(".index"))
 
 
 @blueprint.post("/<int:key_id>/revoke")
 def revoke(key_id: int) -> ResponseReturnValue:
-    key = current_host().services.keys.revoke(key_id)
-    audit("key.revoke", key.actor)
-    flash(f"Revoked {key.name}.")
+    successor_id = request.form.get("successor_id", type=int)
+    key = keys.revoke(current_host(), current_caller(), key_id, successor_id=successor_id)
+    if successor_id:
+        successor = current_host().services.keys.get(successor_id)
+        flash(f"{key.name} is revoked, and {successor.name} has its conversations.")
+    else:
+        flash(f"Revoked {key.name}.")
     return redirect(url_for(".index"))
+
+
+@blueprint.post("/<int:key_id>/replace")
+def replace(key_id: int) -> str:
+    key = keys.replace(current_host(), current_caller(), key_id)
+    return render_template("keys/created.html", key=key, is_replacement=True)
 
 
 @blueprint.get("/tools")
@@ -68,6 +93,10 @@ def persona_names() -> ResponseReturnValue:
     return jsonify([persona.spec.name for persona in page.items])
 
 
+def _accounts() -> list[str]:
+    return [account.username for account in every_item(current_host().services.admins.list)]
+
+
 def _posted(stored: ApiKey | None) -> KeySpec:
     form = request.form
     scopes = Scopes(
@@ -80,6 +109,7 @@ def _posted(stored: ApiKey | None) -> KeySpec:
     # The form has only the day, and saving it unchanged must not lengthen the key's life.
     if stored and stored.expires_at and expires_at and stored.expires_at.date() == expires_at.date():
         expires_at = stored.expires_at
+    owner = {"owned_by": form["owned_by"] or None} if "owned_by" in form else {}
     return KeySpec.model_validate(
-        {**filled_in(["name", "rate_limit"]), "scopes": scopes, "expires_at": expires_at}
+        {**filled_in(["name", "rate_limit"]), **owner, "scopes": scopes, "expires_at": expires_at}
     )

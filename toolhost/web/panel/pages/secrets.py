@@ -1,17 +1,28 @@
 """Secrets. A value goes in and never comes out."""
 
+from typing import NamedTuple
+
 from flask import Blueprint, flash, jsonify, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from toolhost.tools.spec import ToolSpec
+from toolhost.admin import secrets, tools
+from toolhost.tools.spec import StoredTool, ToolSpec
 from toolhost.vault.vault import Secret
-from toolhost.web.current import current_host
-from toolhost.web.panel.access import audit
+from toolhost.web.current import current_caller, current_host
+from toolhost.web.panel.fields import base_version
 
 MAX_OFFERED = 1000
 MAX_TOOLS_SHOWN = 20
 
 blueprint = Blueprint("secrets", __name__, url_prefix="/secrets")
+
+
+class Alias(NamedTuple):
+    tool: StoredTool
+    name: str
+    secret: str | None
+    version: str
+    """Of the tool's bindings."""
 
 
 @blueprint.get("")
@@ -43,24 +54,22 @@ def edit() -> str:
     host = current_host()
     secret = host.services.vault.get(request.args["name"])
     names = [user.name for user in secret.used_by if user.kind == "tool" and user.name]
-    tools = [host.tools.get(name) for name in names[:MAX_TOOLS_SHOWN]]
-    bindings = [
-        (tool, alias)
-        for tool in tools
-        for alias, name in sorted(host.services.vault.bindings(tool.id).items())
-        if name == secret.name
-    ]
+    users = [host.tools.get(name) for name in names[:MAX_TOOLS_SHOWN]]
     return render_template(
-        "secrets/edit.html", secret=secret, bindings=bindings, more=len(names) - len(tools)
+        "secrets/edit.html",
+        secret=secret,
+        version=secrets.version(secret),
+        bindings=[alias for tool in users for alias in _aliases_of(tool) if alias.secret == secret.name],
+        more=len(names) - len(users),
     )
 
 
 @blueprint.post("/edit")
 def save() -> ResponseReturnValue:
-    vault = current_host().services.vault
-    name = vault.get(request.args["name"]).name
-    vault.set(name, _value() or None, _hosts())
-    audit("secret.set", name)
+    name = current_host().services.vault.get(request.args["name"]).name
+    secrets.save(
+        current_host(), current_caller(), name, _value() or None, _hosts(), base_version=base_version()
+    )
     flash("Saved the new value and the hosts." if _value() else "Saved the hosts. The value is unchanged.")
     return redirect(url_for(".edit", name=name))
 
@@ -68,8 +77,7 @@ def save() -> ResponseReturnValue:
 @blueprint.post("/delete")
 def delete() -> ResponseReturnValue:
     name = request.args["name"]
-    current_host().services.vault.delete(name)
-    audit("secret.delete", name)
+    secrets.delete(current_host(), current_caller(), name, base_version=base_version())
     flash(f"Deleted {name}.")
     return redirect(url_for(".index"))
 
@@ -79,11 +87,8 @@ def aliases() -> str:
     """What the tools that match the search could be bound by."""
     host, search = current_host(), request.args.get("q", "").strip()
     listed = host.tools.list(search=search, limit=MAX_TOOLS_SHOWN)
-    offered = [
-        (tool, alias, host.services.vault.bindings(tool.id).get(alias))
-        for tool in host.tools.get_many(each.id for each in listed.items)
-        for alias in sorted(tool.spec.secret_aliases)
-    ]
+    found = host.tools.get_many(each.id for each in listed.items)
+    offered = [alias for tool in found for alias in _aliases_of(tool)]
     return render_template(
         "secrets/aliases.html",
         name=request.args["name"],
@@ -95,15 +100,16 @@ def aliases() -> str:
 
 @blueprint.post("/bind/<int:tool_id>")
 def bind(tool_id: int) -> ResponseReturnValue:
-    tool = current_host().tools.get_by_id(tool_id)
-    current_host().services.vault.bind(tool.id, request.form["alias"], request.args["name"])
+    alias, name = request.form["alias"], request.args["name"]
+    tool = tools.bind(current_host(), current_caller(), tool_id, alias, name, base_version=base_version())
     return _after_binding(tool.spec, "Bound")
 
 
 @blueprint.post("/unbind/<int:tool_id>")
 def unbind(tool_id: int) -> ResponseReturnValue:
-    tool = current_host().tools.get_by_id(tool_id)
-    current_host().services.vault.unbind(tool.id, request.form["alias"])
+    tool = tools.unbind(
+        current_host(), current_caller(), tool_id, request.form["alias"], base_version=base_version()
+    )
     return _after_binding(tool.spec, "Unbound")
 
 
@@ -111,16 +117,19 @@ def secret_names() -> list[str]:
     return [secret.name for secret in current_host().services.vault.list(limit=MAX_OFFERED).items]
 
 
+def _aliases_of(tool: StoredTool) -> list[Alias]:
+    bindings = current_host().tools.bindings(tool.id)
+    version = tools.bindings_version(bindings)
+    return [Alias(tool, alias, bindings.get(alias), version) for alias in sorted(tool.spec.secret_aliases)]
+
+
 def _after_binding(spec: ToolSpec, done: str) -> ResponseReturnValue:
-    audit("tool.bind", spec.tool_name)
     flash(f"{done} {request.form['alias']} of {spec.name}.")
     return redirect(url_for(".edit", name=request.args["name"]))
 
 
 def _store_new() -> Secret:
-    secret = current_host().services.vault.set(request.form["name"], _value(), _hosts(), new=True)
-    audit("secret.set", secret.name)
-    return secret
+    return secrets.save(current_host(), current_caller(), request.form["name"], _value(), _hosts(), new=True)
 
 
 def _value() -> str:

@@ -3,10 +3,10 @@
 from flask import Blueprint, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
+from toolhost.admin import site
 from toolhost.forum.site import LiveForum
-from toolhost.web.current import current_host
-from toolhost.web.panel.access import audit
-from toolhost.web.panel.fields import filled_in
+from toolhost.web.current import current_caller, current_host
+from toolhost.web.panel.fields import base_version, filled_in
 from toolhost.web.panel.pages.secrets import secret_names
 from toolhost.web.webhooks import WEBHOOK_PATH
 
@@ -16,44 +16,52 @@ blueprint = Blueprint("settings", __name__, url_prefix="/settings")
 @blueprint.get("")
 def index() -> str:
     host = current_host()
-    site = host.services.site.get()
-    default_url = site.live_forum.url if site.live_forum else host.settings.public_url
-    return render_template("settings/site.html", site=site, default_url=default_url)
+    stored = host.services.site.get()
+    default_url = stored.live_forum.url if stored.live_forum else host.settings.public_url
+    return render_template(
+        "settings/site.html", site=stored, version=site.version(stored), default_url=default_url
+    )
 
 
 @blueprint.post("")
 def save() -> ResponseReturnValue:
     form = request.form
-    site = current_host().services.site.update(
-        title=form["title"], description=form["description"], url=form["url"].strip()
+    site.save(
+        current_host(),
+        current_caller(),
+        title=form["title"],
+        description=form["description"],
+        url=form["url"].strip(),
+        base_version=base_version(),
     )
-    audit("site.save", site.title)
     flash("Saved.")
     return redirect(url_for(".index"))
 
 
 @blueprint.get("/forum")
 def forum() -> str:
-    live = current_host().services.site.get().live_forum
+    stored = current_host().services.site.get()
     payload_url = current_host().settings.public_url.rstrip("/") + WEBHOOK_PATH
-    return render_template("settings/forum.html", live=live, secrets=secret_names(), payload_url=payload_url)
+    return render_template(
+        "settings/forum.html",
+        live=stored.live_forum,
+        version=site.forum_version(stored),
+        secrets=secret_names(),
+        payload_url=payload_url,
+    )
 
 
 @blueprint.post("/forum")
 def connect() -> ResponseReturnValue:
     live = LiveForum.model_validate(filled_in(LiveForum.model_fields))
-    current_host().services.forums.connect(live)
-    audit("forum.connect", live.url)
+    site.connect_forum(current_host(), current_caller(), live, base_version=base_version())
     flash(f"The key and the bot's account work. Tools now use {live.url}.")
     return redirect(url_for(".forum"))
 
 
 @blueprint.post("/forum/disconnect")
 def disconnect() -> ResponseReturnValue:
-    services = current_host().services
-    if live := services.site.get().live_forum:
-        services.forums.disconnect()
-        audit("forum.disconnect", live.url)
+    site.disconnect_forum(current_host(), current_caller(), base_version=base_version())
     flash("Tools now use the built-in forum.")
     return redirect(url_for(".forum"))
 
