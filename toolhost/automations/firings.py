@@ -1,8 +1,9 @@
 """Sets automations off, and runs their tools. A tool runs at most once for each occasion."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from datetime import datetime, timedelta
+from typing import NamedTuple
 from uuid import uuid4
 
 from pydantic import BaseModel
@@ -20,7 +21,7 @@ from toolhost.context import Context
 from toolhost.db.automations import AutomationRow, FiringRow
 from toolhost.db.base import now
 from toolhost.db.leases import Lease
-from toolhost.errors import DeniedError, InvalidError, LimitError, NotFoundError
+from toolhost.errors import InvalidError, LimitError, NotFoundError
 from toolhost.forum import SYSTEM_READER
 from toolhost.jobs import Handler, Job
 from toolhost.services import Services
@@ -28,6 +29,7 @@ from toolhost.text import clip
 from toolhost.tools.run import RunOptions
 from toolhost.tools.run_log import outcome_of
 from toolhost.tools.runner import Runner
+from toolhost.tools.spec import StoredTool
 from toolhost.tools.store import ToolStore
 
 JOB = "automation"
@@ -41,6 +43,13 @@ class _Order(BaseModel):
     automation_id: int
     firing_id: int
     event: ForumEvent | None = None
+
+
+class Begun(NamedTuple):
+    name: str
+    refusal: str | None
+    """Why the tool will not run."""
+    finish: Callable[[], Firing]
 
 
 class Firings:
@@ -91,6 +100,10 @@ class Firings:
 
     def run_now(self, automation_id: int, *, by: str, post_id: int | None = None) -> Firing:
         """Runs it even if it is off, and waits. With `post_id`, as if that post had set it off."""
+        return self.begin_now(automation_id, by=by, post_id=post_id).finish()
+
+    def begin_now(self, automation_id: int, *, by: str, post_id: int | None = None) -> Begun:
+        """The part of `run_now` that stores the firing, and so can be in the caller's transaction."""
         automation, place, details = self._store.get(automation_id), Context(), {}
         if post_id is not None:
             if (post := self._services.forums.current().post(SYSTEM_READER, post_id)) is None:
@@ -103,8 +116,12 @@ class Firings:
             firing_id = self._add(session, automation_id, uuid4().hex, by, "running")
             assert firing_id is not None
             self._lease(firing_id).take(session)
-        with self._lease(firing_id).kept():
-            return self._run(automation, firing_id, place, details)
+
+        def finish() -> Firing:
+            with self._lease(firing_id).kept():
+                return self._run(automation, firing_id, place, details)
+
+        return Begun(automation.spec.name, _refusal(self._tools.get(automation.spec.tool_name)), finish)
 
     def _lease(self, firing_id: int) -> Lease:
         return Lease(self._database, f"firing {firing_id}")
@@ -190,13 +207,9 @@ class Firings:
     ) -> Firing:
         """The context names no user, or the tool would write as whoever set it off."""
         spec = automation.spec
-        try:
-            tool = self._tools.get(spec.tool_name)
-            refuse_approval(tool.spec)
-            if not tool.enabled:
-                raise DeniedError(f"The tool {spec.tool_name} is disabled.")
-        except (DeniedError, InvalidError) as refusal:
-            return self._end(automation, firing_id, "skipped", str(refusal))
+        tool = self._tools.get(spec.tool_name)
+        if refusal := _refusal(tool):
+            return self._end(automation, firing_id, "skipped", refusal)
         feature = {"automation_id": automation.id, "automation_name": spec.name, "trigger": spec.trigger}
         context = place.model_copy(
             update={"feature_name": "ai_tool_action", "feature_context": {**feature, **details}}
@@ -223,3 +236,11 @@ class Firings:
         if problem:
             self._services.error_log.record("automation", automation.spec.name, problem, run_id)
         return Firing.model_validate(row)
+
+
+def _refusal(tool: StoredTool) -> str | None:
+    try:
+        refuse_approval(tool.spec)
+    except InvalidError as error:
+        return str(error)
+    return None if tool.enabled else f"The tool {tool.spec.tool_name} is disabled."

@@ -18,6 +18,9 @@ from toolhost.text import well_formed
 from toolhost.tools.spec import ToolSpec
 from toolhost.tools.store import ToolStore
 
+Categories = tuple[str, tuple[int, ...]]
+"""A site's URL, and the ids of an automation's categories there."""
+
 
 class AutomationStore:
     def __init__(self, services: Services, tools: ToolStore) -> None:
@@ -44,12 +47,14 @@ class AutomationStore:
         with self._database.read() as session:
             return _firings(session, _row(session, automation_id), after, limit)
 
-    def save(self, spec: AutomationSpec, automation_id: int | None = None) -> Automation:
-        """Creates one, or with `automation_id` replaces one."""
+    def save(
+        self, spec: AutomationSpec, automation_id: int | None = None, categories: Categories | None = None
+    ) -> Automation:
+        """Creates one, or with `automation_id` replaces one. Without `categories`, it asks the forum for them."""
         tool = self._tools.get(spec.tool_name)
         refuse_approval(tool.spec)
         tool.spec.check_arguments(spec.params)
-        forum_url, category_ids = self._category_ids(spec)
+        forum_url, category_ids = categories or self.find_categories(spec)
         with self._database.write() as session:
             taken_by = session.scalar(select(AutomationRow.id).filter_by(name=spec.name))
             if taken_by not in (None, automation_id):
@@ -77,8 +82,7 @@ class AutomationStore:
             session.delete(row)
         return deleted
 
-    def _category_ids(self, spec: AutomationSpec) -> tuple[str, tuple[int, ...]]:
-        """With the site whose ids they are."""
+    def find_categories(self, spec: AutomationSpec) -> Categories:
         if spec.categories and self._services.site.get().live_forum is None:
             # The built-in forum's ids would later match the wrong categories.
             raise InvalidError("Connect a Discourse site before you name its categories.")

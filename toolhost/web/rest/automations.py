@@ -2,11 +2,12 @@
 
 from pydantic import Field
 
+from toolhost.admin import automations
 from toolhost.automations.spec import Automation, AutomationSpec, Firing
 from toolhost.context import RecordId
 from toolhost.db.paging import Page
-from toolhost.web.current import current_host
-from toolhost.web.endpoints.access import audit, current_key
+from toolhost.web.current import current_caller, current_host
+from toolhost.web.endpoints.conditions import IF_MATCH, base_version, tagged
 from toolhost.web.endpoints.inputs import Input, Paging
 from toolhost.web.endpoints.resource import Resource
 
@@ -30,37 +31,34 @@ def list_automations(query: Paging) -> Page[Automation]:
 @resource.operation("POST /automations", status=201)
 def create_automation(body: AutomationSpec) -> Automation:
     """Add an automation"""
-    automation = current_host().automations.store.save(body)
-    audit("automation.create", body.name)
-    return automation
+    return automations.save(current_host(), current_caller(), body)
 
 
 @resource.operation("GET /automations/<int:automation_id>")
 def get_automation(automation_id: int) -> Automation:
     """Read an automation, with its next run and its last result"""
-    return current_host().automations.store.get(automation_id)
+    return tagged(current_host().automations.store.get(automation_id), automations.version)
 
 
-@resource.operation("PUT /automations/<int:automation_id>")
+@resource.operation("PUT /automations/<int:automation_id>", headers=IF_MATCH)
 def update_automation(automation_id: int, body: AutomationSpec) -> Automation:
     """Change an automation"""
-    automation = current_host().automations.store.save(body, automation_id)
-    audit("automation.save", body.name)
-    return automation
+    saved = automations.save(
+        current_host(), current_caller(), body, automation_id, base_version=base_version()
+    )
+    return tagged(saved, automations.version)
 
 
 @resource.operation("PATCH /automations/<int:automation_id>")
 def switch_automation(automation_id: int, body: AutomationSwitch) -> Automation:
     """Switch an automation on or off"""
-    automation = current_host().automations.store.set_enabled(automation_id, body.enabled)
-    audit("automation.enable" if body.enabled else "automation.disable", automation.spec.name)
-    return automation
+    return automations.set_enabled(current_host(), current_caller(), automation_id, body.enabled)
 
 
-@resource.operation("DELETE /automations/<int:automation_id>")
+@resource.operation("DELETE /automations/<int:automation_id>", headers=IF_MATCH)
 def delete_automation(automation_id: int) -> None:
     """Delete an automation"""
-    audit("automation.delete", current_host().automations.store.delete(automation_id).spec.name)
+    automations.delete(current_host(), current_caller(), automation_id, base_version=base_version())
 
 
 @resource.operation("POST /automations/<int:automation_id>/run")
@@ -69,9 +67,7 @@ def run_automation(automation_id: int, body: Occasion) -> Firing:
 
     The answer comes when the tool has ended. Its writes are real.
     """
-    automations = current_host().automations
-    audit("automation.run", automations.store.get(automation_id).spec.name)
-    return automations.firings.run_now(automation_id, by=current_key().actor, post_id=body.post_id)
+    return automations.run_now(current_host(), current_caller(), automation_id, post_id=body.post_id)
 
 
 @resource.operation("GET /automations/<int:automation_id>/firings")

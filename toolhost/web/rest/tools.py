@@ -11,7 +11,7 @@ from toolhost.tools.store import ToolListing, ToolVersion
 from toolhost.tools.types.schema import Schema
 from toolhost.tools.versions import VersionListing
 from toolhost.web.current import current_caller, current_host
-from toolhost.web.endpoints.conditions import IF_MATCH, tagged
+from toolhost.web.endpoints.conditions import IF_MATCH, base_version, tagged
 from toolhost.web.endpoints.inputs import Edit, Input, Paging, Search
 from toolhost.web.endpoints.resource import Resource
 

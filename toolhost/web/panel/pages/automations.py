@@ -6,15 +6,15 @@ from flask import Blueprint, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from pydantic import BaseModel, ValidationError
 
+from toolhost.admin import automations
 from toolhost.automations.schedule import Cron, TimeZone, in_words, next_time, time_zones
 from toolhost.automations.spec import Automation, AutomationSpec
 from toolhost.context import Context
 from toolhost.db.base import now
 from toolhost.tools.signature import read_arguments
 from toolhost.validation import describe
-from toolhost.web.current import current_host
-from toolhost.web.panel.access import audit, current_admin
-from toolhost.web.panel.fields import filled_in
+from toolhost.web.current import current_caller, current_host
+from toolhost.web.panel.fields import base_version, filled_in
 
 MAX_SUGGESTED_TOOLS = 50
 FIRINGS_SHOWN = 20
@@ -46,8 +46,9 @@ def edit(automation_id: int) -> str:
 @blueprint.post("/new")
 @blueprint.post("/<int:automation_id>")
 def save(automation_id: int | None = None) -> ResponseReturnValue:
-    automation = current_host().automations.store.save(_posted(), automation_id)
-    audit("automation.create" if automation_id is None else "automation.save", automation.spec.name)
+    automation = automations.save(
+        current_host(), current_caller(), _posted(), automation_id, base_version=base_version()
+    )
     flash(f"Saved {automation.spec.name}.")
     return redirect(url_for(".edit", automation_id=automation.id))
 
@@ -55,7 +56,8 @@ def save(automation_id: int | None = None) -> ResponseReturnValue:
 @blueprint.get("/schedule")
 def schedule() -> str:
     """What a schedule means, while it is being typed."""
-    return render_template("automations/schedule.html", **_meaning(filled_in(["cron", "time_zone"])))
+    meaning = _meaning(filled_in(["cron", "time_zone"]))
+    return render_template("automations/schedule.html", enabled="enabled" in request.args, **meaning)
 
 
 @blueprint.get("/tools")
@@ -68,27 +70,26 @@ def tool_names() -> str:
 @blueprint.post("/<int:automation_id>/enabled")
 def switch(automation_id: int) -> ResponseReturnValue:
     enabled = "enabled" in request.form
-    name = current_host().automations.store.set_enabled(automation_id, enabled).spec.name
-    audit("automation.enable" if enabled else "automation.disable", name)
+    name = automations.set_enabled(current_host(), current_caller(), automation_id, enabled).spec.name
     flash(f"{name} is {'on' if enabled else 'off'}.")
     return redirect(url_for(".index"))
 
 
 @blueprint.post("/<int:automation_id>/run")
 def run(automation_id: int) -> str:
-    automations = current_host().automations
+    host = current_host()
     post_id = Context.model_validate(filled_in(["post_id"])).post_id
-    audit("automation.run", automations.store.get(automation_id).spec.name)
-    automations.firings.run_now(automation_id, by=current_admin().username, post_id=post_id)
+    automations.run_now(host, current_caller(), automation_id, post_id=post_id)
     return render_template(
-        "automations/firings.html", firings=automations.store.firings(automation_id, limit=FIRINGS_SHOWN)
+        "automations/firings.html", firings=host.automations.store.firings(automation_id, limit=FIRINGS_SHOWN)
     )
 
 
 @blueprint.post("/<int:automation_id>/delete")
 def delete(automation_id: int) -> ResponseReturnValue:
-    name = current_host().automations.store.delete(automation_id).spec.name
-    audit("automation.delete", name)
+    name = automations.delete(
+        current_host(), current_caller(), automation_id, base_version=base_version()
+    ).spec.name
     flash(f"Deleted {name}.")
     return redirect(url_for(".index"))
 
@@ -98,6 +99,7 @@ def _editor(automation: Automation | None) -> str:
     return render_template(
         "automations/edit.html",
         automation=automation,
+        version=automation and automations.version(automation),
         firings=automation and host.automations.store.firings(automation.id, limit=FIRINGS_SHOWN),
         time_zones=time_zones(),
     )
