@@ -50,7 +50,7 @@ class AutomationStore:
     def save(
         self, spec: AutomationSpec, automation_id: int | None = None, categories: Categories | None = None
     ) -> Automation:
-        """Creates one, or with `automation_id` replaces one. Without `categories`, it asks the forum for them."""
+        """Creates one, or with `automation_id` replaces one. Without `categories`, it asks the forum."""
         tool = self._tools.get(spec.tool_name)
         refuse_approval(tool.spec)
         tool.spec.check_arguments(spec.params)

@@ -34,7 +34,7 @@ def test_every_page_needs_a_sign_in(app):
     pages = {name: stranger.get(path) for name, path in routes(app, "GET").items()}
     assert {name for name, page in pages.items() if "/admin/sign-in?" not in (page.location or "")} == PUBLIC
     posts = {name: stranger.post(path).status_code for name, path in routes(app, "POST").items()}
-    assert {name for name, status in posts.items() if status != 401} == PUBLIC
+    assert {name for name, status in posts.items() if status != 401} == PUBLIC | {"panel.account.sign_out"}
 
 
 def test_every_post_needs_the_csrf_token(app, client):

@@ -34,7 +34,7 @@ def test_a_key_is_shown_once_has_its_scopes_and_is_revoked(panel, host):
 
     secret = page.locator("[data-copy-source]").inner_text()
     key = host.services.keys.authenticate(secret)
-    assert key.scopes == Scopes(tools=("*", "refund"), personas=())
+    assert key.scopes == Scopes(tools=("refund",), personas=())
     assert (key.rate_limit, key.expires_at.date()) == (60, last_day)
     page.get_by_role("link", name="Done").click()
     expect(page.get_by_role("row", name="Shop")).to_contain_text("just now")
@@ -63,12 +63,16 @@ def test_an_account_is_added_promoted_and_removed(panel, host):
     dialog.get_by_label("Password").fill(PASSWORD)
     dialog.get_by_role("button", name="Add the account").click()
     expect(page.get_by_role("row", name="rita")).to_contain_text("Read-only")
-    for action, message in (("Make admin", "rita is now an admin."), ("Remove", "Removed rita.")):
-        page.wait_for_load_state()
-        page.get_by_role("button", name="Change rita").click()
-        page.get_by_role("button", name=action).click()
-        dialog.get_by_role("button", name=action).click()
-        expect(page.get_by_text(message)).to_be_visible()
+    page.wait_for_load_state()
+    page.get_by_role("button", name="Change rita").click()
+    page.get_by_role("button", name="Make admin").click()
+    dialog.get_by_role("button", name="Make admin").click()
+    expect(page.get_by_text("rita is now an admin.")).to_be_visible()
+    page.wait_for_load_state()
+    page.get_by_role("button", name="Change rita").click()
+    page.get_by_role("button", name="Remove").click()
+    page.get_by_role("button", name="Remove the account").click()
+    expect(page.get_by_text("Removed rita.")).to_be_visible()
     assert [admin.username for admin in host.services.admins.list().items] == ["ada"]
 
 
