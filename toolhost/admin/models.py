@@ -4,7 +4,7 @@ from toolhost.accounts.caller import Caller
 from toolhost.admin.audit import Audit, Fields, audited, require_admin
 from toolhost.admin.conflicts import digest, refuse_outdated
 from toolhost.host import Toolhost
-from toolhost.models.service import ConnectionTest
+from toolhost.models.check import ConnectionTest
 from toolhost.models.spec import ModelSpec, StoredModel
 
 

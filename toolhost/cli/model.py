@@ -1,6 +1,8 @@
 import click
 
 from toolhost import Toolhost
+from toolhost.accounts.caller import CLI
+from toolhost.admin import models
 from toolhost.cli.output import json_option, note, print_json, print_table, say
 from toolhost.errors import ModelError
 from toolhost.models.providers import PROVIDERS
@@ -27,7 +29,7 @@ def add(force: bool, **fields: object) -> None:
     with invalid_input("Model"):
         spec = ModelSpec.model_validate({name: value for name, value in fields.items() if value is not None})
     with Toolhost() as host:
-        model = host.services.models.add(spec, replace=force)
+        model = models.create(host, CLI, spec, replace=force)
     say(f"Saved the model {model.name}{', which is the default' if model.is_default else ''}.")
     if PROVIDERS[model.served_by].needs_key and not model.secret:
         note(
@@ -40,11 +42,11 @@ def add(force: bool, **fields: object) -> None:
 def list_models(as_json: bool) -> None:
     """List the models."""
     with Toolhost() as host:
-        models = host.services.models.list()
+        listed = host.services.models.list()
     if as_json:
-        print_json([model.model_dump() for model in models])
-    elif models:
-        rows = [(m.name, m.provider, m.model_id, m.url, m.secret or "", "yes" * m.is_default) for m in models]
+        print_json([model.model_dump() for model in listed])
+    elif listed:
+        rows = [(m.name, m.provider, m.model_id, m.url, m.secret or "", "yes" * m.is_default) for m in listed]
         print_table(("Name", "Provider", "Model", "URL", "Secret", "Default"), rows)
     else:
         note("There are no models. Add one with `toolhost model add`.")
@@ -55,7 +57,7 @@ def list_models(as_json: bool) -> None:
 def default(name: str) -> None:
     """Make a model the default."""
     with Toolhost() as host:
-        host.services.models.set_default(name)
+        models.make_default(host, CLI, name)
     say(f"The default model is {name}.")
 
 
@@ -65,7 +67,7 @@ def test(name: str | None) -> None:
     """Try a model, or the default one, with a tool call and a second turn."""
     with Toolhost() as host:
         model = host.services.models.get(name)
-        result = host.services.models.test(model)
+        result = models.test(host, CLI, model)
     if not result.ok:
         passed = f" It had passed: {', '.join(result.passed)}." if result.passed else ""
         raise ModelError(result.message + passed)
@@ -77,5 +79,5 @@ def test(name: str | None) -> None:
 def remove(name: str) -> None:
     """Remove a model that no persona names."""
     with Toolhost() as host:
-        host.services.models.remove(name)
+        models.delete(host, CLI, name)
     say(f"Removed the model {name}.")

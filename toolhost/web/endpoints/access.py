@@ -29,7 +29,3 @@ def admit(*any_of: Scope) -> None:
 def current_key() -> ApiKey:
     key: ApiKey = g.api_key
     return key
-
-
-def audit(action: str, subject: str) -> None:
-    current_host().services.audit_log.record(current_key().actor, action, subject)

@@ -71,11 +71,6 @@ def may_open(endpoint: str, method: str = "GET") -> bool:
     return can_edit() or view in _open_to_readers or (method in _READING and blueprint in _open_to_readers)
 
 
-def audit(action: str, subject: str) -> None:
-    """`action` is <kind>.<verb>, such as tool.save."""
-    current_host().services.audit_log.record(current_admin().username, action, subject)
-
-
 def check_access() -> None:
     assert request.endpoint is not None
     if token := session.get("token"):

@@ -3,11 +3,11 @@
 from flask import Blueprint, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
+from toolhost.admin import models
 from toolhost.models.providers import PROVIDERS
-from toolhost.models.spec import ModelSpec
-from toolhost.web.current import current_host
-from toolhost.web.panel.access import audit
-from toolhost.web.panel.fields import filled_in
+from toolhost.models.spec import ModelSpec, StoredModel
+from toolhost.web.current import current_caller, current_host
+from toolhost.web.panel.fields import base_version, filled_in
 from toolhost.web.panel.pages.secrets import secret_names
 
 blueprint = Blueprint("models", __name__, url_prefix="/models")
@@ -16,8 +16,8 @@ blueprint = Blueprint("models", __name__, url_prefix="/models")
 @blueprint.get("")
 def index() -> str:
     services = current_host().services
-    models, embedding = services.models.list(), services.index.embedding_model()
-    return render_template("models/index.html", models=models, embedding=embedding)
+    listed, embedding = services.models.list(), services.index.embedding_model()
+    return render_template("models/index.html", models=listed, embedding=embedding)
 
 
 @blueprint.get("/new")
@@ -27,7 +27,7 @@ def new() -> str:
 
 @blueprint.post("/new")
 def create() -> ResponseReturnValue:
-    return _done("create", current_host().services.models.add(_posted()).name, "Added {}.")
+    return _done(f"Added {models.create(current_host(), current_caller(), _posted()).name}.")
 
 
 @blueprint.get("/edit")
@@ -37,41 +37,48 @@ def edit() -> str:
 
 @blueprint.post("/edit")
 def save() -> ResponseReturnValue:
-    models, spec = current_host().services.models, _posted()
-    models.get(spec.name)
-    return _done("save", models.add(spec, replace=True).name, "Saved {}.")
+    model = models.save(current_host(), current_caller(), _posted(), base_version=base_version())
+    return _done(f"Saved {model.name}.")
 
 
 @blueprint.post("/default")
 def make_default() -> ResponseReturnValue:
-    current_host().services.models.set_default(request.args["name"])
-    return _done("default", request.args["name"], "{} is now the default.")
+    model = models.make_default(current_host(), current_caller(), request.args["name"])
+    return _done(f"{model.name} is now the default.")
 
 
 @blueprint.post("/delete")
 def delete() -> ResponseReturnValue:
-    current_host().services.models.remove(request.args["name"])
-    return _done("delete", request.args["name"], "Deleted {}.")
+    name = request.args["name"]
+    models.delete(current_host(), current_caller(), name, base_version=base_version())
+    return _done(f"Deleted {name}.")
 
 
 @blueprint.post("/test")
 def check() -> str:
     """Of the stored model that the address names, else of what the form holds."""
-    models = current_host().services.models
-    model = models.get(request.args["name"]) if request.args else _posted()
-    return render_template("models/tested.html", name=model.name, test=models.test(model))
+    host = current_host()
+    model = host.services.models.get(request.args["name"]) if request.args else _posted()
+    return render_template(
+        "models/tested.html", name=model.name, test=models.test(host, current_caller(), model)
+    )
 
 
-def _form(model: ModelSpec | None) -> str:
+def _form(model: StoredModel | None) -> str:
     providers = [(name, facts.label) for name, facts in PROVIDERS.items()]
-    return render_template("models/edit.html", model=model, providers=providers, secrets=secret_names())
+    return render_template(
+        "models/edit.html",
+        model=model,
+        version=model and models.version(model),
+        providers=providers,
+        secrets=secret_names(),
+    )
 
 
 def _posted() -> ModelSpec:
     return ModelSpec.model_validate(filled_in(ModelSpec.model_fields))
 
 
-def _done(verb: str, name: str, message: str) -> ResponseReturnValue:
-    audit(f"model.{verb}", name)
-    flash(message.format(name))
+def _done(message: str) -> ResponseReturnValue:
+    flash(message)
     return redirect(url_for(".index"))
