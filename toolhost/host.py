@@ -34,11 +34,11 @@ from toolhost.validation import invalid_input
 
 if TYPE_CHECKING:
     from toolhost.automations.automations import Automations
+    from toolhost.bindings.scope import Agents
     from toolhost.models.sdk_shapes import Sdk
-    from toolhost.personas.chats import Events
+    from toolhost.personas.chats import AsyncEvents, Events, Personas
     from toolhost.personas.events import Reply
     from toolhost.personas.options import ChatOptions, Tools
-    from toolhost.personas.personas import Personas
     from toolhost.personas.spec import Persona
     from toolhost.tools.import_export.files import ExportFile
     from toolhost.tools.import_export.importer import ImportOptions
@@ -89,12 +89,12 @@ class Toolhost:
 
         self.sandbox = Sandbox(self.pool)
         self.runs = RunLog(database)
-        self.runner = Runner(self.services, self.sandbox, self.runs, lambda: self.personas.agents)
+        self.runner = Runner(self.services, self.sandbox, self.runs, self._agents)
         self.tools = ToolStore(database, self.runner.check_syntax, _users_of_tool, self._reindex)
 
     @built_once
     def personas(self) -> Personas:
-        from toolhost.personas.personas import Personas
+        from toolhost.personas.chats import Personas
 
         return Personas(self.services, self.tools, self.runner, self.runs)
 
@@ -195,9 +195,14 @@ class Toolhost:
         tools: Tools = (),
         conversation: str | None = None,
         context: ContextLike = None,
+        response_format: type | None = None,
     ) -> Reply:
-        """One turn with a persona. Pass an earlier reply's `conversation` to go on from it."""
-        return self.personas.chat(persona, message, _chat_options(tools, conversation, context))
+        """One turn with a persona. Pass an earlier reply's `conversation` to go on from it.
+
+        With a Pydantic model or a dataclass as `response_format`, `reply.parsed` is an instance of it.
+        """
+        options = _chat_options(tools, conversation, context, response_format)
+        return self.personas.chat(persona, message, options)
 
     def stream(
         self,
@@ -207,19 +212,71 @@ class Toolhost:
         tools: Tools = (),
         conversation: str | None = None,
         context: ContextLike = None,
+        response_format: type | None = None,
     ) -> Events:
         """As `chat`, event by event."""
-        return self.personas.stream(persona, message, _chat_options(tools, conversation, context))
+        options = _chat_options(tools, conversation, context, response_format)
+        return self.personas.stream(persona, message, options)
+
+    async def arun(
+        self,
+        tool: str | Tool,
+        params: object = None,
+        *,
+        context: ContextLike = None,
+        source: Source = "python",
+    ) -> Run:
+        """As `run`. If the task is cancelled, a script that has begun still finishes."""
+        from toolhost.tools.python.awaiting import call_in_thread
+
+        return await call_in_thread(lambda: self.run(tool, params, context=context, source=source))
+
+    async def achat(
+        self,
+        persona: str | Persona,
+        message: str,
+        *,
+        tools: Tools = (),
+        conversation: str | None = None,
+        context: ContextLike = None,
+        response_format: type | None = None,
+    ) -> Reply:
+        """As `chat`. Async tools run on the caller's loop, and cancelling the task stops the turn."""
+        from toolhost.tools.python.awaiting import call_in_thread
+
+        options = _chat_options(tools, conversation, context, response_format)
+        return await call_in_thread(lambda: self.personas.chat(persona, message, options))
+
+    def astream(
+        self,
+        persona: str | Persona,
+        message: str,
+        *,
+        tools: Tools = (),
+        conversation: str | None = None,
+        context: ContextLike = None,
+        response_format: type | None = None,
+    ) -> AsyncEvents:
+        """As `achat`, event by event."""
+        from toolhost.tools.python.awaiting import iterate_in_thread
+
+        options = _chat_options(tools, conversation, context, response_format)
+        return iterate_in_thread(lambda: self.personas.stream(persona, message, options))
 
     def tool_specs(self, tools: Tools | None = None, provider: Sdk = "openai") -> list[dict[str, Any]]:
         """Tools as a provider's API takes them, for a loop of your own. By default, all enabled ones."""
-        return self.personas.own_loop.specs(tools, provider)
+        return self.personas.manual_loop.specs(tools, provider)
 
     def execute_tool_call(
         self, call: Mapping[str, Any] | BaseModel, tools: Tools | None = None, *, context: ContextLike = None
     ) -> dict[str, Any]:
         """Runs a model's tool call, and returns the message that answers it."""
-        return self.personas.own_loop.execute(call, tools, as_context(context))
+        return self.personas.manual_loop.execute(call, tools, as_context(context))
+
+    def _agents(self) -> Agents:
+        from toolhost.personas.agents import ScriptAgents
+
+        return ScriptAgents(self.personas)
 
     def _reindex(self, session: Session, tool_id: int) -> None:
         self.services.index.refresh_in(session, tool_id)
@@ -244,10 +301,18 @@ def _plain_options(source: Source) -> RunOptions:
     return RunOptions(source, caller=Caller.local(source))
 
 
-def _chat_options(tools: Tools, conversation: str | None, context: ContextLike) -> ChatOptions:
+def _chat_options(
+    tools: Tools, conversation: str | None, context: ContextLike, response_format: type | None
+) -> ChatOptions:
     from toolhost.personas.options import ChatOptions
 
-    return ChatOptions(context=as_context(context), conversation=conversation, tools=tools, caller=PYTHON)
+    return ChatOptions(
+        context=as_context(context),
+        conversation=conversation,
+        tools=tools,
+        response_format=response_format,
+        caller=PYTHON,
+    )
 
 
 def _users_of_tool(session: Session, tool_id: int) -> list[str]:

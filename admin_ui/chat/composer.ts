@@ -35,14 +35,14 @@ export class Composer {
 
   /** The address names the conversation, so that a reload or a link leads back to it. */
   #showState(): void {
-    const { id, isStreaming } = this.#transcript;
+    const { id, isRunning } = this.#transcript;
     const query = id ? `?${new URLSearchParams({ conversation_id: id })}` : "";
     const raw = find<HTMLAnchorElement>("#model-transcript");
     history.replaceState(null, "", location.pathname + query);
     raw.search = query;
     raw.hidden = find("#new-chat").hidden = !id;
-    find("#stop").hidden = !isStreaming;
-    find("#send").hidden = isStreaming;
+    find("#stop").hidden = !isRunning;
+    find("#send").hidden = isRunning;
   }
 
   async #open(id: string): Promise<void> {

@@ -4,7 +4,7 @@ import { RequestError, send } from "../lib/requests";
 import { eventsOf } from "./events";
 
 interface Update {
-  kind: "conversation" | "turns" | "part" | "text" | "activity" | "end";
+  kind: "conversation" | "turns" | "part" | "text" | "reasoning" | "activity" | "end";
   value: string;
 }
 
@@ -17,7 +17,7 @@ function elementsOf(html: string): HTMLElement[] {
 }
 
 export class Transcript {
-  /** Called when the conversation, or whether it is streaming, changes. */
+  /** Called when the conversation, or whether a turn is running, changes. */
   onChange: () => unknown = () => {};
   #box = find("#transcript");
   #activity = find("#activity");
@@ -52,7 +52,7 @@ export class Transcript {
 
   /** Shows a stored conversation, or with no id an empty one. */
   async open(id: string): Promise<void> {
-    this.stop();
+    this.#stream?.abort();
     this.#box.dataset.conversation = id;
     this.#box.replaceChildren();
     this.#shownHtml = this.#error.textContent = "";
@@ -61,8 +61,25 @@ export class Transcript {
     this.scroller.scrollTop = this.scroller.scrollHeight;
   }
 
-  stop(): void {
-    this.#stream?.abort();
+  /** Whether a turn is running, for this page or for another. */
+  get isRunning(): boolean {
+    return this.isStreaming || this.#box.querySelector("[data-status=running]") !== null;
+  }
+
+  /** The server is told first, so that the conversation is free by the time that the page says so. */
+  async stop(): Promise<void> {
+    const stream = this.#stream;
+    try {
+      if (this.id) await send(this.#addressOf("stopUrl"), new FormData());
+    } catch (error) {
+      this.#error.textContent = (error as RequestError).message;
+    }
+    if (stream) stream.abort();
+    else await this.#reload();
+  }
+
+  #addressOf(name: "stopUrl" | "turnsUrl"): string {
+    return `${this.#box.dataset[name]}?${new URLSearchParams({ conversation_id: this.id })}`;
   }
 
   /** Runs a turn. `onAccepted` is called once the server has stored what was sent. */
@@ -104,6 +121,7 @@ export class Transcript {
     else if (kind === "turns") this.#put(value, this.#box);
     else if (kind === "part") this.#put(value, this.#box.lastElementChild!);
     else if (kind === "text") this.#append(value);
+    else if (kind === "reasoning") [...this.#box.querySelectorAll(".reasoning > div")].at(-1)!.append(value);
   }
 
   /** Each element replaces the one with its id, or else goes to the end of `parent`. */
@@ -117,13 +135,13 @@ export class Transcript {
   }
 
   #append(text: string): void {
-    let end = find(".answer:last-child .prose", this.#box.lastElementChild!) as Element;
+    let end = [...this.#box.querySelectorAll(".answer .prose")].at(-1)!;
     while (end.lastElementChild?.matches("p, ul, ol, li, blockquote, pre, pre > code, h1, h2, h3, h4")) end = end.lastElementChild;
     end.append(text);
   }
 
   #keepingOpen(within: Element | null, change: () => void): void {
-    const open = [...(within?.querySelectorAll(".tool-call > details[open]") ?? [])].map(({ id }) => id);
+    const open = [...(within?.querySelectorAll(".tool-call > details[open], .reasoning[open]") ?? [])].map(({ id }) => id);
     change();
     window.htmx.process(this.#box);
     for (const id of open) this.#box.querySelector(`#${id}`)?.setAttribute("open", "");
@@ -140,8 +158,7 @@ export class Transcript {
     const { id } = this;
     if (!id) return;
     try {
-      const url = `${this.#box.dataset.turnsUrl}?${new URLSearchParams({ conversation_id: id })}`;
-      const html = await (await send(url)).text();
+      const html = await (await send(this.#addressOf("turnsUrl"))).text();
       if (this.#stream || id !== this.id) return;
       const redraw = () => this.#keepingOpen(this.#box, () => this.#box.replaceChildren(...elementsOf(html)));
       if (html !== this.#shownHtml) this.#following(redraw);
@@ -153,10 +170,11 @@ export class Transcript {
     if (!this.#stream) this.#watchOthers();
   }
 
-  /** A turn may be running for another interface, or still winding down after Stop. */
+  /** A turn may be running for another page or interface. */
   #watchOthers(): void {
     clearTimeout(this.#poll);
-    const isRunning = this.#box.querySelector("[data-status=running]") !== null;
+    const { isRunning } = this;
+    this.onChange();
     this.#activity.textContent = isRunning ? "Still answering..." : "";
     if (isRunning) this.#poll = setTimeout(() => this.#reload(), POLL_MS);
   }

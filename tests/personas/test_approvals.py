@@ -116,3 +116,33 @@ def test_what_was_not_stored_must_be_given_again(host, model):
             decide(host, paused)
         again = {"persona": persona} if isinstance(persona, Persona) else {}
         assert decide(host, paused, tools=[wipe], **again).tool_executions[0].output == "Wiped"
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "http.post(URL) // customContext",
+        "function customSystemMessage() { return http.get(URL).body }",
+        "async function customContext() { await fetch(URL, {method: 'POST'}) }",
+        "function customContext() { return llm.generate('Hello') }",
+        "function customContext() { storage.set('ran', 1) }",
+        "http.post(URL); function details() { return http.post(URL).body }",
+    ],
+)
+def test_nothing_of_a_tool_has_an_effect_before_its_approval(host, model, web_server, code):
+    code = code.replace("URL", repr(web_server.on("/pay", "Paid")))
+    store_body(host, "pay", "return storage.get('ran') ?? 'Untouched'", code, requires_approval=True)
+    store_persona(host, tools=["pay"])
+    model.will(call("pay"), "Paid.")
+    paused = host.chat("Helper", "Pay")
+    assert (paused.status, web_server.requests, len(model.requests)) == ("needs_approval", [], 1)
+    assert decide(host, paused).tool_executions[0].output == "Untouched"
+
+
+def test_the_hook_of_a_tool_that_needs_approval_may_still_read(host, model):
+    hook = "function customSystemMessage() { return `Limit: ${storage.get('limit') ?? context.caller}` }"
+    store_body(host, "pay", "", hook, requires_approval=True)
+    store_persona(host, tools=["pay"])
+    model.will("Hi")
+    host.chat("Helper", "Hello")
+    assert model.system() == "Help.\nLimit: local"

@@ -76,7 +76,7 @@ def test_a_slow_turn_keeps_its_lease_and_a_dead_one_loses_it(host, model, charge
     monkeypatch.setattr(journal, "LEASE", timedelta(seconds=0.8))
     conversations = host.personas.conversations
     slow = host.stream("Helper", "Go", conversation="slow")
-    monkeypatch.setattr(journal.Journal, "keep_lease", lambda _self: None)
+    monkeypatch.setattr(journal.Journal, "keep_lease", lambda _self, on_lost: None)
     dead = host.stream("Helper", "Go", conversation="dead")
     wait_until(lambda: conversations.get("dead").status == "interrupted")
     wait_until(lambda: conversations.get("slow").status == "running")

@@ -1,5 +1,8 @@
 import json
 import re
+from datetime import UTC, datetime
+from itertools import pairwise
+from types import SimpleNamespace
 
 import pytest
 
@@ -9,6 +12,7 @@ from toolhost import Persona, tool
 from toolhost.accounts.caller import PYTHON
 from toolhost.models.messages import Message
 from toolhost.models.tokens import count_tokens
+from toolhost.personas import prompt
 from toolhost.personas.events import TurnError
 from toolhost.personas.options import ChatOptions
 
@@ -27,9 +31,9 @@ def words(n: int) -> str:
 
 def test_placeholders_are_filled_once_and_unknown_ones_stay(host, either_model):
     host.services.site.update(title="Cars {username}")
-    prompt = "{site_title} {username} {participants} {nothing} {resource_url} {date}"
+    text = "{site_title} {username} {participants} {nothing} {resource_url} {date}"
     either_model.will("Hi")
-    persona = Persona(system_prompt=prompt, examples=[("I am {username}", "Hello")])
+    persona = Persona(system_prompt=text, examples=[("I am {username}", "Hello")])
     host.chat(persona, "{date}", context={"username": "sam", "participants": ["a", "b"]})
     assert re.fullmatch(
         r"Cars {username} sam a, b {nothing} {resource_url} \w+ \d+, \d{4}", either_model.system()
@@ -46,7 +50,7 @@ def test_hooks_add_to_the_prompt_and_a_failing_one_is_logged(host, model):
     model.will("Hi", "Bye")
     first = host.chat("Helper", "One", context={"username": "sam"})
     host.chat("Helper", "Two", context={"username": "sam"}, conversation=first.conversation_id)
-    assert (model.system(), model.said()) == ("Help.\nFor sam", ["One", "Hi", "Facts\n\nTwo"])
+    assert (model.system(), model.said()) == ("Help.\nFor sam", ["Facts\n\nOne", "Hi", "Facts\n\nTwo"])
     logged = host.services.error_log.list().items[0]
     assert (logged.source, logged.subject, "Boom" in logged.message) == ("hook", "bad", True)
 
@@ -94,3 +98,49 @@ def test_a_message_larger_than_the_window_is_refused_and_spoils_nothing(host, sm
         host.chat(Persona(system_prompt="Help."), "word " * 2000, conversation="c")
     small_model.will("Hi")
     assert host.chat(Persona(system_prompt="Help."), "Hello", conversation="c").text == "Hi"
+
+
+def test_each_request_begins_as_the_one_before_it_did(host, model, monkeypatch):
+    store_body(host, "notes", "return 1", "function customContext() { return `Note ${Math.random()}` }")
+    store_body(host, "refund", "return 1", requires_approval=True)
+    store_persona(host, system_prompt="It is {time}.", tools=["notes", "refund"])
+    model.will("Hi", call("refund"), "Refunded.", "Bye")
+    host.chat("Helper", "One", conversation="c")
+    later = datetime(2099, 1, 2, tzinfo=UTC)
+    monkeypatch.setattr(prompt, "datetime", SimpleNamespace(now=lambda _zone: later))
+    (waiting,) = host.chat("Helper", "Two", conversation="c").approvals
+    list(host.personas.decide("c", waiting.id, approved=True, by="ada"))
+    host.chat("Helper", "Three", conversation="c")
+
+    for before, after in pairwise(model.bodies):
+        assert after["messages"][: len(before["messages"])] == before["messages"]
+        assert after["tools"] == before["tools"]
+    assert re.fullmatch(
+        r"\(The time is now 2099-01-02 00:00:00 UTC\.\)\n\nNote \S+\n\nThree", model.said()[-1]
+    )
+    assert "Note" not in host.personas.conversations.get("c").model_dump_json()
+
+
+def test_what_a_hook_said_for_one_user_is_not_sent_in_anothers_turn(host, model):
+    store_body(host, "notes", "", "function customContext() { return `Of ${context.username}` }")
+    store_persona(host, tools=["notes"], allowed_groups=["everyone"])
+    model.will("Hi", "Hi")
+    for username in ("ann", "bob"):
+        host.chat("Helper", "Hello", conversation="c", context={"username": username})
+    assert model.said() == ["Hello", "Hi", "Of bob\n\nHello"]
+
+
+def test_in_a_full_window_most_turns_still_begin_as_the_last(host, small_model):
+    for turn in range(40):
+        small_model.will("word " * 25)
+        host.chat(Persona(system_prompt="Help."), f"Question {turn}", conversation="c")
+    starts = [small_model.said(request)[0] for request in range(-15, 0)]
+    assert "Question 0" not in starts and len(set(starts)) <= 4
+
+
+def test_the_clients_system_message_outlasts_a_history_of_any_length(host, model):
+    said = [Message(role=("user", "assistant")[n % 2], content=str(n)) for n in range(2100)]
+    options = ChatOptions(history=[Message(role="system", content="Be brief."), *said], caller=PYTHON)
+    model.will("Hi")
+    host.personas.chat(Persona(system_prompt="Help."), "Now", options)
+    assert model.system() == "Help.\nBe brief."

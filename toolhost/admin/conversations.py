@@ -25,6 +25,13 @@ def decide(
         return events
 
 
+def stop(host: Toolhost, caller: Caller, conversation_id: str) -> None:
+    personas = host.personas
+    with audited(host, caller) as audit:
+        personas.stop(conversation_id)
+        audit.event("conversation.stop", conversation_id)
+
+
 def delete(host: Toolhost, caller: Caller, conversation_id: str) -> None:
     conversations = host.personas.conversations
     with audited(host, caller) as audit:

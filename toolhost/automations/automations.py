@@ -6,7 +6,7 @@ from toolhost.automations.firings import Firings
 from toolhost.automations.store import AutomationStore
 from toolhost.automations.webhook import Webhook
 from toolhost.jobs import Handler
-from toolhost.personas.personas import Personas
+from toolhost.personas.chats import Personas
 from toolhost.services import Services
 from toolhost.tools.runner import Runner
 from toolhost.tools.store import ToolStore

@@ -27,12 +27,11 @@ from toolhost.forum.chat_parts import chat_parts
 from toolhost.forum.own_writes import comparable
 from toolhost.jobs import Handler, Job
 from toolhost.personas.access import admits
-from toolhost.personas.chats import reply_of
+from toolhost.personas.chats import Personas, reply_of
 from toolhost.personas.conversations import ConversationFilter
 from toolhost.personas.events import Event, Reply, TurnError
-from toolhost.personas.forum_place import ChatPlace
+from toolhost.personas.forum_place import ChatPlace, as_posted
 from toolhost.personas.options import ChatOptions
-from toolhost.personas.personas import Personas
 from toolhost.personas.spec import Persona, StoredPersona
 from toolhost.personas.transcript import Conversation
 from toolhost.services import Services
@@ -141,7 +140,7 @@ class Bot:
     def _take_turn(
         self, persona: Persona, question: Question, event: ForumEvent, job: Job
     ) -> tuple[Reply, str | None] | None:
-        """The reply, and what went wrong if that is an apology."""
+        """The reply, and what went wrong if that is an apology or not whole."""
         context = question.place.context()
         *history, message = question.messages
         caller = Caller.of_forum("user", question.asker.id, question.asker.username)
@@ -162,9 +161,11 @@ class Bot:
                 raise UnavailableError(str(error)) from None
             reply, problem = error.reply, str(error)
         else:
-            if reply.text.strip():
-                return reply, None
-            problem = "The model's answer was empty."
+            if reply.status == "interrupted":
+                raise NoAnswerError("failed", "An admin stopped the answer.")
+            if reply.text.strip() or reply.finish_reason in ("refusal", "content_filter"):
+                return as_posted(question.place, reply), reply.notice
+            problem = reply.notice or "The model's answer was empty."
         return reply.model_copy(update={"text": APOLOGY, "tool_uses": []}), problem
 
     def _conversation(self, conversation_id: str) -> Conversation | None:

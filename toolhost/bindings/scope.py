@@ -38,6 +38,7 @@ class ToolAccess:
     secret_aliases: tuple[str, ...]
     secret_bindings: Mapping[str, str] | None
     """Alias to secret name, where a draft overrides the stored bindings."""
+    requires_approval: bool = False
 
 
 @dataclass(frozen=True)

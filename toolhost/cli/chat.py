@@ -8,7 +8,7 @@ import click
 from toolhost.accounts.caller import Caller
 from toolhost.admin import conversations
 from toolhost.cli.output import json_option, note, plain, print_json
-from toolhost.errors import ToolhostError
+from toolhost.errors import InvalidError, ToolhostError
 from toolhost.host import Toolhost, as_context
 from toolhost.personas import events
 from toolhost.personas.chats import Events
@@ -17,6 +17,7 @@ from toolhost.personas.options import ChatOptions
 from toolhost.text import clip
 
 _FAREWELLS = ("/exit", "/quit")
+_RETRY = "/retry"
 
 
 @click.command("chat")
@@ -54,12 +55,12 @@ def _answer_as_json(host: Toolhost, persona: str, message: str, options: ChatOpt
 
 def _converse(host: Toolhost, persona: str, options: ChatOptions) -> None:
     host.services.models.get(host.personas.store.get(persona).spec.model)
-    note(f"Talking to {persona}. Ctrl+C stops an answer; Ctrl+D or /exit ends.")
+    note(f"Talking to {persona}. Ctrl+C stops an answer; {_RETRY} asks for it again; Ctrl+D or /exit ends.")
     screen = _Screen(options.conversation)
     while (message := _next_message()) is not None:
         try:
             reply = screen.show(
-                host.personas.stream(persona, message, replace(options, conversation=screen.conversation))
+                _turn(host, persona, message, replace(options, conversation=screen.conversation))
             )
             while reply.approvals:
                 reply = screen.show(_decide(host, reply))
@@ -69,6 +70,14 @@ def _converse(host: Toolhost, persona: str, options: ChatOptions) -> None:
             note(f"Error: {error}")
     if screen.conversation:
         note(f"To go on later, add --conversation {screen.conversation}")
+
+
+def _turn(host: Toolhost, persona: str, message: str, options: ChatOptions) -> Events:
+    if message != _RETRY:
+        return host.personas.stream(persona, message, options)
+    if not (options.conversation and host.personas.conversations.get(options.conversation).ending.notice):
+        raise InvalidError("There is no unfinished answer to ask for again.")
+    return host.personas.resume(options.conversation)
 
 
 def _next_message() -> str | None:
@@ -92,7 +101,7 @@ def _decide(host: Toolhost, reply: Reply) -> Events:
 class _Screen:
     def __init__(self, conversation: str | None = None) -> None:
         self.conversation = conversation
-        self._line_is_open = False
+        self._line_is_open = self._is_stalled = False
 
     def show(self, turn: Events) -> Reply:
         try:
@@ -125,8 +134,16 @@ class _Screen:
                 self._remark(
                     f"[{use.tool_name}] {f'{run.usage.wall_ms:.0f} ms: ' if run else ''}{use.result}"
                 )
-            case events.Done(reply=Reply(truncated=True)):
-                self._remark("The model ran out of tokens before it had finished.")
+            # A remark would break the line of an answer that is piped on.
+            case events.Stalled(seconds=seconds) if not self._is_stalled and self._may_remark:
+                self._remark(f"The model has sent nothing for {seconds} s. Ctrl+C stops the answer.")
+            case events.Done(reply=Reply(notice=str(notice))):
+                self._remark(notice)
+        self._is_stalled = isinstance(event, events.Stalled)
+
+    @property
+    def _may_remark(self) -> bool:
+        return sys.stdout.isatty() or not self._line_is_open
 
     def _remark(self, text: str) -> None:
         self._end_line()

@@ -33,6 +33,7 @@ class ConversationRow(Base):
     # The latest turn.
     turn: Mapped[int]
     status: Mapped[str] = mapped_column(index=True)
+    finish_reason: Mapped[str | None]
     error: Mapped[str | None]
     context: Mapped[Json]
     tool_names: Mapped[Json]
@@ -45,6 +46,20 @@ class ConversationRow(Base):
 
     created_at: Mapped[CreatedAt]
     updated_at: Mapped[datetime] = mapped_column(default=now, index=True)
+
+
+class EndingRow(Base):
+    """How an earlier turn ended, if not well. That of the latest is on its conversation."""
+
+    __tablename__ = "conversation_endings"
+
+    conversation_id: Mapped[int] = mapped_column(
+        ForeignKey("conversations.id", ondelete="CASCADE"), primary_key=True
+    )
+    turn: Mapped[int] = mapped_column(primary_key=True)
+    status: Mapped[str]
+    finish_reason: Mapped[str | None]
+    error: Mapped[str | None]
 
 
 class ToolUseRow(Base):
@@ -79,6 +94,8 @@ class MessageRow(Base):
     message: Mapped[Json]
     text_folded: Mapped[str]
     """For search; case-folded here because SQLite folds only ASCII."""
+    preface: Mapped[Json | None]
+    """What the model is sent before a user's message."""
     interrupted: Mapped[bool]
     created_at: Mapped[CreatedAt]
 

@@ -6,17 +6,16 @@ from toolhost.bindings.agent_records import Agent
 from toolhost.bindings.scope import RunScope
 from toolhost.errors import ForumError
 from toolhost.forum import ChatMessage, acting_reader
-from toolhost.personas.chats import Chats, reply_of
-from toolhost.personas.forum_place import TopicPlace, place_of
+from toolhost.personas.chats import Personas
+from toolhost.personas.forum_place import TopicPlace, as_posted, place_of
 from toolhost.personas.options import ChatOptions
 from toolhost.personas.spec import StoredPersona
-from toolhost.personas.store import PersonaStore
 
 
 class ScriptAgents:
-    def __init__(self, store: PersonaStore, chats: Chats) -> None:
-        self._store = store
-        self._chats = chats
+    def __init__(self, personas: Personas) -> None:
+        self._personas = personas
+        self._store = personas.store
 
     def find(self, id_or_name: int | str) -> Agent | None:
         found = self._store.find(id_or_name)
@@ -49,11 +48,11 @@ class ScriptAgents:
             depth=scope.turn.depth + 1,
             deadline=scope.deadline,
         )
-        reply = reply_of(self._chats.begin(persona.name, question, options, streaming=False))
+        reply = self._personas.chat(persona.name, question, options)
         scope.spend("input_tokens", reply.usage.input_tokens)
         scope.spend("output_tokens", reply.usage.output_tokens)
         try:
-            posted = place.answer(persona, reply, whisper=whisper)
+            posted = place.answer(persona, as_posted(place, reply), whisper=whisper)
         except ForumError as error:
             raise ForumError(f"Failed to create {'reply' if in_topic else 'chat reply'}: {error}") from None
         if isinstance(posted, ChatMessage):

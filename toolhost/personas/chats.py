@@ -1,88 +1,213 @@
-"""Begins turns and carries them on.
+"""`Personas`, which every interface calls: it begins, resumes and stops turns.
 
 What is wrong from the start is raised at once; what goes wrong later ends the events with an `error`.
 """
 
-from collections.abc import Generator, Iterable
+from collections import deque
+from collections.abc import AsyncGenerator, Generator, Iterable, Sequence
+from contextlib import suppress
+from threading import Lock
+from typing import Any
+from uuid import uuid4
+from weakref import WeakSet
 
-from toolhost.accounts.caller import Caller
-from toolhost.errors import ConflictError, DeniedError
+from toolhost.accounts.caller import PYTHON, Caller
+from toolhost.errors import (
+    ConflictError,
+    DeniedError,
+    InvalidError,
+    LimitError,
+    ToolhostError,
+    UnavailableError,
+)
 from toolhost.models.messages import Message
 from toolhost.personas.access import check_groups
 from toolhost.personas.conversations import Conversations
-from toolhost.personas.events import Done, Event, Failed, Reply, TurnError
-from toolhost.personas.openings import Decision, Openings, check_message, conversation_id_for
+from toolhost.personas.events import Done, Event, Failed, Reply, Started, TurnError
+from toolhost.personas.import_export import ImportExport
+from toolhost.personas.journal import Decision, Journal
+from toolhost.personas.manual_loop import ManualLoop
 from toolhost.personas.options import ChatOptions, Tools
 from toolhost.personas.spec import Persona
 from toolhost.personas.store import PersonaStore
-from toolhost.personas.toolbox import Toolbox, chosen
-from toolhost.personas.transcript import Conversation
-from toolhost.personas.turn import Speaker, Turn
+from toolhost.personas.toolbox import OfferedTool, Toolbox, chosen
+from toolhost.personas.transcript import Conversation, Ending
+from toolhost.personas.turn import Turn, TurnSettings, reply_so_far
 from toolhost.services import Services
+from toolhost.tools.python.awaiting import iterate_in_thread, on_cancel
 from toolhost.tools.run_log import RunLog
+from toolhost.tools.runner import Runner
+from toolhost.tools.store import ToolStore
+
+MAX_ID_LENGTH = 200
+MAX_TEXT_LENGTH = 10_000_000
+MAX_HISTORY = 10_000
+SHUTTING_DOWN = "The server was stopped before the answer was finished."
 
 Events = Generator[Event, None, None]
+AsyncEvents = AsyncGenerator[Event, None]
 
 
-class Chats:
-    def __init__(
-        self,
-        services: Services,
-        store: PersonaStore,
-        conversations: Conversations,
-        toolbox: Toolbox,
-        runs: RunLog,
-    ) -> None:
+class Personas:
+    def __init__(self, services: Services, tools: ToolStore, runner: Runner, runs: RunLog) -> None:
+        self.store = PersonaStore(services.database)
+        self.conversations = Conversations(services.database)
+        self.toolbox = Toolbox(services, tools, runner)
+        self.manual_loop = ManualLoop(tools, self.toolbox)
+        self.import_export = ImportExport(services.database, tools, self.store, services.settings.limits)
         self._services = services
-        self._store = store
-        self._conversations = conversations
-        self._toolbox = toolbox
         self._runs = runs
-        self._openings = Openings(services.database)
+        self._turns: WeakSet[Turn] = WeakSet()
+        self._lock = Lock()
 
-    def begin(
-        self, persona: str | Persona, message: str | Message, options: ChatOptions, *, streaming: bool
+    def chat(
+        self, persona: str | Persona, message: str | Message, options: ChatOptions | None = None
+    ) -> Reply:
+        """A turn's reply. Raises TurnError, which holds the reply so far."""
+        return reply_of(self._begin(persona, message, options, streaming=False))
+
+    def stream(
+        self, persona: str | Persona, message: str | Message, options: ChatOptions | None = None
     ) -> Events:
-        question = Message(role="user", content=message.content if isinstance(message, Message) else message)
-        check_message(question, options.history)
-        conversation_id = conversation_id_for(options)
-        spec, persona_id = self._admitted(persona, options)
-        tools = self._toolbox.gather([*spec.tools, *chosen(options.tools, question.text, conversation_id)])
-        tools = [tool for tool in tools if tool.is_open_to(options.caller)]
-        model = self._services.models.get(spec.model)
-        speaker = Speaker(spec, model, tools, streaming, options.caller, options.depth, options.deadline)
-        names = [tool.signature.tool_name for tool in tools]
-        journal = self._openings.begin(conversation_id, (spec.name, persona_id), question, names, options)
-        return Turn(self._services, self._toolbox, self._runs, speaker, journal).events()
+        """A turn's events. Closing them stops the turn; what was said and done is kept."""
+        return self._begin(persona, message, options, streaming=True)
 
-    def carry_on(
+    def resume(
+        self,
+        conversation: str,
+        *,
+        persona: Persona | None = None,
+        tools: Tools = (),
+        response_format: type | None = None,
+        caller: Caller | None = None,
+    ) -> Events:
+        """Goes on with a turn that failed or was interrupted, or asks again for an answer that was cut short.
+
+        No call runs a second time. The turn keeps the limits of whoever began it, which `caller` narrows.
+        """
+        return self._resume(conversation, None, persona, tools, response_format, caller, streaming=True)
+
+    def decide(
+        self,
+        conversation: str,
+        use_id: int,
+        *,
+        approved: bool,
+        by: str,
+        persona: Persona | None = None,
+        tools: Tools = (),
+        response_format: type | None = None,
+        streaming: bool = True,
+    ) -> Events:
+        """Approves or declines a waiting call, and goes on. What was not stored must be given again."""
+        decision = Decision(use_id, approved, by)
+        return self._resume(
+            conversation, decision, persona, tools, response_format, None, streaming=streaming
+        )
+
+    def aresume(self, conversation: str, **given: Any) -> AsyncEvents:
+        """As `resume`, with async tools on the caller's loop."""
+        return iterate_in_thread(lambda: self.resume(conversation, **given))
+
+    def adecide(self, conversation: str, use_id: int, **given: Any) -> AsyncEvents:
+        """As `decide`, with async tools on the caller's loop."""
+        return iterate_in_thread(lambda: self.decide(conversation, use_id, **given))
+
+    def stop(self, conversation: str, *, owner: str | None = None) -> None:
+        """Ends the turn that is running, on whichever node. Its words stay, and the conversation is free."""
+        self.conversations.stop(conversation, owner=owner)
+        for turn in self._live_turns():
+            if turn.conversation_id == conversation:
+                self._services.database.after_commit(turn.stop)
+
+    def stop_all(self) -> None:
+        """For a server that is shutting down."""
+        for turn in self._live_turns():
+            with suppress(ToolhostError):
+                turn.stop(UnavailableError(SHUTTING_DOWN))
+
+    def _begin(
+        self, persona: str | Persona, message: str | Message, options: ChatOptions | None, *, streaming: bool
+    ) -> Events:
+        """Checks and stores the message. The turn runs as its events are read."""
+        options = options or ChatOptions(caller=PYTHON)
+        question = Message(role="user", content=message.content if isinstance(message, Message) else message)
+        _check_size(question, options.history)
+        conversation_id = _conversation_id(options.conversation)
+        spec, persona_id = self._admitted(persona, options)
+        if options.response_format:
+            spec = spec.changed(response_format=options.response_format)
+        tools = self._tools(spec, chosen(options.tools, question.text, conversation_id), options.caller)
+        model = self._services.models.get(spec.model)
+        names = [tool.signature.tool_name for tool in tools]
+        journal = Journal.begin(
+            self._services.database, conversation_id, (spec.name, persona_id), question, names, options
+        )
+        settings = TurnSettings(
+            spec, model, tools, options.caller, streaming, options.depth, options.deadline
+        )
+        # A job, or the run that called `respondTo`, decides for itself when its turn stops.
+        return self._turn(settings, journal, stops_with_server=not options.once and not options.depth)
+
+    def _resume(
         self,
         conversation_id: str,
         decision: Decision | None,
         persona: Persona | None,
-        tools: Tools,
+        extra_tools: Tools,
+        response_format: type | None,
+        caller: Caller | None,
         *,
         streaming: bool,
-        caller: Caller | None = None,
     ) -> Events:
-        transcript = self._conversations.get(conversation_id)
-        persona = persona or self._persona_of(transcript)
+        transcript = self.conversations.get(conversation_id)
         question = next(entry.message.text for entry in transcript.entries if entry.turn == transcript.turn)
-        offered = self._toolbox.gather([*persona.tools, *chosen(tools, question, conversation_id)])
-        offered = [tool for tool in offered if caller is None or tool.is_open_to(caller)]
-        model = self._services.models.get(persona.model)
-        journal = self._openings.carry_on(
-            conversation_id, decision, {tool.signature.tool_name for tool in offered}
-        )
-        speaker = Speaker(persona, model, offered, streaming, caller or journal.caller)
-        return Turn(self._services, self._toolbox, self._runs, speaker, journal).events()
+        caller = caller or transcript.caller
+        try:
+            persona = persona or self._persona_of(transcript)
+            tools = self._tools(persona, chosen(extra_tools, question, conversation_id), caller)
+            model = self._services.models.get(persona.model)
+        except ToolhostError as obstacle:
+            if decision is None or decision.approved or isinstance(obstacle, UnavailableError):
+                raise
+            return self._decline_and_end(conversation_id, decision, obstacle)
+        if response_format:
+            persona = persona.changed(response_format=response_format)
+        at_hand = {tool.signature.tool_name for tool in tools}
+        journal = Journal.resume(self._services.database, conversation_id, decision, at_hand)
+        return self._turn(TurnSettings(persona, model, tools, caller, streaming), journal)
+
+    def _decline_and_end(self, conversation_id: str, decision: Decision, obstacle: ToolhostError) -> Events:
+        """A call can always be declined, even where no persona is left to hear of it."""
+        journal = Journal.resume(self._services.database, conversation_id, decision, ())
+        journal.close_open_calls()
+        ending = Ending(status="interrupted", error=str(obstacle))
+        journal.end(ending)
+        started = Started(conversation_id=conversation_id, thinking_message="")
+        return (event for event in (started, Done(reply=reply_so_far(journal, ending, self._runs))))
+
+    def _turn(self, settings: TurnSettings, journal: Journal, *, stops_with_server: bool = True) -> Events:
+        turn = Turn(self._services, self.toolbox, self._runs, settings, journal)
+        on_cancel(turn.stop)
+        if stops_with_server:
+            with self._lock:
+                self._turns.add(turn)
+        return turn.events()
+
+    def _live_turns(self) -> list[Turn]:
+        with self._lock:
+            return list(self._turns)
+
+    def _tools(self, persona: Persona, extra: Iterable[object], caller: Caller) -> list[OfferedTool]:
+        return [tool for tool in self.toolbox.gather([*persona.tools, *extra]) if tool.is_open_to(caller)]
 
     def _persona_of(self, conversation: Conversation) -> Persona:
         if conversation.persona_id is None:
             raise ConflictError(
-                f"The persona {conversation.persona} is not stored: only its own program can go on."
+                f"The persona {conversation.persona} was deleted, or is not stored: "
+                "only a program that has it can go on."
             )
-        return _enabled(self._store.get(conversation.persona_id).spec)
+        return _enabled(self.store.get(conversation.persona_id).spec)
 
     def _admitted(self, persona: str | Persona, options: ChatOptions) -> tuple[Persona, int | None]:
         context, deadline = options.context, options.deadline
@@ -91,9 +216,18 @@ class Chats:
             if "allowed_groups" in persona.model_fields_set:
                 check_groups(self._services, persona, context, deadline)
             return _enabled(persona), None
-        stored = self._store.get(persona)
+        stored = self.store.get(persona)
         check_groups(self._services, _enabled(stored.spec), context, deadline)
         return stored.spec, stored.id
+
+
+def reply_of(events: Iterable[Event]) -> Reply:
+    """Reads a turn to its end."""
+    (last,) = deque(events, maxlen=1)
+    if isinstance(last, Failed):
+        raise TurnError(last)
+    assert isinstance(last, Done)
+    return last.reply
 
 
 def _enabled(persona: Persona) -> Persona:
@@ -102,10 +236,16 @@ def _enabled(persona: Persona) -> Persona:
     return persona
 
 
-def reply_of(events: Iterable[Event]) -> Reply:
-    """Reads a turn to its end."""
-    *_, last = events
-    if isinstance(last, Failed):
-        raise TurnError(last)
-    assert isinstance(last, Done)
-    return last.reply
+def _conversation_id(given: object) -> str:
+    if given is None:
+        return uuid4().hex
+    if not (isinstance(given, str) and 0 < len(given) <= MAX_ID_LENGTH and given.isprintable()):
+        raise InvalidError(f"A conversation's id is text of 1 to {MAX_ID_LENGTH} printable characters.")
+    return given
+
+
+def _check_size(message: Message, history: Sequence[Message]) -> None:
+    if all(isinstance(part, str) for part in message.parts) and not message.text.strip():
+        raise InvalidError("The message is empty.")
+    if len(history) > MAX_HISTORY or sum(len(one.text) for one in (message, *history)) > MAX_TEXT_LENGTH:
+        raise LimitError(f"A turn takes at most {MAX_HISTORY:,} messages and {MAX_TEXT_LENGTH:,} characters.")

@@ -4,17 +4,25 @@ from collections.abc import Callable
 from datetime import datetime
 
 from pydantic import BaseModel, ConfigDict, Field
-from sqlalchemy import ColumnElement, delete, select
+from sqlalchemy import ColumnElement, delete, select, update
 from sqlalchemy.orm import Session
 
 from toolhost.context import RecordId
 from toolhost.db.base import now
 from toolhost.db.batches import delete_in_batches
-from toolhost.db.conversations import ConversationRow, MessageRow, ModelRequestRow
+from toolhost.db.conversations import ConversationRow, EndingRow, MessageRow, ModelRequestRow
 from toolhost.db.database import Database
 from toolhost.db.paging import PAGE_SIZE, Page, page_of
 from toolhost.errors import NotFoundError
-from toolhost.personas.transcript import ChatSource, Conversation, Entry, ModelRequest, Transcript, TurnStatus
+from toolhost.personas.transcript import (
+    ChatSource,
+    Conversation,
+    Ending,
+    Entry,
+    ModelRequest,
+    Transcript,
+    TurnStatus,
+)
 from toolhost.text import clip
 from toolhost.validation import UtcDatetime
 
@@ -60,7 +68,12 @@ class Conversations:
             messages = session.scalars(
                 select(MessageRow).filter_by(conversation_id=row.id).order_by(MessageRow.id)
             )
-            return Transcript(**dict(described(row)), entries=[Entry.model_validate(one) for one in messages])
+            entries, conversation = [Entry.model_validate(one) for one in messages], described(row)
+            earlier = session.scalars(select(EndingRow).filter_by(conversation_id=row.id))
+            endings = {one.turn: Ending.model_validate(one) for one in earlier}
+            if conversation.ending.notice:
+                endings[row.turn] = conversation.ending
+            return Transcript(**dict(conversation), entries=entries, endings=endings)
 
     def requests(
         self, conversation_id: str, *, after: str | None = None, limit: int = 20
@@ -73,6 +86,13 @@ class Conversations:
             return page_of(
                 session, query, ModelRequestRow.id, ModelRequest.model_validate, after=after, limit=limit
             )
+
+    def stop(self, conversation_id: str, *, owner: str | None = None) -> None:
+        """Takes the lease from the turn that is running, which makes it end."""
+        with self._database.write() as session:
+            key = conversation_row(session, conversation_id, owner).id
+            running = update(ConversationRow).filter_by(id=key, status="running")
+            session.execute(running.values(status="interrupted", lease=None, lease_until=None))
 
     def delete(self, conversation_id: str, *, owner: str | None = None) -> None:
         with self._database.write() as session:

@@ -1,11 +1,12 @@
 """What a turn yields. It begins with `started` and ends with `done` or `error`."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field
+from pydantic.json_schema import SkipJsonSchema
 
 from toolhost.errors import ModelError
-from toolhost.models.messages import TokenUse
+from toolhost.models.messages import Finish, TokenUse
 from toolhost.personas.transcript import ToolUse, TurnStatus
 from toolhost.tools.run import Run
 
@@ -15,11 +16,17 @@ class Reply(BaseModel):
 
     conversation_id: str
     status: TurnStatus
+    finish_reason: Finish | None = Field(
+        default=None, description="Once the status is `done`: `stop` for a whole answer, else why it is not."
+    )
+    notice: str | None = Field(default=None, description="For people to read, if the turn did not end well.")
     text: str
     tool_executions: list[Run]
     tool_uses: list[ToolUse] = Field(description="Every call, also those that did not run.")
     usage: TokenUse
     truncated: bool = Field(description="The model ran out of tokens.")
+    parsed: SkipJsonSchema[Any] = Field(default=None, exclude=True)
+    """In Python, the answer as an instance of the class that was given as `response_format`."""
 
     @property
     def approvals(self) -> list[ToolUse]:
@@ -35,6 +42,20 @@ class Started(BaseModel):
 class Text(BaseModel):
     type: Literal["text"] = "text"
     text: str
+
+
+class Reasoning(BaseModel):
+    """The next piece of what the model shows of its thinking. API clients are not sent it."""
+
+    type: Literal["reasoning"] = "reasoning"
+    reasoning: str
+
+
+class Stalled(BaseModel):
+    """Comes each second once the model has sent nothing for a few."""
+
+    type: Literal["stalled"] = "stalled"
+    seconds: int
 
 
 class ToolStarted(BaseModel):
@@ -76,10 +97,9 @@ class Failed(BaseModel):
     reply: Reply
 
 
-Event = Annotated[
-    Started | Text | ToolStarted | Preview | ToolFinished | ApprovalNeeded | Done | Failed,
-    Field(discriminator="type"),
-]
+_ForClients = Started | Text | Stalled | ToolStarted | Preview | ToolFinished | ApprovalNeeded | Done | Failed
+ClientEvent = Annotated[_ForClients, Field(discriminator="type")]
+Event = _ForClients | Reasoning
 
 
 class TurnError(ModelError):

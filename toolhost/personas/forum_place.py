@@ -9,6 +9,7 @@ from toolhost.context import Context
 from toolhost.errors import ForumError
 from toolhost.forum import Author, Channel, ChatMessage, Forum, Post, Reader
 from toolhost.forum.chat_parts import chat_parts
+from toolhost.forum.stray_tags import escape_unknown_tags
 from toolhost.forum.values import Posted
 from toolhost.models.messages import Message
 from toolhost.personas.events import Reply
@@ -109,6 +110,13 @@ class ChatPlace:
 
     def say(self, text: str) -> ChatMessage:
         return self.forum.create_chat_message(self.forum.bot(), self.channel.id, text, self.message.thread_id)
+
+
+def as_posted(place: TopicPlace | ChatPlace, reply: Reply) -> Reply:
+    """Its text as the forum must get it to show every word, and to say so if it is not whole."""
+    text = escape_unknown_tags(reply.text) if isinstance(place, TopicPlace) else reply.text
+    notice = f"*{reply.notice}*" if reply.status == "done" and reply.notice else ""
+    return reply.model_copy(update={"text": "\n\n".join(filter(str.strip, [text, notice]))})
 
 
 def place_of(forum: Forum, reader: Reader, context: Context) -> TopicPlace | ChatPlace:

@@ -24,6 +24,8 @@ class ChatOptions:
     """What was said before a new conversation began. Tool calls in it are left out."""
     tools: Tools = ()
     """Beside the persona's own."""
+    response_format: type | None = None
+    """A Pydantic model or a dataclass, in place of the persona's own format."""
     can_ask: bool = True
     """False where nobody could approve a call. The model is then told that the tool did not run."""
     once: bool = False

@@ -1,9 +1,21 @@
 """A persona: all that one version of it holds."""
 
+from dataclasses import is_dataclass
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, Field, JsonValue, StringConstraints, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    Field,
+    JsonValue,
+    ModelWrapValidatorHandler,
+    PrivateAttr,
+    StringConstraints,
+    TypeAdapter,
+    model_validator,
+)
 
+from toolhost.errors import InvalidError, ModelError
 from toolhost.models.messages import Effort, Json
 from toolhost.personas.builtin_catalog import builtin_names
 from toolhost.tools.types.model import NOT_BLANK, Declaration, refuse_repeats
@@ -86,6 +98,19 @@ class Persona(Declaration):
     allow_chat_channel_mentions: bool = False
     allow_chat_direct_messages: bool = False
 
+    _reply_class: type | None = PrivateAttr(default=None)
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _take_reply_class(cls, given: object, check: ModelWrapValidatorHandler[Self]) -> Self:
+        if not (isinstance(given, dict) and isinstance(wanted := given.get("response_format"), type)):
+            return check(given)
+        if not (issubclass(wanted, BaseModel) or is_dataclass(wanted)):
+            raise ValueError("a class given as response_format must be a Pydantic model or a dataclass")
+        persona = check({**given, "response_format": ()})
+        persona._reply_class = wanted
+        return persona
+
     @model_validator(mode="after")
     def _refuse_repeats(self) -> Self:
         refuse_repeats((tool.reference for tool in self.tools), "attached tools")
@@ -95,16 +120,41 @@ class Persona(Declaration):
     def changed(self, **fields: object) -> Self:
         """A copy with these fields replaced. Unlike `model_copy`, it checks them."""
         with invalid_input(f"Persona {self.name}"):
-            return self.model_validate({**dict(self), **fields})
+            kept = {"response_format": self._reply_class} if self._reply_class else {}
+            return self.model_validate({**dict(self), **kept, **fields})
 
-    def response_schema(self) -> Json:
+    @property
+    def reply_class(self) -> type | None:
+        """The Pydantic model or dataclass that was given as `response_format`."""
+        return self._reply_class
+
+    @property
+    def has_response_format(self) -> bool:
+        return bool(self.response_format or self._reply_class)
+
+    def json_format(self) -> Json:
+        """In OpenAI's shape."""
+        if self._reply_class:
+            schema = TypeAdapter[object](self._reply_class).json_schema()
+            return {"type": "json_schema", "json_schema": {"name": "reply", "schema": schema}}
         properties = {field.key: field.json_schema() for field in self.response_format}
-        return {
+        schema = {
             "type": "object",
             "properties": properties,
             "required": [*properties],
             "additionalProperties": False,
         }
+        return {"type": "json_schema", "json_schema": {"name": "reply", "schema": schema, "strict": True}}
+
+    def parse_reply(self, text: str) -> object:
+        """None unless `response_format` is a class."""
+        if self._reply_class is None:
+            return None
+        try:
+            with invalid_input(f"The model's answer does not fit {self._reply_class.__name__}"):
+                return TypeAdapter[object](self._reply_class).validate_json(text)
+        except InvalidError as error:
+            raise ModelError(str(error)) from None
 
 
 class StoredPersona(Declaration):

@@ -12,7 +12,7 @@ from toolhost.db.database import Database
 from toolhost.db.paging import PAGE_SIZE, Page, page_of
 from toolhost.db.personas import PersonaRow, PersonaToolRow, PersonaVersionRow
 from toolhost.db.tools import ToolRow
-from toolhost.errors import ConflictError, NotFoundError
+from toolhost.errors import ConflictError, InvalidError, NotFoundError
 from toolhost.models.store import model_row
 from toolhost.personas.builtin_catalog import load_builtin
 from toolhost.personas.spec import Persona, StoredPersona
@@ -118,6 +118,10 @@ class PersonaStore:
         persona_id: int | None = None,
         base_version: int | None = None,
     ) -> StoredPersona:
+        if spec.reply_class:
+            raise InvalidError(
+                "A persona whose response_format is a class cannot be stored. Give the class to `chat`."
+            )
         row = PersonaRow(version=0) if persona_id is None else _row(session, persona_id, lock=True)
         builtins = {tool.name for tool in spec.tools if tool.builtin}
         if persona_id is not None:

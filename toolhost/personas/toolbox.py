@@ -14,6 +14,7 @@ from toolhost.personas.options import Tools
 from toolhost.personas.spec import AttachedTool
 from toolhost.services import Services
 from toolhost.tools.python import PythonTool, collect_tools
+from toolhost.tools.python.awaiting import awaited
 from toolhost.tools.python.decorator import mark_of
 from toolhost.tools.run import Run, RunOptions
 from toolhost.tools.runner import Runner
@@ -111,4 +112,4 @@ def listed(tools: Tools) -> list[object]:
 
 def chosen(tools: Tools, message: str, conversation_id: str) -> list[object]:
     is_provider = callable(tools) and not isinstance(tools, type) and not mark_of(tools)
-    return listed(cast(Any, tools)(message, conversation_id) if is_provider else tools)
+    return listed(awaited(cast(Any, tools)(message, conversation_id)) if is_provider else tools)

@@ -4,13 +4,24 @@ from datetime import datetime
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
+from pydantic.json_schema import SkipJsonSchema
 
 from toolhost.accounts.caller import Caller
-from toolhost.models.messages import Message
+from toolhost.models.messages import Finish, Message
 
 ChatSource = Literal["python", "cli", "panel", "rest", "openai", "forum", "script"]
 TurnStatus = Literal["running", "needs_approval", "done", "error", "interrupted"]
-UseState = Literal["pending", "waiting", "approved", "running", "ok", "error", "declined"]
+UseState = Literal[
+    "pending", "waiting", "approved", "running", "ok", "returned_error", "error", "declined", "withdrawn"
+]
+
+_NOTICES = {
+    "length": "The model ran out of tokens before it had finished.",
+    "content_filter": "The provider's content filter stopped the answer.",
+    "refusal": "The model refused to answer.",
+    "empty": "The model ended without an answer.",
+    "interrupted": "The answer was stopped before it was finished.",
+}
 
 
 class Stored(BaseModel):
@@ -32,9 +43,30 @@ class ToolUse(Stored):
     run_id: str | None
 
     def result_message(self) -> Message:
-        return Message(
-            role="tool", content=self.result or "", tool_call_id=self.call_id, is_error=self.state != "ok"
-        )
+        # To the model, a returned `{error}` is the tool's answer like any other.
+        failed = self.state not in ("ok", "returned_error")
+        return Message(role="tool", content=self.result or "", tool_call_id=self.call_id, is_error=failed)
+
+
+class Preface(Stored):
+    """What the model is sent before a user's message: each `customContext()`, and the time."""
+
+    text: str
+    made_for: str
+    """As `context.caller`."""
+
+
+class Ending(Stored):
+    """How a turn ended."""
+
+    status: TurnStatus
+    finish_reason: Finish | None = None
+    error: str | None = None
+
+    @property
+    def notice(self) -> str | None:
+        """For people to read, if the turn did not end well."""
+        return self.error or _NOTICES.get(self.finish_reason or self.status)
 
 
 class Entry(Stored):
@@ -43,6 +75,8 @@ class Entry(Stored):
     tool_uses: list[ToolUse]
     interrupted: bool = Field(description="The model got only this far.")
     created_at: datetime
+    # Excluded, because a caller who may chat may not see all that the persona is told.
+    preface: SkipJsonSchema[Preface | None] = Field(default=None, exclude=True)
 
 
 class Conversation(Stored):
@@ -61,13 +95,21 @@ class Conversation(Stored):
     channel_id: int | None
     turn: int
     status: TurnStatus
+    finish_reason: Finish | None
     error: str | None
     created_at: datetime
     updated_at: datetime
 
+    @property
+    def ending(self) -> Ending:
+        return Ending.model_validate(self)
+
 
 class Transcript(Conversation):
     entries: list[Entry]
+    endings: dict[int, Ending] = Field(
+        description="By turn: each that failed, was stopped, or whose answer was cut short."
+    )
 
 
 class ModelRequest(Stored):

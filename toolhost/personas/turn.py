@@ -1,65 +1,91 @@
 """The loop: ask the model, run its calls, and ask again, until it answers in words.
 
-It keeps no state that the journal lacks, so beginning a turn and carrying one on are the same code.
+It keeps no state that the journal lacks, so beginning a turn and resuming one are the same code.
 """
 
 import time
-from collections.abc import Generator, Iterator, Sequence
-from contextlib import suppress
-from dataclasses import dataclass
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing, suppress
+from contextvars import copy_context
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import takewhile
+from queue import SimpleQueue
 
 from pydantic import JsonValue
 
 from toolhost.accounts.caller import Caller
 from toolhost.bindings.scope import TurnInfo
-from toolhost.errors import ModelError, NotFoundError, ToolhostError
-from toolhost.models.messages import Completion, Message, Prompt, RequestSent, TextDelta
+from toolhost.errors import ArgumentsError, ModelError, ToolhostError
+from toolhost.models import messages as model_events
+from toolhost.models.messages import Completion, Message, Prompt
 from toolhost.models.service import ANSWER_SECONDS
 from toolhost.models.spec import ModelSpec
-from toolhost.personas.briefing import Briefer
-from toolhost.personas.calls import Calls
-from toolhost.personas.events import ApprovalNeeded, Done, Event, Failed, Reply, Started, Text
-from toolhost.personas.journal import Journal
+from toolhost.personas import results
+from toolhost.personas.events import (
+    ApprovalNeeded,
+    Done,
+    Event,
+    Failed,
+    Preview,
+    Reasoning,
+    Reply,
+    Stalled,
+    Started,
+    Text,
+    ToolFinished,
+    ToolStarted,
+)
+from toolhost.personas.journal import Journal, LeaseLostError
+from toolhost.personas.prompt import PromptBuilder
 from toolhost.personas.spec import Persona
 from toolhost.personas.toolbox import OfferedTool, Toolbox
-from toolhost.personas.transcript import Entry, TurnStatus
-from toolhost.personas.window import Window
+from toolhost.personas.transcript import Ending, Entry, ToolUse
 from toolhost.services import Services
-from toolhost.text import clip
+from toolhost.text import clip, storable
 from toolhost.tools.run import Run, RunOptions
-from toolhost.tools.run_log import RunLog
+from toolhost.tools.run_log import RunLog, outcome_of
 
 OUT_OF_ROUNDS = "I could not finish this within the number of tool calls that I am allowed."
+MAX_CALLS_IN_A_ROUND = 32
+STALL_SECONDS = 3
 _BETWEEN_ROUNDS = "\n\n"
 # `context.messages` must fit a script's heap.
 MAX_CONTEXT_MESSAGES, MAX_CONTEXT_MESSAGE_LENGTH = 50, 20_000
 
 
 @dataclass(frozen=True)
-class Speaker:
+class TurnSettings:
     persona: Persona
     model: ModelSpec
     tools: Sequence[OfferedTool]
-    streaming: bool
     caller: Caller
+    streaming: bool
     depth: int = 0
     deadline: float | None = None
 
 
 class Turn:
     def __init__(
-        self, services: Services, toolbox: Toolbox, runs: RunLog, speaker: Speaker, journal: Journal
+        self, services: Services, toolbox: Toolbox, runs: RunLog, settings: TurnSettings, journal: Journal
     ) -> None:
+        self.conversation_id = journal.conversation_id
         self._services = services
         self._toolbox = toolbox
         self._run_log = runs
-        self._speaker = speaker
-        self._persona = speaker.persona
+        self._settings = settings
         self._journal = journal
-        self._tools = [tool for tool in speaker.tools if tool.signature.tool_name in journal.tool_names]
-        self._offers = [tool.offer() for tool in self._tools]
+        allowed = (tool for tool in settings.tools if tool.signature.tool_name in journal.tool_names)
+        self._tools = {tool.signature.tool_name: tool for tool in allowed}
+        self._prompts = PromptBuilder(
+            services, toolbox, settings.persona, settings.model, [*self._tools.values()], journal
+        )
         self._runs: dict[str, Run] = {}
-        self._truncated = False
+        self._parsed: object = None
+        self._cancel_request: Callable[[], None] = lambda: None
+        self._is_stopped = False
+        self._why_stopped: ToolhostError | None = None
 
     def events(self) -> Generator[Event, None, None]:
         """Close it to stop the turn. Even if it is never read, its end frees the conversation."""
@@ -67,107 +93,189 @@ class Turn:
         next(events)
         return events
 
-    def _events(self) -> Generator[Event, None, None]:
-        journal = self._journal
-        started = Started(
-            conversation_id=journal.conversation_id, thinking_message=self._persona.thinking_message
-        )
+    def stop(self, why: ToolhostError | None = None) -> None:
+        """From any thread. Cancels the request and frees the conversation; a tool that has begun finishes."""
+        self._why_stopped, self._is_stopped = why, True
         try:
-            journal.keep_lease()
+            self._journal.end(self._interruption)
+        finally:
+            self._cancel_request()
+
+    def _events(self) -> Generator[Event, None, None]:
+        journal, persona = self._journal, self._settings.persona
+        started = Started(conversation_id=self.conversation_id, thinking_message=persona.thinking_message)
+        try:
+            journal.keep_lease(on_lost=lambda: self._cancel_request())
             # `events` takes the first, since a generator that has not begun runs no `finally`.
             yield started
             yield started
-            status = yield from self._rounds()
-            journal.end(status)
-            reply = self._reply(status)
-            yield from (ApprovalNeeded(use=use) for use in reply.approvals)
-            yield Done(reply=reply)
-        except ToolhostError as error:
-            # The database may be what failed, and the caller must hear of the first error.
-            with suppress(ToolhostError):
-                journal.end("error", str(error))
-                if isinstance(error, ModelError):
-                    self._services.error_log.record("provider", self._persona.name, str(error))
-            yield Failed(code=error.code, message=str(error), reply=self._reply("error"))
+            failure: ToolhostError | None = None
+            try:
+                ending = yield from self._rounds()
+                journal.end(ending)
+            except ToolhostError as error:
+                ending, failure = self._end_early(error)
+            reply = self._reply(ending)
+            if failure:
+                yield Failed(code=failure.code, message=str(failure), reply=reply)
+            else:
+                yield from (ApprovalNeeded(use=use) for use in reply.approvals)
+                yield Done(reply=reply)
         finally:
-            journal.end("interrupted")
+            journal.end(self._interruption)
 
-    def _rounds(self) -> Generator[Event, None, TurnStatus]:
-        if _is_answer(self._journal.current[-1]):
-            return "done"
-        options = self._run_options()
-        briefing = Briefer(self._services, self._toolbox).brief(self._persona, self._tools, options)
-        window = Window(self._speaker.model, briefing, self._offers)
-        by_name = {tool.signature.tool_name: tool for tool in self._tools}
-        calls = Calls(self._journal, self._toolbox, by_name, options, window.cut_result)
-        self._runs = calls.runs
-
-        while not _is_answer(last := self._journal.current[-1]):
-            yield from calls.settle(last.tool_uses)
+    def _rounds(self) -> Generator[Event, None, Ending]:
+        journal = self._journal
+        while not _is_answer(last := journal.current[-1]):
+            yield from self._settle(last.tool_uses)
             if any(use.result is None for use in last.tool_uses):
-                return "needs_approval"
+                return Ending(status="needs_approval")
             if custom_raw := next((use.custom_raw for use in last.tool_uses if use.custom_raw), None):
                 gap = self._gap()
-                self._journal.add_text(custom_raw)
+                journal.add_text(custom_raw)
                 yield Text(text=gap + custom_raw)
             else:
-                yield from self._ask(self._prompt(window))
-        return "done"
+                yield from self._ask(self._prompts.next_prompt(self._run_options))
+        return Ending(status="done", finish_reason=journal.finish_reason or "stop")
 
-    def _prompt(self, window: Window) -> Prompt:
-        persona, journal = self._persona, self._journal
-        rounds_done = len(journal.current) - 1
-        is_last = rounds_done + 1 >= persona.max_rounds
-        questions = 1 + sum(entry.message.role == "user" for entry in journal.earlier)
-        forces = not is_last and not 0 < persona.forced_tool_count < questions
-        forced = [tool.signature.model_name for tool in self._tools if tool.forced and forces]
-        response_format = {"name": "reply", "schema": persona.response_schema(), "strict": True}
-        return Prompt(
-            window.messages(journal.earlier, journal.current),
-            tools=self._offers,
-            forced_tool=forced[rounds_done] if rounds_done < len(forced) else None,
-            text_only=is_last,
-            temperature=persona.temperature,
-            top_p=persona.top_p,
-            effort=persona.thinking_effort,
-            response_format={"type": "json_schema", "json_schema": response_format}
-            if self._wants_json
-            else None,
+    def _end_early(self, error: ToolhostError) -> tuple[Ending, ToolhostError | None]:
+        """A turn that is stopped learns of it as a write that fails, which is no failure to report."""
+        failure: ToolhostError | None = error
+        ending = Ending(status="error", error=str(error))
+        # The database may be what failed, and the caller must hear of the first error.
+        with suppress(ToolhostError):
+            if self._is_stopped or (isinstance(error, LeaseLostError) and self._journal.was_stopped()):
+                ending, failure = self._interruption, self._why_stopped
+            self._journal.end(ending)
+            if isinstance(failure, ModelError):
+                self._services.error_log.record("provider", self._settings.persona.name, str(failure))
+        return ending, failure
+
+    @property
+    def _interruption(self) -> Ending:
+        return Ending(status="interrupted", error=str(self._why_stopped) if self._why_stopped else None)
+
+    def _ask(self, prompt: Prompt) -> Iterator[Event]:
+        settings, journal, gap = self._settings, self._journal, self._gap()
+        seconds = ANSWER_SECONDS if settings.deadline is None else settings.deadline - time.monotonic()
+        answer = self._services.models.ask(
+            settings.model, prompt, streaming=settings.streaming, seconds=seconds
         )
-
-    def _ask(self, prompt: Prompt) -> Iterator[Text]:
-        speaker, gap, unsaved = self._speaker, self._gap(), []
-        seconds = ANSWER_SECONDS if speaker.deadline is None else speaker.deadline - time.monotonic()
-        try:
-            for event in self._services.models.ask(
-                speaker.model, prompt, streaming=speaker.streaming, seconds=seconds
-            ):
+        self._cancel_request = answer.cancel
+        with closing(answer):
+            if self._is_stopped:
+                raise LeaseLostError
+            for event in answer:
                 match event:
-                    case RequestSent(body):
-                        self._journal.add_request(speaker.model.name, body)
-                    case TextDelta(text):
-                        unsaved.append(text)
-                        yield Text(text=gap + text if len(unsaved) == 1 else text)
+                    case model_events.RequestSent(body):
+                        journal.add_request(settings.model.name, body)
+                    case model_events.TextDelta(text):
+                        journal.add_to_draft(text=text)
+                        yield Text(text=gap + text)
+                        gap = ""
+                    case model_events.ReasoningDelta(text):
+                        journal.add_to_draft(reasoning=text)
+                        yield Reasoning(reasoning=text)
+                    case model_events.Waiting(silence) if silence >= STALL_SECONDS:
+                        yield Stalled(seconds=int(silence))
                     case Completion():
-                        unsaved.clear()
-                        yield from self._keep(event, prompt.text_only, gap)
-        finally:
-            if unsaved:
-                self._journal.add_text("".join(unsaved), interrupted=True)
+                        yield from self._keep(event, prompt, gap)
 
-    def _keep(self, completion: Completion, text_only: bool, gap: str) -> Iterator[Text]:
+    def _keep(self, completion: Completion, prompt: Prompt, gap: str) -> Iterator[Text]:
         message = completion.message
-        if text_only and message.tool_calls:
-            # Not every server heeds `tool_choice`.
-            message = Message(role="assistant", content=message.text or OUT_OF_ROUNDS)
-        signatures = {tool.signature.model_name: tool.signature for tool in self._tools}
+        # Not every server heeds `tool_choice`, and the calls of an answer that was cut short may be cut too.
+        if message.tool_calls and (prompt.text_only or completion.finish != "stop"):
+            text = message.text or (OUT_OF_ROUNDS if completion.finish == "stop" else "")
+            message = Message(role="assistant", content=text, reasoning=message.reasoning)
+        try:
+            if completion.finish == "cancelled":
+                raise LeaseLostError
+            if prompt.response_format and completion.finish == "stop" and not message.tool_calls:
+                self._parsed = self._settings.persona.parse_reply(message.text)
+        except ToolhostError:
+            self._journal.reject_answer(completion)
+            raise
+        signatures = {tool.signature.model_name: tool.signature for tool in self._tools.values()}
         self._journal.add_answer(completion, message, signatures)
-        self._truncated = completion.truncated
         if message.text != completion.message.text:
             yield Text(text=gap + message.text)
 
+    def _settle(self, uses: Sequence[ToolUse]) -> Iterator[Event]:
+        """Gives each call one result: in order, and so only up to the first that waits for approval."""
+        for position, use in enumerate(uses):
+            if use.result is None and (refusal := self._refusal(use, position)):
+                state = "declined" if use.state == "declined" else "error"
+                self._journal.advance(use, state=state, result=refusal)
+                yield ToolFinished(use=use, run=None)
+        unanswered = (use for use in uses if use.result is None)
+        ready = list(takewhile(lambda use: use.state != "waiting", unanswered))
+        while ready:
+            parallel = takewhile(lambda use: self._tools[use.tool_name].signature.parallel_safe, ready)
+            batch = list(parallel) or ready[:1]
+            del ready[: len(batch)]
+            yield from self._run_together(batch)
+
+    def _refusal(self, use: ToolUse, position: int) -> str | None:
+        """Why the call cannot run. One that needs approval is set waiting."""
+        if use.state in ("running", "declined"):
+            return results.INTERRUPTED if use.state == "running" else results.DECLINED
+        if position >= MAX_CALLS_IN_A_ROUND:
+            return f"Error: The tool did not run: make at most {MAX_CALLS_IN_A_ROUND} calls at a time."
+        if use.tool_name not in self._tools:
+            known = [tool.signature.model_name for tool in self._tools.values()]
+            return results.unknown_tool(use.tool_name, known)
+        signature = self._tools[use.tool_name].signature
+        if use.state != "pending" or not signature.requires_approval:
+            return None
+        if not self._journal.can_ask:
+            return results.CANNOT_ASK
+        try:
+            signature.check_arguments(use.arguments)
+        except ArgumentsError as error:
+            return storable(f"Error: {error}")
+        self._journal.advance(use, state="waiting")
+        return None
+
+    def _run_together(self, batch: Sequence[ToolUse]) -> Iterator[Event]:
+        tools = [self._tools[use.tool_name] for use in batch]
+        for use, tool in zip(batch, tools, strict=True):
+            running = use.model_copy(update={"state": "running"})
+            yield ToolStarted(use=running, loading_message=tool.signature.loading_message)
+        if len(batch) == 1 and not tools[0].mentions("streamCustomRaw"):
+            # On the caller's thread, where a Python tool finds the caller's connections.
+            yield self._run(batch[0], None)
+            return
+
+        news: SimpleQueue[Preview | Future[ToolFinished]] = SimpleQueue()
+        # If the client leaves, the block still waits for the runs, and each stores its own result.
+        with ThreadPoolExecutor(len(batch), "toolhost-call") as threads:
+            for use in batch:
+                threads.submit(copy_context().run, self._run, use, news.put).add_done_callback(news.put)
+            for _ in batch:
+                while isinstance(item := news.get(), Preview):
+                    yield item
+                yield item.result()
+
+    def _run(self, use: ToolUse, show: Callable[[Preview], None] | None) -> ToolFinished:
+        options = self._run_options
+        if show:
+            turn = replace(
+                options.turn, on_custom_raw=lambda text: show(Preview(use_id=use.id, text=storable(text)))
+            )
+            options = replace(options, turn=turn)
+        self._journal.advance(use, state="running")
+        run = self._toolbox.run(self._tools[use.tool_name], use.arguments, options)
+        self._runs[run.id] = run
+        result = self._prompts.cut_result(results.result_text(run))
+        self._journal.finish(
+            use, state=outcome_of(run), result=result, custom_raw=run.custom_raw, run_id=run.id
+        )
+        return ToolFinished(use=use, run=run)
+
+    @cached_property
     def _run_options(self) -> RunOptions:
-        said = [entry.message for entry in (*self._journal.earlier, self._journal.current[0])]
+        journal, settings = self._journal, self._settings
+        said = [entry.message for entry in (*journal.earlier, journal.current[0])]
         messages: list[dict[str, JsonValue]] = [
             {
                 "type": "user" if one.role == "user" else "model",
@@ -176,40 +284,44 @@ class Turn:
             for one in said[-MAX_CONTEXT_MESSAGES:]
             if one.role != "system" and one.text
         ]
-        context = self._journal.context.model_copy(update={"messages": messages})
-        speaker = self._speaker
-        turn = TurnInfo(
-            self._journal.conversation_id, speaker.model.name, speaker.depth, deadline=speaker.deadline
-        )
-        return RunOptions("persona", context=context, caller=speaker.caller, turn=turn)
-
-    @property
-    def _wants_json(self) -> bool:
-        return bool(self._persona.response_format) and not self._journal.context.bypass_response_format
-
-    def _said(self) -> list[str]:
-        return [entry.message.text for entry in self._journal.current[1:] if entry.message.text]
+        context = journal.context.model_copy(update={"messages": messages})
+        turn = TurnInfo(self.conversation_id, settings.model.name, settings.depth, deadline=settings.deadline)
+        return RunOptions("persona", context=context, caller=settings.caller, turn=turn)
 
     def _gap(self) -> str:
-        return _BETWEEN_ROUNDS if self._said() else ""
+        return _BETWEEN_ROUNDS if _said(self._journal) else ""
 
-    def _reply(self, status: TurnStatus) -> Reply:
-        uses = [use for entry in self._journal.current for use in entry.tool_uses]
-        return Reply(
-            conversation_id=self._journal.conversation_id,
-            status=status,
-            text=_BETWEEN_ROUNDS.join(self._said()[-1:] if self._wants_json else self._said()),
-            tool_executions=[run for use in uses if use.run_id and (run := self._run(use.run_id))],
-            tool_uses=uses,
-            usage=self._journal.usage,
-            truncated=self._truncated,
-        )
+    def _reply(self, ending: Ending) -> Reply:
+        reply = reply_so_far(self._journal, ending, self._run_log, self._runs)
+        if self._prompts.wants_json:
+            reply.text, reply.parsed = "".join(_said(self._journal)[-1:]), self._parsed
+        return reply
 
-    def _run(self, run_id: str) -> Run | None:
-        """One from before a pause may have been removed since."""
-        with suppress(NotFoundError):
-            return self._runs.get(run_id) or self._run_log.get(run_id)
-        return None
+
+def reply_so_far(
+    journal: Journal, ending: Ending, run_log: RunLog, at_hand: Mapping[str, Run] | None = None
+) -> Reply:
+    uses, runs = [use for entry in journal.current for use in entry.tool_uses], []
+    for run_id in filter(None, (use.run_id for use in uses)):
+        # One from before a pause may have been removed since, and the database may be what failed.
+        with suppress(ToolhostError):
+            runs.append((at_hand or {}).get(run_id) or run_log.get(run_id))
+    return Reply(
+        conversation_id=journal.conversation_id,
+        status=ending.status,
+        finish_reason=ending.finish_reason,
+        notice=ending.notice,
+        truncated=ending.finish_reason == "length",
+        text=_BETWEEN_ROUNDS.join(_said(journal)),
+        tool_executions=runs,
+        tool_uses=uses,
+        usage=journal.usage,
+    )
+
+
+def _said(journal: Journal) -> list[str]:
+    messages = [*(entry.message for entry in journal.current[1:]), journal.draft]
+    return [message.text for message in messages if message.text]
 
 
 def _is_answer(entry: Entry) -> bool:

@@ -42,6 +42,8 @@ _ROUNDED = (
     "integers, use JSON.parse(text, (key, value, {{ source }}) => "
     "Number.isInteger(value) && !Number.isSafeInteger(value) ? source : value)."
 )
+_READ_OUR_DATA = {"context", "crypto", "discourse", "index", "secrets", "sleep", "storage", "upload"}
+"""The bindings whose reads have no effect anywhere. A request or a prompt may have one."""
 
 
 class HostCalls:
@@ -231,10 +233,8 @@ class HostCalls:
     def _reply(self, function: HostFunction, args: list[Any]) -> object:
         options = self._options
         try:
-            if function.effect is Effect.WRITE and options.entry != "invoke":
-                raise DeniedError(
-                    f"Permission denied: {options.entry} may only read, and {function.name} writes."
-                )
+            if options.entry != "invoke":
+                _check_in_hook(function, options.entry, self.scope.tool)
             if options.replay and function.effect is not Effect.LOCAL:
                 return options.replay.answer(self.scope, function, args)
             # A binding masks what it posts, uploads or asks of a model.
@@ -296,6 +296,18 @@ class HostCalls:
             self._clock.append((now, 1))
 
 
+def _check_in_hook(function: HostFunction, hook: str, tool: ToolAccess) -> None:
+    """A hook, and the top-level code before it, runs in every turn, whether or not the tool is called."""
+    if function.effect is Effect.WRITE:
+        raise DeniedError(f"Permission denied: {hook} may only read, and {function.name} writes.")
+    is_harmless = function.effect is Effect.LOCAL or function.name.partition(".")[0] in _READ_OUR_DATA
+    if tool.requires_approval and not is_harmless:
+        raise DeniedError(
+            f"Permission denied: this tool needs approval, so it may use {shown_name(function.name)} "
+            "only in a call that has been approved."
+        )
+
+
 def _access_of(tool: Tool, options: RunOptions) -> ToolAccess:
     spec = tool.spec
     return ToolAccess(
@@ -307,6 +319,7 @@ def _access_of(tool: Tool, options: RunOptions) -> ToolAccess:
         private_hosts=spec.private_hosts,
         secret_aliases=spec.secret_aliases,
         secret_bindings=options.secret_bindings,
+        requires_approval=spec.requires_approval,
     )
 
 

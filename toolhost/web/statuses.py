@@ -18,7 +18,11 @@ _STATUSES: dict[type[errors.ToolhostError], int] = {
     errors.BusyError: 503,
     errors.UnavailableError: 503,
 }
+# A turn's error is a ModelError with the code of its cause. A model's secret is no fault of the request.
+_OF_TURNS = {kind.code: status for kind, status in _STATUSES.items() if kind is not errors.SecretError}
 
 
 def status_of(error: errors.ToolhostError) -> int:
+    if isinstance(error, errors.ModelError):
+        return _OF_TURNS.get(error.code, _STATUSES[errors.ModelError])
     return next((_STATUSES[kind] for kind in type(error).__mro__ if kind in _STATUSES), 500)

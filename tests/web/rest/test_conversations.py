@@ -111,8 +111,8 @@ def test_a_failed_turn_says_what_was_done_and_resumes_without_repeating_it(api, 
     assert [run["output"] for run in reply["tool_executions"]] == [1]
 
 
-@pytest.mark.parametrize(("by_admin", "offered"), [(False, ["plain"]), (True, ["plain", "probe"])])
-def test_a_resumed_turn_has_only_the_tools_that_the_key_has_now(host, api, admin, model, by_admin, offered):
+@pytest.mark.parametrize("by_admin", [False, True])
+def test_a_resumed_turn_keeps_the_limits_of_its_key(host, api, admin, model, by_admin):
     store(host, COUNT, "plain")
     store(host, COUNT)
     store_persona(host, tools=["plain", "probe"])
@@ -120,7 +120,7 @@ def test_a_resumed_turn_has_only_the_tools_that_the_key_has_now(host, api, admin
     failed = api.post("/conversations", json=HELLO).json()["reply"]
     host.tools.update("probe", lambda spec: spec.changed(grants=["forum_admin"]), author="test")
     ok((admin if by_admin else api).post(f"/conversations/{failed['conversation_id']}/resume"))
-    assert model.offered() == offered
+    assert model.offered() == ["plain"]
 
 
 def test_a_waiting_stream_is_kept_alive_and_ends_there_if_the_client_leaves(host, api, model, monkeypatch):

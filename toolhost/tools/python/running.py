@@ -16,7 +16,8 @@ def attempt(tool: PythonTool, arguments: object, options: RunOptions) -> Run:
     started_at, started = datetime.now(UTC), time.perf_counter()
     output, error = None, None
     try:
-        output = tool.call(arguments, ToolContext.of(options.context, options.turn.deadline))
+        caller = options.caller.on_behalf_of(options.context)
+        output = tool.call(arguments, ToolContext.of(options.context, options.turn.deadline, caller))
     except Exception as failure:
         logger.info("The tool %s raised", tool.signature.tool_name, exc_info=True)
         code = failure.code if isinstance(failure, ToolhostError) else None

@@ -1,9 +1,8 @@
 """A Python tool, ready to be called."""
 
-import inspect
 import json
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,12 +11,15 @@ from pydantic_core import to_json
 
 from toolhost.context import Context
 from toolhost.errors import DeadlineError, ResultError
+from toolhost.tools.python.awaiting import awaited
 from toolhost.tools.signature import ToolSignature
 
 
 class ToolContext(Context):
     """A parameter of this type is filled in for the function and hidden from the model."""
 
+    caller: str | None = None
+    """The user, or else who calls, as a script's `context.caller`."""
     _deadline: float | None = None
 
     @property
@@ -26,8 +28,8 @@ class ToolContext(Context):
         return self._deadline
 
     @classmethod
-    def of(cls, context: Context, deadline: float | None = None) -> "ToolContext":
-        made = cls.model_construct(context.model_fields_set, **dict(context))
+    def of(cls, context: Context, deadline: float | None = None, caller: str | None = None) -> "ToolContext":
+        made = cls.model_construct(context.model_fields_set, **{**dict(context), "caller": caller})
         made._deadline = deadline
         return made
 
@@ -43,7 +45,7 @@ class PythonTool:
         if context.caller_deadline is not None and context.caller_deadline <= time.monotonic():
             raise DeadlineError("The run that called on this persona has no time left.")
         result = self.execute(self.signature.check_arguments(arguments), context)
-        value = _as_json(_awaited(result) if inspect.isawaitable(result) else result)
+        value = _as_json(awaited(result))
         self.signature.check_result(value)
         return value
 
@@ -56,16 +58,3 @@ def _as_json(result: object) -> JsonValue:
     except ValueError as error:
         raise ResultError(f"The result is not JSON: {error}") from None
     return value
-
-
-def _awaited(result: Awaitable[object]) -> object:
-    import asyncio
-    from concurrent.futures import ThreadPoolExecutor
-    from contextvars import copy_context
-
-    async def wait() -> object:
-        return await result
-
-    # On a thread of its own, because this one may be running a loop already, as in a notebook.
-    with ThreadPoolExecutor(1) as thread:
-        return thread.submit(copy_context().run, lambda: asyncio.run(wait())).result()

@@ -6,11 +6,20 @@ from typing import Literal, Self
 
 from pydantic import BaseModel, Field
 
-from toolhost.personas.events import Done, Event, Failed, Reply, Started, Text
+from toolhost.errors import ConflictError, ModelError
+from toolhost.personas.events import Done, Event, Failed, Reasoning, Reply, Started, Text, TurnError
 from toolhost.web.endpoints.errors import OpenAIError, OpenAIProblem
 
-FinishReason = Literal["stop", "length"]
+FinishReason = Literal["stop", "length", "content_filter"]
 END_OF_STREAM = "[DONE]"
+_FINISH_REASONS: dict[str | None, FinishReason] = {
+    "length": "length",
+    "content_filter": "content_filter",
+    "refusal": "content_filter",
+}
+_NOTICE = Field(
+    default=None, description="Not OpenAI's: why the answer is not whole.", exclude_if=lambda text: not text
+)
 
 
 class ChatModel(BaseModel):
@@ -42,12 +51,14 @@ class ChatUsage(BaseModel):
 class AssistantMessage(BaseModel):
     role: Literal["assistant"] = "assistant"
     content: str
+    refusal: str | None = None
 
 
 class Choice(BaseModel):
     index: int = 0
     message: AssistantMessage
     finish_reason: FinishReason
+    notice: str | None = _NOTICE
 
 
 class ChatCompletion(BaseModel):
@@ -64,12 +75,14 @@ class Delta(BaseModel):
 
     role: Literal["assistant"] | None = Field(default=None, exclude_if=lambda role: role is None)
     content: str = ""
+    refusal: str | None = Field(default=None, exclude_if=lambda refusal: refusal is None)
 
 
 class ChunkChoice(BaseModel):
     index: int = 0
     delta: Delta
     finish_reason: FinishReason | None = None
+    notice: str | None = _NOTICE
 
 
 class ChatChunk(BaseModel):
@@ -82,11 +95,14 @@ class ChatChunk(BaseModel):
 
 
 def completion_of(reply: Reply, model: str) -> ChatCompletion:
+    if failure := _unanswered(reply):
+        raise TurnError(failure)
+    message = AssistantMessage(content=reply.text, refusal=_refusal(reply))
     return ChatCompletion(
         id=_completion_id(reply.conversation_id),
         created=int(time.time()),
         model=model,
-        choices=[Choice(message=AssistantMessage(content=reply.text), finish_reason=_finish_reason(reply))],
+        choices=[Choice(message=message, finish_reason=_finish_reason(reply), notice=reply.notice)],
         usage=ChatUsage.of(reply),
     )
 
@@ -99,19 +115,24 @@ def chunks_of(events: Iterable[Event], model: str, *, with_usage: bool) -> Itera
         return whole.model_dump_json()
 
     for event in events:
-        match event:
+        match (isinstance(event, Done) and _unanswered(event.reply)) or event:
             case Started(conversation_id=conversation_id):
                 completion_id = _completion_id(conversation_id)
                 yield chunk(ChunkChoice(delta=Delta(role="assistant")))
             case Text(text=text):
                 yield chunk(ChunkChoice(delta=Delta(content=text)))
             case Done(reply=reply):
-                yield chunk(ChunkChoice(delta=Delta(), finish_reason=_finish_reason(reply)))
+                delta = Delta(refusal=_refusal(reply))
+                yield chunk(
+                    ChunkChoice(delta=delta, finish_reason=_finish_reason(reply), notice=reply.notice)
+                )
                 if with_usage:
                     yield chunk(usage=ChatUsage.of(reply))
             case Failed(code=code, message=message):
                 problem = OpenAIProblem(code=code, message=message, type="server_error")
                 yield OpenAIError(error=problem).model_dump_json()
+            case Reasoning():
+                pass
             case _:
                 # Tool activity has no place in this format, but a write shows whether the client is there.
                 yield chunk(ChunkChoice(delta=Delta()))
@@ -123,4 +144,17 @@ def _completion_id(conversation_id: str) -> str:
 
 
 def _finish_reason(reply: Reply) -> FinishReason:
-    return "length" if reply.truncated else "stop"
+    return _FINISH_REASONS.get(reply.finish_reason, "stop")
+
+
+def _refusal(reply: Reply) -> str | None:
+    return (reply.text or reply.notice) if reply.finish_reason == "refusal" else None
+
+
+def _unanswered(reply: Reply) -> Failed | None:
+    """The format has no finish reason for these, and a client would show such an answer as whole."""
+    if reply.status == "interrupted":
+        return Failed(code=ConflictError.code, message=reply.notice or "", reply=reply)
+    if reply.finish_reason == "empty" and not reply.text.strip():
+        return Failed(code=ModelError.code, message=reply.notice or "", reply=reply)
+    return None

@@ -7,6 +7,7 @@ from flask import url_for
 
 from toolhost.forum.markup import cook
 from toolhost.forum.short_url import ROUTE, SCHEME, sha1_of
+from toolhost.forum.stray_tags import escape_unknown_tags
 from toolhost.text import sanitised
 
 # The sanitiser writes every tag in this one form.
@@ -16,6 +17,10 @@ _ATTRIBUTE = re.compile(r' ([\w-]+)="([^"]*)"')
 
 def markdown(text: str) -> str:
     return own_images(cook(text))
+
+
+def answer_html(text: str) -> str:
+    return markdown(escape_unknown_tags(text))
 
 
 def own_images(sanitised_html: str) -> str:

@@ -11,7 +11,7 @@ from toolhost.db.paging import Page
 from toolhost.models.messages import Image, Message
 from toolhost.personas.chats import Events, reply_of
 from toolhost.personas.conversations import ConversationFilter
-from toolhost.personas.events import Event, Reply, TurnError
+from toolhost.personas.events import ClientEvent, Reasoning, Reply, TurnError
 from toolhost.personas.transcript import Conversation, ModelRequest, Transcript
 from toolhost.web.authorization import chat_options, open_persona
 from toolhost.web.current import current_caller, current_host
@@ -51,7 +51,7 @@ class UnfinishedTurn(BaseModel):
     reply: Reply
 
 
-@resource.operation("POST /conversations", answer=Reply, events=Event)
+@resource.operation("POST /conversations", answer=Reply, events=ClientEvent)
 def begin_conversation(body: FirstMessage) -> Response:
     """Begin a conversation with a persona
 
@@ -60,7 +60,7 @@ def begin_conversation(body: FirstMessage) -> Response:
     return _say(body.persona, body, None)
 
 
-@resource.operation("POST /conversations/<path:conversation_id>/messages", answer=Reply, events=Event)
+@resource.operation("POST /conversations/<path:conversation_id>/messages", answer=Reply, events=ClientEvent)
 def send_message(conversation_id: str, body: NextMessage) -> Response:
     """Send the next message"""
     return _say(_persona_of(conversation_id), body, conversation_id)
@@ -70,11 +70,12 @@ def send_message(conversation_id: str, body: NextMessage) -> Response:
     "POST /conversations/<path:conversation_id>/resume",
     scopes=["personas", "admin"],
     answer=Reply,
-    events=Event,
+    events=ClientEvent,
 )
 def resume_turn(conversation_id: str, body: Streaming) -> Response:
     """Go on with a turn that failed or was interrupted
 
+    Where its answer was cut short, refused or empty, the model is asked again.
     No tool call runs a second time. An admin key can resume any conversation.
     """
     personas, scopes = current_host().personas, current_key().scopes
@@ -84,11 +85,23 @@ def resume_turn(conversation_id: str, body: Streaming) -> Response:
     return _answer(personas.resume(conversation_id, caller=current_key().caller), body)
 
 
+@resource.operation("POST /conversations/<path:conversation_id>/stop", scopes=["personas", "admin"])
+def stop_turn(conversation_id: str) -> None:
+    """Stop the turn that is running
+
+    The request to the model is cancelled, the words so far are kept, and the conversation is free at once.
+    """
+    if owner := _owner():
+        current_host().personas.stop(conversation_id, owner=owner)
+    else:
+        conversations.stop(current_host(), current_caller(), conversation_id)
+
+
 @resource.operation(
     "POST /conversations/<path:conversation_id>/approvals/<int:use_id>",
     scopes=["admin"],
     answer=Reply,
-    events=Event,
+    events=ClientEvent,
 )
 def decide_call(conversation_id: str, use_id: int, body: Decision) -> Response:
     """Approve or decline a waiting tool call, and go on with the turn"""
@@ -113,8 +126,15 @@ def list_conversations(query: ConversationSearch) -> Page[Conversation]:
 
 @resource.operation("GET /conversations/<path:conversation_id>", scopes=["personas", "admin"])
 def get_conversation(conversation_id: str) -> Transcript:
-    """Read a conversation's messages and tool calls"""
-    return current_host().personas.conversations.get(conversation_id, owner=_owner())
+    """Read a conversation's messages and tool calls
+
+    Only an admin key is shown the model's reasoning, which may quote the system prompt.
+    """
+    transcript = current_host().personas.conversations.get(conversation_id, owner=_owner())
+    if _owner():
+        for entry in transcript.entries:
+            entry.message = entry.message.model_copy(update={"reasoning": "", "opaque": {}})
+    return transcript
 
 
 @resource.operation("GET /conversations/<path:conversation_id>/requests", scopes=["admin"])
@@ -160,5 +180,6 @@ def _say(persona: str, body: NextMessage, conversation_id: str | None) -> Respon
 
 def _answer(events: Events, wanted: Streaming) -> Response:
     if wanted.stream:
-        return event_stream((event.model_dump_json() for event in events), events.close)
+        lines = (event.model_dump_json() for event in events if not isinstance(event, Reasoning))
+        return event_stream(lines, events.close)
     return json_response(reply_of(events))

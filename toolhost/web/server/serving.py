@@ -34,6 +34,7 @@ SPARE_THREADS = 128
 """For requests that hold no sandbox worker, so that they are answered while all workers are busy."""
 MAX_CONNECTIONS = 4096
 OPEN_FILES = 16384
+ANSWER_GRACE_SECONDS = 5
 CLOSING_SECONDS = 10
 
 OnReady = Callable[[Toolhost, str], None]
@@ -119,6 +120,10 @@ def _load_app(address: str, port: int, on_ready: OnReady) -> WSGIApplication:
     def begin_to_stop(number: int) -> None:
         if callable(granians_handler := signal.getsignal(number)):
             granians_handler(number, None)
+        # A model may take minutes, and what it has said is kept.
+        timer = threading.Timer(ANSWER_GRACE_SECONDS, host.personas.stop_all)
+        timer.daemon = True
+        timer.start()
         # At once, since a job that began while the requests finish might outlast the time for stopping.
         node.background.close()
 

@@ -7,7 +7,6 @@ from toolhost.personas.chats import Events
 from toolhost.personas.options import ChatOptions
 from toolhost.web.current import current_caller, current_host
 from toolhost.web.endpoints.streams import event_stream
-from toolhost.web.panel.access import current_admin
 from toolhost.web.panel.fields import filled_in
 from toolhost.web.panel.pages.conversations.updates import Updates
 from toolhost.web.panel.pages.tools.contexts import PickedContext
@@ -21,7 +20,7 @@ def say(persona_id: int) -> Response:
     name = personas.store.get(persona_id).spec.name
     context = PickedContext.model_validate(filled_in(["username"])).resolved()
     options = ChatOptions(
-        "panel", context, request.form.get("conversation_id") or None, caller=current_admin().caller
+        "panel", context, request.form.get("conversation_id") or None, caller=current_caller()
     )
     return _streamed(personas.stream(name, request.form["message"].replace("\r\n", "\n"), options))
 
@@ -38,6 +37,12 @@ def decide(use_id: int, decision: str) -> Response:
 @blueprint.post("/conversations/resume")
 def resume() -> Response:
     return _streamed(current_host().personas.resume(request.args["conversation_id"]))
+
+
+@blueprint.post("/conversations/stop")
+def stop() -> Response:
+    conversations.stop(current_host(), current_caller(), request.args["conversation_id"])
+    return Response(status=204)
 
 
 def _streamed(events: Events) -> Response:

@@ -10,7 +10,7 @@ from toolhost.personas.transcript import Entry, ToolUse, Transcript
 from toolhost.tools.signature import read_arguments
 from toolhost.web.current import current_host
 from toolhost.web.panel.pages.conversations.results import Drawing, drawing_of
-from toolhost.web.panel.prose import markdown
+from toolhost.web.panel.prose import answer_html
 
 TURNS_PER_PAGE = 30
 
@@ -37,7 +37,7 @@ class Said:
 
     @property
     def html(self) -> str:
-        return markdown(self.entry.message.text)
+        return answer_html(self.entry.message.text)
 
     @property
     def structured(self) -> object:

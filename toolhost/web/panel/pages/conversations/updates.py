@@ -13,7 +13,7 @@ from toolhost.personas import events
 from toolhost.personas.transcript import ToolUse
 from toolhost.web.current import current_host
 from toolhost.web.panel.pages.conversations.turns import CallView, turns_of
-from toolhost.web.panel.prose import markdown
+from toolhost.web.panel.prose import answer_html, markdown
 
 REDRAW_GROWTH = 1.02
 """Text is rendered again once it has grown by this much, which keeps a long answer's cost linear."""
@@ -22,7 +22,7 @@ REDRAW_GROWTH = 1.02
 class Update(BaseModel):
     """The kinds are those of admin_ui/chat/transcript.ts."""
 
-    kind: Literal["conversation", "turns", "part", "text", "activity", "end"]
+    kind: Literal["conversation", "turns", "part", "text", "reasoning", "activity", "end"]
     value: str = ""
 
 
@@ -31,6 +31,7 @@ class Updates:
         self._conversation_id = ""
         self._thinking_message = ""
         self._running: set[int] = set()
+        self._is_stalled = False
         self._begin_text()
 
     def of(self, event: events.Event) -> Iterator[Update]:
@@ -42,6 +43,11 @@ class Updates:
                 yield Update(kind="activity", value=self._thinking_message)
             case events.Text():
                 yield from self._more_text(event.text)
+            case events.Reasoning():
+                yield from self._more_reasoning(event.reasoning)
+            case events.Stalled():
+                self._is_stalled = True
+                yield Update(kind="activity", value=f"The model has sent nothing for {event.seconds} s.")
             case events.ToolStarted():
                 self._running.add(event.use.id)
                 yield self._call(event.use, event.loading_message)
@@ -59,9 +65,20 @@ class Updates:
 
     def _begin_text(self) -> None:
         self._text_id, self._pieces, self._length, self._drawn = f"text-{uuid4().hex}", list[str](), 0, 0
+        self._has_reasoning = False
+
+    def _more_reasoning(self, piece: str) -> Iterator[Update]:
+        if self._is_stalled:
+            self._is_stalled = False
+            yield Update(kind="activity", value=self._thinking_message)
+        if not self._has_reasoning:
+            self._has_reasoning = True
+            yield _part(id=f"reasoning-{uuid4().hex}", is_reasoning=True)
+        yield Update(kind="reasoning", value=piece)
 
     def _more_text(self, piece: str) -> Iterator[Update]:
-        if not self._pieces:
+        if not self._pieces or self._is_stalled:
+            self._is_stalled = False
             yield Update(kind="activity")
         self._pieces.append(piece)
         self._length += len(piece)
@@ -70,7 +87,7 @@ class Updates:
         else:
             self._drawn = self._length
             text = "".join(self._pieces)
-            yield _part(id=self._text_id, html=markdown(text))
+            yield _part(id=self._text_id, html=answer_html(text))
             # Markdown drops white space at the end, and the next piece would join the last word.
             if space := text[len(text.rstrip()) :]:
                 yield Update(kind="text", value=space)

@@ -15,7 +15,7 @@ from toolhost.tools.run import RunOptions
 from toolhost.tools.store import ToolStore
 
 
-class OwnLoop:
+class ManualLoop:
     """Where `tools` is None, it means every enabled stored tool."""
 
     def __init__(self, store: ToolStore, toolbox: Toolbox) -> None:

@@ -1,0 +1,117 @@
+"""Between async programs and toolhost, whose work is written once, as blocking code.
+
+That work runs on a thread of its own, and hands each coroutine that it meets back to the caller's loop.
+"""
+
+import asyncio
+import inspect
+from collections.abc import AsyncGenerator, Awaitable, Callable, Generator
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from contextlib import ExitStack, closing
+from contextvars import ContextVar, copy_context
+from threading import Lock
+from typing import Self, TypeVar
+
+from toolhost.errors import ToolhostError
+
+Result = TypeVar("Result")
+
+_current: ContextVar["_AsyncCaller | None"] = ContextVar("async_caller", default=None)
+
+
+async def call_in_thread(work: Callable[[], Result]) -> Result:
+    async with _AsyncCaller() as caller:
+        return await caller.run(work)
+
+
+async def iterate_in_thread(
+    begin: Callable[[], Generator[Result, None, None]],
+) -> AsyncGenerator[Result, None]:
+    """Each item is made only when it is asked for. None may be None."""
+
+    def items() -> Generator[Result, None, None]:
+        with closing(begin()) as begun:
+            yield from begun
+
+    pending = items()
+    async with _AsyncCaller(last=pending.close) as caller:
+        while (item := await caller.run(lambda: next(pending, None))) is not None:
+            yield item
+
+
+def on_cancel(stop: Callable[[], object]) -> None:
+    """Has `stop` called if the async caller of this work, where there is one, is cancelled."""
+    if caller := _current.get():
+        caller.on_cancel(stop)
+
+
+def awaited(value: object) -> object:
+    """Waits for what an async function returned. Any other value is returned as it is."""
+    if not inspect.isawaitable(value):
+        return value
+    if caller := _current.get():
+        return caller.wait_for(value)
+    # On a thread of its own, because this one may be running a loop already, as in a notebook.
+    with ThreadPoolExecutor(1) as thread:
+        return thread.submit(copy_context().run, lambda: asyncio.run(_wait(value))).result()
+
+
+async def _wait(value: Awaitable[object]) -> object:
+    # What the coroutine itself asks of toolhost is a call of its own.
+    _current.set(None)
+    return await value
+
+
+class _AsyncCaller:
+    """Not the loop's default executor, which has a few threads, and which the loop needs to look up names."""
+
+    def __init__(self, last: Callable[[], object] = lambda: None) -> None:
+        self._loop = asyncio.get_running_loop()
+        self._thread = ThreadPoolExecutor(1, "toolhost-async")
+        self._context = copy_context()
+        self._context.run(_current.set, self)
+        self._last = last
+        self._stops: list[Callable[[], object]] = []
+        self._is_cancelled = False
+        self._lock = Lock()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, kind: type[BaseException] | None, *_error: object) -> None:
+        stopped = None
+        if kind and not issubclass(kind, Exception):
+            stopper = ThreadPoolExecutor(1, "toolhost-stop")
+            stopped = stopper.submit(self._cancel)
+            stopper.shutdown(wait=False)
+        self._thread.submit(self._context.run, self._last)
+        self._thread.shutdown(wait=False)
+        if stopped:
+            # So that the conversation is free once the cancelled task has ended.
+            await asyncio.shield(asyncio.wrap_future(stopped))
+
+    async def run(self, work: Callable[[], Result]) -> Result:
+        return await asyncio.wrap_future(self._thread.submit(self._context.run, work))
+
+    def on_cancel(self, stop: Callable[[], object]) -> None:
+        with self._lock:
+            if not self._is_cancelled:
+                self._stops.append(stop)
+                return
+        stop()
+
+    def wait_for(self, value: Awaitable[object]) -> object:
+        result: Future[object] = asyncio.run_coroutine_threadsafe(_wait(value), self._loop)
+        self.on_cancel(result.cancel)
+        try:
+            return result.result()
+        except CancelledError:
+            raise ToolhostError("The call was cancelled. It may or may not have taken effect.") from None
+
+    def _cancel(self) -> None:
+        with self._lock:
+            self._is_cancelled = True
+        with ExitStack() as stops:
+            # In order, so that a turn has stopped before its tool ends, and each even if one fails.
+            for stop in reversed(self._stops):
+                stops.callback(stop)
