@@ -1,4 +1,5 @@
 import json
+import threading
 
 import pytest
 
@@ -251,3 +252,15 @@ def test_what_a_run_sends_as_its_authorization_is_masked_everywhere(host, web_se
     run = run_body(host, body, {"url": url, "token": "user-token-1"})
     assert run.output == f"Bad Bearer {MASK}"
     assert "user-token-1" not in everything_in(run)
+
+
+def test_a_change_is_not_blamed_on_a_fetch_that_was_under_way(host, web_server):
+    arrived, uploaded = threading.Event(), threading.Event()
+    web_server.on("/slow", lambda _: str(arrived.set() or uploaded.wait(30)))
+    web_server.on("/arrived", lambda _: str(arrived.wait(30)))
+    web_server.on("/uploaded", lambda _: str(uploaded.set()))
+    body = """const slow = fetch(params.url + "/slow"); http.get(params.url + "/arrived");
+        upload.create("a.txt", btoa(secrets.mask("ticket-77")));
+        http.get(params.url + "/uploaded"); await slow"""
+    run = run_body(host, body, {"url": web_server.url})
+    assert messages_of(run) == [f"Masking replaced a secret with {MASK} in what upload.create was given."]

@@ -14,6 +14,7 @@ from tests.support.web_server import Reply
 from toolhost.forum import SYSTEM_READER
 from toolhost.tools.run import Recording, Run
 from toolhost.tools.spec import Tool
+from toolhost.vault.key_rotation import rotate_key
 
 __all__ = ["built_in"]
 
@@ -83,6 +84,12 @@ def test_a_session_cookie_is_in_no_trace_recording_or_finding(host, home, replay
         not in run.model_dump_json() + run.recording.model_dump_json() + changed.model_dump_json()
     )
     assert not any(b"9f8e7d6c5b" in file.read_bytes() for file in home.rglob("*") if file.is_file())
+
+
+def test_such_a_run_replays_after_the_key_is_rotated(host, replayable):
+    run = replayable({"authorization": "120000"})
+    list(rotate_key(host.services.database, host.services.cipher))
+    assert replay_body(host, run, READ).run.output == {"authorization": "120000"}
 
 
 def test_data_shaped_like_recorded_bytes_replays_as_data(replayable):

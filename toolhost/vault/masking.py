@@ -1,10 +1,11 @@
 """Keeps a run's secrets out of everything that is stored, shown or sent to a model."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import count
-from threading import Lock
+from threading import Lock, get_ident
 from typing import Any, TypeVar
 
 from toolhost.vault.credentials import SIGNED_JWT, authorizations_in, issued_tokens
@@ -35,8 +36,12 @@ class Masker:
         self._base64: set[str] = set()
         self._parts: set[str] = set()
         self._lock = Lock()
-        self.changes = 0
-        """How many values it has changed."""
+        self._changes: Counter[int] = Counter()
+
+    @property
+    def changes(self) -> int:
+        """How many values it has changed for this thread."""
+        return self._changes[get_ident()]
 
     def add(self, value: str) -> None:
         self._add(value, parts_of(value))
@@ -103,7 +108,7 @@ class Masker:
         masked: Value = _rewritten(value, partial(_replace, replacements, cores, cut))
         if masked == value:
             return value
-        self.changes += 1
+        self._changes[get_ident()] += 1
         return masked
 
 
