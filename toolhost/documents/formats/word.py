@@ -33,7 +33,8 @@ def text_of(data: bytes) -> str:
             include_embedded_style_map=False,
             convert_image=mammoth.images.img_element(lambda _picture: {}),
         ).value
-    return markdown_of(html)
+    # The arrow is Mammoth's link back from a footnote.
+    return markdown_of(html.replace("↑</a>", "</a>"))
 
 
 def _write_out_styles(document: Any) -> None:
