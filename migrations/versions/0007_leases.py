@@ -19,3 +19,4 @@ def upgrade() -> None:
         sa.Column("sha1", sa.Text(), nullable=False),
         sa.PrimaryKeyConstraint("sha1", name=op.f("pk_upload_removals")),
     )
+    op.create_index(op.f("ix_uploads_created_at"), "uploads", ["created_at"])

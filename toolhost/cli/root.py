@@ -31,6 +31,7 @@ COMMANDS = {
     "secret": "secret",
     "serve": "serve",
     "set": "tools",
+    "storage": "storage",
     "test": "test",
     "todo": "todo",
     "upload": "upload",

@@ -44,14 +44,14 @@ def page_of(
 ) -> Page[Item]:
     """One page of `query`, in the order of `key`: a unique, indexed column of text or integers."""
     if after is not None:
-        cursor = _integer(after) if key.type.python_type is int else after
+        cursor = integer_cursor(after) if key.type.python_type is int else after
         query = query.where(key < cursor if descending else key > cursor)
     rows = session.scalars(query.order_by(key.desc() if descending else key).limit(limit + 1)).all()
     following = str(getattr(rows[limit - 1], key.key)) if len(rows) > limit else None
     return Page(items=[shape(row) for row in rows[:limit]], next=following)
 
 
-def _integer(cursor: str) -> int:
+def integer_cursor(cursor: str) -> int:
     if not (cursor.isascii() and cursor.isdigit() and len(cursor) <= 18):
         raise InvalidError("`after` must be the `next` value of an earlier page.")
     return int(cursor)

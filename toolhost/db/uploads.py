@@ -16,7 +16,7 @@ class UploadRow(Base):
     """Set where a live forum holds the bytes, not our file store."""
     user_id: Mapped[int | None]
     username: Mapped[str | None]
-    created_at: Mapped[CreatedAt]
+    created_at: Mapped[CreatedAt] = mapped_column(index=True)
     """Moves on when the same user uploads the same file again, as retention counts from it."""
 
 

@@ -2,22 +2,26 @@
 
 import hmac
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
 
-from sqlalchemy import ColumnElement, delete, or_, select
+from pydantic import BaseModel, Field
+from sqlalchemy import ColumnElement, delete, or_, select, true
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.orm import Session
 
 from toolhost.db.base import now
 from toolhost.db.database import Database
+from toolhost.db.paging import PAGE_SIZE, Page, integer_cursor
 from toolhost.db.storage import StorageEntryRow, StorageSpaceRow
 from toolhost.errors import InvalidError, LimitError
 from toolhost.limits import MB
+from toolhost.text import storable
 from toolhost.vault.cipher import Cipher
+from toolhost.vault.masking import Masker
 
 MAX_VALUE_BYTES = 1 * MB
 MAX_BYTES = 20 * MB
@@ -54,6 +58,18 @@ class Entry:
         if not abs(self.value + amount) <= MAX_EXACT_NUMBER:
             raise InvalidError("storage.increment: the sum is too large to be exact in JavaScript.")
         return replace(self, value=self.value + amount)
+
+
+class StoredKey(BaseModel):
+    id: str
+    key: str = Field(description="With any secret in it masked.")
+    size: int = Field(description="Of the key and its value, in bytes.")
+    expires_at: datetime | None
+
+
+class KeyPage(Page[StoredKey]):
+    key_count: int = Field(description="On all pages.")
+    byte_count: int
 
 
 class Storage:
@@ -116,8 +132,34 @@ class Space:
                 self._put(session, space, key, replace(entry, masked=masked))
 
     def delete(self, key: str) -> bool:
+        return self.delete_by_id(self.id_of(key))
+
+    def id_of(self, key: str) -> str:
+        return hmac.digest(self._hash_key, _json(key), "sha256").hex()
+
+    def list(self, *, prefix: str = "", after: str | None = None, limit: int = PAGE_SIZE) -> KeyPage:
+        """For admins. Keys are encrypted, so all are read to sort them, and `after` is a position."""
+        with self._database.read() as session:
+            keys = self._listed(session, prefix)
+        start = 0 if after is None else integer_cursor(after)
+        return KeyPage(
+            items=[*keys[start : start + limit]],
+            next=str(start + limit) if start + limit < len(keys) else None,
+            key_count=len(keys),
+            byte_count=sum(key.size for key in keys),
+        )
+
+    def delete_by_id(self, key_id: str) -> bool:
         with self._locked() as (session, space):
-            return _remove(session, space, self._is(key)) > 0
+            return _remove(session, space, StorageEntryRow.key_hash == storable(key_id)) > 0
+
+    def clear(self, prefix: str = "") -> int:
+        """Deletes and counts the keys that `list` gives for this prefix."""
+        with self._locked() as (session, space):
+            if not prefix:
+                return _remove(session, space, true())
+            ids = [key.id for key in self._listed(session, prefix)]
+            return _remove(session, space, StorageEntryRow.key_hash.in_(ids))
 
     @contextmanager
     def _locked(self) -> Iterator[tuple[Session, StorageSpaceRow]]:
@@ -145,7 +187,7 @@ class Space:
         session.add(
             StorageEntryRow(
                 space=self._name,
-                key_hash=self._hash(key),
+                key_hash=self.id_of(key),
                 size=size,
                 expires_at=entry.expires_at,
                 key=self._cipher.encrypt(named, session),
@@ -165,10 +207,17 @@ class Space:
         return (StorageEntryRow.space == self._name) & or_(expires_at.is_(None), expires_at > now())
 
     def _is(self, key: str) -> ColumnElement[bool]:
-        return StorageEntryRow.key_hash == self._hash(key)
+        return StorageEntryRow.key_hash == self.id_of(key)
 
-    def _hash(self, key: str) -> str:
-        return hmac.digest(self._hash_key, _json(key), "sha256").hex()
+    def _listed(self, session: Session, prefix: str) -> Sequence[StoredKey]:
+        """A prefix is matched against the masked key, so that it cannot be used to guess a secret."""
+        row, found = StorageEntryRow, []
+        query = select(row.key_hash, row.key, row.size, row.expires_at).where(self._live())
+        for key_id, sealed, size, expires_at in session.execute(query).all():
+            key = _masked(*json.loads(self._cipher.decrypt(sealed, session)))
+            if key.startswith(prefix):
+                found.append(StoredKey(id=key_id, key=key, size=size, expires_at=expires_at))
+        return sorted(found, key=lambda stored: (stored.key, stored.id))
 
 
 def _remove(session: Session, space: StorageSpaceRow, which: ColumnElement[bool]) -> int:
@@ -177,6 +226,13 @@ def _remove(session: Session, space: StorageSpaceRow, which: ColumnElement[bool]
     space.key_count -= len(sizes)
     space.byte_count -= sum(sizes)
     return len(sizes)
+
+
+def _masked(key: str, secrets: Iterable[str]) -> str:
+    masker = Masker()
+    for secret in secrets:
+        masker.add(secret)
+    return masker.mask_text(key)
 
 
 def _json(value: object) -> bytes:

@@ -4,23 +4,23 @@ import secrets
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import UTC, datetime, timedelta
 from typing import TYPE_CHECKING, Any
 
-from pydantic import BaseModel
-from sqlalchemy import ColumnElement, delete, false, select
-from sqlalchemy.orm import InstrumentedAttribute
+from pydantic import BaseModel, Field
+from sqlalchemy import ColumnElement, and_, delete, false, func, select, true
+from sqlalchemy.orm import InstrumentedAttribute, aliased
 
 from toolhost.context import Context
 from toolhost.db.base import now
 from toolhost.db.batches import DELETED_AT_ONCE
 from toolhost.db.database import Database
-from toolhost.db.paging import PAGE_SIZE, Page, page_of
+from toolhost.db.paging import PAGE_SIZE, Page, integer_cursor
 from toolhost.db.uploads import UploadRow
 from toolhost.errors import ForumError, NotFoundError, UnavailableError
 from toolhost.forum.short_url import ROUTE, served_path, sha1_of
 from toolhost.settings import Settings
-from toolhost.text import clip
+from toolhost.text import clip, storable
 from toolhost.uploads.files import WAIT_SECONDS, FileStore
 from toolhost.uploads.new_file import NewFile
 from toolhost.uploads.removals import Removals
@@ -31,8 +31,13 @@ if TYPE_CHECKING:
 # Too many to count through, and all exact in JavaScript.
 _IDS = range(10**14, 10**15)
 _ENOUGH_NAMES = 20
+_ENOUGH_WORDS = 20
 _LEAST_SECONDS = 1
 _POLL_SECONDS = 0.05
+_EPOCH, _MICROSECOND = datetime.fromtimestamp(0, UTC), timedelta(microseconds=1)
+
+_other = aliased(UploadRow)
+_RECORDS = select(UploadRow, select(func.count()).where(_other.sha1 == UploadRow.sha1).scalar_subquery())
 
 
 class Upload(BaseModel):
@@ -47,6 +52,12 @@ class UploadRecord(Upload):
     user_id: int | None
     created_at: datetime
     """When this user last uploaded it."""
+    on_forum: bool = Field(description="A Discourse site holds the file, and keeps it after a deletion here.")
+    copies: int = Field(description="How many uploads share the file, this one included.")
+
+    @property
+    def user(self) -> str:
+        return self.username or str(self.user_id or "")
 
 
 @dataclass(frozen=True)
@@ -126,18 +137,28 @@ class Uploads:
             return None
         return StoredFile(sha1, names[0] if len(names) == 1 else None, self.files.get(sha1, seconds))
 
-    def list(self, *, after: str | None = None, limit: int = PAGE_SIZE) -> Page[UploadRecord]:
-        """For admins. In the order of the ids, which are random."""
+    def list(
+        self, *, search: str = "", after: str | None = None, limit: int = PAGE_SIZE
+    ) -> Page[UploadRecord]:
+        """For admins, newest first. `search` is a file's URL or short URL, or words of its name and user."""
+        query = _RECORDS.where(_matches(search.strip())).order_by(
+            UploadRow.created_at.desc(), UploadRow.id.desc()
+        )
+        if after is not None:
+            moment, upload_id = _position(after)
+            query = query.where(
+                UploadRow.created_at <= moment, (UploadRow.created_at < moment) | (UploadRow.id < upload_id)
+            )
         with self._database.read() as session:
-            return page_of(session, select(UploadRow), UploadRow.id, self._record, after=after, limit=limit)
+            records = [self._record(*found) for found in session.execute(query.limit(limit + 1))]
+        following = _cursor(records[limit - 1]) if len(records) > limit else None
+        return Page(items=records[:limit], next=following)
 
     def named_by(self, reference: int | str) -> Sequence[UploadRecord]:
         """For admins: the record with an id, or every record of the file at a URL or short URL."""
+        query = _RECORDS.where(_is_named_by(reference)).order_by(UploadRow.created_at)
         with self._database.read() as session:
-            rows = session.scalars(
-                select(UploadRow).where(_is_named_by(reference)).order_by(UploadRow.created_at)
-            )
-            return [self._record(row) for row in rows]
+            return [self._record(*found) for found in session.execute(query)]
 
     def delete(self, reference: int | str) -> int:
         """Deletes and counts the records that are `named_by` it.
@@ -185,9 +206,11 @@ class Uploads:
             row.created_at = now()
         return row
 
-    def _record(self, row: UploadRow) -> UploadRecord:
+    def _record(self, row: UploadRow, copies: int) -> UploadRecord:
         url = row.forum_url or self._served_url(row.short_url)
-        return UploadRecord.model_validate({**vars(row), "url": url})
+        return UploadRecord.model_validate(
+            {**vars(row), "url": url, "on_forum": bool(row.forum_url), "copies": copies}
+        )
 
     def _in_file_store(self, sha1: str, column: InstrumentedAttribute[str]) -> Sequence[str]:
         query = select(column).distinct().where(UploadRow.sha1 == sha1, UploadRow.forum_url.is_(None))
@@ -211,6 +234,24 @@ def _is_named_by(reference: int | str) -> ColumnElement[bool]:
     if isinstance(reference, int) and reference in _IDS:
         return UploadRow.id == reference
     return UploadRow.sha1 == sha1 if (sha1 := _sha1_in(reference)) else false()
+
+
+def _matches(search: str) -> ColumnElement[bool]:
+    if search.startswith("upload://") or ROUTE in search:
+        return _is_named_by(search)
+    words = storable(search).split()[:_ENOUGH_WORDS]
+    line = UploadRow.filename + " " + func.coalesce(UploadRow.username, "")
+    return and_(true(), *(line.icontains(word, autoescape=True) for word in words))
+
+
+def _cursor(record: UploadRecord) -> str:
+    return f"{(record.created_at - _EPOCH) // _MICROSECOND}-{record.id}"
+
+
+def _position(cursor: str) -> tuple[datetime, int]:
+    microseconds, _, upload_id = cursor.partition("-")
+    # Further digits would pass the year 9999.
+    return _EPOCH + integer_cursor(microseconds[:17]) * _MICROSECOND, integer_cursor(upload_id)
 
 
 def _may_read(upload: UploadRow, context: Context) -> bool:

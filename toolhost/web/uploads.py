@@ -35,7 +35,7 @@ _HEADERS = {
 
 
 def uploads_blueprint(uploads: Uploads) -> Blueprint:
-    blueprint = Blueprint("uploads", __name__)
+    blueprint = Blueprint("served_uploads", __name__)
 
     @blueprint.get(f"{ROUTE}<name>")
     def serve(name: str) -> Response:

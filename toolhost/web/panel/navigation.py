@@ -6,7 +6,7 @@ from toolhost.web.panel.access import may_open
 
 _GROUPS = (
     {"tools": "Tools", "personas": "Personas", "automations": "Automations"},
-    {"runs": "Runs", "conversations": "Conversations", "logs": "Logs"},
+    {"runs": "Runs", "conversations": "Conversations", "uploads": "Uploads", "logs": "Logs"},
     {"secrets": "Secrets", "models": "Models", "keys": "API keys", "forum": "Forum", "settings": "Settings"},
 )
 

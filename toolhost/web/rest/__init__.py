@@ -22,9 +22,11 @@ from toolhost.web.rest import (
     runs,
     secrets,
     site,
+    storage,
     testing,
     tool_server,
     tools,
+    uploads,
 )
 
 # In the order of the API's docs page.
@@ -38,6 +40,8 @@ RESOURCES = (
     testing.resource,
     runs.resource,
     documents.resource,
+    storage.resource,
+    uploads.resource,
     personas.resource,
     automations.resource,
     import_export.resource,
