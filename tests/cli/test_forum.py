@@ -47,3 +47,11 @@ def test_a_wrong_address_is_explained(services, stand_in):
         assert (
             message in forum("connect", url, "--key-secret", "discourse", "--bot", "helper", status=1).stderr
         )
+
+
+def test_check_lists_its_findings_and_fails_if_one_differs(host, stand_in):
+    stand_in.connect(host.services)
+    assert "Nothing differs" in forum("check").stderr
+    stand_in.server.on("/filter.json", "<html>")
+    assert "differs  Topic lists" in forum("check", status=1).stdout
+    assert json.loads(forum("check", "--json", status=1).stdout)["ok"] is False

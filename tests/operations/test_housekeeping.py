@@ -7,6 +7,7 @@ from sqlalchemy import func, select, update
 from tests.support.model_servers import OpenAIServer
 from tests.support.personas import store_body, store_persona
 from toolhost import Context
+from toolhost.automations.events import OtherEvent
 from toolhost.db.base import now
 from toolhost.db.conversations import ConversationRow, MessageRow
 from toolhost.db.storage import StorageEntryRow
@@ -28,6 +29,7 @@ def test_old_records_go_and_what_people_wrote_stays(host, sweep):
     host.tests.keep(tool.id, run, author="test")
     host.services.error_log.record("hook", "probe", "It failed.")
     host.services.audit_log.record("ada", "tool.save", "probe")
+    host.automations.deliveries.add_other(OtherEvent("ping", "It works."), "ignored")
     upload = host.services.uploads.create(NewFile("a.txt", b"kept"), Context())
     store_persona(host)
     with OpenAIServer() as model:
@@ -36,7 +38,7 @@ def test_old_records_go_and_what_people_wrote_stays(host, sweep):
         conversation = host.chat("Helper", "Hi").conversation_id
 
     assert not any(sweep(29).values())
-    assert +Counter(sweep(31)) == {"runs": 1, "model_requests": 1, "errors": 1}
+    assert +Counter(sweep(31)) == {"runs": 1, "model_requests": 1, "errors": 1, "webhook_deliveries": 1}
     assert sweep(366)["audit_entries"] == 1
 
     with pytest.raises(NotFoundError):

@@ -68,4 +68,5 @@ def _as_seen(host: Toolhost, audit: Audit, automation_id: int, base_version: str
 
 
 def _fields(automation: Automation) -> Fields:
-    return automation.spec.model_dump(mode="json")
+    stopped = {"stopped": automation.stopped} if automation.stopped else {}
+    return automation.spec.model_dump(mode="json") | stopped

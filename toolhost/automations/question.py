@@ -15,7 +15,7 @@ from toolhost.personas.forum_place import HISTORY_LENGTH, ChatPlace, TopicPlace
 
 SEARCHED_FOR_AN_ANSWER = 100
 GONE = "It was deleted or hidden, or the forum no longer shows it to its author."
-NOT_FOR_THE_BOT = "It is a private one between others, or in a group and does not mention the bot."
+NOT_FOR_THE_BOT = "It is private, and the bot is not in it, or is one of several and not mentioned."
 NO_MENTION = "It does not mention the bot, outside code, quotes and links."
 
 

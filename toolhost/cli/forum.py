@@ -6,6 +6,7 @@ from toolhost import Toolhost
 from toolhost.accounts.caller import CLI
 from toolhost.admin import forum, site
 from toolhost.cli.forum_add import add_command
+from toolhost.cli.forum_connection import check_command, deliveries_command
 from toolhost.cli.output import json_option, note, print_json, say
 from toolhost.db.paging import Item, Page
 from toolhost.forum.site import LiveForum
@@ -14,7 +15,7 @@ from toolhost.validation import invalid_input
 COUNT = click.IntRange(0, 2**31 - 1)
 
 
-@click.group("forum", commands=[add_command])
+@click.group("forum", commands=[add_command, check_command, deliveries_command])
 def forum_command() -> None:
     """Connect a Discourse site, or fill the built-in forum."""
 

@@ -9,15 +9,17 @@ from typing import TYPE_CHECKING
 
 from toolhost.context import Context
 from toolhost.db.database import Database
-from toolhost.errors import ForumError, SecretError
+from toolhost.errors import ForumError, InvalidError, SecretError, ToolhostError
 from toolhost.forum.asker import Asker
 from toolhost.forum.built_in.browser import Browser
 from toolhost.forum.built_in.setup import Setup
 from toolhost.forum.built_in.writing import BuiltInForum
+from toolhost.forum.check.findings import ForumCheck, KeyState, Steps
 from toolhost.forum.custom_fields import CustomFields
+from toolhost.forum.identity import SYSTEM_READER
 from toolhost.forum.lookups import Lookups, PlaceKey, place_key
 from toolhost.forum.own_writes import OwnWrites
-from toolhost.forum.protocol import Forum
+from toolhost.forum.protocol import Forum, ForumRefusedError
 from toolhost.forum.site import LiveForum, SiteStore
 
 if TYPE_CHECKING:
@@ -29,6 +31,7 @@ if TYPE_CHECKING:
 
 SecondsLeft = Callable[[], float]
 DEFAULT_SECONDS = 90
+KEY_STATE_SECONDS = 10
 
 
 class Forums:
@@ -56,7 +59,7 @@ class Forums:
         site = self._site.get()
         if site.live_forum is None:
             return BuiltInForum(self._database, site.url)
-        return self._live(self.client(site.live_forum, seconds_left, context))
+        return self._live(self._client(site.live_forum, seconds_left, context))
 
     def until(self, deadline: float | None, context: Context | None = None) -> Forum:
         """As `current`, for work that must be over by a time on the clock of `time.monotonic`."""
@@ -89,7 +92,7 @@ class Forums:
         def seconds_left() -> float:
             return deadline - time.monotonic()
 
-        client = self.client(settings, seconds_left, context)
+        client = self._client(settings, seconds_left, context)
         return LiveUploads(client, Asker(self._live(client), context))
 
     def connect(self, settings: LiveForum) -> None:
@@ -100,10 +103,43 @@ class Forums:
     def disconnect(self) -> None:
         self._site.set_live_forum(None)
 
-    def verify(self, settings: LiveForum, seconds_left: SecondsLeft = lambda: DEFAULT_SECONDS) -> None:
+    def verify(self, settings: LiveForum) -> None:
         """Raises a ForumError that says what is wrong."""
-        client = self.client(settings, seconds_left)
+        self._verify(self._client(settings, lambda: DEFAULT_SECONDS))
+
+    def key_state(self) -> KeyState:
+        """Asks the connected site now."""
+        settings = self._connected()
+        try:
+            self._verify(self._client(settings, lambda: KEY_STATE_SECONDS))
+        except ToolhostError as error:
+            return KeyState(works=False, problem=str(error))
+        return KeyState(works=True)
+
+    def check(self, public_url: str, category: str | None = None) -> ForumCheck:
+        """Only reads, unless it is given a category to write in."""
+        from toolhost.forum.check.reading import ReadingChecks
+        from toolhost.forum.check.writing import WritingChecks
+        from toolhost.forum.live.uploads import LiveUploads
+
+        client, steps = self._client(self._connected(), lambda: DEFAULT_SECONDS), Steps()
         forum = self._live(client)
+        if steps.run("The key and the bot's account", "/u/{username}", lambda: self._verify(client)):
+            place = forum.category(SYSTEM_READER, category) if category else None
+            if category and place is None:
+                raise InvalidError(f"The forum has no category {category!r}.")
+            ReadingChecks(forum, client, public_url).run(steps)
+            if place:
+                WritingChecks(forum, client, LiveUploads(client, Asker(forum, Context())), place).run(steps)
+        return ForumCheck(url=forum.base_url, findings=steps.findings, requests=forum.lookups.requests)
+
+    def _connected(self) -> LiveForum:
+        if settings := self._site.get().live_forum:
+            return settings
+        raise InvalidError("No Discourse site is connected.")
+
+    def _verify(self, client: RestClient) -> None:
+        forum, settings = self._live(client), client.settings
         if forum.user("system") is None:
             raise ForumError(f"There is no Discourse site at {settings.url}. Include its subfolder, if any.")
         bot = forum.user(settings.bot_username)
@@ -116,7 +152,7 @@ class Forums:
             )
         client.check_acts_as(bot.username)
 
-    def client(
+    def _client(
         self, settings: LiveForum, seconds_left: SecondsLeft, context: Context | None = None
     ) -> RestClient:
         from toolhost.forum.live.client import RestClient
@@ -125,7 +161,7 @@ class Forums:
         try:
             api_key = self._vault.value_for(settings.api_key_secret, settings.url, "the forum")
         except SecretError as error:
-            raise ForumError(str(error)) from None
+            raise ForumRefusedError(str(error)) from None
         return RestClient(self._egress, settings, api_key, seconds_left, shared or Lookups())
 
     def _live(self, client: RestClient) -> Forum:

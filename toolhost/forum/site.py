@@ -10,6 +10,8 @@ from toolhost.db.site import SiteRow
 from toolhost.settings import Settings
 from toolhost.validation import BaseUrl, invalid_input
 
+WEBHOOK_PATH = "/webhooks/discourse"
+
 
 class LiveForum(BaseModel):
     """A Discourse site. Its two secrets are given by their names in the vault."""

@@ -2,11 +2,11 @@
 
 from flask import Blueprint, Response, request
 
+from toolhost.forum.site import WEBHOOK_PATH
 from toolhost.limits import MB
 from toolhost.web.current import current_host
 from toolhost.web.endpoints.resource import json_response
 
-WEBHOOK_PATH = "/webhooks/discourse"
 MAX_BODY_BYTES = 4 * MB
 
 webhooks_blueprint = Blueprint("webhooks", __name__)

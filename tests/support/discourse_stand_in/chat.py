@@ -6,6 +6,7 @@ from tests.support.discourse_stand_in.accounts import basic_user
 from tests.support.discourse_stand_in.routing import FORBIDDEN, NOT_FOUND, route
 from tests.support.web_server import Reply
 from toolhost.db.base import now
+from toolhost.db.forum import ForumChatMessageRow
 from toolhost.forum import SYSTEM
 
 AROUND_TARGET = 25
@@ -71,7 +72,7 @@ def _unseen(call, channel_id):
 
 @route("GET", "/chat/api/channels")
 def channels(call):
-    wanted, offset = call.param("filter").lower(), int(call.param("offset", 0))
+    wanted, offset = call.param("filter", "").lower(), int(call.param("offset", 0))
     found = [
         channel_json(call.site, one, call.user)
         for one in call.site.browser.channels(limit=ALL).items
@@ -160,6 +161,17 @@ def send(call, channel_id):
     if _is_repeat(call, found, text):
         return Reply({"errors": ["Vous avez envoyé un message identique"]}, 422)
     return {"success": "OK", "message_id": call.forum.create_chat_message(user, found.id, **call.body).id}
+
+
+@route("DELETE", "/chat/api/channels/{id}/messages/{message_id}")
+def delete(call, channel_id, message_id):
+    if (message := call.forum.chat_message(call.user, int(channel_id), int(message_id))) is None:
+        return NOT_FOUND
+    if message.user_id != call.user.id:
+        return FORBIDDEN
+    with call.site.database.write() as session:
+        session.delete(session.get(ForumChatMessageRow, message.id))
+    return {"success": "OK"}
 
 
 def _is_repeat(call, channel, text):

@@ -127,8 +127,13 @@ def change_topic(call, topic_id):
 
 @route("PUT", "/t/{id}/status.json")
 def set_status(call, topic_id):
-    assert call.body["status"] == "visible"
-    call.forum.set_visible(call.user, int(topic_id), call.body["enabled"] == "true")
+    enabled = call.body["enabled"] == "true"
+    if not call.user.staff:
+        return FORBIDDEN
+    if call.body["status"] == "visible":
+        call.forum.set_visible(call.user, int(topic_id), enabled)
+    else:
+        call.site.setup.mark_topic(int(topic_id), **{call.body["status"]: enabled})
     return {"success": "OK", "topic_status_update": None}
 
 

@@ -92,6 +92,12 @@ def filtered(call):
     return {"topic_list": {"topics": entries, "per_page": TOPICS_PER_PAGE, **more}}
 
 
+@route("GET", "/topics/private-messages/{username}.json")
+def inbox(call, _username):
+    hits = call.forum.search(call.reader, "in:messages", TOPICS_PER_PAGE)
+    return Reply({"topic_list": {"topics": [_listed(call, hit.topic) for hit in hits]}})
+
+
 @route("GET", "/search.json")
 def search(call):
     """app/controllers/search_controller.rb"""

@@ -29,6 +29,9 @@ class Delivery:
 
 
 def connect_with_webhook(site, services):
+    events = [{"name": name} for name in ("post_created", "post_edited", "chat_message_created")]
+    url = "https://toolhost.example.com/webhooks/discourse"
+    site.web_hooks = [{"payload_url": url, "active": True, "web_hook_event_types": events}]
     services.vault.set("webhook", WEBHOOK_SECRET)
     site.connect(services, webhook_secret="webhook")
 

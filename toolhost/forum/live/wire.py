@@ -205,6 +205,21 @@ class MessageSent(Value):
     message_id: int
 
 
+class WebHook(Value):
+    payload_url: str
+    active: bool
+    wildcard_web_hook: bool = False
+    web_hook_event_types: tuple[Named, ...] = ()
+    last_delivery_status: int | None = None
+
+    def sends(self, event: str) -> bool:
+        return self.wildcard_web_hook or Named(name=event) in self.web_hook_event_types
+
+
+class WebHooks(Value):
+    web_hooks: list[WebHook]
+
+
 class SentUpload(Value):
     url: str
     short_url: str

@@ -13,6 +13,7 @@ from toolhost.web.rest import (
     conversations,
     documents,
     forum,
+    forum_connection,
     import_export,
     keys,
     models,
@@ -51,6 +52,7 @@ RESOURCES = (
     keys.resource,
     admins.resource,
     site.resource,
+    forum_connection.resource,
     forum.resource,
 )
 

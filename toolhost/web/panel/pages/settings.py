@@ -4,11 +4,10 @@ from flask import Blueprint, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from toolhost.admin import site
-from toolhost.forum.site import LiveForum
+from toolhost.forum.site import WEBHOOK_PATH, LiveForum
 from toolhost.web.current import current_caller, current_host
 from toolhost.web.panel.fields import base_version, filled_in
 from toolhost.web.panel.pages.secrets import secret_names
-from toolhost.web.webhooks import WEBHOOK_PATH
 
 blueprint = Blueprint("settings", __name__, url_prefix="/settings")
 
