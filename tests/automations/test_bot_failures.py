@@ -1,6 +1,7 @@
 import pytest
 
 from tests.support.automations import bot_persona
+from tests.support.endings import NOTICES, answer_with, ending_in
 from tests.support.model_servers import call
 from tests.support.personas import store_body
 from tests.support.web_server import Reply
@@ -105,3 +106,22 @@ def test_an_endless_exchange_with_another_program_is_broken_off(host, site, mode
         site.post(user, site.public, "@helper again")
     assert site.answers(site.public) == ["1", "2", "3"]
     assert "carol has set off the bot more than 2 times" in errors()[0]
+
+
+@pytest.mark.parametrize("finish", ["length", "content_filter", "refusal"])
+def test_an_answer_that_is_not_whole_says_so_on_the_forum(host, site, model, errors, finish):
+    bot_persona(host)
+    model.will(ending_in(finish))
+    site.post(site.alice, site.public, "@helper hello")
+    (answer,) = site.answers(site.public)
+    words, notice = answer.split("\n\n")
+    assert words == ("I cannot help." if finish == "refusal" else "Half a")
+    assert NOTICES[finish] in notice and NOTICES[finish] in errors()[0]
+
+
+def test_the_forum_gets_angle_brackets_as_text_and_no_reasoning(host, site, model):
+    bot_persona(host)
+    model.will(answer_with(reasoning_content="Hmm.", content="Use List<String>, as in `List<String> a`."))
+    fail_once_after(site, "/posts.json")
+    site.post(site.alice, site.public, "@helper hello")
+    assert site.answers(site.public) == ["Use List&lt;String>, as in `List<String> a`."]

@@ -1,5 +1,6 @@
 import json
 
+from tests.support.endings import NOTICES, ending_in
 from tests.support.model_servers import call, model
 from tests.support.personas import store_body, store_persona
 from tests.support.scripts import cli
@@ -25,3 +26,12 @@ def test_a_session_remembers_shows_tools_and_asks_for_approval(host, model):
     assert (session.returncode, session.stdout) == (0, "Done \\u001b[2J\nLeft alone\n")
     assert "Run wipe with {}?" in session.stderr and "[wipe] Processing..." in session.stderr
     assert model.results()[0] == "wiped" and "declined" in model.results()[1]
+
+
+def test_an_answer_that_is_not_whole_says_so_and_can_be_asked_for_again(host, model):
+    store_persona(host)
+    model.will(*map(ending_in, NOTICES), "Whole.")
+    session = cli("chat", "Helper", stdin="Go\n" + "/retry\n" * 5)
+    assert session.stdout == "Half a\nHalf a\nI cannot help.\nWhole.\n"
+    assert all(notice in session.stderr for notice in NOTICES.values())
+    assert "no unfinished answer" in session.stderr

@@ -55,6 +55,7 @@ def test_an_admin_builds_a_persona_and_chats_through_a_tool_and_an_approval(pane
     assert [entry.action for entry in host.services.audit_log.list().items] == [
         "call.approve",
         "persona.create",
+        "admin.sign_in",
     ]
 
 

@@ -121,7 +121,7 @@ def _load_app(address: str, port: int, on_ready: OnReady) -> WSGIApplication:
         if callable(granians_handler := signal.getsignal(number)):
             granians_handler(number, None)
         # A model may take minutes, and what it has said is kept.
-        timer = threading.Timer(ANSWER_GRACE_SECONDS, host.personas.stop_all)
+        timer = threading.Timer(ANSWER_GRACE_SECONDS, lambda: host.personas.stop_all())
         timer.daemon = True
         timer.start()
         # At once, since a job that began while the requests finish might outlast the time for stopping.
