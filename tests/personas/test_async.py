@@ -7,8 +7,9 @@ import pytest
 from pydantic import BaseModel
 
 from tests.support.endings import FIVE_WORDS, hanging
+from tests.support.manual import example
 from tests.support.model_servers import call
-from tests.support.personas import store_body
+from tests.support.personas import store_body, store_persona
 from toolhost import Persona, ToolContext, tool
 from toolhost.errors import InvalidError, NotFoundError
 
@@ -170,3 +171,11 @@ def test_a_class_that_cannot_serve_is_refused(host, model):
         host.chat(HELPER, "Go", response_format=int)
     with pytest.raises(InvalidError, match="cannot be stored"):
         host.personas.store.save(Persona(system_prompt="Help.", response_format=Order), author="test")
+
+
+def test_the_manuals_examples_run(host, model, capsys):
+    store_persona(host, "Support")
+    model.will('{"urgent": true, "summary": "Fire"}', "No pens.")
+    for heading in ("A typed answer", "Async"):
+        exec(example("python.md", heading), {"__name__": __name__})
+    assert capsys.readouterr().out == "True\nNo pens."

@@ -79,7 +79,8 @@ class PromptBuilder:
         """`options` are those with which the tools' hooks run, before the turn's first request."""
         persona, journal = self._persona, self._journal
         if not self._start:
-            if journal.current[0].preface is None and (preface := self._preface(options)):
+            is_new = len(journal.current) == 1 and journal.current[0].preface is None
+            if is_new and (preface := self._preface(options)):
                 journal.add_preface(Preface(text=preface, made_for=self._asker))
             self._start = self._system_and_examples(options)
         rounds_done = len(journal.current) - 1
