@@ -18,6 +18,7 @@ class Context(BaseModel):
     private_message: bool | None = None
     message_id: RecordId | None = None
     channel_id: RecordId | None = None
+    thread_id: RecordId | None = None
     context_post_ids: list[RecordId] | None = None
     conversation_id: str | None = None
 
@@ -52,6 +53,7 @@ _IDENTIFYING_KEYS = (
     "private_message",
     "message_id",
     "channel_id",
+    "thread_id",
     "context_post_ids",
     "conversation_id",
     "site_url",

@@ -51,6 +51,11 @@ declare const context: {
    */
   channel_id: number | null;
   /**
+   * That message's thread, if it is in one.
+   * @example const inThread = context.thread_id !== null;
+   */
+  thread_id: number | null;
+  /**
    * The posts that the user had on screen, in a direct chat.
    * @example const posts = (context.context_post_ids ?? []).map((id) => discourse.getPost(id));
    */

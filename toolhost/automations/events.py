@@ -33,7 +33,6 @@ class ForumEvent(BaseModel):
     place: Context
     author: User | None = None
     """As far as the payload tells, which is without the site's own groups."""
-    thread_id: int | None = None
     message_key: str | None = None
     """Names the private message that a post is in."""
     others: frozenset[str] | None = Field(default=None, exclude=True)
@@ -46,7 +45,7 @@ class ForumEvent(BaseModel):
         place = self.place
         if place.post_id is not None:
             return f"/p/{place.post_id}"
-        thread = f"/t/{self.thread_id}" if self.thread_id else ""
+        thread = f"/t/{place.thread_id}" if place.thread_id else ""
         return f"/chat/c/-/{place.channel_id}{thread}/{place.message_id}"
 
     @property
@@ -163,7 +162,6 @@ def _chat_event(message: _ChatMessage, site: str) -> ForumEvent | OtherEvent:
         return OtherEvent("chat_message_created", "Its author was deleted.")
     # The system and the site's own bots, with ids below 1, do not make it a group.
     people = (one.username.lower() for one in message.others or () if 0 < (one.id or 0) != user.id)
-    thread = {"thread_id": message.thread_id} if message.thread_id else {}
     return ForumEvent(
         name="chat_message_created",
         key=f"chat-{message.id}-{site}",
@@ -172,9 +170,8 @@ def _chat_event(message: _ChatMessage, site: str) -> ForumEvent | OtherEvent:
         text=message.text,
         private=private,
         category_id=None if private else message.chatable_id,
-        place=Context(message_id=message.id, channel_id=message.channel_id).model_copy(update=thread),
+        place=Context(message_id=message.id, channel_id=message.channel_id, thread_id=message.thread_id),
         author=_author(user, user.id, user.username, None),
-        thread_id=message.thread_id,
         others=None if message.others is None else frozenset(people),
     )
 

@@ -131,13 +131,15 @@ def _in_chat(forum: Forum, event: ForumEvent, asker: User) -> Question:
         raise NoAnswerError("gone", GONE)
     _check_speaks_to_bot(forum, message.message, channel.participants, asker)
     # A thread that others begin on the question meanwhile does not move the answer.
-    place = ChatPlace(forum, channel, message.model_copy(update={"thread_id": event.thread_id}))
+    place = ChatPlace(forum, channel, message.model_copy(update={"thread_id": event.place.thread_id}))
     return Question(place, asker, message.message, place.as_messages(history))
 
 
 def _messages_up_to(forum: Forum, channel: Channel, event: ForumEvent) -> list[ChatMessage]:
     # A plugin can force a thread on a channel that has none, so that is tried last.
-    for thread_id in dict.fromkeys([event.thread_id if channel.threaded else None, event.thread_id]):
+    for thread_id in dict.fromkeys(
+        [event.place.thread_id if channel.threaded else None, event.place.thread_id]
+    ):
         history = forum.chat_history(
             forum.bot(), channel.id, HISTORY_LENGTH, event.place.message_id, thread_id
         )

@@ -73,15 +73,14 @@ class ChatPlace:
 
     def context(self) -> Context:
         """For the message's author."""
-        context = Context(
+        return Context(
             username=self.message.username,
             user_id=self.message.user_id,
             message_id=self.message.id,
             channel_id=self.channel.id,
+            thread_id=self.message.thread_id,
             participants=[user.username for user in self.channel.participants.users] or None,
         )
-        thread_id = self.message.thread_id
-        return context.model_copy(update={"thread_id": thread_id}) if thread_id else context
 
     @property
     def listed_thread_id(self) -> int | None:
@@ -126,9 +125,8 @@ def place_of(forum: Forum, reader: Reader, context: Context) -> TopicPlace | Cha
         raise ForumError("Post not found")
     if context.message_id is None or context.channel_id is None:
         raise ForumError("No valid context for response")
-    thread_id = (context.model_extra or {}).get("thread_id")
     if reader.user and (channel := forum.channel(reader.user, context.channel_id)):
-        thread = thread_id if isinstance(thread_id, int) and channel.threaded else None
+        thread = context.thread_id if channel.threaded else None
         if message := forum.chat_message(reader.user, channel.id, context.message_id, thread):
             return ChatPlace(forum, channel, message)
     raise ForumError("Message or channel not found")
