@@ -37,6 +37,8 @@ export class KeptDraft<Contents extends object> {
   ) {
     this.base = opened;
     this.#shelf = new DraftShelf(this.#key("draft"));
+    const deletedId = new URLSearchParams(location.search).get("draft_of");
+    if (deletedId && !opened.id) this.#inherit(deletedId);
     const left = this.#shelf.left();
     const [kept, ...others] = left.filter(({ value }) => textOf(value.contents) !== textOf(opened));
     this.others = others;
@@ -100,8 +102,16 @@ export class KeptDraft<Contents extends object> {
     return stored(this.#key(name));
   }
 
-  #key(name: string): string {
-    return `${name}:${this.scope}:${this.base.id ?? `new:${this.origin}`}`;
+  #key(name: string, id: string | number | undefined = this.base.id): string {
+    return `${name}:${this.scope}:${id ?? `new:${this.origin}`}`;
+  }
+
+  /** The drafts of a record that was deleted become the newest drafts of a new one. */
+  #inherit(id: string): void {
+    for (const { key, value } of new DraftShelf<Kept<Contents>>(this.#key("draft", id)).left()) {
+      const moved = `${this.#shelf.record}#${id}-${key.split("#")[1]}`;
+      if (store(moved, { base: this.base, contents: value.contents, keptAt: Date.now() })) store(key, null);
+    }
   }
 
   #keep(): void {

@@ -192,3 +192,14 @@ def test_a_persona_that_is_deleted_meanwhile_is_saved_as_new(host, panel):
     expect(page.get_by_role("link", name="Versions")).to_be_visible()
     (saved,) = host.personas.store.list().items
     assert host.personas.store.get(saved.id).spec.system_prompt == "Mine."
+
+
+def test_the_draft_of_a_tool_that_was_deleted_is_reached_from_its_old_address(host, panel):
+    tool = store(host, FIRST)
+    open_editor(panel, tool).write(MINE)
+    host.tools.delete(tool.id)
+    panel.expect_refusal(404)
+    panel.page.reload()
+    panel.page.get_by_role("link", name="Open my unsaved draft").click()
+    Editor(panel.page).save()
+    assert host.tools.get("probe").spec.script == MINE
