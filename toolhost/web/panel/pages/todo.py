@@ -5,9 +5,8 @@ from flask import Blueprint, render_template
 from toolhost.admin import imports
 from toolhost.tools.import_export.kept_todo import Owner
 from toolhost.web.current import current_caller, current_host
-from toolhost.web.panel.access import readable
 
-blueprint = readable(Blueprint("todo", __name__, url_prefix="/todo"))
+blueprint = Blueprint("todo", __name__, url_prefix="/todo")
 
 
 @blueprint.get("/<any(tool, persona):owner>/<int:owner_id>")
