@@ -32,6 +32,11 @@ def bars_of(window: Window, moment: float) -> range:
     return range(end - count * length, end, length)
 
 
+def window_since(time: float, moment: float) -> Window:
+    """The shortest that reaches back to `time`, or else the longest."""
+    return next((window for window in WINDOWS if bars_of(window, moment).start <= time), "month")
+
+
 def bars_between(since: float, until: float) -> range:
     span = max(until - since, 1)
     whole_days = math.ceil(span / MAX_BARS / DAY) * DAY

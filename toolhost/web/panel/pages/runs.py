@@ -4,9 +4,10 @@ from flask import Blueprint, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from toolhost.admin import saved_tests
+from toolhost.db.base import now
 from toolhost.errors import InvalidError, NotFoundError
 from toolhost.tools.run_history import SOURCES, RunFilter
-from toolhost.tools.run_periods import WINDOWS, Window
+from toolhost.tools.run_periods import WINDOWS, window_since
 from toolhost.tools.spec import StoredTool
 from toolhost.validation import invalid_input
 from toolhost.web.current import current_caller, current_host
@@ -36,12 +37,15 @@ def index() -> ResponseReturnValue:
     except InvalidError as mistake:
         return render_template("runs/index.html", sources=SOURCES, mistake=mistake)
 
-    window: Window = next((each for each in WINDOWS if each == query.get("window")), "day")
+    page = host.history.search(wanted, after=query.get("after"))
+    oldest = page.items[-1].started_at if page.items else now()
+    fitting = window_since(oldest.timestamp(), now().timestamp()) if given else "day"
+    window = next((each for each in WINDOWS if each == query.get("window")), fitting)
     statistics = None if query.get("after") else host.statistics.matching(wanted, window)
     return render_template(
         "runs/index.html",
         sources=SOURCES,
-        page=host.history.search(wanted, after=query.get("after")),
+        page=page,
         is_filtered=bool(given or query.get("after")),
         tool_name=tool_name,
         tool_id=tool_id,
