@@ -2,7 +2,7 @@
 
 import click
 
-from toolhost.accounts.caller import Caller
+from toolhost.accounts.caller import CLI
 from toolhost.admin import imports
 from toolhost.cli.output import json_option, note, print_json, print_table, say
 from toolhost.host import Toolhost
@@ -14,7 +14,7 @@ from toolhost.host import Toolhost
 def todo_command(done: int | None, as_json: bool) -> None:
     """List what imports left to do."""
     with Toolhost() as host:
-        items = host.todo.all() if done is None else [imports.tick_off(host, Caller.local("cli"), done)]
+        items = host.todo.all() if done is None else [imports.tick_off(host, CLI, done)]
     if as_json:
         print_json([item.model_dump() for item in items])
     elif done is not None:
