@@ -43,7 +43,8 @@ def test_an_export_is_no_clash_until_it_is_edited(file):
 def test_a_tool_is_listed_disabled_enabled_and_deleted(file):
     command("import", file)
     command("disable", "echo")
-    assert command("list", "ECHO").stdout.splitlines()[1].split() == ["echo", "1", "disabled", "Echo"]
+    listed = command("list", "ECHO").stdout.splitlines()[1]
+    assert " ".join(listed.split()) == "echo 1 disabled, needs a secret for key Echo"
     command("enable", "echo")
     assert answer("list")[0]["enabled"] is True
     assert command("delete", "echo").exit_code == 0

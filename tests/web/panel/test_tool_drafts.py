@@ -123,6 +123,7 @@ def test_back_shows_what_another_admin_saved_in_a_persona(host, panel):
 
     page.go_back()
     page.locator("#name").fill("Renamed")
+    expect(page.locator("#system_prompt")).to_have_value("Theirs.")
     save(page)
     spec = host.personas.store.get(persona.id).spec
     assert (spec.name, spec.system_prompt) == ("Renamed", "Theirs.")
