@@ -6,8 +6,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from tests.support.model_servers import OpenAIServer, call
+from tests.support.model_servers import OpenAIServer, Thought, call
 from tests.support.personas import store_body, store_persona
+from tests.support.provider_servers import ClaudeServer
 from toolhost import Persona, tool
 from toolhost.accounts.caller import PYTHON
 from toolhost.models.messages import Message
@@ -144,3 +145,20 @@ def test_the_clients_system_message_outlasts_a_history_of_any_length(host, model
     model.will("Hi")
     host.personas.chat(Persona(system_prompt="Help."), "Now", options)
     assert model.system() == "Help.\nBe brief."
+
+
+def test_claude_accepts_its_earlier_thinking_in_every_later_request(host, monkeypatch):
+    store_body(host, "notes", "return 1", "function customContext() { return `Note ${Math.random()}` }")
+    store_persona(host, system_prompt="It is {time}.", tools=["notes"])
+    with ClaudeServer() as claude:
+        claude.add_to(host.services)
+        claude.will([Thought("A"), call("notes")], [Thought("B"), "Hi"], [Thought("C"), "Bye"])
+        host.chat("Helper", "One", conversation="c")
+        monkeypatch.setattr(
+            prompt, "datetime", SimpleNamespace(now=lambda zone: datetime(2099, 1, 2, tzinfo=zone))
+        )
+        assert host.chat("Helper", "Two", conversation="c").text == "Bye"
+    # A refusal would have been followed by one more request, which lets the server drop the thinking.
+    assert len(claude.requests) == 3
+    blocks = [block for message in claude.bodies[-1]["messages"] for block in message["content"]]
+    assert [block["thinking"] for block in blocks if block["type"] == "thinking"] == ["A", "B"]

@@ -7,7 +7,7 @@ import asyncio
 import inspect
 from collections.abc import AsyncGenerator, Awaitable, Callable, Generator
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from contextvars import ContextVar, copy_context
 from threading import Lock
 from typing import Self, TypeVar
@@ -87,8 +87,9 @@ class _AsyncCaller:
         self._thread.submit(self._context.run, self._last)
         self._thread.shutdown(wait=False)
         if stopped:
-            # So that the conversation is free once the cancelled task has ended.
-            await asyncio.shield(asyncio.wrap_future(stopped))
+            # So that the conversation is free once the task has ended, which it must do as cancelled.
+            with suppress(ToolhostError):
+                await asyncio.shield(asyncio.wrap_future(stopped))
 
     async def run(self, work: Callable[[], Result]) -> Result:
         return await asyncio.wrap_future(self._thread.submit(self._context.run, work))
