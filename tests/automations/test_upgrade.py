@@ -17,7 +17,8 @@ SITE = "https://forum.example.com"
 
 
 @pytest.fixture
-def settings(tmp_path):
+def settings(home, tmp_path):
+    """`home` has these tests chosen for PostgreSQL too."""
     with ExitStack() as stack:
         server = os.environ.get("TEST_POSTGRES_URL")
         url = stack.enter_context(new_database(server)) if server else f"sqlite:///{tmp_path}/old.db"
