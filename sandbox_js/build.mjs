@@ -28,6 +28,12 @@ for (const file of [...filesIn("runtime/modules"), ...filesIn("globals")]) {
   writeFileSync(join(outdir, `${basename(file, ".ts")}.js`), await expressionOf(file));
 }
 
+// These run with no host functions. The compiler's libraries look for two, and do without.
+const absent = { TextDecoder: "undefined", Buffer: "undefined" };
+for (const file of filesIn("modules")) {
+  writeFileSync(join(outdir, `${basename(file, ".ts")}.js`), await expressionOf(file, { minify: true, define: absent }));
+}
+
 const loader = await expressionOf(join(here, "runtime/loader.ts"), { minify: true });
 const define = { LOADER_SOURCE: JSON.stringify(loader) };
 writeFileSync(join(outdir, "prelude.js"), await expressionOf(join(here, "runtime/prelude.ts"), { minify: true, define }));

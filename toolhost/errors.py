@@ -26,11 +26,18 @@ class ResultError(InvalidError):
     code = "result"
 
 
+def place_of(line: int | None, column: int | None, file: str | None = None) -> str:
+    """Such as "lib/dates, line 3, column 7". Empty where the line is not known."""
+    return (
+        ", ".join(filter(None, [file, f"line {line}", f"column {column}" if column else ""])) if line else ""
+    )
+
+
 class ScriptSyntaxError(InvalidError):
     code = "syntax"
 
     def __init__(self, message: str, line: int | None = None, column: int | None = None) -> None:
-        super().__init__(f"{message} (line {line}, column {column})" if line else message)
+        super().__init__(f"{message} ({place_of(line, column)})" if line else message)
         self.reason, self.line, self.column = message, line, column
 
 

@@ -36,6 +36,7 @@ if TYPE_CHECKING:
     from toolhost.automations.automations import Automations
     from toolhost.bindings.scope import Agents
     from toolhost.models.sdk_shapes import Sdk
+    from toolhost.modules.service import Modules
     from toolhost.personas.chats import AsyncEvents, Events, Personas
     from toolhost.personas.events import Reply
     from toolhost.personas.options import ChatOptions, Tools
@@ -89,8 +90,15 @@ class Toolhost:
 
         self.sandbox = Sandbox(self.pool)
         self.runs = RunLog(database)
-        self.runner = Runner(self.services, self.sandbox, self.runs, self._agents)
-        self.tools = ToolStore(database, self.runner.check_syntax, _users_of_tool, self._reindex)
+        self.runner = Runner(self.services, self.sandbox, self.runs, self._agents, lambda: self.modules)
+        self.tools = ToolStore(database, lambda: self.modules, _users_of_tool, self._reindex)
+
+    @built_once
+    def modules(self) -> Modules:
+        from toolhost.modules.compiler import Compiler
+        from toolhost.modules.service import Modules
+
+        return Modules(self.services.database, Compiler(self.sandbox, self.settings.limits.heap_mb))
 
     @built_once
     def personas(self) -> Personas:

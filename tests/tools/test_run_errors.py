@@ -25,7 +25,7 @@ from toolhost.errors import ScriptSyntaxError
 def test_an_error_has_a_kind_a_plain_message_and_the_authors_position(
     host, script, kind, message, line, column
 ):
-    assert run_script(host, script).error.model_dump() == {
+    assert run_script(host, script).error.model_dump(exclude={"file"}) == {
         "kind": kind,
         "message": message,
         "line": line,

@@ -9,7 +9,7 @@ from toolhost.tools.store import ToolStore
 
 def another_node(host, attached_to=lambda _session, _tool_id: []):
     return ToolStore(
-        host.services.database, host.runner.check_syntax, attached_to, host.services.index.refresh_in
+        host.services.database, lambda: host.modules, attached_to, host.services.index.refresh_in
     )
 
 

@@ -107,10 +107,13 @@ def unbind(
 
 
 def fields_of(spec: ToolSpec, version: int) -> Fields:
+    return {"version": version, **spec.model_dump(mode="json"), "script": script_summary(spec.script)}
+
+
+def script_summary(script: str) -> str:
     """The script stays in the versions: one that held a key by mistake can then be deleted with its tool."""
-    checksum = sha256(storable(spec.script).encode()).hexdigest()[:8]
-    script = f"{counted(len(spec.script.splitlines()), 'line')} ({checksum})"
-    return {"version": version, **spec.model_dump(mode="json"), "script": script}
+    checksum = sha256(storable(script).encode()).hexdigest()[:8]
+    return f"{counted(len(script.splitlines()), 'line')} ({checksum})"
 
 
 def audit_bindings(audit: Audit, tool_name: str, before: Bindings, after: Bindings) -> None:

@@ -57,7 +57,7 @@ def run_command(
     grants: tuple[Grant, ...],
     as_json: bool,
 ) -> None:
-    """Run a tool. TARGET is a stored tool_name, a .js file or an export file."""
+    """Run a tool. TARGET is a stored tool_name, a .js or .ts file, or an export file."""
     fork_servers = ctx.with_resource(closing(ForkServers()))
     # V8 loads while the rest is imported.
     fork_servers.start(Limits().heap_mb)
@@ -89,7 +89,7 @@ def _show(run: Run) -> None:
     for line in run.logs:
         note(f"[{line.level}] {line.message}")
     if run.error:
-        place = f" at line {run.error.line}, column {run.error.column}" if run.error.line else ""
+        place = f" at {run.error.place}" if run.error.line else ""
         note(f"Error ({run.error.kind}){place}: {run.error.message}")
         return
     if isinstance(run.output, str):

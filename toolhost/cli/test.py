@@ -48,7 +48,7 @@ def _print_findings(verdict: Verdict) -> None:
         say(f"      not sent: {call.name}({call.arguments}). {call.reason}")
     for difference in verdict.differences:
         error = verdict.run.error if difference.part == "error" else None
-        place = f" on line {error.line}" if error and error.line else ""
+        place = f" on {error.place}" if error and error.line else ""
         say(f"      {difference.part}{place} (- expected, + got):")
         _print_diff(difference.diff)
     for call in verdict.by_order:

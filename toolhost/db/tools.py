@@ -18,6 +18,8 @@ class ToolRow(Base):
     summary: Mapped[str] = mapped_column(default="")
     keywords: Mapped[str] = mapped_column(default="")
     """Names, summary and description, case-folded here because SQLite folds only ASCII."""
+    imports: Mapped[Json | None]
+    """The libraries and packages that it names, if any."""
     enabled: Mapped[bool] = mapped_column(default=True)
     version: Mapped[int]
     created_at: Mapped[CreatedAt]
@@ -34,5 +36,7 @@ class ToolVersionRow(Base):
     tool_id: Mapped[int] = mapped_column(ForeignKey("tools.id", ondelete="CASCADE"))
     number: Mapped[int]
     spec: Mapped[Json]
+    compiled: Mapped[Json | None]
+    """Null for classic JavaScript."""
     author: Mapped[str]
     created_at: Mapped[CreatedAt]

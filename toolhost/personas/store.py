@@ -12,12 +12,12 @@ from toolhost.db.database import Database
 from toolhost.db.paging import PAGE_SIZE, Page, page_of
 from toolhost.db.personas import PersonaRow, PersonaToolRow, PersonaVersionRow
 from toolhost.db.tools import ToolRow
+from toolhost.db.versions import VersionListing, refuse_outdated_edit
 from toolhost.errors import ConflictError, InvalidError, NotFoundError
 from toolhost.models.store import model_row
 from toolhost.personas.builtin_catalog import load_builtin
 from toolhost.personas.spec import Persona, StoredPersona
 from toolhost.text import clip
-from toolhost.tools.versions import VersionListing, refuse_outdated_edit
 
 
 class PersonaVersion(VersionListing):

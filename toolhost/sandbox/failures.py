@@ -10,7 +10,8 @@ from toolhost.sandbox.isolation import MIB, memory_allowance
 # "file:line: message", the source line, a line of carets, and for an Error a blank line and its stack.
 _HEADING = re.compile(r"(?P<file>[^\n:]*):(?P<line>-?\d{1,9}): ")
 _CARETS = re.compile(r"\n( *)\^+\n(?=\n|\Z)")
-_AUTHORS_FRAME = re.compile(r"^ +at .*?\btool\.js:(\d{1,9}):(\d{1,9})\b", re.MULTILINE)
+_AUTHORS_FILE = re.compile(r"tool\.js|lib/[\w-]+")
+_AUTHORS_FRAME = re.compile(rf"^ +at .*?\b({_AUTHORS_FILE.pattern}):(\d{{1,9}}):(\d{{1,9}})\b", re.MULTILINE)
 _LINE_BREAK = re.compile("\r\n|[\n\r\u2028\u2029]")
 
 _OUT_OF_MEMORY = re.compile(
@@ -30,15 +31,17 @@ _SAYS_NOTHING = {
 
 
 def from_exception(kind: FailureKind, text: str, invocation: Invocation) -> Failure:
-    heading, carets = _HEADING.match(text), _carets_of_v8(text)
+    heading, carets, file = _HEADING.match(text), _carets_of_v8(text), "tool.js"
     if not heading or not carets:
         message, position = text[heading.end() if heading else 0 :].strip(), None
     else:
         message = text[heading.end() : carets.start()].rpartition("\n")[0]
         position = None
         if frame := _AUTHORS_FRAME.search(text, carets.end()):
-            position = int(frame[1]), int(frame[2])
-        elif kind == "syntax" or heading["file"] == "tool.js":
+            file, position = frame[1], (int(frame[2]), int(frame[3]))
+        elif _AUTHORS_FILE.fullmatch(heading["file"]):
+            file, position = heading["file"], (int(heading["line"]), len(carets[1]) + 1)
+        elif kind == "syntax":
             position = int(heading["line"]), len(carets[1]) + 1
 
     if _ALLOCATION_FAILED.fullmatch(message):
@@ -48,6 +51,8 @@ def from_exception(kind: FailureKind, text: str, invocation: Invocation) -> Fail
         message = f"The result cannot be written as JSON: {reason}"
     elif message in _SAYS_NOTHING:
         message = f"The script threw {_SAYS_NOTHING[message]}."
+    if position and file != "tool.js":
+        return Failure(kind, message.removeprefix("Error: "), *position, file)
     line, column = _within(invocation.script, position) if position and position[0] > 0 else (None, None)
     return Failure(kind, message.removeprefix("Error: "), line, column)
 

@@ -36,6 +36,7 @@ class WorkerProcess:
     server: "ForkServer"
     pid: int
     channel: wire.Channel
+    tenant: str = ""
     runs: int = 0
     idle_since: float = 0
     _death: Death | None = None

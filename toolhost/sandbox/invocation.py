@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
 FailureKind = Literal["syntax", "script", "result", "timeout", "memory", "deadline", "limit", "internal"]
+SINGLE_USE = "*"
+"""A tenant whose worker serves one invocation."""
 
 
 class Invocation(NamedTuple):
@@ -24,6 +26,10 @@ class Invocation(NamedTuple):
     nested: bool = False
     measure_heap: bool = False
     only_parse: bool = False
+    before: tuple[bytes, ...] = ()
+    """Scripts to evaluate first, in UTF-8."""
+    tenant: str = ""
+    """Its worker serves only invocations with the same tenant, before and after."""
 
 
 @dataclass(frozen=True)
@@ -32,6 +38,8 @@ class Failure:
     message: str
     line: int | None = None
     column: int | None = None
+    file: str | None = None
+    """The library that the line is in."""
     host_code: str | None = None
     """The code of the host call's error, where that is what the script left uncaught."""
 

@@ -8,6 +8,7 @@ from threading import Condition, Event, RLock, Thread
 from toolhost.errors import BusyError, ToolhostError
 from toolhost.sandbox.forkserver import WorkerProcess
 from toolhost.sandbox.forkservers import ForkServers
+from toolhost.sandbox.invocation import SINGLE_USE
 
 RUNS_PER_WORKER = 1000
 WARM_WORKERS = 2
@@ -39,8 +40,8 @@ class Pool:
         self._idle_seconds = idle_seconds
         self._lock = RLock()
         self._changed = Condition(self._lock)
-        self._idle: defaultdict[int, list[WorkerProcess]] = defaultdict(list)
-        """By heap size, the longest idle first."""
+        self._idle: defaultdict[tuple[int, str], list[WorkerProcess]] = defaultdict(list)
+        """By heap size and tenant, the longest idle first."""
         self._held: dict[str, int] = {}
         self._waiting = 0
         self._busy = 0
@@ -59,7 +60,7 @@ class Pool:
         with self._lock:
             return [worker.pid for workers in self._idle.values() for worker in workers]
 
-    def acquire(self, heap_mb: int, owner: str, *, nested: bool) -> WorkerProcess:
+    def acquire(self, heap_mb: int, owner: str, *, nested: bool, tenant: str = "") -> WorkerProcess:
         """A nested run does not wait: its parents hold workers until it is done."""
         if os.getpid() != self._pid:
             # Two processes on one worker's socket would get each other's results.
@@ -69,13 +70,15 @@ class Pool:
                 self._wait_for_room(owner)
             self._busy += 1
             self._held[owner] = self._held.get(owner, 0) + 1
-            if worker := self._take_idle(heap_mb):
+            if worker := self._take_idle(self._idle[heap_mb, tenant]):
                 return worker
             surplus = self._take_longest_idle() if self._busy + self.idle > self._max_workers else None
         try:
             if surplus:
                 surplus.end()
-            return self._fork(heap_mb)
+            worker = self._fork(heap_mb)
+            worker.tenant = tenant
+            return worker
         except BaseException:
             self.release(None, owner)
             raise
@@ -89,9 +92,10 @@ class Pool:
                 del self._held[owner]
             if self._waiting:
                 self._changed.notify_all()
-            if worker and worker.runs < RUNS_PER_WORKER and not self._closed.is_set():
+            is_spent = worker and (worker.runs >= RUNS_PER_WORKER or worker.tenant == SINGLE_USE)
+            if worker and not is_spent and not self._closed.is_set():
                 worker.idle_since = time.monotonic()
-                self._idle[worker.server.heap_mb].append(worker)
+                self._idle[worker.server.heap_mb, worker.tenant].append(worker)
                 return
         if worker:
             worker.end()
@@ -127,9 +131,8 @@ class Pool:
         finally:
             self._waiting -= 1
 
-    def _take_idle(self, heap_mb: int) -> WorkerProcess | None:
+    def _take_idle(self, idle: list[WorkerProcess]) -> WorkerProcess | None:
         """The latest to have its isolate ready, so that workers beyond the need stay idle and go."""
-        idle = self._idle[heap_mb]
         ready_if_before = time.monotonic() - REBUILD_SECONDS
         for position in reversed(range(len(idle))):
             if idle[position].idle_since < ready_if_before:
@@ -150,8 +153,8 @@ class Pool:
     def _take_expired(self) -> WorkerProcess | None:
         expired_before = time.monotonic() - self._idle_seconds
         with self._lock:
-            for heap_mb, workers in self._idle.items():
-                kept = WARM_WORKERS if heap_mb == self._warm_heap_mb else 0
+            for kind, workers in self._idle.items():
+                kept = WARM_WORKERS if kind == (self._warm_heap_mb, "") else 0
                 if len(workers) > kept and workers[0].idle_since < expired_before:
                     return workers.pop(0)
         return None

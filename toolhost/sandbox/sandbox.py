@@ -20,7 +20,9 @@ class Sandbox:
         deadline = time.monotonic() + invocation.wall_seconds
         new_workers_lost = 0
         while True:
-            worker = self.pool.acquire(invocation.heap_mb, invocation.owner, nested=invocation.nested)
+            worker = self.pool.acquire(
+                invocation.heap_mb, invocation.owner, nested=invocation.nested, tenant=invocation.tenant
+            )
             session = Session(worker, invocation, deadline, answer)
             try:
                 return session.run()

@@ -83,7 +83,9 @@ class Session:
             invocation.only_parse,
             invocation.measure_heap,
         )
-        self._worker.channel.send([header + (text + invocation.script).encode("utf-8", "replace")])
+        self._worker.channel.send(
+            [*invocation.before, header + (text + invocation.script).encode("utf-8", "replace")]
+        )
 
     def _answer_calls(self) -> bytes:
         """Until a report comes: it alone ends in bytes."""

@@ -22,7 +22,8 @@ END_NONE, END_PART, END_MESSAGE, PULL = range(4)
 
 INVOCATION = struct.Struct("<dBB??")
 """Starts an invocation: CPU seconds, how many commands set it up and how many call it, only parse, always
-measure the heap. The commands follow in the same part, each ended by NUL, and then the script."""
+measure the heap. The commands follow in the same part, each ended by NUL, and then the script.
+Any parts before it are scripts to evaluate first."""
 
 REPORT = struct.Struct("<Bdq?")
 """Ends an entry point: one of the outcomes below, CPU seconds, heap bytes or -1, and whether to retire.

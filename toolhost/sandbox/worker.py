@@ -80,7 +80,7 @@ class Worker:
         faults_before = _page_faults()
         self._serialise = self._command(b'["serialise"]')
 
-        (invocation,) = self._channel.receive_bytes()
+        *before, invocation = self._channel.receive_bytes()
         self._cpu_limit, setup_count, call_count, only_parse, always_measure = wire.INVOCATION.unpack_from(
             invocation
         )
@@ -89,6 +89,8 @@ class Worker:
         self._start_clock()
         for command in commands[:setup_count]:
             yield self._command(command)
+        for definitions in before:
+            yield self._script(definitions)
         loaded = yield self._script(script + (_NEVER_RUN if only_parse else _SOURCE_NAME))
 
         for calls_left, command in zip(reversed(range(call_count)), commands[setup_count:], strict=True):

@@ -8,7 +8,8 @@ from typing import Any
 
 from toolhost.errors import ArgumentsError, LimitError
 from toolhost.limits import Limits
-from toolhost.sandbox.invocation import Invocation
+from toolhost.modules.program import Program
+from toolhost.sandbox.invocation import SINGLE_USE, Invocation
 from toolhost.sandbox.values import check_nesting
 from toolhost.text import well_formed
 from toolhost.tools.run import RunOptions
@@ -59,16 +60,18 @@ def plain_invocation(script: str, limits: Limits, owner: str, **details: Any) ->
     )
 
 
-def invocation_for(tool: Tool, arguments_json: str, options: RunOptions, limits: Limits) -> Invocation:
-    """A look at the script's text spares most runs what they cannot need."""
-    script = tool.spec.script
-    has_details = options.entry == "invoke" and "details" in script
-    intl = ("intl",) if "Intl" in script or "ocale" in script else ()
+def invocation_for(
+    tool: Tool, program: Program, arguments_json: str, options: RunOptions, limits: Limits
+) -> Invocation:
+    """A look at the program's text spares most runs what they cannot need."""
+    mentions = program.mentions
+    has_details = options.entry == "invoke" and mentions("details")
+    intl = ("intl",) if mentions("Intl") or mentions("ocale") else ()
     integers = ("integers",) if _LONG_INTEGER.search(arguments_json) else ()
-    parsing = ("parsing",) if "JSON" in script and ("http" in script or "fetch" in script) else ()
+    parsing = ("parsing",) if mentions("JSON") and (mentions("http") or mentions("fetch")) else ()
     clock = ("clock",) if options.test or options.replay else ()
     return plain_invocation(
-        script,
+        program.script,
         limits,
         tool.spec.tool_name,
         entry_points=("invoke", "details") if has_details else (options.entry,),
@@ -76,4 +79,7 @@ def invocation_for(tool: Tool, arguments_json: str, options: RunOptions, limits:
         preload=intl + integers + parsing + clock,
         nested=options.turn.depth > 0,
         measure_heap=options.test,
+        before=program.before,
+        # A package is a stranger's code. Should it get past V8, its process holds no other tool's data.
+        tenant=str(tool.id or SINGLE_USE) if program.has_packages else "",
     )

@@ -13,6 +13,7 @@ from toolhost.accounts.caller import Caller, CallerIdentity
 from toolhost.bindings.function import HostFunction
 from toolhost.bindings.scope import LogLevel, RunScope, TurnInfo
 from toolhost.context import Context
+from toolhost.errors import place_of
 from toolhost.tools.timeline import Timeline
 
 EntryPoint = Literal["invoke", "customSystemMessage", "customContext"]
@@ -60,6 +61,11 @@ class RunError(BaseModel):
     message: str
     line: int | None = None
     column: int | None = None
+    file: str | None = Field(default=None, description="The library that the line is in, as lib/NAME.")
+
+    @property
+    def place(self) -> str:
+        return place_of(self.line, self.column, self.file)
 
 
 class LogLine(BaseModel):
@@ -129,6 +135,7 @@ class Run(BaseModel):
     logs: list[LogLine] = []
     calls: list[Call] = []
     usage: Usage
+    modules: dict[str, str] = Field(default={}, description="The version of each library and package used.")
 
     # Excluded, because a caller who may run a tool may not see all that the tool read.
     recording: SkipJsonSchema[Recording | None] = Field(default=None, exclude=True, repr=False)

@@ -19,11 +19,12 @@ from toolhost.errors import (
     ToolhostError,
 )
 from toolhost.limits import Limits
-from toolhost.sandbox.invocation import Answer, Outcome
+from toolhost.modules.program import MAY_LOAD, Compiled, Program, link
+from toolhost.sandbox.invocation import Answer, Failure, Outcome
 from toolhost.sandbox.sandbox import Sandbox
 from toolhost.services import Services
 from toolhost.text import clip, storable, well_formed
-from toolhost.tools.invocations import checked_arguments, invocation_for, plain_invocation
+from toolhost.tools.invocations import checked_arguments, invocation_for
 from toolhost.tools.run import (
     MAX_MESSAGE_LENGTH,
     RECORDING_FORMAT,
@@ -39,6 +40,7 @@ from toolhost.tools.spec import Tool
 
 if TYPE_CHECKING:
     from toolhost.bindings.scope import Agents
+    from toolhost.modules.service import Modules
     from toolhost.tools.host_calls import HostCalls
     from toolhost.tools.python import PythonTool
     from toolhost.vault.masking import Masker
@@ -48,16 +50,24 @@ logger = logging.getLogger(__name__)
 
 class Runner:
     def __init__(
-        self, services: Services, sandbox: Sandbox, runs: RunLog, agents: Callable[[], Agents]
+        self,
+        services: Services,
+        sandbox: Sandbox,
+        runs: RunLog,
+        agents: Callable[[], Agents],
+        modules: Callable[[], Modules],
     ) -> None:
         self.services = services
         self._sandbox = sandbox
         self._runs = runs
         self._agents = agents
+        self._modules = modules
 
     def run(self, tool: Tool, params: object, options: RunOptions) -> Run:
         """Whatever the arguments or the script do, the answer is a Run."""
-        run = _Attempt(self.services, self._agents, tool, options).carry_out(self._sandbox, params)
+        run = _Attempt(self.services, self._agents, tool, options).carry_out(
+            self._sandbox, self.program_of, params
+        )
         return self._recorded(run, tool.id)
 
     def run_python(self, tool: PythonTool, params: object, options: RunOptions) -> Run:
@@ -75,15 +85,14 @@ class Runner:
             run.logs.append(LogLine(level="warn", message=f"This run was not recorded. {error}"))
         return run
 
-    def check_syntax(self, script: str) -> None:
-        """V8 parses the script, and runs none of it."""
-        invocation = plain_invocation(script, self.services.settings.limits, owner="", only_parse=True)
-        (outcome,) = self._sandbox.run(invocation, lambda _name, _args: Answer(None))
-        failure = outcome.failure
-        if failure and failure.kind == "syntax":
-            raise ScriptSyntaxError(failure.message, failure.line, failure.column)
-        if failure and failure.kind != "script":
-            raise ToolhostError(f"The script could not be checked: {failure.message}")
+    def program_of(self, tool: Tool) -> Program:
+        """Raises a ScriptSyntaxError if the script cannot be compiled, or lacks what it imports."""
+        compiled = tool.compiled
+        if compiled is None or compiled.source != tool.spec.script:
+            compiled = self._modules().compiler.compile(tool.spec.script)
+        if not compiled.imports:
+            return compiled.alone
+        return link(compiled, tool.find_module) if tool.find_module else self._modules().program(compiled)
 
 
 class _Attempt:
@@ -105,8 +114,9 @@ class _Attempt:
             seconds = min(self._limits.wall_seconds, round(deadline - self._started, 3))
             self._limits = self._limits.model_copy(update={"wall_seconds": seconds})
         self._calls: HostCalls | None = None
+        self._program: Program | None = None
 
-    def carry_out(self, sandbox: Sandbox, params: object) -> Run:
+    def carry_out(self, sandbox: Sandbox, program_of: Callable[[Tool], Program], params: object) -> Run:
         tool, options, arguments = self._tool, self._options, None
         try:
             # First, so that a secret is masked also where refused arguments hold it.
@@ -116,10 +126,11 @@ class _Attempt:
                 raise SecretError(f"Missing required credential bindings for aliases: {', '.join(unbound)}.")
             if self._limits.wall_seconds <= 0:
                 raise DeadlineError("The run that called on this persona has no time left.")
-            outcome, *later = sandbox.run(
-                invocation_for(tool, arguments_json, options, self._limits), self._answer
-            )
+            outcome, *later = self._invoke(sandbox, program_of, arguments_json)
             error = self._error_of(outcome)
+        except ScriptSyntaxError as mistake:
+            outcome, later = Outcome(), []
+            error = RunError(kind="syntax", message=mistake.reason, line=mistake.line, column=mistake.column)
         except ToolhostError as refusal:
             outcome, later = Outcome(), []
             if isinstance(refusal, ArgumentsError):
@@ -142,6 +153,29 @@ class _Attempt:
         if run.error:
             run.error.message = storable(clip(run.error.message, MAX_MESSAGE_LENGTH))
         return run
+
+    def _invoke(
+        self, sandbox: Sandbox, program_of: Callable[[Tool], Program], arguments: str
+    ) -> list[Outcome]:
+        def run(program: Program) -> list[Outcome]:
+            self._program = program
+            invocation = invocation_for(self._tool, program, arguments, self._options, self._limits)
+            return sandbox.run(invocation, self._answer)
+
+        script = self._tool.spec.script
+        if self._tool.compiled or MAY_LOAD.search(script):
+            return run(program_of(self._tool))
+        # Most drafts and files are classic, and none of a script that V8 cannot parse has run.
+        outcomes = run(Compiled(script).alone)
+        failure = outcomes[0].failure
+        if not failure or failure.kind != "syntax":
+            return outcomes
+        try:
+            return run(program_of(self._tool))
+        except ScriptSyntaxError as mistake:
+            if (mistake.line, mistake.column) == (failure.line, failure.column):
+                return outcomes
+            raise
 
     def _check_masked_result(self, run: Run, masker: Masker) -> None:
         """The mask is no integer or enum member, and any value made up to fit would be a wrong one."""
@@ -186,8 +220,7 @@ class _Attempt:
 
     def _error_of(self, outcome: Outcome) -> RunError | None:
         if failure := outcome.failure:
-            kind = error_kind(failure.host_code, failure.kind)
-            return RunError(kind=kind, message=failure.message, line=failure.line, column=failure.column)
+            return self._error_from(failure)
         if self._options.entry != "invoke":
             return None
         if outcome.is_missing:
@@ -197,6 +230,13 @@ class _Attempt:
         except ResultError:
             return RunError(kind="result", message=self._mismatch(outcome.value))
         return None
+
+    def _error_from(self, failure: Failure) -> RunError:
+        line, column = failure.line, failure.column
+        if line and self._program:
+            line, column = self._program.authors_position(failure.file, line, column)
+        kind = error_kind(failure.host_code, failure.kind)
+        return RunError(kind=kind, message=failure.message, line=line, column=column, file=failure.file)
 
     def _mismatch(self, value: object) -> str:
         """The message quotes the start of what came, and half a secret could no longer be masked."""
@@ -208,8 +248,8 @@ class _Attempt:
 
     def _raw_details(self, outcome: Outcome) -> str:
         if failure := outcome.failure:
-            place = f" (line {failure.line}, column {failure.column})" if failure.line else ""
-            self._host_calls().trace.note(f"details() failed: {failure.message}{place}")
+            place = self._error_from(failure).place
+            self._host_calls().trace.note(f"details() failed: {failure.message}{place and f' ({place})'}")
         if isinstance(outcome.value, str | None):
             return outcome.value or ""
         return json.dumps(outcome.value, ensure_ascii=False)
@@ -229,6 +269,7 @@ class _Attempt:
                 "status": "error" if error else "ok",
                 "output": None if error else outcome.value,
                 "error": error,
+                "modules": self._program.versions if self._program else {},
                 "logs": [],
                 "calls": [],
                 "usage": {

@@ -4,15 +4,17 @@ import re
 from pathlib import Path
 
 from toolhost.errors import InvalidError
+from toolhost.modules.program import MAX_SCRIPT_CHARACTERS
 from toolhost.tools.import_export.reading import read_tool_file
-from toolhost.tools.spec import MAX_SCRIPT_CHARACTERS, Tool, ToolSpec
+from toolhost.tools.spec import Tool, ToolSpec
 from toolhost.validation import invalid_input
 
+SCRIPT_SUFFIXES = (".js", ".mjs", ".ts", ".mts")
 _MAX_BYTES = 4 * MAX_SCRIPT_CHARACTERS + 4
 
 
 def read_tool(path: Path) -> Tool:
-    return _read_script(path) if path.suffix.lower() == ".js" else Tool(read_tool_file(path))
+    return _read_script(path) if path.suffix.lower() in SCRIPT_SUFFIXES else Tool(read_tool_file(path))
 
 
 def _read_script(path: Path) -> Tool:

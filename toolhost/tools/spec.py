@@ -1,7 +1,7 @@
 """A script tool: all that one version of it holds."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Annotated, Self
 
 from pydantic import AfterValidator, Field, model_validator
@@ -9,11 +9,11 @@ from pydantic import AfterValidator, Field, model_validator
 from toolhost.accounts.scopes import Grant
 from toolhost.errors import InvalidError
 from toolhost.limits import Limits
+from toolhost.modules.program import MAX_SCRIPT_CHARACTERS, Compiled, Finder
 from toolhost.tools.signature import ToolSignature
 from toolhost.tools.types.model import NOT_BLANK, Declaration, Identifier, refuse_repeats
 from toolhost.vault.hosts import normal_hosts
 
-MAX_SCRIPT_CHARACTERS = 100_000
 ADMIN_FIELDS = ("grants", "allowed_hosts", "private_hosts", "limits", "requires_approval", "parallel_safe")
 
 
@@ -86,6 +86,10 @@ class Tool:
     enabled: bool = True
     checks_arguments: bool = True
     """False for a bare script, which declares no parameters and gets its arguments as they are."""
+    compiled: Compiled | None = field(default=None, compare=False, repr=False)
+    """Of a stored version. Any other script is compiled when it runs."""
+    find_module: Finder | None = None
+    """To try the tool on a library or a package that is not saved yet."""
 
 
 class StoredTool(Tool):

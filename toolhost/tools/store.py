@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pydantic import BaseModel, ConfigDict, Field
 from sqlalchemy import ColumnElement, bindparam, delete, select
@@ -13,19 +13,24 @@ from toolhost.db.database import Database
 from toolhost.db.paging import PAGE_SIZE, Page, page_of
 from toolhost.db.secrets import SecretBindingRow, bindings_of
 from toolhost.db.tools import ToolRow, ToolVersionRow
+from toolhost.db.versions import VersionListing, refuse_outdated_edit
 from toolhost.errors import ConflictError, NotFoundError
+from toolhost.modules.program import Compiled
 from toolhost.text import clip, storable
 from toolhost.tools.spec import ADMIN_FIELDS, StoredTool, ToolSpec
-from toolhost.tools.versions import VersionListing, refuse_outdated_edit
+
+if TYPE_CHECKING:
+    from toolhost.modules.service import Modules
 
 MAX_CACHED_SPECS = 5000
 
 _tools, _versions = ToolRow.__table__.c, ToolVersionRow.__table__.c
 _HEADS = select(_tools.id, _tools.version, _tools.enabled)
 _HEAD_BY_NAME = _HEADS.where(_tools.tool_name == bindparam("tool_name"))
-_SPEC = select(_versions.spec).where(
+_SPEC = select(_versions.spec, _versions.compiled).where(
     _versions.tool_id == bindparam("tool_id"), _versions.number == bindparam("number")
 )
+_WITHOUT_SCRIPTS = defer(ToolVersionRow.spec), defer(ToolVersionRow.compiled)
 
 
 class ToolListing(BaseModel):
@@ -49,16 +54,20 @@ class ToolStore:
     def __init__(
         self,
         database: Database,
-        check_syntax: Callable[[str], None],
+        modules: Callable[[], "Modules"],
         attached_to: Callable[[Session, int], Sequence[str]],
         reindex: Callable[[Session, int], None],
     ) -> None:
         """Given a tool's id, `attached_to` names what uses it and `reindex` queues its documents anew."""
         self._database = database
-        self.check_syntax = check_syntax
+        self._modules = modules
         self._attached_to = attached_to
         self._reindex = reindex
-        self._specs: dict[int, tuple[int, ToolSpec]] = {}
+        self._specs: dict[int, tuple[int, ToolSpec, Compiled]] = {}
+
+    def check_syntax(self, script: str) -> None:
+        """Also that its imports exist. This takes a moment, so it comes before the transaction that saves."""
+        self._modules().check(script)
 
     def get(self, tool_name: str) -> StoredTool:
         """Asks the database each time which version is current, so an edit made elsewhere shows at once."""
@@ -115,7 +124,7 @@ class ToolStore:
         self, tool_id: int, *, after: str | None = None, limit: int = PAGE_SIZE
     ) -> Page[VersionListing]:
         """Newest first."""
-        query = select(ToolVersionRow).options(defer(ToolVersionRow.spec)).filter_by(tool_id=tool_id)
+        query = select(ToolVersionRow).options(*_WITHOUT_SCRIPTS).filter_by(tool_id=tool_id)
         key, shape = ToolVersionRow.number, VersionListing.model_validate
         with self._database.read() as session:
             return page_of(session, query, key, shape, after=after, limit=limit, descending=True)
@@ -145,7 +154,9 @@ class ToolStore:
             current = _version(session, tool_id, _locked_row(session, tool_id).version).spec
             kept = {key: getattr(current, key) for key in ADMIN_FIELDS}
             spec = _version(session, tool_id, number).spec.changed(**kept)
-            return self.save_in(session, spec, author=author, tool_id=tool_id, base_version=base_version)
+            return self.save_in(
+                session, spec, author=author, tool_id=tool_id, base_version=base_version, restored=number
+            )
 
     def update(self, tool_name: str, change: Callable[[ToolSpec], ToolSpec], *, author: str) -> StoredTool:
         """Changes settings, not the script, of whichever version is current."""
@@ -188,10 +199,11 @@ class ToolStore:
         author: str,
         tool_id: int | None = None,
         base_version: int | None = None,
+        restored: int | None = None,
     ) -> StoredTool:
         """`save` inside the caller's transaction. The caller has checked the syntax before it began."""
         row = ToolRow(version=0, enabled=True) if tool_id is None else _locked_row(session, tool_id)
-        is_cut_anew = False
+        is_cut_anew, compiled = False, None
         if tool_id is not None:
             current = _version(session, tool_id, row.version)
             if current.spec == spec:
@@ -199,15 +211,24 @@ class ToolStore:
             refuse_outdated_edit(row.tool_name, current, base_version)
             is_cut_anew = _chunking(current.spec) != _chunking(spec)
             _tell_keys(session, row.tool_name, spec.tool_name)
+            if restored or current.spec.script == spec.script:
+                earlier = select(ToolVersionRow.compiled).filter_by(
+                    tool_id=tool_id, number=restored or row.version
+                )
+                compiled = Compiled.from_stored(spec.script, session.scalar(earlier))
         _refuse_taken_names(session, spec, tool_id)
+        compiled = compiled or self._modules().compiler.compile(spec.script)
+        if compiled.imports:
+            self._modules().hold_imports(session, compiled)
 
         row.tool_name, row.name, row.summary = spec.tool_name, spec.name, spec.summary
         row.keywords = "\n".join([spec.tool_name, spec.name, spec.summary, spec.description]).casefold()
+        row.imports = compiled.origins or None
         row.version += 1
         session.add(row)
         session.flush()
-        stored = spec.model_dump(mode="json")
-        session.add(ToolVersionRow(tool_id=row.id, number=row.version, spec=stored, author=author))
+        stored = {"spec": spec.model_dump(mode="json"), "compiled": compiled.stored()}
+        session.add(ToolVersionRow(tool_id=row.id, number=row.version, author=author, **stored))
         dropped = SecretBindingRow.alias.not_in(spec.secret_aliases)
         session.execute(delete(SecretBindingRow).where(SecretBindingRow.tool_id == row.id, dropped))
         if is_cut_anew:
@@ -227,12 +248,13 @@ class ToolStore:
             stored = self._database.first_row(_SPEC, {"tool_id": tool_id, "number": version})
             if stored is None:
                 return None
-            cached = (version, ToolSpec.model_validate(stored[0]))
+            spec = ToolSpec.model_validate(stored[0])
+            cached = (version, spec, Compiled.from_stored(spec.script, stored[1]))
             if len(self._specs) >= MAX_CACHED_SPECS:
                 self._specs.clear()
             if not self._database.in_transaction:
                 self._specs[tool_id] = cached
-        return StoredTool(cached[1], tool_id, version, enabled)
+        return StoredTool(cached[1], tool_id, version, enabled, compiled=cached[2])
 
 
 def _tell_keys(session: Session, old: str, new: str | None) -> None:

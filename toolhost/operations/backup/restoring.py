@@ -37,7 +37,7 @@ from toolhost.vault.keys import SecretKeys
 
 BATCH_BYTES = 2_000_000
 # A site that was started, and never used, has rows in these.
-_FILLED_BY_STARTING = ("data_keys", "job_requests", "rate_windows", "run_tally_mark")
+_FILLED_BY_STARTING = ("data_keys", "job_requests", "module_state", "rate_windows", "run_tally_mark")
 
 
 def restore(settings: Settings, path: Path) -> Manifest:

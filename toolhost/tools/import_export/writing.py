@@ -4,8 +4,9 @@ import json
 from collections.abc import Iterable
 from typing import Any
 
+from toolhost.modules.program import MAX_SCRIPT_CHARACTERS
 from toolhost.tools.import_export.coercion import tidy_parameter
-from toolhost.tools.spec import MAX_SCRIPT_CHARACTERS, ToolSpec
+from toolhost.tools.spec import ToolSpec
 from toolhost.tools.types.formats import FORMATS
 from toolhost.tools.types.model import Parameter, Struct, ValueType
 from toolhost.tools.types.wording import outline, sentences

@@ -2,10 +2,10 @@
 
 from toolhost.admin import personas
 from toolhost.db.paging import Page
+from toolhost.db.versions import VersionListing
 from toolhost.personas.spec import Persona, StoredPersona
 from toolhost.personas.store import PersonaStore, PersonaVersion
 from toolhost.personas.toolbox import Builtin
-from toolhost.tools.versions import VersionListing
 from toolhost.web.current import current_caller, current_host
 from toolhost.web.endpoints.inputs import Edit, Paging, Search
 from toolhost.web.endpoints.resource import Resource

@@ -4,12 +4,12 @@ from pydantic import BaseModel, Field
 
 from toolhost.admin import tools
 from toolhost.db.paging import Page
+from toolhost.db.versions import VersionListing
 from toolhost.tools.presets import PRESETS, Preset
 from toolhost.tools.saved_tests import SuiteResult
 from toolhost.tools.spec import StoredTool, ToolSpec
 from toolhost.tools.store import ToolListing, ToolVersion
 from toolhost.tools.types.schema import Schema
-from toolhost.tools.versions import VersionListing
 from toolhost.web.current import current_caller, current_host
 from toolhost.web.endpoints.conditions import IF_MATCH, base_version, tagged
 from toolhost.web.endpoints.inputs import Edit, Input, Paging, Search

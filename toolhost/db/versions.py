@@ -1,4 +1,4 @@
-"""What the versions of tools and of personas have in common."""
+"""What the versions of tools, libraries and personas have in common."""
 
 from datetime import datetime
 

@@ -1,0 +1,103 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tests.support.scripts import run_script, store
+from toolhost import Toolhost
+from toolhost.errors import ScriptSyntaxError
+
+DOUBLING = {
+    "types": "interface P { n: number }\nfunction invoke({ n }: P): number { return n * 2 }",
+    "named export": "export function invoke({ n }) { return n * 2 }",
+    "exported constant": "export const invoke = async ({ n }: { n: number }) => n * 2",
+    "renamed export": "const f = ({ n }) => n * 2; export { f as invoke }",
+    "default function": "export default function ({ n }) { return n * 2 }",
+    "default object": "export default { by: 2, invoke({ n }) { return n * this.by } }",
+    "declared beside an export": "export const by = 2; function invoke({ n }) { return n * by }",
+    "top-level await": "const by = await Promise.resolve(2); export default ({ n }) => n * by",
+    "enum and class": """enum By { Two = 2 }
+        class Times<T> { constructor(private readonly by: number) {} of(n: number) { return n * this.by } }
+        const invoke = (p: any) => new Times<string>(By.Two).of(p.n!) satisfies number""",
+    "import of types alone": "import type { A } from 'absent'; function invoke({ n }: A) { return n * 2 }",
+    "hashbang and CRLF": "#!/usr/bin/env node\r\nexport default (p: any) =>\r\n p.n * 2\r\n",
+    "names of its own": "const module = 1, require = 1; export default ({ n }) => n * (module + require)",
+}
+
+
+@pytest.mark.parametrize("script", DOUBLING.values(), ids=DOUBLING)
+def test_a_script_runs_as_a_draft_and_when_stored(host, script):
+    assert run_script(host, script, {"n": 21}).output == 42
+    store(host, script, parameters=[{"name": "n", "type": "integer"}])
+    assert host.run("probe", {"n": 4}).output == 8
+
+
+def test_a_stored_script_is_not_compiled_again(host, monkeypatch):
+    store(host, "export default (): string => 'stored'")
+    monkeypatch.setattr("toolhost.modules.compiler.Compiler.compile", None)
+    with Toolhost() as later:
+        assert later.run("probe").output == "stored"
+
+
+@pytest.mark.parametrize(
+    ("script", "output"),
+    [
+        ("function invoke() { total = 1; with (Math) return total + round(0.6) }", 2),
+        ("function invoke() { const a = 1, b = 2, c = 0; return a < b > (c) }", True),
+        ("if (typeof require == 'function') require('x'); const invoke = () => typeof require", "undefined"),
+        ("const require = (name) => name; const x = require('own'); const invoke = () => x", "own"),
+        ("const invoke = () => import('fs').catch(() => 'refused')", "refused"),
+    ],
+)
+def test_a_classic_script_keeps_its_meaning(host, script, output):
+    store(host, script)
+    assert host.run("probe").output == output
+
+
+@pytest.mark.parametrize("start", ["", "await null;"])
+def test_a_module_gives_details(host, start):
+    script = f"{start} let n = 0; export default () => ++n; export const details = (): string => `ran ${{n}}`"
+    assert run_script(host, script).details == "ran 1"
+
+
+@pytest.mark.parametrize("start", ["", "await null;"])
+def test_a_module_without_invoke_is_told_so(host, start):
+    assert (
+        run_script(host, f"{start} export const x = 1").error.message == "The script has no invoke function."
+    )
+
+
+def test_an_error_points_at_the_authors_line_and_column(host):
+    script = "type A = {\n  b: string\n}\nexport function invoke() {\n  const a: A = null!; return a.b\n}"
+    error = run_script(host, script).error
+    assert (error.kind, error.line, error.column, error.file) == ("script", 5, 32, None)
+
+
+@settings(max_examples=15)
+@given(
+    st.lists(st.sampled_from(["", "interface I {\n a: 1\n}", "export type T =\n 1;", "/*\n*/", "export {};"]))
+)
+def test_whatever_comes_first_a_line_keeps_its_number(host, before):
+    script = "\n".join([*before, "function invoke(): never {", "throw new Error('here') }"])
+    assert run_script(host, script).error.line == script.count("\n") + 1
+
+
+@pytest.mark.parametrize(
+    ("script", "line"),
+    [
+        ("function invoke(a: number) {\n\n  return (1 +;\n}", 3),
+        ("export const a: number = 1\nlet b = 1\nlet b = 2", 3),
+        ("export const a = 1\nconst url = import.meta.url", 2),
+        ("\nimport x from 'absent'\nexport default x", 2),
+    ],
+)
+def test_a_mistake_is_refused_on_its_line(host, script, line):
+    with pytest.raises(ScriptSyntaxError) as refusal:
+        store(host, script)
+    error = run_script(host, script).error
+    assert (refusal.value.line, error.kind, error.line) == (line, "syntax", line)
+
+
+def test_a_script_of_the_largest_size_compiles(host):
+    lines = "".join(f"export const v{n}: number[] = [{n}, {n} + 1];\n" for n in range(2100))
+    assert 90_000 < len(lines) < 100_000
+    assert run_script(host, lines + "export default () => v2099").output == [2099, 2100]

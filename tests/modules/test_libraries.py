@@ -1,0 +1,108 @@
+import pytest
+
+from tests.support.scripts import run_script, store
+from toolhost import Toolhost
+from toolhost.accounts.caller import PYTHON
+from toolhost.admin import libraries
+from toolhost.errors import ConflictError, ScriptSyntaxError
+from toolhost.modules.libraries import LibrarySpec
+from toolhost.tools.impact import BreaksToolsError
+
+PRICE = "import { gross } from 'lib/tax'; export default () => gross(100)"
+
+
+def tax(rate):
+    return f"export const gross = (net: number) => net + {rate}"
+
+
+def add(host, name, script, **more):
+    return libraries.save(host, PYTHON, LibrarySpec(name=name, script=script), **more)
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        PRICE,
+        "import * as tax from 'lib/tax'; function invoke() { return tax.gross(100) }",
+        "const { gross } = require('lib/tax'); function invoke() { return gross(100) }",
+        "async function invoke() { return (await import('lib/tax')).gross(100) }",
+    ],
+)
+def test_a_tool_imports_a_library(host, script):
+    add(host, "tax", tax(19))
+    store(host, script)
+    run = host.run("probe")
+    assert (run.output, host.runs.get(run.id).modules) == (119, {"lib/tax": "1"})
+
+
+def test_a_library_is_loaded_once_a_run_and_keeps_nothing_between_runs(host):
+    add(host, "counter", "let n = 0; export const next = () => ++n")
+    add(host, "first", "import { next } from 'lib/counter'; export const first = next()")
+    store(
+        host,
+        "import { first } from 'lib/first'; import { next } from 'lib/counter';"
+        "export default () => [first, next()]",
+    )
+    assert [host.run("probe").output for _ in range(3)] == [[1, 2]] * 3
+
+
+def test_every_node_runs_a_new_version_at_once(host):
+    library = add(host, "tax", tax(19))
+    store(host, PRICE)
+    with Toolhost() as other:
+        assert other.run("probe").output == 119
+        add(host, "tax", tax(7), library_id=library.id)
+        run = other.run("probe")
+    assert (run.output, run.modules) == (107, {"lib/tax": "2"})
+
+
+def test_an_error_inside_a_library_names_its_line(host):
+    add(host, "tax", "type N = number\n\nexport function gross(net: N) {\n  throw new Error('no rate')\n}")
+    error = run_script(host, PRICE).error
+    assert (error.message, error.file, error.line, error.column) == ("no rate", "lib/tax", 4, 9)
+
+
+def test_a_save_that_breaks_a_test_is_refused_unless_forced(host):
+    library = add(host, "tax", tax(19))
+    add(host, "prices", "export * from 'lib/tax'")
+    tool = store(host, PRICE.replace("lib/tax", "lib/prices"))
+    host.tests.keep(tool.id, host.run("probe"), author="test", name="usual rate")
+
+    assert add(host, "tax", tax("10 + 9"), library_id=library.id).impact.tests == 1
+    with pytest.raises(BreaksToolsError, match=r"breaks 1 tool: probe \(usual rate\)"):
+        add(host, "tax", tax(7), library_id=library.id)
+    assert host.run("probe").output == 119
+
+    add(host, "tax", tax(7), library_id=library.id, force=True)
+    assert host.run("probe").output == 107
+    assert add(host, "tax", tax(8), library_id=library.id).impact.breaks == []
+    assert libraries.restore(host, PYTHON, library.id, 1).version == 5
+    assert host.run("probe").output == 119
+
+
+def test_a_library_in_use_is_neither_deleted_nor_renamed(host):
+    library = add(host, "tax", tax(19))
+    tool = store(host, PRICE)
+    with pytest.raises(ConflictError, match="deleted while it is imported by probe"):
+        libraries.delete(host, PYTHON, library.id)
+    with pytest.raises(ConflictError, match="renamed while it is imported by probe"):
+        add(host, "vat", tax(19), library_id=library.id)
+
+    host.tools.save(tool.spec.changed(script="const invoke = () => 1"), author="test", tool_id=tool.id)
+    libraries.delete(host, PYTHON, library.id)
+    with pytest.raises(ScriptSyntaxError, match="no library lib/tax"):
+        host.tools.restore(tool.id, 1, author="test")
+
+
+def test_libraries_cannot_import_each_other_in_a_circle(host):
+    first = add(host, "a", "export const a = 1")
+    add(host, "b", "export * from 'lib/a'")
+    with pytest.raises(ScriptSyntaxError, match="lib/a would import itself, through lib/b"):
+        add(host, "a", "export * from 'lib/b'", library_id=first.id)
+
+
+def test_a_save_does_not_undo_one_that_it_did_not_see(host):
+    library = add(host, "tax", tax(19))
+    add(host, "tax", tax(7), library_id=library.id, base_version=1)
+    with pytest.raises(ConflictError, match="saved version 2 of lib/tax"):
+        add(host, "tax", tax(0), library_id=library.id, base_version=1)

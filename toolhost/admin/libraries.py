@@ -1,0 +1,74 @@
+"""Libraries: the code that tools share."""
+
+from toolhost.accounts.caller import Caller
+from toolhost.admin.audit import Fields, audited, require_admin
+from toolhost.admin.tools import script_summary
+from toolhost.host import Toolhost
+from toolhost.modules.libraries import Library, LibrarySpec
+from toolhost.text import counted
+from toolhost.tools.impact import BreaksToolsError, Impact, impact_of
+
+
+class SavedLibrary(Library):
+    impact: Impact
+
+
+def save(
+    host: Toolhost,
+    caller: Caller,
+    spec: LibrarySpec,
+    *,
+    library_id: int | None = None,
+    base_version: int | None = None,
+    force: bool = False,
+) -> SavedLibrary:
+    """First replays the tests of every tool that uses it. Only `force` saves what breaks one."""
+    require_admin(caller)
+    modules, libraries = host.modules, host.modules.libraries
+    compiled, find = modules.check_library(spec)
+    impact = Impact()
+    if library_id is not None:
+        impact = impact_of(spec.specifier, find, modules, host.tools, host.tests)
+    if impact.breaks and not force:
+        raise BreaksToolsError(spec.specifier, impact)
+    with audited(host, caller) as audit:
+        # Again, as another library may have gone, or come to import this one.
+        modules.check_library(spec)
+        before = {} if library_id is None else fields_of(libraries.get_by_id(library_id))
+        saved = libraries.save(
+            spec, compiled, author=caller.actor, library_id=library_id, base_version=base_version
+        )
+        note = f"Saved despite {counted(len(impact.breaks), 'failing test')}." if impact.breaks else ""
+        action = "library.save" if before else "library.create"
+        audit.change(action, spec.specifier, before, fields_of(saved), note)
+    return SavedLibrary(**dict(saved), impact=impact)
+
+
+def restore(
+    host: Toolhost,
+    caller: Caller,
+    library_id: int,
+    number: int,
+    *,
+    base_version: int | None = None,
+    force: bool = False,
+) -> SavedLibrary:
+    """Saves an old version as the newest, under the name that tools now import."""
+    libraries = host.modules.libraries
+    current, old = libraries.get_by_id(library_id), libraries.version(library_id, number).spec
+    spec = old.model_copy(update={"name": current.spec.name})
+    base_version = base_version or current.version
+    return save(host, caller, spec, library_id=library_id, base_version=base_version, force=force)
+
+
+def delete(host: Toolhost, caller: Caller, library_id: int) -> Library:
+    with audited(host, caller) as audit:
+        library = host.modules.libraries.get_by_id(library_id)
+        host.modules.libraries.delete(library_id)
+        audit.change("library.delete", library.spec.specifier, fields_of(library), {})
+        return library
+
+
+def fields_of(library: Library) -> Fields:
+    spec = library.spec
+    return {"version": library.version, **spec.model_dump(), "script": script_summary(spec.script)}

@@ -1,0 +1,1 @@
+"""What a script can be beyond classic JavaScript: TypeScript, a module, a user of libraries and packages."""

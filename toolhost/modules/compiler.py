@@ -1,0 +1,80 @@
+"""Compiles TypeScript and modules inside the sandbox, so that no Node is needed. Lines keep their numbers."""
+
+import json
+from threading import Lock
+from typing import Any
+
+from cachetools import LRUCache
+
+from toolhost.bindings.catalog import javascript_of
+from toolhost.errors import ScriptSyntaxError, ToolhostError
+from toolhost.modules.program import MAY_LOAD, Compiled
+from toolhost.sandbox.invocation import Answer, Invocation, Outcome
+from toolhost.sandbox.sandbox import Sandbox
+
+CACHED_CHARACTERS = 20_000_000
+_COMPILER_HEAP_MB = 64
+
+
+class Compiler:
+    def __init__(self, sandbox: Sandbox, heap_mb: int) -> None:
+        """`heap_mb` is that of the workers which are already running."""
+        self._sandbox = sandbox
+        self._heap_mb = heap_mb
+        self._lock = Lock()
+        self._recent = LRUCache[tuple[str, bool], Compiled](CACHED_CHARACTERS, lambda one: len(one.source))
+
+    def compile(self, source: str, *, as_module: bool = False) -> Compiled:
+        """Runs none of it."""
+        with self._lock:
+            compiled = self._recent.get((source, as_module))
+        if compiled is None:
+            compiled = self._compile(source, as_module)
+            with self._lock:
+                self._recent[source, as_module] = compiled
+        return compiled
+
+    def _compile(self, source: str, as_module: bool) -> Compiled:
+        classic_error = self._syntax_error(source)
+        if not (classic_error or as_module or MAY_LOAD.search(source)):
+            return Compiled(source)
+        answer = self._transform(source, as_module)
+        if error := answer.get("error"):
+            if not (classic_error or as_module):
+                return Compiled(source)
+            # The parser that got further knows the script's language.
+            line = min(error.get("line", 0), source.rstrip().count("\n") + 1)
+            if classic_error and line <= (classic_error.line or 0):
+                raise classic_error
+            raise ScriptSyntaxError(error["message"], line or None, error.get("column"))
+        compiled = Compiled.from_stored(source, answer)
+        if compiled.code is None:
+            if classic_error:
+                raise classic_error
+        elif error := self._syntax_error(f"(async()=>{{{compiled.code}\n}})"):
+            raise ScriptSyntaxError(error.reason, error.line)
+        return compiled
+
+    def _syntax_error(self, script: str) -> ScriptSyntaxError | None:
+        failure = self._run(script, self._heap_mb, only_parse=True).failure
+        if failure and failure.kind == "syntax":
+            return ScriptSyntaxError(failure.message, failure.line, failure.column)
+        if failure and failure.kind != "script":
+            raise ToolhostError(f"The script could not be checked: {failure.message}")
+        return None
+
+    def _transform(self, source: str, as_module: bool) -> dict[str, Any]:
+        params = json.dumps({"source": source, "as_module": as_module})
+        outcome = self._run(f"var invoke={javascript_of('compiler')}", _COMPILER_HEAP_MB, params_json=params)
+        if outcome.failure:
+            return {"error": {"message": f"The script cannot be compiled. {outcome.failure.message}"}}
+        answer: dict[str, Any] = outcome.value
+        return answer
+
+    def _run(self, script: str, heap_mb: int, **details: Any) -> Outcome:
+        invocation = Invocation(
+            script, "", 5000, heap_mb, 60, max_nesting=10, max_result_bytes=4_000_000, **details
+        )
+        # The only host call is the runtime's, for a module of its own.
+        (outcome,) = self._sandbox.run(invocation, lambda _load, args: Answer([javascript_of(args[0]), []]))
+        return outcome

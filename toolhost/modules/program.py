@@ -1,0 +1,190 @@
+"""Links a compiled script with all that it imports, into the scripts that an isolate evaluates."""
+
+import json
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from toolhost.bindings.catalog import javascript_of
+from toolhost.errors import NotFoundError, ScriptSyntaxError
+
+MAX_SCRIPT_CHARACTERS = 100_000
+"""Of a tool or a library. What it imports does not count."""
+LIBRARY_PREFIX = "lib/"
+MAY_LOAD = re.compile(r"\b(import|require)\s*\(")
+"""Without this, what V8 takes as a classic script is one."""
+_LINE_BREAK = re.compile("\r\n|[\n\r\u2028\u2029]")
+_ENTRY_POINTS = ("invoke", "details", "customContext", "customSystemMessage")
+_DECLARED = ",".join(f'{name}:typeof {name}=="function"&&{name}' for name in _ENTRY_POINTS)
+
+
+class Import(NamedTuple):
+    specifier: str
+    line: int
+    optional: bool = False
+    """Made only when its code runs, as `import()` is, so the script may get by without it."""
+
+
+@dataclass(frozen=True)
+class Compiled:
+    source: str
+    code: str | None = None
+    """None for classic JavaScript, which runs as it is."""
+    is_module: bool = False
+    imports: tuple[Import, ...] = ()
+    awaits: bool = False
+    """At its top level."""
+
+    @classmethod
+    def from_stored(cls, source: str, stored: dict[str, Any] | None) -> "Compiled":
+        if not stored:
+            return cls(source)
+        imports = tuple(Import(**each) for each in stored.get("imports", ()))
+        return cls(
+            source, stored["code"], stored.get("is_module", False), imports, stored.get("awaits", False)
+        )
+
+    def stored(self) -> dict[str, Any] | None:
+        if self.code is None:
+            return None
+        imports = [each._asdict() for each in self.imports]
+        return {"code": self.code, "is_module": self.is_module, "imports": imports, "awaits": self.awaits}
+
+    @cached_property
+    def alone(self) -> "Program":
+        """For a script that imports nothing."""
+        return _linked(self, {})
+
+    @property
+    def origins(self) -> list[str]:
+        return sorted({origin_of(each.specifier) for each in self.imports})
+
+
+@dataclass(frozen=True)
+class Module:
+    """A library, or one file of a package, as CommonJS."""
+
+    name: str
+    code: str
+    imports: tuple[Import, ...]
+    origin: str
+    """The library (lib/NAME) or the package that it belongs to."""
+    version: str
+    source: str = ""
+    """What a library's author wrote."""
+
+    @property
+    def is_library(self) -> bool:
+        return self.origin.startswith(LIBRARY_PREFIX)
+
+
+Finder = Callable[[str], Module]
+"""Gives the module for a specifier, or raises a NotFoundError that says how to get it."""
+
+
+class MissingImportError(ScriptSyntaxError):
+    def __init__(self, message: str, specifier: str, line: int | None) -> None:
+        super().__init__(message, line)
+        self.specifier = specifier
+
+
+@dataclass(frozen=True)
+class Program:
+    source: str
+    script: str
+    """The tool's own code, which is evaluated last."""
+    before: tuple[bytes, ...] = ()
+    """The registry, the packages and the libraries, in UTF-8."""
+    modules: Mapping[str, Module] = field(default_factory=dict)
+    versions: Mapping[str, str] = field(default_factory=dict)
+    """Of each library and package."""
+    has_packages: bool = False
+    _mentions: dict[str, bool] = field(default_factory=dict, compare=False)
+
+    @property
+    def size(self) -> int:
+        return len(self.script) + sum(map(len, self.before))
+
+    def mentions(self, word: str) -> bool:
+        """Remembered, as packages are long and every run asks."""
+        if word not in self._mentions:
+            texts = (self.script.replace(_DECLARED, ""), *(module.code for module in self.modules.values()))
+            self._mentions[word] = any(word in text for text in texts)
+        return self._mentions[word]
+
+    def authors_position(self, file: str | None, line: int, column: int | None) -> tuple[int, int | None]:
+        """Compiling keeps lines. A column is given where the text before or after it is the author's."""
+        module = self.modules.get(file or "")
+        texts = (module.source, _definition(module)) if module else (self.source, self.script)
+        written, ran = (_LINE_BREAK.split(text) for text in texts)
+        if column is None or not 0 < line <= len(written):
+            return min(line, len(written)), None
+        ours, before, after = written[line - 1], ran[line - 1][: column - 1], ran[line - 1][column - 1 :]
+        if ours.startswith(before):
+            return line, column
+        return line, len(ours) - len(after) + 1 if ours.endswith(after) else None
+
+
+def origin_of(specifier: str) -> str:
+    """The library or the package that a specifier names."""
+    parts = specifier.removeprefix("npm:").split("/")
+    return "/".join(parts[: 2 if specifier.startswith(LIBRARY_PREFIX) or parts[0].startswith("@") else 1])
+
+
+def link(compiled: Compiled, find: Finder) -> Program:
+    return _linked(compiled, resolve(compiled.imports, find))
+
+
+def _linked(compiled: Compiled, found: Mapping[str, Module]) -> Program:
+    if not compiled.is_module:
+        return Program(compiled.source, compiled.source if compiled.code is None else compiled.code)
+    modules = {module.name: module for module in found.values()}
+    names = {specifier: module.name for specifier, module in found.items() if specifier != module.name}
+    packages = [_definition(module) for module in modules.values() if not module.is_library]
+    registry = f"const $modules={javascript_of('registry')}({json.dumps(names)});"
+    before = [f"{registry}{''.join(packages)}\n//# sourceURL=packages"]
+    before += [f"{_definition(one)}\n//# sourceURL={one.name}" for one in modules.values() if one.is_library]
+    factory = _factory(compiled.code or "", f"return{{{_DECLARED}}}", awaits=compiled.awaits)
+    return Program(
+        source=compiled.source,
+        script=f"$modules.main({factory},{json.dumps(compiled.awaits)});",
+        before=tuple(script.encode("utf-8", "replace") for script in before),
+        modules=modules,
+        versions=dict(sorted((module.origin, module.version) for module in modules.values())),
+        has_packages=bool(packages),
+    )
+
+
+def resolve(imports: tuple[Import, ...], find: Finder) -> dict[str, Module]:
+    """The module of each specifier that these lead to, directly or not."""
+    found: dict[str, Module] = {}
+    # Each with the library that makes it, if any, and the line of the script that led there.
+    waiting: list[tuple[Import, str | None, int]] = [(each, None, each.line) for each in reversed(imports)]
+    while waiting:
+        wanted, importer, line = waiting.pop()
+        if wanted.specifier in found:
+            continue
+        try:
+            module = found[wanted.specifier] = find(wanted.specifier)
+        except NotFoundError as error:
+            if wanted.optional:
+                continue
+            message = f"{importer} cannot be loaded. {error}" if importer else str(error)
+            raise MissingImportError(message, wanted.specifier, line) from None
+        waiting += [(each, module.origin, line) for each in reversed(module.imports)]
+    return found
+
+
+def _definition(module: Module) -> str:
+    return f"$modules.define({json.dumps(module.name)},{_factory(module.code)});"
+
+
+def _factory(code: str, last: str = "", *, awaits: bool = False) -> str:
+    """All on the code's first line, so that lines keep their numbers.
+
+    The code has a function of its own, in which it may declare `module` or `require`. The parentheses
+    tell V8 to compile that at once, and so to read it only once.
+    """
+    return f"(function(module,exports,require){{return({'async' * awaits}()=>{{{code}\n;{last}}})()}})"
