@@ -26,7 +26,8 @@ def waiting(host, model):
     store_refund(host)
     store_persona(host, tools=["refund"])
     model.will(call("refund", order_id=7))
-    return host.personas.chat("Support", "Refund order 7", ChatOptions("rest", caller=key_caller(1)))
+    options = ChatOptions("rest", caller=key_caller(1, tools=["refund"]))
+    return host.personas.chat("Support", "Refund order 7", options)
 
 
 def test_conversations_are_found_by_text_user_post_source_and_date(client, host, model):
