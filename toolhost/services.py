@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from toolhost.db.database import Database
 from toolhost.lazy import built_once
 from toolhost.settings import Settings
+from toolhost.tracing import configured_tracer
 
 if TYPE_CHECKING:
     from toolhost.accounts.admins import Admins
@@ -22,6 +23,8 @@ if TYPE_CHECKING:
     from toolhost.jobs import Jobs
     from toolhost.jobs.error_log import ErrorLog
     from toolhost.models.service import Models
+    from toolhost.models.usage.budgets import Budgets
+    from toolhost.models.usage.report import UsageLog
     from toolhost.storage.service import Storage
     from toolhost.uploads import Uploads
     from toolhost.vault.cipher import Cipher
@@ -33,6 +36,9 @@ class Services:
         self.settings = settings
         self.database = database
         self._opened = ExitStack()
+        self.tracer = configured_tracer()
+        if self.tracer:
+            self._opened.callback(self.tracer.close)
 
     def stop_jobs(self) -> None:
         """Before anything else closes, since jobs use the other services and the sandbox."""
@@ -90,8 +96,20 @@ class Services:
     def models(self) -> Models:
         from toolhost.models.service import Models
 
-        models = Models(self.settings, self.database, self.vault)
+        models = Models(self.settings, self.database, self.vault, self.tracer)
         return self._opened.enter_context(closing(models))
+
+    @built_once
+    def usage(self) -> UsageLog:
+        from toolhost.models.usage.report import UsageLog
+
+        return UsageLog(self.database)
+
+    @built_once
+    def budgets(self) -> Budgets:
+        from toolhost.models.usage.budgets import Budgets
+
+        return Budgets(self.database)
 
     @built_once
     def jobs(self) -> Jobs:

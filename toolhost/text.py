@@ -37,6 +37,13 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
+def dollars(amount: float) -> str:
+    """One request often costs far less than a cent."""
+    if 0 < amount < 0.00005:
+        return "<$0.0001"
+    return f"${amount:,.4f}" if amount < 1 and round(amount, 2) != round(amount, 4) else f"${amount:,.2f}"
+
+
 MAX_TAGS = 20_000
 """The parser's time grows with the square of the depth of nesting."""
 MAX_COPIED_CHARACTERS = 2_000_000

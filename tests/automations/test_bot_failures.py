@@ -6,6 +6,7 @@ from tests.support.model_servers import call
 from tests.support.personas import store_body
 from tests.support.web_server import Reply
 from toolhost.automations import bot, flood
+from toolhost.models.usage.budgets import BudgetSpec
 
 
 @pytest.fixture(autouse=True)
@@ -125,3 +126,11 @@ def test_the_forum_gets_angle_brackets_as_text_and_no_reasoning(host, site, mode
     fail_once_after(site, "/posts.json")
     site.post(site.alice, site.public, "@helper hello")
     assert site.answers(site.public) == ["Use List&lt;String>, as in `List<String> a`."]
+
+
+def test_a_user_whose_budget_is_spent_is_told_so(host, site, model):
+    bot_persona(host)
+    host.services.budgets.add(BudgetSpec(scope="user", subject="alice", tokens=0))
+    site.post(site.alice, site.public, "@helper hello")
+    (answer,) = site.answers(site.public)
+    assert ("The user alice's daily budget for models is spent" in answer, model.requests) == (True, [])

@@ -125,7 +125,7 @@ def test_nesting_ends_and_cannot_starve_a_pool_of_one(host, model, built_in):
     with Toolhost(max_workers=1) as small:
         run = small.run("again", context=at(built_in.public))
     assert "nested more than 3 deep" in model.results(3)[0]
-    assert (run.output["post_number"], run.usage.output_tokens) == (4, 14)
+    assert (run.output["post_number"], run.usage.output_tokens) == (4, 42)
 
 
 def test_nested_runs_end_by_the_deadline_of_the_run_that_asked(host, model, built_in):

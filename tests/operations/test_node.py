@@ -5,6 +5,7 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from tests.support.api import new_key
+from tests.support.model_servers import OpenAIServer
 from tests.support.personas import store_body
 from tests.support.waiting import wait_until
 from toolhost import Toolhost
@@ -12,6 +13,7 @@ from toolhost.errors import UnavailableError
 from toolhost.jobs import Handler, Jobs
 from toolhost.jobs.heartbeats import Heartbeats
 from toolhost.jobs.worker import JobWorker
+from toolhost.models.usage.budgets import BudgetSpec
 from toolhost.operations import background
 from toolhost.operations.housekeeping import Housekeeping
 from toolhost.operations.node import Node
@@ -115,3 +117,18 @@ def test_a_node_whose_database_refuses_writes_is_not_ready(node, get, monkeypatc
         patch.setattr(Heartbeats, "beat", refuse)
         wait_until(lambda: get("/readyz").json["checks"]["database"] == "refuses writes")
     wait_until(lambda: get("/readyz").status_code == 200)
+
+
+def test_metrics_give_todays_use_of_models_and_of_budgets(node, get):
+    host = node.host
+    host.services.budgets.add(BudgetSpec(scope="user", tokens=72))
+    store_body(host, "ask", "return llm.generate('a')")
+    with OpenAIServer() as model:
+        model.add_to(host.services, input_price=1000, output_price=1000)
+        model.will("a")
+        host.run("ask", context={"username": "Sam"})
+    found = samples(get("/metrics", METRICS_KEY))
+    assert found["toolhost_model_cost_dollars_today", "day", "", ""] == 0.018
+    assert found["toolhost_model_input_tokens_today", "tool", "1", "ask"] == 11
+    assert found["toolhost_model_requests_today", "user", "username:sam", "Sam"] == 1
+    assert found["toolhost_budget_used_ratio", "user", ""] == 0.25

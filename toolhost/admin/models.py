@@ -6,6 +6,7 @@ from toolhost.admin.conflicts import digest, refuse_outdated
 from toolhost.host import Toolhost
 from toolhost.models.check import ConnectionTest
 from toolhost.models.spec import ModelSpec, StoredModel
+from toolhost.models.usage.meter import Meter
 
 
 def version(model: StoredModel) -> str:
@@ -54,7 +55,7 @@ def delete(host: Toolhost, caller: Caller, name: str, *, base_version: str | Non
 def test(host: Toolhost, caller: Caller, model: ModelSpec) -> ConnectionTest:
     """Logged either way, since a model that is not stored can send a secret to any address."""
     require_admin(caller)
-    result = host.services.models.test(model)
+    result = host.services.models.test(model, Meter(caller))
     secret = f"the secret {model.secret}" if _is_stored(host, model.secret) else "no secret"
     tried = f"At {model.url}, with {secret}."
     with audited(host, caller) as audit:

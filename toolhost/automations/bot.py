@@ -21,7 +21,14 @@ from toolhost.automations.question import (
     find_asker,
     find_question,
 )
-from toolhost.errors import ConflictError, ForumError, NotFoundError, ToolhostError, UnavailableError
+from toolhost.errors import (
+    BudgetError,
+    ConflictError,
+    ForumError,
+    NotFoundError,
+    ToolhostError,
+    UnavailableError,
+)
 from toolhost.forum import Forum, ForumRefusedError, User
 from toolhost.forum.chat_parts import chat_parts
 from toolhost.forum.own_writes import comparable
@@ -160,6 +167,9 @@ class Bot:
             if error.code == UnavailableError.code:
                 raise UnavailableError(str(error)) from None
             reply, problem = error.reply, str(error)
+            if error.code == BudgetError.code:
+                # Other failures may name what a forum's user must not see.
+                return reply.model_copy(update={"text": problem, "tool_uses": []}), problem
         else:
             if reply.status == "interrupted":
                 raise NoAnswerError("failed", "An admin stopped the answer.")

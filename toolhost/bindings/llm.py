@@ -104,9 +104,7 @@ def _answer(scope: RunScope, prompt: Prompt) -> str:
     models = scope.services.models
     model = models.get(scope.turn.model)
     spend_model_call(scope)
-    completion = models.complete(model, prompt, seconds=scope.seconds_left())
-    scope.spend("input_tokens", completion.usage.input_tokens)
-    scope.spend("output_tokens", completion.usage.output_tokens)
+    completion = models.complete(model, prompt, seconds=scope.seconds_left(), meter=scope.meter)
     if completion.finish != "stop" and not (completion.truncated and prompt.max_tokens):
         scope.log("warn", f"llm.generate: {_UNUSUAL_ENDINGS[completion.finish]}.")
     return completion.message.text

@@ -19,6 +19,7 @@ from toolhost.vault.masking import Masker
 
 if TYPE_CHECKING:
     from toolhost.bindings.agent_records import Agent
+    from toolhost.models.usage.meter import Meter
 
 LogLevel = Literal["log", "debug", "info", "warn", "error"]
 State = TypeVar("State")
@@ -83,13 +84,26 @@ class RunScope:
     """On the clock of `time.monotonic`."""
     masker: Masker
     log: Callable[[LogLevel, str], object]
+    outer_meter: Meter | None = None
     custom_raw: str | None = None
     spent: Counter[str] = field(default_factory=Counter)
-    """`http_requests`, `input_tokens` and `output_tokens` go into the run's usage."""
+    """`http_requests` goes into the run's usage."""
     at_end: dict[object, Callable[[], None]] = field(default_factory=dict)
     """Called once the script has ended, when the masker knows all that it will. One for each key."""
+    own_meter: Meter | None = field(default=None, init=False)
     _states: dict[type, Any] = field(default_factory=dict)
     _lock: Lock = field(default_factory=Lock)
+
+    @property
+    def meter(self) -> Meter:
+        """Made when a model is first asked."""
+        from toolhost.models.usage.meter import Meter, Party
+
+        with self._lock:
+            if self.own_meter is None:
+                outer = self.outer_meter or Meter(self.caller, self.context)
+                self.own_meter = outer.nested(tool=Party.of(self.tool.id, self.tool.tool_name))
+            return self.own_meter
 
     def seconds_left(self) -> float:
         """The longest that a host function may wait."""

@@ -23,6 +23,9 @@ def model_command() -> None:
 @click.option("--secret", metavar="NAME", help="The secret that holds the API key.")
 @click.option("--context-window", type=int, metavar="TOKENS", help="128000 unless given.")
 @click.option("--max-output", "max_output_tokens", type=int, metavar="TOKENS", help="The longest answer.")
+@click.option("--input-price", type=float, metavar="DOLLARS", help="For a million tokens, if not the list's.")
+@click.option("--output-price", type=float, metavar="DOLLARS", help="Goes with --input-price.")
+@click.option("--cached-input-price", type=float, metavar="DOLLARS", help="The input price unless given.")
 @click.option("--force", is_flag=True, help="Replace a model of that name.")
 def add(force: bool, **fields: object) -> None:
     """Add a model. The first is the default."""

@@ -11,6 +11,7 @@ from toolhost.errors import ToolhostError
 COMMANDS = {
     "admin": "admin",
     "backup": "backup",
+    "budget": "usage",
     "chat": "chat",
     "delete": "tools",
     "disable": "tools",
@@ -35,6 +36,7 @@ COMMANDS = {
     "test": "test",
     "todo": "todo",
     "upload": "upload",
+    "usage": "usage",
 }
 
 

@@ -1,6 +1,6 @@
 from datetime import datetime
 
-from sqlalchemy import ForeignKey, Index
+from sqlalchemy import Double, ForeignKey, Index
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from toolhost.db.base import Base, CreatedAt, Id, Json, now
@@ -40,6 +40,9 @@ class ConversationRow(Base):
     """The tools that its caller may run. They bind whoever carries the turn on."""
     caller: Mapped[Json] = mapped_column(nullable=False)
     can_ask: Mapped[bool]
+    input_tokens: Mapped[int] = mapped_column(server_default="0")
+    output_tokens: Mapped[int] = mapped_column(server_default="0")
+    cost: Mapped[float] = mapped_column(Double, server_default="0")
     lease: Mapped[str | None]
     """Held by the one thread that may add to the conversation."""
     lease_until: Mapped[datetime | None]

@@ -14,6 +14,7 @@ from toolhost.models.messages import (
     ModelEvent,
     ReasoningDelta,
     RequestSent,
+    Spent,
     TextDelta,
     Tokens,
     TokenUse,
@@ -66,16 +67,6 @@ class Draft:
         # First, so that the reader does not see the failure that aborting causes.
         self.events.put(Ending("cancelled"))
         self.exchange.abort()
-
-
-@dataclass(frozen=True)
-class Spent:
-    """What a request took, however it ended."""
-
-    tokens: Tokens
-    finish: Finish | None
-    """None if it failed."""
-    is_estimated: bool = False
 
 
 class Answer:

@@ -35,6 +35,7 @@ from toolhost.vault.masking import Masker
 
 ATTEMPTS = 3
 MAX_PAUSE_SECONDS = 20
+MOST_TOKENS, MOST_DOLLARS = 100_000_000, 10_000
 _PASSING_TROUBLE = {429, 500, 502, 503, 504, 529}
 
 
@@ -166,6 +167,8 @@ def _ending(request: Request, response: ModelResponse, draft: Draft) -> Ending:
 
 def _tokens(usage: RequestUsage) -> Tokens:
     cost = None if usage.cost is None else float(usage.cost)
-    return Tokens(
-        usage.input_tokens, usage.output_tokens, usage.cache_read_tokens, usage.cache_write_tokens, cost
-    )
+    counts = (usage.input_tokens, usage.output_tokens, usage.cache_read_tokens, usage.cache_write_tokens)
+    # Whatever a server claims, it can neither give a budget back nor overflow a column.
+    sent, received, read, written = (min(max(int(count), 0), MOST_TOKENS) for count in counts)
+    is_plausible = cost is not None and 0 <= cost <= MOST_DOLLARS
+    return Tokens(sent, received, min(read, sent), min(written, sent), cost if is_plausible else None)

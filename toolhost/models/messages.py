@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, JsonValue
+from pydantic import BaseModel, ConfigDict, Field, JsonValue
 
 from toolhost.errors import ArgumentsError
 from toolhost.text import clip
@@ -127,11 +127,13 @@ class Prompt:
 class TokenUse(BaseModel):
     input_tokens: int = 0
     output_tokens: int = 0
+    cost: float = Field(default=0, description="In US dollars, of the requests whose price is known.")
 
     def __add__(self, other: "TokenUse") -> "TokenUse":
         return TokenUse(
             input_tokens=self.input_tokens + other.input_tokens,
             output_tokens=self.output_tokens + other.output_tokens,
+            cost=round(self.cost + other.cost, 9),
         )
 
 
@@ -146,6 +148,16 @@ class Tokens:
     cache_write: int = 0
     cost: float | None = None
     """Where the provider states it."""
+
+
+@dataclass(frozen=True)
+class Spent:
+    """What a request took, however it ended."""
+
+    tokens: Tokens
+    finish: Finish | None
+    """None if it failed."""
+    is_estimated: bool = False
 
 
 @dataclass(frozen=True)

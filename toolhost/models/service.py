@@ -1,9 +1,11 @@
 from __future__ import annotations
 
 from collections.abc import Generator
+from contextlib import nullcontext
 from functools import partial
 from threading import Lock
 from typing import TYPE_CHECKING
+from urllib.parse import urlsplit
 
 from cachetools import LRUCache
 
@@ -11,18 +13,20 @@ from toolhost.db.database import Database
 from toolhost.errors import NotFoundError, SecretError
 from toolhost.lazy import built_once
 from toolhost.models.check import ConnectionTest, check_model
-from toolhost.models.messages import Completion, ModelEvent, Prompt, TokenUse
-from toolhost.models.meter import Meter
+from toolhost.models.messages import Completion, ModelEvent, Prompt, Spent, TokenUse
 from toolhost.models.spec import ModelSpec
 from toolhost.models.store import ModelStore
 from toolhost.models.tokens import rough_tokens
+from toolhost.models.usage.ledger import Ledger
+from toolhost.models.usage.meter import Meter
 from toolhost.settings import Settings
 from toolhost.vault.vault import Vault
 
 if TYPE_CHECKING:
     from toolhost.egress import Egress
-    from toolhost.models.answer import Answer, Draft, Spent
+    from toolhost.models.answer import Answer, Draft
     from toolhost.models.connection import Connection
+    from toolhost.tracing import Span, Tracer
 
 ANSWER_SECONDS = 600
 TEST_SECONDS = 60
@@ -31,10 +35,12 @@ TEST_SECONDS = 60
 class Models(ModelStore):
     """Pydantic AI and the SDKs load with the first request, not with this module."""
 
-    def __init__(self, settings: Settings, database: Database, vault: Vault) -> None:
+    def __init__(self, settings: Settings, database: Database, vault: Vault, tracer: Tracer | None) -> None:
         super().__init__(database)
         self._settings = settings
         self._vault = vault
+        self._tracer = tracer
+        self._ledger = Ledger(database)
         self._connections: LRUCache[tuple[str | None, ...], Connection] = LRUCache(64)
         self._lock = Lock()
 
@@ -80,13 +86,18 @@ class Models(ModelStore):
     ) -> Generator[ModelEvent, None, None]:
         from toolhost.models.answer import read_answer
 
-        def settle(spent: Spent) -> TokenUse:
-            use = TokenUse(input_tokens=spent.tokens.input, output_tokens=spent.tokens.output)
-            meter.add(use)
-            return use
+        tracer, prompt_tokens = self._tracer, rough_tokens(prompt)
+        with tracer.span("chat", model.model_id, meter.span) if tracer else nullcontext() as span:
+            ask = partial(self._connection_to(model).ask, model, prompt, streaming, draft)
+            entry = self._ledger.enter(model, meter, prompt_tokens)
 
-        ask = partial(self._connection_to(model).ask, model, prompt, streaming, draft)
-        yield from read_answer(draft, ask, model.name, rough_tokens(prompt), settle)
+            def settle(spent: Spent) -> TokenUse:
+                use = self._ledger.settle(entry, spent)
+                if span:
+                    _describe(span, model, spent, use)
+                return use
+
+            yield from read_answer(draft, ask, model.name, prompt_tokens, settle)
 
     @built_once
     def _egress(self) -> Egress:
@@ -115,3 +126,18 @@ class Models(ModelStore):
         if not (key.isascii() and key.isprintable()):
             raise SecretError(f"The secret '{model.secret}' cannot be an API key: it has unusual characters.")
         return key
+
+
+def _describe(span: Span, model: ModelSpec, spent: Spent, use: TokenUse) -> None:
+    span.note(
+        {
+            "gen_ai.provider.name": model.served_by,
+            "gen_ai.request.model": model.model_id,
+            "gen_ai.response.finish_reasons": (spent.finish or "error",),
+            "gen_ai.usage.input_tokens": use.input_tokens,
+            "gen_ai.usage.output_tokens": use.output_tokens,
+            "server.address": urlsplit(model.url).hostname,
+            "toolhost.model": model.name,
+            "toolhost.cost": use.cost,
+        }
+    )

@@ -1,9 +1,16 @@
-from typing import Self
+from typing import Annotated, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from toolhost.models.providers import PROVIDERS, Provider, provider_at
 from toolhost.validation import BaseUrl
+
+Price = Annotated[
+    float | None,
+    Field(
+        ge=0, le=10_000, description="US dollars for a million tokens. Left out: the provider's list price."
+    ),
+]
 
 
 class ModelSpec(BaseModel):
@@ -16,6 +23,18 @@ class ModelSpec(BaseModel):
     secret: str | None = Field(default=None, max_length=100, description="The secret that holds the API key.")
     context_window: int = Field(default=128_000, ge=256, le=100_000_000)
     max_output_tokens: int | None = Field(default=None, ge=1)
+    input_price: Price = None
+    output_price: Price = None
+    cached_input_price: Price = None
+
+    @model_validator(mode="after")
+    def _has_a_whole_price(self) -> Self:
+        given = [
+            price is not None for price in (self.input_price, self.output_price, self.cached_input_price)
+        ]
+        if any(given) and not all(given[:2]):
+            raise ValueError("a price needs both input_price and output_price")
+        return self
 
     @model_validator(mode="after")
     def _leaves_room_for_a_prompt(self) -> Self:

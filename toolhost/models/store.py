@@ -1,3 +1,5 @@
+from collections.abc import Sequence
+
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
@@ -9,6 +11,7 @@ from toolhost.db.secrets import SecretRow, find_secret
 from toolhost.errors import ConflictError, ModelError, NotFoundError
 from toolhost.models.providers import require_installed
 from toolhost.models.spec import ModelSpec, StoredModel
+from toolhost.models.usage.prices import has_price
 from toolhost.text import storable
 
 _DEFAULT_FIRST = (ModelRow.chosen_at.desc().nulls_last(), ModelRow.id)
@@ -52,6 +55,9 @@ class ModelStore:
         with self._database.read() as session:
             rows = session.scalars(select(ModelRow).order_by(*_DEFAULT_FIRST))
             return [_stored(row, is_default=position == 0) for position, row in enumerate(rows)]
+
+    def without_a_price(self) -> Sequence[str]:
+        return [model.name for model in self.list() if not has_price(model)]
 
     def set_default(self, name: str) -> None:
         with self._database.write() as session:

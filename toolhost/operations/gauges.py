@@ -6,6 +6,7 @@ from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
 from toolhost.host import Toolhost
+from toolhost.operations.usage_gauges import usage_gauges
 
 
 class Gauges(Collector):
@@ -27,6 +28,8 @@ class Gauges(Collector):
             ready.add_metric([name], finding == "ok")
         yield ready
 
+        if checks["database"] == "ok":
+            yield from usage_gauges(self._host.services)
         if checks["database"] == checks["jobs"] == "ok":
             yield self._jobs()
 

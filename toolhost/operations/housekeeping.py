@@ -20,6 +20,8 @@ from toolhost.jobs import Handler, Job
 logger = logging.getLogger(__name__)
 
 AUDIT_LOG_KEPT = timedelta(days=365)
+USAGE_KEPT = timedelta(days=400)
+"""A month can be compared with the same month of the year before."""
 JOBS_KEPT = timedelta(days=7)
 """A job's record is what keeps a webhook that is delivered again from being answered again."""
 
@@ -56,6 +58,9 @@ class Housekeeping:
             "audit_entries": trim(AuditLogRow, max(kept, AUDIT_LOG_KEPT)),
             "automation_firings": trim(FiringRow, max(kept, JOBS_KEPT)),
             "webhook_deliveries": trim(DeliveryRow, kept),
+            "usage": services.usage.delete_before(
+                (moment - max(kept, USAGE_KEPT)).date(), moment.date(), between_batches
+            ),
             "jobs": services.jobs.prune(moment - JOBS_KEPT),
         }
         if days := host.settings.conversation_retention_days:

@@ -47,10 +47,9 @@ class ScriptAgents:
             can_ask=False,
             depth=scope.turn.depth + 1,
             deadline=scope.deadline,
+            meter=scope.meter,
         )
         reply = self._personas.chat(persona.name, question, options)
-        scope.spend("input_tokens", reply.usage.input_tokens)
-        scope.spend("output_tokens", reply.usage.output_tokens)
         try:
             posted = place.answer(persona, as_posted(place, reply), whisper=whisper)
         except ForumError as error:

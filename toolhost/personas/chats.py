@@ -144,7 +144,15 @@ class Personas:
             self._services.database, conversation_id, (spec.name, persona_id), question, names, options
         )
         settings = TurnSettings(
-            spec, model, tools, options.caller, streaming, options.depth, options.deadline
+            spec,
+            model,
+            tools,
+            options.caller,
+            streaming,
+            options.depth,
+            options.deadline,
+            persona_id,
+            options.meter,
         )
         # A job, or the run that called `respondTo`, decides for itself when its turn stops.
         return self._turn(settings, journal, stops_with_server=not options.once and not options.depth)
@@ -175,7 +183,8 @@ class Personas:
             persona = persona.changed(response_format=response_format)
         at_hand = {tool.signature.tool_name for tool in tools}
         journal = Journal.resume(self._services.database, conversation_id, decision, at_hand)
-        return self._turn(TurnSettings(persona, model, tools, caller, streaming), journal)
+        settings = TurnSettings(persona, model, tools, caller, streaming, persona_id=transcript.persona_id)
+        return self._turn(settings, journal)
 
     def _decline_and_end(self, conversation_id: str, decision: Decision, obstacle: ToolhostError) -> Events:
         """A call can always be declined, even where no persona is left to hear of it."""

@@ -24,7 +24,7 @@ from toolhost.context import Context
 from toolhost.db.base import now
 from toolhost.db.conversations import ConversationRow, EndingRow, MessageRow, ModelRequestRow, ToolUseRow
 from toolhost.db.database import Database
-from toolhost.errors import ConflictError, NotFoundError, ToolhostError
+from toolhost.errors import ConflictError, NotFoundError, ToolhostError, UnavailableError
 from toolhost.models.messages import Completion, Message, TokenUse
 from toolhost.personas import results
 from toolhost.personas.conversations import conversation_row, described, is_held
@@ -86,6 +86,7 @@ class Journal:
             row.persona, row.persona_id = persona
             row.turn, row.status, row.finish_reason = row.turn + 1, "running", None
             row.tool_names, row.can_ask = tool_names, options.can_ask
+            row.input_tokens, row.output_tokens, row.cost = 0, 0, 0
             _note_caller(row, options)
             session.add(row)
             session.flush()
@@ -140,9 +141,8 @@ class Journal:
         self.earlier = [entry for entry in entries if entry.turn < row.turn]
         # Where the model broke off in this very turn, it is asked again from before that.
         self.current = [entry for entry in entries if entry.turn == row.turn and not entry.interrupted]
-        sums = select(func.sum(ModelRequestRow.input_tokens), func.sum(ModelRequestRow.output_tokens))
-        sent, received = session.execute(sums.filter_by(conversation_id=row.id, turn=row.turn)).one()
-        self.usage = TokenUse(input_tokens=sent or 0, output_tokens=received or 0)
+        self.usage = TokenUse(input_tokens=row.input_tokens, output_tokens=row.output_tokens, cost=row.cost)
+        """Of the whole turn, with the requests that its tools made."""
 
     def keep_lease(self, on_lost: Callable[[], None]) -> None:
         keeper = Thread(target=self._keep_lease, args=(on_lost,), name="toolhost-lease", daemon=True)
@@ -239,6 +239,15 @@ class Journal:
         with self._database.write() as session:
             self._note_answer(session, completion)
 
+    def add_usage(self, use: TokenUse) -> None:
+        """Needs no lease, as a request that was stopped counts too."""
+        added = {name: getattr(ConversationRow, name) + amount for name, amount in use}
+        with self._lock:
+            self.usage += use
+        # The reply has the sum all the same, and the turn's next write reports the failure.
+        with suppress(UnavailableError), self._database.write() as session:
+            session.execute(update(ConversationRow).filter_by(id=self._key, turn=self._turn).values(added))
+
     def add_text(self, text: str) -> None:
         with self._write() as session:
             self._add(session, message_row(self._key, self._turn, Message(role="assistant", content=text)))
@@ -258,7 +267,6 @@ class Journal:
         tokens = completion.usage.model_dump(include={"input_tokens", "output_tokens"})
         answered = update(ModelRequestRow).filter_by(id=self._request_id)
         session.execute(answered.values(answer=as_stored(completion.message), **tokens))
-        self.usage += completion.usage
 
     def _add(self, session: Session, row: MessageRow) -> None:
         session.add(row)

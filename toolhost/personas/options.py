@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from toolhost.accounts.caller import Caller
 from toolhost.context import Context
 from toolhost.models.messages import Message
+from toolhost.models.usage.meter import Meter
 from toolhost.personas.transcript import ChatSource
 
 ToolProvider = Callable[[str, str], Iterable[object] | None]
@@ -33,6 +34,8 @@ class ChatOptions:
     depth: int = 0
     deadline: float | None = None
     """On the clock of `time.monotonic`."""
+    meter: Meter | None = None
+    """Of the run that called `respondTo`."""
 
     @property
     def owner(self) -> str | None:

@@ -22,6 +22,7 @@ from toolhost.models import messages as model_events
 from toolhost.models.messages import Completion, Message, Prompt
 from toolhost.models.service import ANSWER_SECONDS
 from toolhost.models.spec import ModelSpec
+from toolhost.models.usage.meter import Meter, Party
 from toolhost.personas import results
 from toolhost.personas.events import (
     ApprovalNeeded,
@@ -64,6 +65,9 @@ class TurnSettings:
     streaming: bool
     depth: int = 0
     deadline: float | None = None
+    persona_id: int | None = None
+    meter: Meter | None = None
+    """Of the run that called `respondTo`."""
 
 
 class Turn:
@@ -81,6 +85,10 @@ class Turn:
         self._prompts = PromptBuilder(
             services, toolbox, settings.persona, settings.model, [*self._tools.values()], journal
         )
+        # Whoever began the turn pays for it, also when an admin carries it on.
+        payer = settings.meter or Meter(journal.caller, journal.context)
+        self._meter = payer.nested(persona=Party.of(settings.persona_id, settings.persona.name))
+        self._meter.listeners.append(journal.add_usage)
         self._runs: dict[str, Run] = {}
         self._parsed: object = None
         self._cancel_request: Callable[[], None] = lambda: None
@@ -111,7 +119,7 @@ class Turn:
             yield started
             failure: ToolhostError | None = None
             try:
-                ending = yield from self._rounds()
+                ending = yield from self._traced_rounds()
                 journal.end(ending)
             except ToolhostError as error:
                 ending, failure = self._end_early(error)
@@ -123,6 +131,18 @@ class Turn:
                 yield Done(reply=reply)
         finally:
             journal.end(self._interruption)
+
+    def _traced_rounds(self) -> Generator[Event, None, Ending]:
+        if not (tracer := self._services.tracer):
+            return (yield from self._rounds())
+        name, meter = self._settings.persona.name, self._meter
+        with tracer.span("invoke_agent", name, meter.span) as meter.span:
+            meter.span.note({"gen_ai.agent.name": name, "gen_ai.conversation.id": self.conversation_id})
+            ending = yield from self._rounds()
+            meter.span.note(
+                {"toolhost.status": ending.status, "toolhost.finish_reason": ending.finish_reason}
+            )
+            return ending
 
     def _rounds(self) -> Generator[Event, None, Ending]:
         journal = self._journal
@@ -159,7 +179,7 @@ class Turn:
         settings, journal, gap = self._settings, self._journal, self._gap()
         seconds = ANSWER_SECONDS if settings.deadline is None else settings.deadline - time.monotonic()
         answer = self._services.models.ask(
-            settings.model, prompt, streaming=settings.streaming, seconds=seconds
+            settings.model, prompt, streaming=settings.streaming, seconds=seconds, meter=self._meter
         )
         self._cancel_request = answer.cancel
         with closing(answer):
@@ -286,7 +306,7 @@ class Turn:
         ]
         context = journal.context.model_copy(update={"messages": messages})
         turn = TurnInfo(self.conversation_id, settings.model.name, settings.depth, deadline=settings.deadline)
-        return RunOptions("persona", context=context, caller=settings.caller, turn=turn)
+        return RunOptions("persona", context=context, caller=settings.caller, turn=turn, meter=self._meter)
 
     def _gap(self) -> str:
         return _BETWEEN_ROUNDS if _said(self._journal) else ""

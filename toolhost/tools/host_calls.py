@@ -92,6 +92,7 @@ class HostCalls:
             deadline=started + limits.wall_seconds,
             masker=masker,
             log=trace.log,
+            outer_meter=options.meter,
         )
         return cls(scope, options, trace, seed)
 
@@ -110,8 +111,9 @@ class HostCalls:
             run.error.message = mask(run.error.message)
         elif scope.custom_raw:
             run.custom_raw = storable(self.masked(scope.custom_raw, "the custom raw text"))
-        for counter in ("http_requests", "input_tokens", "output_tokens"):
-            setattr(run.usage, counter, scope.spent[counter])
+        run.usage.http_requests = scope.spent["http_requests"]
+        for name, amount in scope.own_meter.usage if scope.own_meter else ():
+            setattr(run.usage, name, amount)
         if recording := run.recording:
             recording.clock = self._clock or None
             if originals := self.trace.fill(recording):

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any, Literal, cast, get_args
+from typing import TYPE_CHECKING, Any, Literal, cast, get_args
 
 from pydantic import BaseModel, Field, JsonValue, SkipValidation
 from pydantic.json_schema import SkipJsonSchema
@@ -15,6 +15,9 @@ from toolhost.bindings.scope import LogLevel, RunScope, TurnInfo
 from toolhost.context import Context
 from toolhost.errors import place_of
 from toolhost.tools.timeline import Timeline
+
+if TYPE_CHECKING:
+    from toolhost.models.usage.meter import Meter
 
 EntryPoint = Literal["invoke", "customSystemMessage", "customContext"]
 Source = Literal[
@@ -35,6 +38,7 @@ ErrorKind = Literal[
     "secret",
     "permission",
     "model",
+    "budget",
     "forum",
     "busy",
     "internal",
@@ -86,6 +90,7 @@ class Usage(BaseModel):
     http_requests: int = 0
     input_tokens: int = 0
     output_tokens: int = 0
+    cost: float = Field(default=0, description="Of its model requests, in US dollars.")
     heap_bytes: int | None = Field(default=None, description="Measured in test runs only.")
 
 
@@ -172,3 +177,5 @@ class RunOptions:
     simulate_writes: bool = False
     secret_bindings: Mapping[str, str] | None = None
     replay: Replay | None = None
+    meter: "Meter | None" = None
+    """Of the turn or the run that made this one."""

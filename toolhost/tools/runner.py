@@ -8,6 +8,7 @@ import os
 import time
 from collections.abc import Callable
 from datetime import UTC, datetime
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from toolhost.errors import (
@@ -36,6 +37,7 @@ from toolhost.tools.run import (
     new_run_id,
 )
 from toolhost.tools.run_log import RunLog
+from toolhost.tools.spans import traced
 from toolhost.tools.spec import Tool
 
 if TYPE_CHECKING:
@@ -65,6 +67,11 @@ class Runner:
 
     def run(self, tool: Tool, params: object, options: RunOptions) -> Run:
         """Whatever the arguments or the script do, the answer is a Run."""
+        if tracer := self.services.tracer:
+            return traced(tracer, tool.spec.tool_name, options, partial(self._run, tool, params))
+        return self._run(tool, params, options)
+
+    def _run(self, tool: Tool, params: object, options: RunOptions) -> Run:
         run = _Attempt(self.services, self._agents, tool, options).carry_out(
             self._sandbox, self.program_of, params
         )
@@ -74,7 +81,9 @@ class Runner:
         """Whatever the arguments or the function do, the answer is a Run."""
         from toolhost.tools.python.running import attempt
 
-        return self._recorded(attempt(tool, params, options), None)
+        tracer, call = self.services.tracer, partial(attempt, tool, params)
+        run = traced(tracer, tool.signature.tool_name, options, call) if tracer else call(options)
+        return self._recorded(run, None)
 
     def _recorded(self, run: Run, tool_id: int | None) -> Run:
         try:

@@ -9,6 +9,7 @@ _STATUSES: dict[type[errors.ToolhostError], int] = {
     errors.BlockedError: 422,
     errors.UnauthenticatedError: 401,
     errors.RateLimitedError: 429,
+    errors.BudgetError: 429,
     errors.DeniedError: 403,
     errors.NotFoundError: 404,
     errors.ConflictError: 409,

@@ -8,11 +8,14 @@ import pytest
 from sqlalchemy import inspect, select
 
 from tests.support.backups import contents, entries, manifest, opened
-from tests.support.scripts import output_of, store
+from tests.support.model_servers import OpenAIServer
+from tests.support.scripts import output_of, run_body, store
 from toolhost import Context
 from toolhost.db import schema
 from toolhost.db.site import SiteRow
 from toolhost.jobs import Handler
+from toolhost.models.usage.budgets import BudgetSpec
+from toolhost.models.usage.report import UsageQuery
 from toolhost.operations.backup import back_up, restore
 from toolhost.uploads import NewFile
 from toolhost.uploads.files import FileStore
@@ -185,3 +188,17 @@ def test_another_programs_table_is_left_out(host, tmp_path):
     with host.services.database.write() as session:
         session.connection().exec_driver_sql("CREATE TABLE replication_state (position integer)")
     assert "replication_state" not in back_up(host.settings, tmp_path / "backup").manifest.tables
+
+
+@pytest.mark.parametrize("kind", ["sqlite", "postgresql"])
+def test_a_spent_budget_is_still_spent_after_a_restore(host, target, tmp_path, kind):
+    host.services.budgets.add(BudgetSpec(scope="site", cost=0.01))
+    with OpenAIServer() as model:
+        model.add_to(host.services, input_price=1000.5, output_price=1000)
+        model.will("a")
+        cost = run_body(host, "llm.generate('a')").usage.cost
+    back_up(host.settings, tmp_path / "backup")
+    restore(settings := target(kind), tmp_path / "backup")
+    with opened(settings) as restored:
+        assert restored.services.usage.report(UsageQuery()).total.cost == cost
+        assert run_body(restored, "llm.generate('a')").error.kind == "budget"

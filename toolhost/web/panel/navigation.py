@@ -6,7 +6,13 @@ from toolhost.web.panel.access import may_open
 
 _GROUPS = (
     {"tools": "Tools", "personas": "Personas", "automations": "Automations"},
-    {"runs": "Runs", "conversations": "Conversations", "uploads": "Uploads", "logs": "Logs"},
+    {
+        "runs": "Runs",
+        "conversations": "Conversations",
+        "uploads": "Uploads",
+        "usage": "Usage",
+        "logs": "Logs",
+    },
     {"secrets": "Secrets", "models": "Models", "keys": "API keys", "forum": "Forum", "settings": "Settings"},
 )
 

@@ -5,7 +5,7 @@ from urllib.parse import quote, urlencode
 from flask import request
 from jinja2 import Environment
 
-from toolhost.text import counted
+from toolhost.text import counted, dollars
 from toolhost.web.panel import formats
 from toolhost.web.panel.access import can_edit, csrf_token, may_open, signed_in_admin
 from toolhost.web.panel.assets import asset_url
@@ -30,6 +30,7 @@ def extend_jinja(environment: Environment) -> None:
         formats.ago,
         formats.coloured_json,
         counted,
+        dollars,
         formats.duration,
         formats.number,
         formats.pretty_json,

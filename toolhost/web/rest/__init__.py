@@ -28,6 +28,7 @@ from toolhost.web.rest import (
     tool_server,
     tools,
     uploads,
+    usage,
 )
 
 # In the order of the API's docs page.
@@ -49,6 +50,7 @@ RESOURCES = (
     openapi_tools.resource,
     secrets.resource,
     models.resource,
+    usage.resource,
     keys.resource,
     admins.resource,
     site.resource,

@@ -1,0 +1,166 @@
+"""Counts each model request once, in the database, so that budgets hold across nodes.
+
+A request is entered before it is sent, with an estimate of its prompt, and corrected when it ends. So
+requests in flight count against a budget, and so does one whose node is killed.
+"""
+
+import logging
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from sqlalchemy import select, tuple_
+from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.orm import Session
+
+from toolhost.db.base import now
+from toolhost.db.database import Database
+from toolhost.db.usage import BudgetRow, SpendingRow, UsageRow
+from toolhost.errors import BudgetError, UnavailableError
+from toolhost.models.messages import Spent, Tokens, TokenUse
+from toolhost.models.spec import ModelSpec
+from toolhost.models.usage.meter import Meter, Party
+from toolhost.models.usage.prices import cost_of, to_billionths, to_dollars
+
+logger = logging.getLogger(__name__)
+
+EACH = ""
+_NOBODY = Party("", "")
+
+
+def today() -> str:
+    return now().date().isoformat()
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A request in flight."""
+
+    day: str
+    model: ModelSpec
+    meter: Meter
+    counts: Mapping[str, int]
+
+
+class Ledger:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._insert = sqlite.insert if database.is_sqlite else postgresql.insert
+
+    def enter(self, model: ModelSpec, meter: Meter, prompt_tokens: int) -> Entry:
+        """Raises BudgetError, and enters nothing, if a budget that covers the request is spent."""
+        estimate = Spent(Tokens(input=prompt_tokens), "cancelled", is_estimated=True)
+        entry = Entry(today(), model, meter, _counts(model, estimate))
+        with self._database.write() as session:
+            _refuse_if_spent(session, meter, self._add(session, entry, entry.counts))
+        return entry
+
+    def settle(self, entry: Entry, spent: Spent) -> TokenUse:
+        counts = _counts(entry.model, spent)
+        use = TokenUse(
+            input_tokens=spent.tokens.input,
+            output_tokens=spent.tokens.output,
+            cost=to_dollars(counts["cost"]),
+        )
+        entry.meter.add(use)
+        try:
+            with self._database.write() as session:
+                self._add(session, entry, {name: counts[name] - entry.counts[name] for name in counts})
+        except UnavailableError as error:
+            # The answer has been paid for, so its reader must get it all the same.
+            logger.error("A model request is counted by its estimate only: %s", error)
+        return use
+
+    def _add(
+        self, session: Session, entry: Entry, counts: Mapping[str, int]
+    ) -> dict[tuple[str, str], tuple[int, int]]:
+        """Gives the tokens and cost that each subject had spent before."""
+        tokens, cost = counts["input_tokens"] + counts["output_tokens"], counts["cost"]
+        # The site's row is the first of every request's, so its lock puts them in order on PostgreSQL.
+        subjects = dict.fromkeys((scope, one.reference) for scope, one in _spenders(entry.meter))
+        spending = self._insert(SpendingRow).values(
+            [
+                {"day": entry.day, "scope": s, "subject": r, "tokens": tokens, "cost": cost}
+                for s, r in subjects
+            ]
+        )
+        totals = session.execute(
+            spending.on_conflict_do_update(
+                index_elements=list(SpendingRow.__table__.primary_key),
+                set_={"tokens": SpendingRow.tokens + tokens, "cost": SpendingRow.cost + cost},
+            ).returning(SpendingRow.scope, SpendingRow.subject, SpendingRow.tokens, SpendingRow.cost)
+        )
+        before = {(row.scope, row.subject): (row.tokens - tokens, row.cost - cost) for row in totals}
+
+        parties = _parties(entry.meter)
+        references = {f"{kind}_ref": party.reference for kind, party in parties.items()}
+        names = {f"{kind}_name": party.name for kind, party in parties.items()}
+        usage = self._insert(UsageRow).values(
+            day=entry.day, model=entry.model.name, **references, **names, **counts
+        )
+        added = {name: getattr(UsageRow, name) + count for name, count in counts.items()}
+        session.execute(
+            usage.on_conflict_do_update(
+                index_elements=list(UsageRow.__table__.primary_key), set_=added | names
+            )
+        )
+        return before
+
+
+def _counts(model: ModelSpec, spent: Spent) -> dict[str, int]:
+    tokens = spent.tokens
+    cost = cost_of(model, tokens) if tokens.input + tokens.output else 0
+    return {
+        "requests": 1,
+        "failed": int(spent.finish is None),
+        "estimated": int(spent.is_estimated),
+        "unpriced": int(cost is None),
+        "input_tokens": tokens.input,
+        "cached_tokens": tokens.cache_read,
+        "output_tokens": tokens.output,
+        "cost": to_billionths(cost or 0),
+    }
+
+
+def _parties(meter: Meter) -> dict[str, Party]:
+    return {
+        "persona": meter.personas[-1] if meter.personas else _NOBODY,
+        "tool": meter.tool or _NOBODY,
+        "key": meter.key or _NOBODY,
+        "user": meter.users[0] if meter.users else _NOBODY,
+    }
+
+
+def _spenders(meter: Meter) -> list[tuple[str, Party]]:
+    return [
+        ("site", _NOBODY),
+        *(("persona", persona) for persona in meter.personas),
+        *([("key", meter.key)] if meter.key else []),
+        *(("user", user) for user in meter.users),
+    ]
+
+
+def _refuse_if_spent(
+    session: Session, meter: Meter, spent: Mapping[tuple[str, str], tuple[int, int]]
+) -> None:
+    wanted = {*spent, *((scope, EACH) for scope, _ in spent)}
+    rows = session.scalars(select(BudgetRow).where(tuple_(BudgetRow.scope, BudgetRow.subject).in_(wanted)))
+    budgets = {(row.scope, row.subject): row for row in rows}
+    for scope, party in _spenders(meter):
+        budget = _budget_of(budgets, scope, party, meter.users if scope == "user" else [party])
+        if budget and is_spent(budget, *spent[scope, party.reference]):
+            whose = "This site's" if scope == "site" else f"The {scope} {party.name}'s"
+            # The amounts are left out, as a forum's user may read this.
+            raise BudgetError(f"{whose} daily budget for models is spent. It starts again at 00:00 UTC.")
+
+
+def _budget_of(
+    budgets: Mapping[tuple[str, str], BudgetRow], scope: str, party: Party, aliases: Sequence[Party]
+) -> BudgetRow | None:
+    """A budget of one's own takes the place of the one for each."""
+    has_own = any((scope, alias.reference) in budgets for alias in aliases)
+    return budgets.get((scope, party.reference if has_own else EACH))
+
+
+def is_spent(budget: BudgetRow, tokens: int, cost: int) -> bool:
+    limits = ((budget.tokens, tokens), (budget.cost, cost))
+    return any(limit is not None and amount >= limit for limit, amount in limits)
