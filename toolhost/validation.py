@@ -27,12 +27,20 @@ def _describe_one(problem: ErrorDetails) -> str:
     return f"{path}: {message}" if path else message
 
 
+class FieldsError(InvalidError):
+    """Keeps the details, for an interface that has words of its own for them."""
+
+    def __init__(self, subject: str, error: ValidationError) -> None:
+        super().__init__(f"{subject}: {describe(error)}")
+        self.subject, self.details = subject, error.errors(include_input=False)[:MAX_PROBLEMS_SHOWN]
+
+
 @contextmanager
 def invalid_input(subject: str) -> Iterator[None]:
     try:
         yield
     except ValidationError as error:
-        raise InvalidError(f"{subject}: {describe(error)}") from None
+        raise FieldsError(subject, error) from None
 
 
 MAX_URL_LENGTH = 2083

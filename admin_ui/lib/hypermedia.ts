@@ -19,7 +19,7 @@ const errorSlot = (element: Element) =>
   element.matches("[data-poll]") ? element : element.closest("form")?.querySelector(".form-error");
 
 function showRefusal({ elt, xhr }: { elt: Element; xhr: XMLHttpRequest }): void {
-  const { message } = new RequestError(xhr.status, xhr.responseText);
+  const { message } = new RequestError(xhr.status, xhr.responseText, elt.closest("form"));
   const slot = errorSlot(elt);
   if (!slot) return toast(message, "error");
   slot.textContent = message;

@@ -5,16 +5,35 @@ export class RequestError extends Error {
   constructor(
     readonly status: number,
     body = "",
+    form?: ParentNode | null,
   ) {
-    super(messageOf(status, body));
+    super(messageOf(status, body, form ?? document));
   }
 }
 
-function messageOf(status: number, body: string): string {
+interface Problem {
+  field: string;
+  label: string;
+  text: string;
+}
+
+function labelOf(field: string, form: ParentNode): string | undefined {
+  const control = form.querySelector<HTMLInputElement>(`[name="${CSS.escape(field)}"]`);
+  return control?.labels?.[0]?.textContent?.trim();
+}
+
+/** With the labels that the form shows, also for a field that the text names. */
+function inWords({ field, label, text }: Problem, form: ParentNode): string {
+  const said = text.replace(/\b[a-z]+(_[a-z]+)+\b/g, (name) => labelOf(name, form) ?? name);
+  return field ? `${labelOf(field, form) ?? label}: ${said}.` : `${said.charAt(0).toUpperCase()}${said.slice(1)}.`;
+}
+
+function messageOf(status: number, body: string, form: ParentNode): string {
   if (status === 0) return "The server cannot be reached. Nothing on this page is lost: try again.";
   if (status === 401) return "Your sign-in has ended. Sign in again in a new tab, then try again here.";
   try {
-    return JSON.parse(body).error.message;
+    const { message, lead, problems } = JSON.parse(body).error;
+    return problems?.length ? [lead, ...problems.map((each: Problem) => inWords(each, form))].join(" ").trim() : message;
   } catch {
     return `The server answered with status ${status}.`;
   }

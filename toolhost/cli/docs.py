@@ -32,7 +32,7 @@ def docs_command() -> None:
 @tool_argument
 @click.argument("files", nargs=-1, required=True, type=click.Path(path_type=Path), metavar="FILE...")
 def add(tool_name: str, files: tuple[Path, ...]) -> None:
-    """Add txt, md, pdf, html, docx or csv files, and wait until they are searchable.
+    """Add txt, md, pdf, html, docx, xlsx, pptx or csv files, and wait until they are searchable.
 
     A file replaces the document of the same name. One that cannot be read does not stop the others.
     """

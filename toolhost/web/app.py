@@ -1,8 +1,6 @@
 """The app factory: every interface on one port."""
 
-from importlib.metadata import version
-
-from apiflask import APIFlask
+from flask import Flask
 from werkzeug.routing import IntegerConverter
 
 from toolhost.host import Toolhost
@@ -24,12 +22,9 @@ class _StorableInteger(IntegerConverter):
     regex = "[0-9]{1,18}"
 
 
-def create_app(host: Toolhost, node: Node | None = None) -> APIFlask:
-    app = APIFlask(
+def create_app(host: Toolhost, node: Node | None = None) -> Flask:
+    app = Flask(
         "toolhost",
-        title="toolhost",
-        version=version("toolhost"),
-        docs_path=None,
         static_folder=str(BUNDLED / "static"),
         static_url_path="/static",
         template_folder=str(BUNDLED / "templates"),

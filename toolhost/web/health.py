@@ -2,20 +2,18 @@
 
 import hmac
 
-from apiflask import APIBlueprint
-from flask import Response, request
+from flask import Blueprint, Response, request
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 
 from toolhost.operations.node import Node
 from toolhost.web.endpoints.access import admit
 
 
-def health_blueprint(node: Node | None) -> APIBlueprint:
+def health_blueprint(node: Node | None) -> Blueprint:
     """An app that runs inside another program has no node, and can only say that it is alive."""
-    blueprint = APIBlueprint("health", __name__, tag="Health")
+    blueprint = Blueprint("health", __name__)
 
     @blueprint.get("/healthz")
-    @blueprint.doc(summary="Whether the server is alive", operation_id="healthz")
     def healthz() -> dict[str, str]:
         return {"status": "ok"}
 
@@ -23,14 +21,12 @@ def health_blueprint(node: Node | None) -> APIBlueprint:
         return blueprint
 
     @blueprint.get("/readyz")
-    @blueprint.doc(hide=True)
     def readyz() -> tuple[dict[str, object], int]:
         checks = node.checks()
         is_ready = set(checks.values()) == {"ok"}
         return {"status": "ok" if is_ready else "unavailable", "checks": checks}, 200 if is_ready else 503
 
     @blueprint.get("/metrics")
-    @blueprint.doc(hide=True)
     def metrics() -> Response:
         key = node.host.settings.metrics_key
         given = request.headers.get("Authorization", "").partition(" ")[2]

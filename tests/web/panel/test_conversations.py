@@ -54,9 +54,9 @@ def test_conversations_are_found_by_text_user_post_source_and_date(client, host,
     [
         ("since=soon", "Write a date as"),
         ("until=0202-01-01", "until: the year must be from 1970"),
-        ("post_id=x", "post_id: Input should be"),
-        (f"post_id={2**70}", "post_id: Input should be"),
-        ("status=odd", "status: Input should be"),
+        ("post_id=x", "Post id: must be a whole number."),
+        (f"post_id={2**70}", "Post id: must be "),
+        ("status=odd", "Status: must be "),
     ],
 )
 def test_a_bad_filter_is_explained_under_the_filters(client, query, reason):

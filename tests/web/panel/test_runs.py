@@ -94,7 +94,9 @@ def test_empty_lists_and_bad_addresses_explain_themselves(client):
     half_typed = client.get("/admin/runs?since=0202-01-01T00:00").text
     assert "since: the year must be from 1970 to 3999" in half_typed
     assert 'value="0202-01-01T00:00"' in half_typed
-    assert "Check the filters: since" in client.get("/admin/runs?since=yesterday").text
+    assert (
+        "Check the filters. Since: must be a date and time." in client.get("/admin/runs?since=yesterday").text
+    )
     assert client.get("/admin/runs/%00").status_code == 404
 
 

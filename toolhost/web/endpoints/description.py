@@ -1,17 +1,15 @@
-"""Completes APIFlask's /openapi.json with the types that each operation declares.
-
-APIFlask would copy a nested model once for each parent, and describe an answer as if it were input.
-"""
+"""The OpenAPI description of the routes, from the types that each operation declares."""
 
 import re
 from collections.abc import Callable, Sequence
+from importlib.metadata import version
 from typing import Any
 
 from pydantic import BaseModel, TypeAdapter
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaMode
 
 from toolhost.web.endpoints.errors import OPENAI_PREFIX, Error, OpenAIError
-from toolhost.web.endpoints.resource import JSON, Operation
+from toolhost.web.endpoints.resource import JSON, Operation, Resource
 
 Json = dict[str, Any]
 SchemaOf = Callable[[object, JsonSchemaMode], Json]
@@ -22,6 +20,14 @@ _ERRORS = {
     "4XX": "The request is refused. `error.code` says why.",
     "5XX": "The server, or one that it depends on, cannot answer.",
 }
+_PATH_PARAMETER = re.compile(r"<(?:(\w+):)?(\w+)>")
+_HEALTH = {
+    "operationId": "healthz",
+    "summary": "Whether the server is alive",
+    "tags": ["Health"],
+    "parameters": [],
+    "responses": {"200": {"description": "It is.", "content": {JSON: {"schema": {"type": "object"}}}}},
+}
 
 
 class _ReadableNames(GenerateJsonSchema):
@@ -30,17 +36,23 @@ class _ReadableNames(GenerateJsonSchema):
         return super().normalize_name(re.sub(r"(\w+)\[(\w+)\]", r"\2\1", name))
 
 
-def describe(document: Json | str, operations: Sequence[Operation]) -> Json:
-    assert isinstance(document, dict)
-    by_id = {operation.id: operation for operation in operations}
-    schema_of, definitions = _schemas(operations)
-    for path, methods in document["paths"].items():
-        error = schema_of(OpenAIError if path.startswith(OPENAI_PREFIX) else Error, "serialization")
-        for entry in methods.values():
-            if operation := by_id.get(entry.get("operationId")):
-                _complete(entry, operation, schema_of, error)
-    document["components"] = {"schemas": definitions, "securitySchemes": SECURITY_SCHEMES}
-    return document
+def describe(resources: Sequence[Resource]) -> Json:
+    """It names no server, so that it is right at whichever address it is read."""
+    schema_of, definitions = _schemas([each for resource in resources for each in resource.operations])
+    paths: dict[str, Json] = {"/healthz": {"get": _HEALTH}}
+    for resource in resources:
+        for operation in resource.operations:
+            path = _PATH_PARAMETER.sub(r"{\2}", operation.rule)
+            error = schema_of(OpenAIError if path.startswith(OPENAI_PREFIX) else Error, "serialization")
+            entry = {"tags": [resource.title], **_entry(operation, schema_of, error)}
+            paths.setdefault(path, {})[operation.method.lower()] = entry
+    return {
+        "openapi": "3.1.0",
+        "info": {"title": "toolhost", "version": version("toolhost")},
+        "tags": [{"name": title} for title in ("Health", *(resource.title for resource in resources))],
+        "paths": paths,
+        "components": {"schemas": definitions, "securitySchemes": SECURITY_SCHEMES},
+    }
 
 
 def _schemas(operations: Sequence[Operation]) -> tuple[SchemaOf, Json]:
@@ -56,8 +68,21 @@ def _schemas(operations: Sequence[Operation]) -> tuple[SchemaOf, Json]:
     return lambda kind, mode: schemas[kind, mode], shared["$defs"]
 
 
-def _complete(entry: Json, operation: Operation, schema_of: SchemaOf, error: Json) -> None:
+def _entry(operation: Operation, schema_of: SchemaOf, error: Json) -> Json:
+    summary, _, description = operation.docstring.partition("\n")
+    entry: Json = {"operationId": operation.id, "summary": summary}
+    if description:
+        entry["description"] = description.strip()
     entry["security"] = [{"apiKey": [scope]} for scope in operation.scopes]
+    entry["parameters"] = [
+        {
+            "name": name,
+            "in": "path",
+            "required": True,
+            "schema": {"type": "integer" if kind == "int" else "string"},
+        }
+        for kind, name in _PATH_PARAMETER.findall(operation.rule)
+    ]
     entry["parameters"] += _query_parameters(operation.query) if operation.query else []
     entry["parameters"] += [
         {"name": name, "in": "header", "description": description, "schema": {"type": "string"}}
@@ -71,6 +96,7 @@ def _complete(entry: Json, operation: Operation, schema_of: SchemaOf, error: Jso
         entry["requestBody"] = {"required": True, "content": body}
 
     entry["responses"] = _responses(operation, schema_of, error)
+    return entry
 
 
 def _responses(operation: Operation, schema_of: SchemaOf, error: Json) -> Json:

@@ -1,17 +1,17 @@
-"""/openapi.json as a page to read. It has no script, and loads nothing from another host."""
+"""/openapi.json, also as a page to read. The page has no script, and nothing from another host."""
 
 import json
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import cast
 
-from apiflask import APIFlask
 from flask import Blueprint, Response, render_template
 from markdown_it import MarkdownIt
 from markupsafe import Markup
 
-from toolhost.web.endpoints.description import SCHEMAS, Json
+from toolhost.web.endpoints.description import SCHEMAS, Json, describe
+from toolhost.web.endpoints.resource import Resource
 
 _POLICY = "default-src 'none'; style-src 'self'; img-src 'self'; frame-ancestors 'none'"
 _BOUNDS = {
@@ -29,11 +29,15 @@ class Route:
     entry: Json
 
 
-def docs_blueprint(app: APIFlask) -> Blueprint:
-    blueprint = Blueprint("api_docs", __name__, url_prefix="/api")
-    document = cache(lambda: cast(Json, app.spec))
+def docs_blueprint(resources: Sequence[Resource]) -> Blueprint:
+    blueprint = Blueprint("api_docs", __name__)
+    document = cache(lambda: describe(resources))
 
-    @blueprint.get("/docs")
+    @blueprint.get("/openapi.json")
+    def description() -> Json:
+        return document()
+
+    @blueprint.get("/api/docs")
     def page() -> Response:
         html = render_template(
             "api/docs.html",
@@ -45,7 +49,7 @@ def docs_blueprint(app: APIFlask) -> Blueprint:
         )
         return Response(html, headers={"Content-Security-Policy": _POLICY})
 
-    @blueprint.get("/docs.css")
+    @blueprint.get("/api/docs.css")
     def style_sheet() -> Response:
         return Response(render_template("api/docs.css"), mimetype="text/css")
 

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import wraps
+from inspect import getdoc
 from typing import Any, TypeVar, get_type_hints
 
-from apiflask import APIBlueprint
-from flask import Response
+from flask import Blueprint, Response
 from pydantic import BaseModel, RootModel
 
 from toolhost.web.endpoints.access import Scope, admit
@@ -24,6 +24,10 @@ class AnyObject(RootModel[dict[str, Any]]):
 @dataclass(frozen=True)
 class Operation:
     id: str
+    method: str
+    rule: str
+    """Its whole path, as Flask writes it."""
+    docstring: str
     scopes: Sequence[Scope]
     status: int
     query: type[BaseModel] | None
@@ -34,9 +38,10 @@ class Operation:
     headers: Mapping[str, str] = field(default_factory=dict)
 
 
-class Resource(APIBlueprint):
+class Resource(Blueprint):
     def __init__(self, title: str, scope: Scope = "admin", url_prefix: str = "/api/v1") -> None:
-        super().__init__(title.lower().replace(" ", "_"), __name__, tag=title, url_prefix=url_prefix)
+        super().__init__(title.lower().replace(" ", "_"), __name__, url_prefix=url_prefix)
+        self.title = title
         self.operations: list[Operation] = []
         self._scope = scope
 
@@ -62,6 +67,9 @@ class Resource(APIBlueprint):
             returned = hints["return"]
             operation = Operation(
                 id=view.__name__,
+                method=method,
+                rule=f"{self.url_prefix}{path}",
+                docstring=getdoc(view) or "",
                 scopes=scopes or [self._scope],
                 status=204 if returned is type(None) else status,
                 query=hints.get("query"),
@@ -71,8 +79,7 @@ class Resource(APIBlueprint):
                 headers=headers or {},
             )
             self.operations.append(operation)
-            described = self.doc(operation_id=operation.id)(_serving(view, operation))
-            self.add_url_rule(path, view_func=described, methods=[method])
+            self.add_url_rule(path, view_func=_serving(view, operation), methods=[method])
             return view
 
         return register

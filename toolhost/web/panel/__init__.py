@@ -3,7 +3,6 @@
 import pkgutil
 from importlib import import_module
 
-from apiflask import APIBlueprint
 from flask import Blueprint, Flask, abort, redirect, request, url_for
 from flask.typing import ResponseReturnValue
 
@@ -24,7 +23,7 @@ def register_panel(app: Flask, host: Toolhost) -> None:
     app.session_interface = PanelSessions(https=host.settings.public_url.startswith("https:"))
     extend_jinja(app.jinja_env)
 
-    panel = APIBlueprint("panel", __name__, url_prefix=PANEL_PATH, enable_openapi=False)
+    panel = Blueprint("panel", __name__, url_prefix=PANEL_PATH)
     panel.before_request(check_access)
     panel.after_request(finish_response)
     panel.register_error_handler(Exception, show_error)

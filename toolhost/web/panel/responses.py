@@ -9,7 +9,7 @@ from werkzeug.exceptions import HTTPException
 from werkzeug.http import HTTP_STATUS_CODES
 
 from toolhost.errors import ToolhostError
-from toolhost.validation import describe
+from toolhost.web.panel.problems import lead_of, plainly, problems_in
 from toolhost.web.statuses import status_of
 
 logger = logging.getLogger(__name__)
@@ -46,7 +46,8 @@ def finish_response(response: Response) -> Response:
 def show_error(error: Exception) -> ResponseReturnValue:
     status, message = _status_and_message(error)
     if from_script():
-        return jsonify(error={"message": message}), status
+        problems = [problem.model_dump() for problem in problems_in(error)]
+        return jsonify(error={"message": message, "lead": lead_of(error), "problems": problems}), status
     if status == 401:
         wanted = request.script_root + request.full_path.rstrip("?") if request.method == "GET" else None
         return redirect(url_for("panel.account.sign_in", next=wanted))
@@ -56,9 +57,9 @@ def show_error(error: Exception) -> ResponseReturnValue:
 
 def _status_and_message(error: Exception) -> tuple[int, str]:
     if isinstance(error, ToolhostError):
-        return status_of(error), str(error)
+        return status_of(error), plainly(error)
     if isinstance(error, ValidationError):
-        return 422, describe(error)
+        return 422, plainly(error)
     if isinstance(error, HTTPException):
         return error.code or 500, error.description or error.name
     logger.error("%s %s failed", request.method, request.endpoint, exc_info=error)

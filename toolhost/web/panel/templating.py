@@ -11,6 +11,7 @@ from toolhost.web.panel.access import can_edit, csrf_token, may_open, signed_in_
 from toolhost.web.panel.assets import asset_url
 from toolhost.web.panel.navigation import navigation
 from toolhost.web.panel.needs import left_to_do, unbound_aliases
+from toolhost.web.panel.problems import plainly
 from toolhost.web.panel.snippets import persona_snippets
 from toolhost.web.panel.trace import trace_of
 
@@ -33,6 +34,7 @@ def extend_jinja(environment: Environment) -> None:
         dollars,
         formats.duration,
         formats.number,
+        plainly,
         formats.pretty_json,
         formats.shortened,
         formats.size,

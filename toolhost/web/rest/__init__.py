@@ -1,8 +1,7 @@
 """The REST API, a blueprint for each resource. `register_api` also adds MCP and the OpenAI-style routes."""
 
-from apiflask import APIFlask
+from flask import Flask
 
-from toolhost.web.endpoints.description import describe
 from toolhost.web.endpoints.docs_page import docs_blueprint
 from toolhost.web.endpoints.errors import register_error_handlers
 from toolhost.web.mcp import route as mcp
@@ -59,12 +58,8 @@ RESOURCES = (
 )
 
 
-def register_api(app: APIFlask) -> None:
+def register_api(app: Flask) -> None:
     for resource in RESOURCES:
         app.register_blueprint(resource)
     register_error_handlers(app)
-    app.register_blueprint(docs_blueprint(app))
-    # The description is built once, so it must not name the host that the first reader happened to use.
-    app.config["AUTO_SERVERS"] = False
-    operations = [operation for resource in RESOURCES for operation in resource.operations]
-    app.spec_processor(lambda document: describe(document, operations))
+    app.register_blueprint(docs_blueprint(RESOURCES))

@@ -12,9 +12,9 @@ from toolhost.automations.spec import Automation, AutomationSpec
 from toolhost.context import Context
 from toolhost.db.base import now
 from toolhost.tools.signature import read_arguments
-from toolhost.validation import describe
 from toolhost.web.current import current_caller, current_host
 from toolhost.web.panel.fields import base_version, filled_in
+from toolhost.web.panel.problems import plainly
 
 MAX_SUGGESTED_TOOLS = 50
 FIRINGS_SHOWN = 20
@@ -132,7 +132,7 @@ def _meaning(fields: dict[str, str]) -> dict[str, object]:
     try:
         schedule = _Schedule.model_validate(fields)
     except ValidationError as error:
-        return {"problem": describe(error)}
+        return {"problem": plainly(error)}
     upcoming = next_time(schedule.cron, schedule.time_zone, now())
     return {"cron": schedule.cron, "upcoming": upcoming.astimezone(ZoneInfo(schedule.time_zone))}
 
