@@ -50,7 +50,7 @@ def test_a_key_is_shown_once_has_its_scopes_and_is_revoked(panel, host):
 def test_renaming_a_key_does_not_lengthen_its_life(client, host):
     expires_at = datetime.now(UTC) + timedelta(days=2)
     key = host.services.keys.create(KeySpec(name="Old", expires_at=expires_at))
-    client.post(f"/admin/keys/{key.id}", {"name": "New", "expires": str(expires_at.date())})
+    client.post(f"/admin/keys/{key.id}", {"name": "New", "expires_at": str(expires_at.date())})
     saved = host.services.keys.get(key.id)
     assert (saved.name, saved.expires_at) == ("New", expires_at)
 

@@ -93,7 +93,7 @@ def fuzz(operation, known, server_url):
 
 
 @pytest.mark.timeout(180 + 10 * EXAMPLES)
-@pytest.mark.parametrize("tag", [resource.tag for resource in RESOURCES])
+@pytest.mark.parametrize("tag", [resource.title for resource in RESOURCES])
 @pytest.mark.slow
 def test_schemathesis_finds_no_server_error_or_mismatch(schema, known, model, tag):
     operations = [found.ok() for found in schema.include(tag=tag).get_all_operations()]

@@ -5,11 +5,8 @@ from dataclasses import dataclass
 
 from flask import flash, render_template, request
 
-from toolhost.personas.spec import StoredPersona
 from toolhost.personas.store import PersonaStore
-from toolhost.tools.spec import StoredTool
 from toolhost.tools.store import ToolStore
-from toolhost.web.current import current_caller, current_host
 
 VERSIONS_PER_PAGE = 15
 _LABELS = {
@@ -24,7 +21,6 @@ _LABELS = {
 @dataclass(frozen=True)
 class Versioned:
     store: ToolStore | PersonaStore
-    restore_action: Callable[..., StoredTool | StoredPersona]
     id: int
     name: str
     current: int
@@ -47,11 +43,7 @@ class Versioned:
             restore_url=restore_url(number),
         )
 
-    def restore(self, number: int) -> None:
-        base_version = request.form.get("base_version", type=int)
-        newest = self.restore_action(
-            current_host(), current_caller(), self.id, number, base_version=base_version
-        ).version
+    def announce_restored(self, number: int, newest: int) -> None:
         if newest == self.current:
             flash(f"Restoring version {number} changed nothing. {self.rights_note}", "info")
         else:

@@ -105,7 +105,7 @@ def _posted(stored: ApiKey | None) -> KeySpec:
         name_user="name_user" in form,
         admin="admin" in form,
     )
-    expires_at = end_of_day(form["expires"]) if form.get("expires") else None
+    expires_at = end_of_day(form["expires_at"]) if form.get("expires_at") else None
     # The form has only the day, and saving it unchanged must not lengthen the key's life.
     if stored and stored.expires_at and expires_at and stored.expires_at.date() == expires_at.date():
         expires_at = stored.expires_at

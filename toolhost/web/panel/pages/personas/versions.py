@@ -1,10 +1,10 @@
 """A persona's versions."""
 
-from flask import Blueprint, redirect, url_for
+from flask import Blueprint, redirect, request, url_for
 from flask.typing import ResponseReturnValue
 
 from toolhost.admin import personas
-from toolhost.web.current import current_host
+from toolhost.web.current import current_caller, current_host
 from toolhost.web.panel.access import readable
 from toolhost.web.panel.versions import Versioned
 
@@ -26,14 +26,16 @@ def index(persona_id: int) -> str:
 
 @blueprint.post("/<int:number>/restore")
 def restore(persona_id: int, number: int) -> ResponseReturnValue:
-    _versioned(persona_id).restore(number)
+    before, base_version = _versioned(persona_id), request.form.get("base_version", type=int)
+    after = personas.restore(current_host(), current_caller(), persona_id, number, base_version=base_version)
+    before.announce_restored(number, after.version)
     return redirect(_editor_url(persona_id))
 
 
 def _versioned(persona_id: int) -> Versioned:
     store = current_host().personas.store
     persona = store.get(persona_id)
-    return Versioned(store, personas.restore, persona_id, persona.spec.name, persona.version, RIGHTS_NOTE)
+    return Versioned(store, persona_id, persona.spec.name, persona.version, RIGHTS_NOTE)
 
 
 def _editor_url(persona_id: int) -> str:

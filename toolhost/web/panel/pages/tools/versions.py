@@ -1,11 +1,11 @@
 """A tool's versions."""
 
-from flask import Blueprint, redirect, url_for
+from flask import Blueprint, redirect, request, url_for
 from flask.typing import ResponseReturnValue
 
 from toolhost.admin import tools
 from toolhost.tools.spec import StoredTool
-from toolhost.web.current import current_host
+from toolhost.web.current import current_caller, current_host
 from toolhost.web.panel.access import readable
 from toolhost.web.panel.versions import Versioned
 
@@ -26,11 +26,12 @@ def index(tool_id: int) -> str:
 
 @blueprint.post("/<int:number>/restore")
 def restore(tool_id: int, number: int) -> ResponseReturnValue:
-    _versioned(current_host().tools.get_by_id(tool_id)).restore(number)
+    host, base_version = current_host(), request.form.get("base_version", type=int)
+    before = _versioned(host.tools.get_by_id(tool_id))
+    after = tools.restore(host, current_caller(), tool_id, number, base_version=base_version)
+    before.announce_restored(number, after.version)
     return redirect(url_for("panel.tools.edit", tool_id=tool_id, restored=number))
 
 
 def _versioned(tool: StoredTool) -> Versioned:
-    return Versioned(
-        current_host().tools, tools.restore, tool.id, tool.spec.tool_name, tool.version, RIGHTS_NOTE
-    )
+    return Versioned(current_host().tools, tool.id, tool.spec.tool_name, tool.version, RIGHTS_NOTE)

@@ -1,0 +1,69 @@
+"""Walks every route and command, so that a new one is held to the rule without a new test."""
+
+import inspect
+from types import CodeType, FunctionType, ModuleType
+
+import click
+
+from tests.support.api import app
+from toolhost.cli.root import root
+
+__all__ = ["app"]
+
+RUN_OR_CHAT = {
+    *("running_tools.run_tool", "openapi_tool_server.call_tool", "mcp.serve_mcp", "webhooks.discourse"),
+    *("conversations.begin_conversation", "conversations.send_message", "conversations.resume_turn"),
+    *("openai-style_chat.complete_chat"),
+    *("panel.chat.say", "panel.chat.resume"),
+    *("testing.run_draft", "testing.replay_run", "testing.run_tests", "panel.saved_tests.run"),
+    *("panel.bench.run", "panel.bench.replay", "panel.bench.trace_test", "panel.runs.replay"),
+}
+ROUTES_THAT_READ = {
+    *("panel.documents.search", "panel.editing.model_view", "panel.editing.snippets", "panel.unknown"),
+    "tools_from_openapi.list_openapi_operations",
+}
+COMMANDS_THAT_READ_OR_RUN = {"list", "show", "search", "export", "run", "test", "mcp", "serve", "doctor"}
+COMMANDS_ON_A_WHOLE_DATABASE = {"backup", "restore"}
+
+
+def names_in(code):
+    nested = (name for each in code.co_consts if isinstance(each, CodeType) for name in names_in(each))
+    return {*code.co_names, *nested}
+
+
+def reaches_audit(function, seen=()):
+    """Whether it leads, through functions of the interfaces and of admin/, to an entry in the audit log."""
+    function = inspect.unwrap(function)
+    module = function.__module__
+    if function in seen or not module.startswith(("toolhost.web", "toolhost.cli", "toolhost.admin")):
+        return False
+    names = names_in(function.__code__)
+    if module.startswith("toolhost.admin") and "audit_log" in names:
+        return True
+    used = [function.__globals__.get(name) for name in names]
+    used += [getattr(each, name, None) for each in used if isinstance(each, ModuleType) for name in names]
+    return any(reaches_audit(each, (*seen, function)) for each in used if isinstance(each, FunctionType))
+
+
+def commands(group, path=()):
+    context = click.Context(group)
+    for name in group.list_commands(context):
+        command = group.get_command(context, name)
+        if isinstance(command, click.Group):
+            yield from commands(command, (*path, name))
+        else:
+            yield (*path, name), command
+
+
+def test_every_route_that_changes_something_goes_through_admin(app):
+    changing = {
+        rule.endpoint for rule in app.url_map.iter_rules() if rule.methods - {"GET", "HEAD", "OPTIONS"}
+    }
+    others = {name for name in changing if not reaches_audit(app.view_functions[name])}
+    assert others == RUN_OR_CHAT | ROUTES_THAT_READ
+
+
+def test_every_command_that_changes_something_goes_through_admin():
+    exempt = COMMANDS_THAT_READ_OR_RUN | COMMANDS_ON_A_WHOLE_DATABASE
+    others = [path for path, command in commands(root) if not reaches_audit(command.callback)]
+    assert [" ".join(path) for path in others if path[-1] not in exempt] == []
