@@ -99,6 +99,14 @@ def test_a_change_on_the_command_line_is_logged(host):
         "tool.disable",
         {"enabled": (True, False)},
     )
+    assert cli("audit", "probe").stdout.endswith('cli  tool.disable  probe\n    "enabled": true -> false\n')
+
+
+def test_a_change_inside_a_list_of_records_is_named_by_its_place():
+    before, after = (
+        {"parameters": [{"name": "a"}, {"name": "b", "required": flag}]} for flag in (False, True)
+    )
+    assert [change.field for change in differences(before, after)] == ["parameters.2.required"]
 
 
 @given(st.integers(0, 3000), st.text(max_size=20), st.text(max_size=20), st.integers(0, 3000))

@@ -13,7 +13,7 @@ __all__ = ["app"]
 RUN_OR_CHAT = {
     *("running_tools.run_tool", "openapi_tool_server.call_tool", "mcp.serve_mcp", "webhooks.discourse"),
     *("conversations.begin_conversation", "conversations.send_message", "conversations.resume_turn"),
-    *("openai-style_chat.complete_chat"),
+    "openai-style_chat.complete_chat",
     *("panel.chat.say", "panel.chat.resume"),
     *("testing.run_draft", "testing.replay_run", "testing.run_tests", "panel.saved_tests.run"),
     *("panel.bench.run", "panel.bench.replay", "panel.bench.trace_test", "panel.runs.replay"),
@@ -22,7 +22,18 @@ ROUTES_THAT_READ = {
     *("panel.documents.search", "panel.editing.model_view", "panel.editing.snippets", "panel.unknown"),
     "tools_from_openapi.list_openapi_operations",
 }
-COMMANDS_THAT_READ_OR_RUN = {"list", "show", "search", "export", "run", "test", "mcp", "serve", "doctor"}
+COMMANDS_THAT_READ_OR_RUN = {
+    "audit",
+    "list",
+    "show",
+    "search",
+    "export",
+    "run",
+    "test",
+    "mcp",
+    "serve",
+    "doctor",
+}
 COMMANDS_ON_A_WHOLE_DATABASE = {"backup", "restore"}
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
-from typing import Any
+from typing import Any, TypeGuard
 
 from pydantic import BaseModel, ConfigDict, Field
 from sqlalchemy import Text, cast, select
@@ -93,10 +93,16 @@ def _differences(before: Mapping[str, object], after: Mapping[str, object], path
         old, new = before.get(name), after.get(name)
         if old == new and type(old) is type(new):
             continue
+        if _is_records(old) and _is_records(new):
+            old, new = ({str(at): each for at, each in enumerate(items, 1)} for items in (old, new))
         if isinstance(old, Mapping | None) and isinstance(new, Mapping | None) and (old or new):
             yield from _differences(old or {}, new or {}, f"{path}{name}.")
         else:
             yield Change(field=path + name, before=_excerpt(old, new), after=_excerpt(new, old))
+
+
+def _is_records(value: object) -> TypeGuard[list[object]]:
+    return isinstance(value, list) and any(isinstance(each, Mapping) for each in value)
 
 
 def _excerpt(value: object, other: object) -> object:

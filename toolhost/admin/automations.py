@@ -23,9 +23,10 @@ def save(
     store = host.automations.store
     categories = store.find_categories(spec)
     with audited(host, caller) as audit:
-        before = {} if automation_id is None else _fields(_as_seen(host, audit, automation_id, base_version))
+        old = None if automation_id is None else _as_seen(host, audit, automation_id, base_version)
         saved = store.save(spec, automation_id, categories)
-        audit.change("automation.save" if before else "automation.create", spec.name, before, _fields(saved))
+        before, after = ({**_fields(each), "stopped": each.stopped} if each else {} for each in (old, saved))
+        audit.change("automation.save" if old else "automation.create", spec.name, before, after)
         return saved
 
 

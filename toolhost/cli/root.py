@@ -10,6 +10,7 @@ from toolhost.errors import ToolhostError
 # Command name to the module of this package that defines it as `<name>_command`.
 COMMANDS = {
     "admin": "admin",
+    "audit": "audit",
     "backup": "backup",
     "budget": "usage",
     "chat": "chat",

@@ -53,7 +53,7 @@ def test_conversations_are_found_by_text_user_post_source_and_date(client, host,
     ("query", "reason"),
     [
         ("since=soon", "Write a date as"),
-        ("until=0202-01-01", "until: the year must be from 1970"),
+        ("until=0202-01-01", "Until: the year must be from 1970"),
         ("post_id=x", "Post id: must be a whole number."),
         (f"post_id={2**70}", "Post id: must be "),
         ("status=odd", "Status: must be "),

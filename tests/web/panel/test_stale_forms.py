@@ -110,3 +110,8 @@ def test_an_account_that_was_promoted_is_not_removed_unseen(panel, host, ben):
     page.get_by_role("button", name="Remove the account").click()
     expect(page.get_by_role("alert")).to_contain_text("by ben: role.")
     assert host.services.admins.get("rita").role == "admin"
+
+    page.reload()
+    key = keys.create(host, ben, KeySpec(name="Shop", owned_by="rita"))
+    page.get_by_role("button", name="Remove the account").click()
+    expect(page.get_by_role("alert")).to_contain_text(f"now also owns {key.actor}")

@@ -1,9 +1,10 @@
 """An OpenAPI tool server: one operation for each tool, for Open WebUI, Dify and GPT actions."""
 
 import json
+from importlib.metadata import version
 from typing import Any, Literal
 
-from flask import current_app, request
+from flask import request
 from pydantic import BaseModel, Field, JsonValue, RootModel
 
 from toolhost.text import clip
@@ -53,7 +54,7 @@ def describe_tools(query: DescriptionOptions) -> AnyObject:
     return AnyObject(
         {
             "openapi": "3.1.0",
-            "info": {"title": "toolhost", "description": "Custom tools", "version": current_app.version},  # type: ignore[attr-defined]
+            "info": {"title": "toolhost", "description": "Custom tools", "version": version("toolhost")},
             "servers": [{"url": request.url_root.rstrip("/") + PREFIX}],
             "paths": paths,
             "components": {"schemas": structs, "securitySchemes": SECURITY_SCHEMES},

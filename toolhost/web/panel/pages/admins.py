@@ -3,8 +3,10 @@
 from flask import Blueprint, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
+from toolhost.accounts.keys import ApiKey
 from toolhost.admin import accounts
 from toolhost.db.paging import every_item
+from toolhost.errors import OutdatedError
 from toolhost.web.current import current_caller, current_host
 from toolhost.web.panel.access import current_admin
 from toolhost.web.panel.fields import base_version
@@ -64,7 +66,7 @@ def delete(username: str) -> ResponseReturnValue:
         current_host(),
         current_caller(),
         username,
-        new_owner=lambda key: request.form.get(f"key-{key.id}") or None,
+        new_owner=_chosen_owner,
         base_version=base_version(),
     )
     fates = [
@@ -73,6 +75,12 @@ def delete(username: str) -> ResponseReturnValue:
     # The message travels in a cookie, which has no room for a long list.
     shown = fates if len(fates) <= MAX_KEYS_NAMED else [f"The audit log lists the {len(keys)} keys."]
     return _done(" ".join([f"Removed {username}.", *shown]))
+
+
+def _chosen_owner(key: ApiKey) -> str | None:
+    if (owner := request.form.get(f"key-{key.id}")) is None:
+        raise OutdatedError(f"The account now also owns {key.actor}. Reload, and say what becomes of it.")
+    return owner or None
 
 
 def _done(message: str) -> ResponseReturnValue:
