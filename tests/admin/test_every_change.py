@@ -24,6 +24,7 @@ ROUTES_THAT_READ = {
 }
 COMMANDS_THAT_READ_OR_RUN = {
     "audit",
+    "deliveries",
     "list",
     "show",
     "search",
