@@ -88,7 +88,7 @@ def test_a_bug_is_found_fixed_kept_as_a_test_broken_and_restored(host, panel):
     expect(page.get_by_role("tab", name="Saved tests")).to_contain_text("1 passing")
     assert host.tools.get("price_an_order").spec.script == PRICING
     actions = [entry.action for entry in host.services.audit_log.list().items]
-    assert actions == ["tool.restore", "tool.save", "test.create", "tool.create"]
+    assert actions == ["tool.restore", "tool.save", "test.create", "tool.create", "admin.sign_in"]
 
 
 def test_a_secret_is_bound_in_the_editor_sent_for_real_and_shown_masked(host, panel, web_server):
