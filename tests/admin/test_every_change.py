@@ -25,6 +25,7 @@ ROUTES_THAT_READ = {
 COMMANDS_THAT_READ_OR_RUN = {
     "audit",
     "deliveries",
+    "usage",
     "list",
     "show",
     "search",
