@@ -63,7 +63,7 @@ class Tracer:
         """It is never made the current span, since a turn's generator may pass between threads."""
         from opentelemetry import trace
 
-        kind = trace.SpanKind.CLIENT if operation in ("chat", "embeddings") else trace.SpanKind.INTERNAL
+        kind = trace.SpanKind.CLIENT if operation == "chat" else trace.SpanKind.INTERNAL
         context = trace.set_span_in_context(parent.native) if parent else None
         span = Span(self._tracer.start_span(f"{operation} {subject}", context, kind))
         span.note({"gen_ai.operation.name": operation})

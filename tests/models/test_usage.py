@@ -16,6 +16,7 @@ from toolhost import Context
 from toolhost.accounts.caller import PYTHON, Caller
 from toolhost.accounts.scopes import Scopes
 from toolhost.db.base import now
+from toolhost.errors import ModelError
 from toolhost.jobs import Handler
 from toolhost.models.messages import Message, Prompt, TextDelta, Tokens
 from toolhost.models.spec import ModelSpec
@@ -192,3 +193,9 @@ def test_usage_is_kept_for_400_days(host, model):
     for days, left in ((400, 1), (401, 0)):
         Housekeeping(host).delete_old_records(now() + timedelta(days=days), lambda: None)
         assert report(host).total.requests == left
+
+
+def test_a_request_with_no_time_left_is_not_sent_and_takes_no_tokens(host, model):
+    with pytest.raises(ModelError, match="did not answer in time"):
+        host.services.models.complete(host.services.models.get(), PROMPT, seconds=0)
+    assert (report(host).total.failed, report(host).total.input_tokens, model.requests) == (1, 0, [])

@@ -107,8 +107,9 @@ class BoundedTransport(httpx2.AsyncBaseTransport):
         if kept:
             return kept
         body = await request.aread()
-        if exchange.aborted.is_set():
-            raise httpx2.NetworkError("The answer is no longer wanted.")
+        with exchange.noting_failure():
+            if exchange.aborted.is_set() or exchange.deadline <= time.monotonic():
+                raise httpcore.TimeoutException
         exchange.on_send(body.decode())
         exchange.may_be_billed = True
         try:
