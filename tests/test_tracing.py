@@ -9,7 +9,6 @@ from tests.support.personas import store_body, store_persona
 from tests.support.scripts import run_body
 from tests.support.web_server import Reply
 from toolhost import Toolhost, tool
-from toolhost.errors import InvalidError
 
 
 @pytest.fixture
@@ -93,7 +92,8 @@ def test_the_standard_settings_turn_spans_off(collector, monkeypatch, name, valu
     assert collector.requests == []
 
 
-def test_an_exporter_that_is_not_installed_is_named(collector, monkeypatch):
+def test_an_exporter_that_is_not_installed_is_named_and_stops_nothing(collector, monkeypatch, caplog):
     monkeypatch.setenv("OTEL_TRACES_EXPORTER", "zipkin_json")
-    with pytest.raises(InvalidError, match="zipkin_json, which is not installed"):
-        Toolhost()
+    with Toolhost() as host:
+        assert run_body(host, "return 1").output == 1
+    assert "zipkin_json, which is not installed" in caplog.text

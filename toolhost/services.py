@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
+import os
 from contextlib import ExitStack, closing
 from typing import TYPE_CHECKING
 
 from toolhost.db.database import Database
 from toolhost.lazy import built_once
 from toolhost.settings import Settings
-from toolhost.tracing import configured_tracer
 
 if TYPE_CHECKING:
     from toolhost.accounts.admins import Admins
@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from toolhost.models.usage.budgets import Budgets
     from toolhost.models.usage.report import UsageLog
     from toolhost.storage.service import Storage
+    from toolhost.tracing import Tracer
     from toolhost.uploads import Uploads
     from toolhost.vault.cipher import Cipher
     from toolhost.vault.vault import Vault
@@ -36,7 +37,11 @@ class Services:
         self.settings = settings
         self.database = database
         self._opened = ExitStack()
-        self.tracer = configured_tracer()
+        self.tracer: Tracer | None = None
+        if any(name.startswith("OTEL_") for name in os.environ):
+            from toolhost.tracing import configured_tracer
+
+            self.tracer = configured_tracer()
         if self.tracer:
             self._opened.callback(self.tracer.close)
 

@@ -5,16 +5,19 @@ The provider is toolhost's own and not the global one, to which the model SDKs w
 
 from __future__ import annotations
 
+import logging
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from toolhost.errors import InvalidError, ToolhostError
+from toolhost.errors import ToolhostError
 
 if TYPE_CHECKING:
     from opentelemetry import trace
     from opentelemetry.sdk.trace.export import SpanExporter
+
+logger = logging.getLogger(__name__)
 
 Attributes = Mapping[str, str | int | float | tuple[str, ...] | None]
 _PROTOCOLS = {"http/protobuf": "otlp_proto_http", "grpc": "otlp_proto_grpc"}
@@ -52,7 +55,8 @@ class Tracer:
         resource = Resource.create({"service.name": "toolhost"}).merge(OTELResourceDetector().detect())
         self._provider = TracerProvider(resource=resource)
         for name in exporters:
-            self._provider.add_span_processor(BatchSpanProcessor(_exporter(name)))
+            if exporter := _exporter(name):
+                self._provider.add_span_processor(BatchSpanProcessor(exporter))
         self._tracer = self._provider.get_tracer("toolhost")
 
     def close(self) -> None:
@@ -80,7 +84,7 @@ def _setting(name: str) -> str:
     return os.environ.get(f"OTEL_{name}", "").strip().lower()
 
 
-def _exporter(name: str) -> SpanExporter:
+def _exporter(name: str) -> SpanExporter | None:
     from importlib.metadata import entry_points
 
     if name == "otlp":
@@ -89,7 +93,10 @@ def _exporter(name: str) -> SpanExporter:
     for found in entry_points(group="opentelemetry_traces_exporter", name=name):
         exporter: SpanExporter = found.load()()
         return exporter
-    raise InvalidError(
-        f"The OTEL_* settings ask for the exporter {name}, which is not installed. Install its package, "
-        "or use OTLP with OTEL_EXPORTER_OTLP_PROTOCOL=http/protobuf."
+    # A platform often sets these variables for every process, which must not keep toolhost from starting.
+    logger.warning(
+        "No spans go to the exporter %s, which is not installed. Install its package, "
+        "or use OTLP with OTEL_EXPORTER_OTLP_PROTOCOL=http/protobuf.",
+        name,
     )
+    return None

@@ -167,14 +167,14 @@ def test_a_tool_that_cannot_be_forced_is_asked_for_and_the_prompt_keeps_its_star
 
 
 @on(ClaudeServer)
-@pytest.mark.filterwarnings("ignore:.*rejected a replayed thinking block")
-def test_claude_takes_a_second_turn_when_the_prompt_has_changed(host, server):
+def test_claude_takes_a_second_turn_though_the_time_and_a_hooks_text_change(host, server):
     hook = "function customContext() { return `Luck: ${Math.random()}` }"
     store_body(host, "clock", "return 'Noon'", hook)
     store_persona(host, system_prompt="It is {time}.", tools=["clock"])
     server.will([Thought("Hm."), call("clock")], [Thought("So."), "Noon."], [Thought("Hm."), "Still noon."])
     first = host.chat("Helper", "Time?")
     assert host.chat("Helper", "And now?", conversation=first.conversation_id).text == "Still noon."
+    assert (len(server.requests), server.requests[2].body.count(b'"signature"')) == (3, 2)
 
 
 @on(ClaudeServer)

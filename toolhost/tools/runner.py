@@ -37,7 +37,6 @@ from toolhost.tools.run import (
     new_run_id,
 )
 from toolhost.tools.run_log import RunLog
-from toolhost.tools.spans import traced
 from toolhost.tools.spec import Tool
 
 if TYPE_CHECKING:
@@ -68,6 +67,8 @@ class Runner:
     def run(self, tool: Tool, params: object, options: RunOptions) -> Run:
         """Whatever the arguments or the script do, the answer is a Run."""
         if tracer := self.services.tracer:
+            from toolhost.tools.spans import traced
+
             return traced(tracer, tool.spec.tool_name, options, partial(self._run, tool, params))
         return self._run(tool, params, options)
 
@@ -80,6 +81,7 @@ class Runner:
     def run_python(self, tool: PythonTool, params: object, options: RunOptions) -> Run:
         """Whatever the arguments or the function do, the answer is a Run."""
         from toolhost.tools.python.running import attempt
+        from toolhost.tools.spans import traced
 
         tracer, call = self.services.tracer, partial(attempt, tool, params)
         run = traced(tracer, tool.signature.tool_name, options, call) if tracer else call(options)

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 
+from toolhost.models.usage.meter import Meter
 from toolhost.tools.run import Run, RunOptions
 from toolhost.tracing import Tracer
 
@@ -10,8 +11,6 @@ from toolhost.tracing import Tracer
 def traced(
     tracer: Tracer, tool_name: str, options: RunOptions, carry_out: Callable[[RunOptions], Run]
 ) -> Run:
-    from toolhost.models.usage.meter import Meter
-
     outer = options.meter or Meter(options.caller, options.context)
     with tracer.span("execute_tool", tool_name, outer.span) as span:
         run = carry_out(replace(options, meter=outer.nested(span=span)))
