@@ -21,7 +21,6 @@ conversations = sa.table(
 
 def upgrade() -> None:
     op.add_column("runs", sa.Column("caller", sa.Text()))
-    op.add_column("runs", sa.Column("conversation_id", sa.Text()))
     # SQLite adds a required column only with a default.
     op.add_column("conversations", sa.Column("caller", sa.JSON(), nullable=False, server_default="{}"))
 

@@ -1,5 +1,5 @@
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from sqlalchemy import Delete
 
@@ -8,16 +8,23 @@ from toolhost.db.database import Database
 DELETED_AT_ONCE = 500
 
 
-def delete_in_batches(database: Database, batch: Delete, between_batches: Callable[[], None]) -> int:
-    """Repeats `batch` until it finds nothing, in short transactions, so that others write meanwhile."""
-    deleted = 0
+def paced(between_batches: Callable[[], None]) -> Iterator[None]:
+    """An endless loop of short transactions, which lets others write between them."""
     while True:
         started = time.monotonic()
-        with database.write() as session:
-            count = session.connection().execute(batch).rowcount
-        if not count:
-            return deleted
-        deleted += count
+        yield
         # SQLite keeps no queue: a waiting writer gets its turn only if it finds the lock free.
         time.sleep(time.monotonic() - started)
         between_batches()
+
+
+def delete_in_batches(database: Database, batch: Delete, between_batches: Callable[[], None]) -> int:
+    """Repeats `batch` until it finds nothing."""
+    deleted = 0
+    for _ in paced(between_batches):
+        with database.write() as session:
+            count = session.connection().execute(batch).rowcount
+        if not count:
+            break
+        deleted += count
+    return deleted

@@ -11,7 +11,6 @@ class ConversationRow(Base):
     __table_args__ = (
         # Named by hand, as the generated name would be that of the index on `persona_id`.
         Index("ix_conversations_by_persona", "persona", "id"),
-        Index(None, "username_folded", "id"),
         Index(None, "owner", "id"),
         {"sqlite_autoincrement": True},
     )
@@ -19,13 +18,16 @@ class ConversationRow(Base):
     id: Mapped[Id]
     public_id: Mapped[str] = mapped_column(unique=True)
     persona: Mapped[str]
-    """Its name when it last spoke, as a conversation outlives its persona."""
+    """Its name, as a conversation outlives its persona."""
     persona_id: Mapped[int | None] = mapped_column(ForeignKey("personas.id", ondelete="SET NULL"), index=True)
+    parent_id: Mapped[str | None] = mapped_column(
+        ForeignKey("conversations.public_id", ondelete="CASCADE"), index=True
+    )
+    """The conversation in which a tool began this one with `respondTo`."""
     source: Mapped[str]
     owner: Mapped[str | None]
     title: Mapped[str]
     username: Mapped[str | None]
-    username_folded: Mapped[str | None]
     post_id: Mapped[int | None] = mapped_column(index=True)
     topic_id: Mapped[int | None] = mapped_column(index=True)
     channel_id: Mapped[int | None]
@@ -97,6 +99,8 @@ class MessageRow(Base):
     message: Mapped[Json]
     text_folded: Mapped[str]
     """For search; case-folded here because SQLite folds only ASCII."""
+    author: Mapped[str | None]
+    author_folded: Mapped[str | None] = mapped_column(index=True)
     preface: Mapped[Json | None]
     """What the model is sent before a user's message."""
     interrupted: Mapped[bool]
@@ -105,6 +109,19 @@ class MessageRow(Base):
     tool_uses: Mapped[list[ToolUseRow]] = relationship(
         lazy="selectin", order_by=ToolUseRow.id, passive_deletes=True
     )
+
+
+class ChunkRow(Base):
+    """See db/chunks.py."""
+
+    __tablename__ = "conversation_chunks"
+
+    conversation_id: Mapped[int] = mapped_column(
+        ForeignKey("conversations.id", ondelete="CASCADE"), primary_key=True
+    )
+    digest: Mapped[bytes] = mapped_column(primary_key=True)
+    is_leaf: Mapped[bool]
+    data: Mapped[bytes]
 
 
 class ModelRequestRow(Base):
@@ -116,7 +133,8 @@ class ModelRequestRow(Base):
     )
     turn: Mapped[int]
     model: Mapped[str]
-    body: Mapped[str]
+    body_chunk: Mapped[bytes] = mapped_column(nullable=True)
+    """Always set. SQLite cannot add a required column to a table that has rows."""
     answer: Mapped[Json | None]
     input_tokens: Mapped[int] = mapped_column(default=0)
     output_tokens: Mapped[int] = mapped_column(default=0)

@@ -206,6 +206,8 @@ def _sqlite_engine(url: URL, synchronous: Literal["FULL", "NORMAL"]) -> Engine:
     @event.listens_for(engine, "connect")
     def configure(connection: sqlite3.Connection, _record: object) -> None:
         connection.execute("PRAGMA foreign_keys = ON")
+        # Or what is deleted stays readable in the file.
+        connection.execute("PRAGMA secure_delete = ON")
         connection.execute(f"PRAGMA synchronous = {synchronous}")
         # On macOS, a plain fsync leaves the data in the drive's cache.
         connection.execute("PRAGMA fullfsync = ON")

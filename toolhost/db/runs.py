@@ -1,17 +1,20 @@
 from datetime import datetime
 
-from sqlalchemy import Index
+from sqlalchemy import ForeignKey, Index, text
 from sqlalchemy.orm import Mapped, mapped_column
 
 from toolhost.db.base import Base
 
+_HAS_CONVERSATION = text("conversation_id IS NOT NULL")
+
 
 class RunRow(Base):
     __tablename__ = "runs"
-    # Every run pays for every index. tools/run_history.py serves all filters from these two.
+    # Every run pays for every index. tools/run_history.py serves all filters from the first two.
     __table_args__ = (
         Index(None, "tool_id", "source", "outcome", "id"),
         Index(None, "source", "outcome", "id"),
+        Index(None, "conversation_id", sqlite_where=_HAS_CONVERSATION, postgresql_where=_HAS_CONVERSATION),
     )
 
     id: Mapped[str] = mapped_column(primary_key=True)
@@ -23,8 +26,10 @@ class RunRow(Base):
     source: Mapped[str]
     caller: Mapped[str | None]
     """Such as key:7."""
-    conversation_id: Mapped[str | None]
-    """The public id of the conversation whose turn made the run."""
+    conversation_id: Mapped[str | None] = mapped_column(
+        ForeignKey("conversations.public_id", ondelete="CASCADE")
+    )
+    """Whose turn made the run. The run holds its text, and so goes with it."""
     hook: Mapped[str | None]
     """The entry point, unless it was `invoke`."""
     outcome: Mapped[str]
@@ -34,3 +39,5 @@ class RunRow(Base):
     run: Mapped[bytes]
     """The Run, as JSON."""
     recording: Mapped[bytes | None]
+    messages_chunk: Mapped[bytes | None]
+    """The recording's `context.messages`, which its conversation keeps."""

@@ -9,7 +9,6 @@ from sqlalchemy import delete, select
 from toolhost.db.automations import FiringRow
 from toolhost.db.base import now
 from toolhost.db.batches import DELETED_AT_ONCE, delete_in_batches
-from toolhost.db.conversations import ModelRequestRow
 from toolhost.db.deliveries import DeliveryRow
 from toolhost.db.leases import drop_lapsed_leases
 from toolhost.db.logs import AuditLogRow, ErrorLogRow
@@ -37,11 +36,10 @@ class Housekeeping:
     def delete_old_records(self, moment: datetime, between_batches: Callable[[], None]) -> dict[str, int]:
         """Deletes what is past its time at `moment`, and counts it by kind."""
         host, services = self._host, self._host.services
+        conversations = host.personas.conversations
         kept = timedelta(days=host.settings.retention_days)
 
-        def trim(
-            log: type[ErrorLogRow | AuditLogRow | ModelRequestRow | FiringRow | DeliveryRow], age: timedelta
-        ) -> int:
+        def trim(log: type[ErrorLogRow | AuditLogRow | FiringRow | DeliveryRow], age: timedelta) -> int:
             # Ids rise with time, so only the head of the table is read, and the time needs no index.
             head = select(log.id).order_by(log.id).limit(DELETED_AT_ONCE)
             old = delete(log).where(log.id.in_(head), log.created_at < moment - age)
@@ -53,7 +51,7 @@ class Housekeeping:
         drop_lapsed_leases(services.database)
         deleted = {
             "runs": host.history.delete_before(moment - kept, between_batches),
-            "model_requests": trim(ModelRequestRow, kept),
+            "model_requests": conversations.delete_requests_before(moment - kept, between_batches),
             "errors": trim(ErrorLogRow, kept),
             "audit_entries": trim(AuditLogRow, max(kept, AUDIT_LOG_KEPT)),
             "automation_firings": trim(FiringRow, max(kept, JOBS_KEPT)),
@@ -65,7 +63,7 @@ class Housekeeping:
         }
         if days := host.settings.conversation_retention_days:
             before = moment - timedelta(days=days)
-            deleted["conversations"] = host.personas.conversations.delete_before(before, between_batches)
+            deleted["conversations"] = conversations.delete_before(before, between_batches)
         try:
             if days := host.settings.upload_retention_days:
                 before = moment - timedelta(days=days)

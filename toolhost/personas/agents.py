@@ -45,6 +45,7 @@ class ScriptAgents:
             history=history,
             caller=scope.caller,
             can_ask=False,
+            parent=scope.turn.conversation_id,
             depth=scope.turn.depth + 1,
             deadline=scope.deadline,
             meter=scope.meter,

@@ -172,7 +172,7 @@ class Personas:
         question = next(entry.message.text for entry in transcript.entries if entry.turn == transcript.turn)
         caller = caller or transcript.caller
         try:
-            persona = persona or self._persona_of(transcript)
+            persona = persona or self.persona_of(transcript)
             tools = self._tools(persona, chosen(extra_tools, question, conversation_id), caller)
             model = self._services.models.get(persona.model)
         except ToolhostError as obstacle:
@@ -210,7 +210,7 @@ class Personas:
     def _tools(self, persona: Persona, extra: Iterable[object], caller: Caller) -> list[OfferedTool]:
         return [tool for tool in self.toolbox.gather([*persona.tools, *extra]) if tool.is_open_to(caller)]
 
-    def _persona_of(self, conversation: Conversation) -> Persona:
+    def persona_of(self, conversation: Conversation) -> Persona:
         if conversation.persona_id is None:
             raise ConflictError(
                 f"The persona {conversation.persona} was deleted, or is not stored: "

@@ -9,16 +9,19 @@ from sqlalchemy.orm import Session
 
 from toolhost.context import RecordId
 from toolhost.db.base import now
-from toolhost.db.batches import delete_in_batches
+from toolhost.db.batches import delete_in_batches, paced
+from toolhost.db.chunks import drop_unused, load_texts
 from toolhost.db.conversations import ConversationRow, EndingRow, MessageRow, ModelRequestRow
 from toolhost.db.database import Database
 from toolhost.db.paging import PAGE_SIZE, Page, page_of
+from toolhost.db.personas import PersonaRow
+from toolhost.db.runs import RunRow
 from toolhost.errors import NotFoundError
+from toolhost.personas.message_rows import entries_of, image_chunks
 from toolhost.personas.transcript import (
     ChatSource,
     Conversation,
     Ending,
-    Entry,
     ModelRequest,
     Transcript,
     TurnStatus,
@@ -27,14 +30,14 @@ from toolhost.text import clip
 from toolhost.validation import UtcDatetime
 
 DELETED_AT_ONCE = 20
-"""Each takes its messages with it."""
+"""Each takes its messages and its runs with it."""
 
 
 class ConversationFilter(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     text: str = Field(default="", max_length=200, description="Words that one message must all hold.")
-    username: str | None = None
+    username: str | None = Field(default=None, description="The author of any of its messages.")
     persona: str | None = None
     source: ChatSource | None = None
     owner: str | None = None
@@ -68,7 +71,7 @@ class Conversations:
             messages = session.scalars(
                 select(MessageRow).filter_by(conversation_id=row.id).order_by(MessageRow.id)
             )
-            entries, conversation = [Entry.model_validate(one) for one in messages], described(row)
+            entries, conversation = entries_of(session, messages.all()), described(row)
             earlier = session.scalars(select(EndingRow).filter_by(conversation_id=row.id))
             endings = {one.turn: Ending.model_validate(one) for one in earlier}
             if conversation.ending.notice:
@@ -80,12 +83,14 @@ class Conversations:
     ) -> Page[ModelRequest]:
         """Each request to the model as it was sent, oldest first."""
         with self._database.read() as session:
-            query = select(ModelRequestRow).filter_by(
-                conversation_id=conversation_row(session, conversation_id).id
-            )
-            return page_of(
-                session, query, ModelRequestRow.id, ModelRequest.model_validate, after=after, limit=limit
-            )
+            key = conversation_row(session, conversation_id).id
+
+            def with_body(row: ModelRequestRow) -> ModelRequest:
+                body = load_texts(session, key, [row.body_chunk])[row.body_chunk]
+                return ModelRequest.model_validate({**vars(row), "body": body})
+
+            query = select(ModelRequestRow).filter_by(conversation_id=key)
+            return page_of(session, query, ModelRequestRow.id, with_body, after=after, limit=limit)
 
     def stop(self, conversation_id: str, *, owner: str | None = None) -> None:
         """Takes the lease from the turn that is running, which makes it end."""
@@ -106,6 +111,36 @@ class Conversations:
         batch = delete(ConversationRow).where(ConversationRow.id.in_(some), is_idle)
         return delete_in_batches(self._database, batch, between_batches)
 
+    def delete_requests_before(self, moment: datetime, between_batches: Callable[[], None]) -> int:
+        """Deletes and counts the requests to models, with the parts that nothing else holds."""
+        is_old, deleted = ModelRequestRow.created_at < moment, 0
+        # Ids rise with time, so only the head of the table is read, and the time needs no index.
+        head = (
+            select(ModelRequestRow.conversation_id, is_old)
+            .order_by(ModelRequestRow.id)
+            .limit(DELETED_AT_ONCE)
+        )
+        for _ in paced(between_batches):
+            with self._database.write() as session:
+                keys = {key for key, old in session.execute(head) if old}
+                held = select(ConversationRow).where(ConversationRow.id.in_(keys)).order_by("id")
+                for row in session.scalars(held.with_for_update()).all():
+                    old_ones = delete(ModelRequestRow).filter_by(conversation_id=row.id).where(is_old)
+                    deleted += session.connection().execute(old_ones).rowcount
+                    drop_unused(session, row.id, _chunks_in_use(session, row))
+            if not keys:
+                break
+        return deleted
+
+
+def _chunks_in_use(session: Session, row: ConversationRow) -> set[bytes]:
+    of_runs = session.scalars(select(RunRow.messages_chunk).filter_by(conversation_id=row.public_id))
+    return {
+        *filter(None, of_runs),
+        *session.scalars(select(ModelRequestRow.body_chunk).filter_by(conversation_id=row.id)),
+        *image_chunks(session.scalars(select(MessageRow.message).filter_by(conversation_id=row.id))),
+    }
+
 
 def conversation_row(session: Session, conversation_id: str, owner: str | None = None) -> ConversationRow:
     row = session.scalar(select(ConversationRow).filter_by(public_id=conversation_id))
@@ -125,12 +160,20 @@ def described(row: ConversationRow) -> Conversation:
 
 
 def _conditions(wanted: ConversationFilter) -> list[ColumnElement[bool]]:
-    exact = wanted.model_dump(exclude={"text", "username", "since", "until"}, exclude_none=True)
+    exact = wanted.model_dump(exclude={"text", "username", "persona", "since", "until"}, exclude_none=True)
     conditions = [getattr(ConversationRow, name) == value for name, value in exact.items()]
     if wanted.username:
+        author = wanted.username.strip().removeprefix("@").casefold()
         conditions.append(
-            ConversationRow.username_folded == wanted.username.strip().removeprefix("@").casefold()
+            ConversationRow.id.in_(select(MessageRow.conversation_id).filter_by(author_folded=author))
         )
+    if wanted.persona:
+        # Those of a deleted persona keep its name, but do not pass to the next one that takes it.
+        is_free = ~select(PersonaRow.id).filter_by(name=wanted.persona).exists()
+        conditions += [
+            ConversationRow.persona == wanted.persona,
+            ConversationRow.persona_id.is_not(None) | is_free,
+        ]
     if wanted.since:
         conditions.append(ConversationRow.updated_at >= wanted.since)
     if wanted.until:

@@ -4,7 +4,6 @@ A turn holds a lease on its conversation. It renews the lease while it lives, an
 lease it can neither add a message nor start a tool.
 """
 
-import json
 import time
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -15,22 +14,23 @@ from threading import Event, RLock, Thread
 from typing import Any, Self
 from uuid import uuid4
 
-from pydantic import BaseModel
 from sqlalchemy import delete, func, select, update
 from sqlalchemy.orm import Session
 
 from toolhost.accounts.caller import Caller
 from toolhost.context import Context
 from toolhost.db.base import now
+from toolhost.db.chunks import store_text
 from toolhost.db.conversations import ConversationRow, EndingRow, MessageRow, ModelRequestRow, ToolUseRow
 from toolhost.db.database import Database
 from toolhost.errors import ConflictError, NotFoundError, ToolhostError, UnavailableError
 from toolhost.models.messages import Completion, Message, TokenUse
 from toolhost.personas import results
 from toolhost.personas.conversations import conversation_row, described, is_held
+from toolhost.personas.message_rows import as_stored, entries_of, message_row
 from toolhost.personas.options import ChatOptions
 from toolhost.personas.transcript import Ending, Entry, Preface, ToolUse
-from toolhost.text import clip, storable
+from toolhost.text import clip
 from toolhost.tools.signature import ToolSignature
 
 LEASE = timedelta(seconds=30)
@@ -81,7 +81,12 @@ class Journal:
             else:
                 title = clip(" ".join(message.text[:1000].split()), 100)
                 row = ConversationRow(
-                    public_id=conversation_id, source=options.source, owner=options.owner, title=title, turn=0
+                    public_id=conversation_id,
+                    source=options.source,
+                    owner=options.owner,
+                    parent_id=options.parent,
+                    title=title,
+                    turn=0,
                 )
             row.persona, row.persona_id = persona
             row.turn, row.status, row.finish_reason = row.turn + 1, "running", None
@@ -93,9 +98,10 @@ class Journal:
             if row.turn == 1:
                 said = (one for one in options.history if one.role != "tool" and one.content)
                 session.add_all(
-                    message_row(row.id, 0, Message(role=one.role, content=one.content)) for one in said
+                    message_row(session, row.id, 0, Message(role=one.role, content=one.content))
+                    for one in said
                 )
-            session.add(message_row(row.id, row.turn, message))
+            session.add(message_row(session, row.id, row.turn, message, options.context.username))
             return cls(database, session, row)
 
     @classmethod
@@ -169,12 +175,8 @@ class Journal:
         """For a turn that cannot go on."""
         with self._write() as session:
             _close_open_calls(session, self._key, self._turn)
-            self.current[1:] = [
-                Entry.model_validate(one)
-                for one in session.scalars(
-                    select(MessageRow).filter_by(conversation_id=self._key, turn=self._turn).order_by("id")
-                )
-            ][1:]
+            said = select(MessageRow).filter_by(conversation_id=self._key, turn=self._turn).order_by("id")
+            self.current[1:] = entries_of(session, session.scalars(said).all()[1:])
 
     def add_preface(self, preface: Preface) -> None:
         """To the user's message."""
@@ -186,7 +188,8 @@ class Journal:
 
     def add_request(self, model: str, body: str) -> None:
         with self._write() as session:
-            row = ModelRequestRow(conversation_id=self._key, turn=self._turn, model=model, body=body)
+            root = store_text(session, self._key, body)
+            row = ModelRequestRow(conversation_id=self._key, turn=self._turn, model=model, body_chunk=root)
             session.add(row)
         self._request_id = row.id
 
@@ -203,7 +206,7 @@ class Journal:
             self._thoughts.append(reasoning)
             if self._draft_id is None:
                 with self._write() as session:
-                    row = message_row(self._key, self._turn, self.draft)
+                    row = message_row(session, self._key, self._turn, self.draft)
                     row.interrupted = True
                     session.add(row)
                 self._draft_id, self._saved = row.id, len(self._words)
@@ -212,10 +215,10 @@ class Journal:
         self, completion: Completion, message: Message, tools: Mapping[str, ToolSignature]
     ) -> None:
         """`message` is what the conversation keeps of the completion. `tools` are by the model's names."""
-        row = message_row(self._key, self._turn, message)
+        uses = []
         for call in message.tool_calls:
             known = tools.get(call.name)
-            row.tool_uses.append(
+            uses.append(
                 ToolUseRow(
                     call_id=call.id,
                     tool_name=known.tool_name if known else call.name,
@@ -229,8 +232,8 @@ class Journal:
                 self._note_answer(session, completion)
                 if self._draft_id:
                     session.execute(delete(MessageRow).filter_by(id=self._draft_id))
-                session.execute(self._ours.values(finish_reason=None if row.tool_uses else completion.finish))
-                self._add(session, row)
+                session.execute(self._ours.values(finish_reason=None if uses else completion.finish))
+                self._add(session, message, uses)
             self._words, self._thoughts, self._draft_id, self._saved = [], [], None, 0
         self.finish_reason = completion.finish
 
@@ -250,7 +253,7 @@ class Journal:
 
     def add_text(self, text: str) -> None:
         with self._write() as session:
-            self._add(session, message_row(self._key, self._turn, Message(role="assistant", content=text)))
+            self._add(session, Message(role="assistant", content=text), [])
 
     def advance(self, use: ToolUse, **changes: Any) -> None:
         with self._write() as session:
@@ -268,10 +271,12 @@ class Journal:
         answered = update(ModelRequestRow).filter_by(id=self._request_id)
         session.execute(answered.values(answer=as_stored(completion.message), **tokens))
 
-    def _add(self, session: Session, row: MessageRow) -> None:
+    def _add(self, session: Session, message: Message, uses: list[ToolUseRow]) -> None:
+        row = message_row(session, self._key, self._turn, message)
+        row.tool_uses = uses
         session.add(row)
         session.flush()
-        self.current.append(Entry.model_validate(row))
+        self.current += entries_of(session, [row])
 
     def _save_draft(self, session: Session) -> None:
         """Needs no lease, as its row is there already."""
@@ -320,11 +325,12 @@ def _remembered(session: Session, row: ConversationRow) -> list[Entry]:
         is_system = MessageRow.message["role"].as_string() == "system"
         older = messages.filter_by(turn=0).where(MessageRow.id < found[0].id, is_system)
         found = [*session.scalars(older.order_by(MessageRow.id)), *found]
-    return [
-        Entry.model_validate(one)
+    kept = [
+        one
         for one, following in zip_longest(found, found[1:])
         if not (one.interrupted and following and following.turn == one.turn)
     ]
+    return entries_of(session, kept)
 
 
 def _locked(session: Session, conversation_id: str) -> ConversationRow | None:
@@ -370,22 +376,5 @@ def _note_decision(
 def _note_caller(row: ConversationRow, options: ChatOptions) -> None:
     context, row.caller = options.context, options.caller.model_dump(mode="json")
     row.context = as_stored(context)
-    row.username, row.username_folded = context.username, context.username and context.username.casefold()
+    row.username = context.username
     row.post_id, row.topic_id, row.channel_id = context.post_id, context.topic_id, context.channel_id
-
-
-def message_row(conversation_key: int, turn: int, message: Message) -> MessageRow:
-    return MessageRow(
-        conversation_id=conversation_key,
-        turn=turn,
-        message=as_stored(message),
-        text_folded=message.text.casefold(),
-        interrupted=False,
-        tool_uses=[],
-    )
-
-
-def as_stored(value: BaseModel) -> Any:
-    """As JSON that reads back, whatever text a user or a model put in."""
-    text = json.dumps(value.model_dump(exclude_defaults=True), ensure_ascii=False, default=str)
-    return json.loads(storable(text))

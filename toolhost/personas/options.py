@@ -31,6 +31,8 @@ class ChatOptions:
     """False where nobody could approve a call. The model is then told that the tool did not run."""
     once: bool = False
     """For a job that may run again: if `conversation` exists, take its turn over and finish it."""
+    parent: str | None = None
+    """The conversation whose tool asks. Deleting that one deletes this one."""
     depth: int = 0
     deadline: float | None = None
     """On the clock of `time.monotonic`."""

@@ -3,11 +3,12 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from sqlalchemy import ColumnElement, delete, false, select
+from sqlalchemy import ColumnElement, delete, false, select, update
 from sqlalchemy.orm import Session, defer
 
 from toolhost.accounts.key_scopes import follow_name
 from toolhost.db.base import is_id
+from toolhost.db.conversations import ConversationRow
 from toolhost.db.database import Database
 from toolhost.db.paging import PAGE_SIZE, Page, page_of
 from toolhost.db.personas import PersonaRow, PersonaToolRow, PersonaVersionRow
@@ -131,6 +132,9 @@ class PersonaStore:
             refuse_outdated_edit(row.name, current, base_version)
             builtins -= {tool.name for tool in current.spec.tools if tool.builtin}
             follow_name(session, "personas", row.name, spec.name)
+            if row.name != spec.name:
+                theirs = update(ConversationRow).filter_by(persona_id=persona_id)
+                session.execute(theirs.values(persona=spec.name))
         if session.scalar(select(PersonaRow.id).where(_is(spec.name), PersonaRow.id != persona_id)):
             raise ConflictError(f"A persona named {spec.name!r} already exists.")
         for name in builtins:

@@ -72,6 +72,7 @@ class Ending(Stored):
 class Entry(Stored):
     turn: int = Field(description="0 for history that the caller brought along.")
     message: Message
+    author: str | None = Field(default=None, description="The username given with a user's message.")
     tool_uses: list[ToolUse]
     interrupted: bool = Field(description="The model got only this far.")
     created_at: datetime

@@ -1,11 +1,13 @@
 """The record of every run."""
 
 from collections.abc import Callable
-from typing import Literal
+from typing import Any, Literal
 
-from pydantic_core import to_json
+from pydantic_core import from_json, to_json
 from sqlalchemy import insert, select
 
+from toolhost.db.chunks import load_texts, store_text
+from toolhost.db.conversations import ConversationRow
 from toolhost.db.database import Database
 from toolhost.db.runs import RunRow
 from toolhost.errors import NotFoundError
@@ -32,7 +34,7 @@ class RunLog:
     def record(self, run: Run, tool_id: int | None = None) -> None:
         for listener in self.listeners:
             listener(run)
-        row = {
+        row: dict[str, Any] = {
             "id": run.id,
             "tool_id": tool_id,
             "tool_name": run.tool_name,
@@ -46,16 +48,49 @@ class RunLog:
             "started_at": run.started_at,
             "wall_ms": run.usage.wall_ms,
             "run": to_json(run),
-            "recording": run.recording and to_json(run.recording),
+            "recording": None,
+            "messages_chunk": None,
         }
-        self._database.first_row(_INSERT, row)
+        if run.conversation_id:
+            self._record_in_conversation(run, row)
+        else:
+            row["recording"] = run.recording and to_json(run.recording)
+            self._database.first_row(_INSERT, row)
+
+    def _record_in_conversation(self, run: Run, row: dict[str, Any]) -> None:
+        held = select(ConversationRow.id).filter_by(public_id=run.conversation_id).with_for_update()
+        with self._database.write() as session:
+            # A conversation that was deleted during the run must leave no copy.
+            if (key := session.scalar(held)) is None:
+                return
+            if run.recording:
+                recording = run.recording.model_dump()
+                if messages := recording["context"].get("messages"):
+                    row["messages_chunk"] = store_text(session, key, to_json(messages).decode())
+                    _replace_messages(recording, messages, None)
+                row["recording"] = to_json(recording)
+            session.execute(_INSERT, row)
 
     def get(self, run_id: str) -> Run:
         """With its recording."""
+        query = select(RunRow, ConversationRow.id).outerjoin(ConversationRow).where(RunRow.id == run_id)
         with self._database.read() as session:
-            row = session.execute(select(RunRow.run, RunRow.recording).where(RunRow.id == run_id)).first()
-        if row is None:
-            raise NotFoundError(f"There is no run {run_id!r}.")
-        run = Run.model_validate_json(row.run)
-        run.recording = row.recording and Recording.model_validate_json(row.recording)
+            if (found := session.execute(query).first()) is None:
+                raise NotFoundError(f"There is no run {run_id!r}.")
+            row, key = found
+            run = Run.model_validate_json(row.run)
+            run.conversation_id = row.conversation_id
+            if row.recording:
+                recording = from_json(row.recording)
+                if root := row.messages_chunk:
+                    _replace_messages(recording, None, from_json(load_texts(session, key, [root])[root]))
+                run.recording = Recording.model_validate(recording)
         return run
+
+
+def _replace_messages(recording: dict[str, Any], old: object, new: object) -> None:
+    """They stand in the context that the run was given, and again in the one that the script read."""
+    read = (call["result"] for call in recording["calls"] if call["name"] == "context._get")
+    for context in (recording["context"], *read):
+        if isinstance(context, dict) and context.get("messages") == old:
+            context["messages"] = new

@@ -30,6 +30,33 @@ def waiting(host, model):
     return host.personas.chat("Support", "Refund order 7", options)
 
 
+def test_each_message_has_its_author_and_is_found_by_it(panel, host, model):
+    store_persona(host, allowed_groups=["everyone"])
+    model.will("One", "Two")
+    for username in ("Alice", "bob"):
+        host.chat("Support", f"From {username}", conversation="c", context={"username": username})
+    page = panel.open("/admin/conversations?username=alice")
+    page.get_by_role("link", name="From Alice").click()
+    expect(page.locator(".question")).to_have_text(["Alice: From Alice", "bob: From bob"])
+
+
+def test_conversations_stay_with_a_persona_that_is_renamed(panel, host, model):
+    first = store_persona(host)
+    model.will("Hi")
+    host.chat("Support", "An early question")
+    host.personas.store.save(first.spec.changed(name="Sales"), author="test", persona_id=first.id)
+    store_persona(host)
+
+    def listed(name):
+        return panel.open(f"/admin/conversations?persona={name}").get_by_text("An early question").count()
+
+    assert (listed("Sales"), listed("Support")) == (1, 0)
+    host.personas.store.delete("Sales")
+    assert listed("Sales") == 1
+    store_persona(host, name="Sales")
+    assert listed("Sales") == 0
+
+
 def test_conversations_are_found_by_text_user_post_source_and_date(client, host, model):
     store_persona(host, allowed_groups=["everyone"])
     model.will("Try the toner.", "On Tuesday.")

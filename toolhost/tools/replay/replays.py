@@ -1,5 +1,6 @@
 from toolhost.accounts.caller import PYTHON, Caller
 from toolhost.accounts.scopes import Scopes
+from toolhost.bindings.scope import TurnInfo
 from toolhost.context import Context
 from toolhost.errors import InvalidError
 from toolhost.tools.recording import unsealed
@@ -55,5 +56,9 @@ class Replays:
         )
         # As the one who called then, so that `context.caller` is the same. A replay reaches nothing.
         caller = Caller(**dict(recorded.caller or PYTHON.identity), scopes=Scopes(tools=(), personas=()))
-        options = RunOptions(source, recording.entry, context, caller=caller, test=True, replay=replay)
+        # Its record copies the conversation's text, and so goes with it. A saved test stands alone.
+        turn = TurnInfo(recorded.conversation_id if source == "replay" else None)
+        options = RunOptions(
+            source, recording.entry, context, caller=caller, turn=turn, test=True, replay=replay
+        )
         return self._runner.run(tool, recording.params, options)

@@ -164,8 +164,7 @@ def _persona_of(conversation_id: str) -> str:
     """Its name now, which may not be the one that the conversation began with."""
     personas = current_host().personas
     conversation = personas.conversations.get(conversation_id, owner=current_key().owner)
-    stored = conversation.persona_id and personas.store.find(conversation.persona_id)
-    return stored.spec.name if stored else conversation.persona
+    return personas.persona_of(conversation).name
 
 
 def _say(persona: str, body: NextMessage, conversation_id: str | None) -> Response:
