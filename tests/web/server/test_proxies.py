@@ -19,8 +19,8 @@ from tests.support.ports import free_ports
 from tests.support.server import Server
 from tests.support.waiting import wait_until
 from toolhost import Toolhost
+from toolhost.admin.sessions import ATTEMPTS_PER_NAME_AND_ADDRESS
 from toolhost.web.app import create_app
-from toolhost.web.panel.pages.account import ATTEMPTS_PER_NAME_AND_ADDRESS
 
 PASSWORD = "a long password"
 
