@@ -15,7 +15,7 @@ const filesIn = (folder) =>
 // One expression whose value is the module's default export. esbuild's own wrappers would do that too,
 // with helpers that every run would pay for.
 async function expressionOf(file, options) {
-  const minify = { minifyWhitespace: true, minifySyntax: true };
+  const minify = { minifyWhitespace: true, minifySyntax: true, legalComments: "inline" };
   const built = await build({ entryPoints: [file], bundle: true, format: "esm", write: false, ...minify, ...options });
   const { text } = built.outputFiles[0];
   const body = text.replace(/export\{([^}]*,)?([\w$]+) as default[^}]*\};\s*$/, "return $2");
@@ -25,7 +25,9 @@ async function expressionOf(file, options) {
 
 mkdirSync(outdir, { recursive: true });
 for (const file of [...filesIn("runtime/modules"), ...filesIn("globals")]) {
-  writeFileSync(join(outdir, `${basename(file, ".ts")}.js`), await expressionOf(file));
+  // Names stay, as scripts see them. The DOM is too large for that: its text counts against the heap.
+  const options = { minifyIdentifiers: basename(file) === "dom.ts" };
+  writeFileSync(join(outdir, `${basename(file, ".ts")}.js`), await expressionOf(file, options));
 }
 
 // These run with no host functions. The compiler's libraries look for two, and do without.

@@ -29,7 +29,7 @@ def _sections(globals_: list[Declaration]) -> Iterator[str]:
     for declared in globals_:
         yield f"## {declared.name}"
         yield declared.help
-        if declared.members:
+        if any(member.help for member in declared.members):
             yield f"```js\n{declared.example}\n```"
             yield "\n".join(
                 ["| Member | Description | Example |", "|---|---|---|", *map(_row, declared.members)]

@@ -37,7 +37,7 @@ def typings() -> list[Declaration]:
         type_name = declared.code.removesuffix(";").partition(": ")[2]
         # The global's own file first, as others only add to it.
         for file in sorted(files, key=lambda file: declared not in file):
-            for interface in [one for one in file if one.name == type_name]:
+            for interface in [one for one in file if (one.keyword, one.name) == ("interface", type_name)]:
                 declared.members.extend(interface.members)
                 file.remove(interface)
     return [one for file in files for one in file]

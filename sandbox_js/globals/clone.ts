@@ -1,5 +1,5 @@
-import type { Globals } from "../runtime/host";
-import { namedError } from "./web/conversions";
+import type { Globals, Host } from "../runtime/host";
+import { domError } from "./web/conversions";
 
 const ERRORS = [EvalError, RangeError, ReferenceError, SyntaxError, TypeError, URIError];
 const VIEWS = [
@@ -9,21 +9,21 @@ const VIEWS = [
 const LONG_ARRAY = 1000;
 
 const kindOf = (value: unknown) => Object.prototype.toString.call(value).slice(8, -1);
-const refusal = (what: string) => namedError("DataCloneError", `${what} cannot be cloned.`);
+const refusal = (host: Host, what: string) => domError(host, "DataCloneError", `${what} cannot be cloned.`);
 
-function structuredClone(value: unknown, options?: { transfer?: Iterable<ArrayBuffer> }): unknown {
+function cloned(host: Host, value: unknown, options?: { transfer?: Iterable<ArrayBuffer> }): unknown {
   const copies = new Map<object, any>();
 
   function clone(item: unknown): unknown {
-    if (typeof item === "function" || typeof item === "symbol") throw refusal(`A ${typeof item}`);
+    if (typeof item === "function" || typeof item === "symbol") throw refusal(host, `A ${typeof item}`);
     if (typeof item !== "object" || item === null) return item;
-    if (!copies.has(item)) copies.set(item, emptyCopy(item, clone));
+    if (!copies.has(item)) copies.set(item, emptyCopy(host, item, clone));
     return copies.get(item);
   }
 
   const transferred = [...(options?.transfer ?? [])];
   if (!transferred.every((item) => item instanceof ArrayBuffer)) {
-    throw namedError("DataCloneError", "Only an ArrayBuffer can be transferred.");
+    throw domError(host, "DataCloneError", "Only an ArrayBuffer can be transferred.");
   }
   const result = clone(value);
   // The loop also visits what it adds, so a long chain needs no deep stack.
@@ -33,7 +33,7 @@ function structuredClone(value: unknown, options?: { transfer?: Iterable<ArrayBu
 }
 
 /** Whole, if the value holds no others; else a container for `fill`. */
-function emptyCopy(value: object, clone: (item: unknown) => any): object {
+function emptyCopy(host: Host, value: object, clone: (item: unknown) => any): object {
   if (Array.isArray(value)) return new Array(value.length);
   if (value instanceof Map) return new Map();
   if (value instanceof Set) return new Set();
@@ -41,7 +41,7 @@ function emptyCopy(value: object, clone: (item: unknown) => any): object {
   if (value instanceof RegExp) return new RegExp(value.source, value.flags);
   if (value instanceof Error) return new (ERRORS.find(({ name }) => name === value.name) ?? Error)(value.message);
   if (value instanceof ArrayBuffer) {
-    if (value.detached) throw refusal("A detached ArrayBuffer");
+    if (value.detached) throw refusal(host, "A detached ArrayBuffer");
     return value.slice(0);
   }
   if (value instanceof DataView) return new DataView(clone(value.buffer), value.byteOffset, value.byteLength);
@@ -50,7 +50,7 @@ function emptyCopy(value: object, clone: (item: unknown) => any): object {
     return new View(clone(value.buffer), value.byteOffset, (value as Uint8Array).length);
   }
   if (["Boolean", "Number", "String", "BigInt"].includes(kindOf(value))) return Object(value.valueOf());
-  if (kindOf(value) !== "Object") throw refusal(`A ${kindOf(value)}`);
+  if (kindOf(value) !== "Object") throw refusal(host, `A ${kindOf(value)}`);
   return {};
 }
 
@@ -76,4 +76,6 @@ function fill(copy: any, original: any, clone: (item: unknown) => unknown) {
   }
 }
 
-export default (): Globals => ({ structuredClone });
+export default (host: Host): Globals => ({
+  structuredClone: (value: unknown, options?: { transfer?: Iterable<ArrayBuffer> }) => cloned(host, value, options),
+});

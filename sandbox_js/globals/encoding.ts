@@ -2,7 +2,7 @@ import type { Globals, Host } from "../runtime/host";
 import { bytesIn } from "./outbound/options";
 import { wellFormed } from "./web/conversions";
 
-// Up to this many ASCII bytes are quicker to decode here than to send to the host.
+// Up to this many bytes of UTF-8 are quicker to decode here than to send to the host.
 const SHORT = 1024;
 
 const utf8Length = (point: number) => (point < 0x80 ? 1 : point < 0x800 ? 2 : point < 0x10000 ? 3 : 4);
@@ -23,6 +23,16 @@ function writeUtf8(text: string, target?: Uint8Array) {
     written += length;
   }
   return { read, written };
+}
+
+/** Null if the bytes are not valid, or end inside a character. */
+function wholeUtf8(bytes: Uint8Array): string | null {
+  if (bytes.every((byte) => byte < 0x80)) return String.fromCharCode(...bytes);
+  try {
+    return decodeURIComponent(bytes.toHex().replace(/../g, "%$&"));
+  } catch {
+    return null;
+  }
 }
 
 class TextEncoder {
@@ -87,9 +97,8 @@ export default (host: Host): Globals => {
     }
 
     #read(bytes: Uint8Array, more: boolean): string | null {
-      const mayBeAscii = this.#encoding === "utf-8" && !this.#streaming && bytes.length <= SHORT;
-      if (mayBeAscii && bytes.every((byte) => byte < 0x80)) return String.fromCharCode(...bytes);
-      return host.call("encoding._decode", bytes, this.#encoding, this.#fatal, this.#id, more);
+      const isShort = this.#encoding === "utf-8" && !this.#streaming && bytes.length <= SHORT;
+      return (isShort ? wholeUtf8(bytes) : null) ?? host.call("encoding._decode", bytes, this.#encoding, this.#fatal, this.#id, more);
     }
   }
 

@@ -1,138 +1,77 @@
 import type { Globals, Host } from "../runtime/host";
-import type { Parsing } from "../runtime/modules/parsing";
+import type { Tasks } from "../runtime/modules/tasks";
+import { Source, TEXT } from "./outbound/body";
 import { Headers } from "./outbound/headers";
-import { bytesIn, FORM, isForm, type Options, plainOptions, withContentType } from "./outbound/options";
+import { BROWSER_OPTIONS, messages, refuseBodyOf, type Reply } from "./outbound/messages";
+import { plainOptions, tagOf, withContentType } from "./outbound/options";
 
-const TEXT = "text/plain;charset=UTF-8";
-
-type Content = string | Uint8Array;
-
-interface Init {
-  status?: number;
-  statusText?: string;
-  headers?: unknown;
-}
-
-interface Source {
-  url: string;
-  redirected: boolean;
-}
-
-/** What toolhost/bindings/fetch.py answers. */
-interface Reply extends Source {
-  status: number;
-  statusText: string;
-  headers: Record<string, string | string[]>;
-  body: Content;
-}
+// An aborted request ends at once, unless it is looking up a name or connecting. Then it is left to the host.
+const HANG_UP_MS = 100;
 
 export default (host: Host): Globals => {
-  let responseOf: (reply: Reply) => Response;
+  const { Request, Response, responseOf, sources, optionsOf } = messages(host);
+  let abortable = 0;
 
-  class Response {
-    readonly status: number;
-    readonly statusText: string;
-    readonly headers: Headers;
-    #source: Source = { url: "", redirected: false };
-    /** Dropped once read, so that a large body leaves the heap as soon as it is parsed. */
-    #content: Content | null;
+  function sendUntilAborted(url: string, options: object, signal: AbortSignal): Promise<Reply> {
+    const number = ++abortable;
+    const { promise, resolve, reject } = Promise.withResolvers<Reply>();
+    let hasEnded = false;
 
-    static {
-      responseOf = ({ body, headers, status, statusText, ...source }) => {
-        const pairs = Object.entries(headers).flatMap(([name, values]) => [values].flat().map((one) => [name, one]));
-        const response = new Response(null, { status, statusText, headers: pairs });
-        host.need<Parsing>("parsing").arrived(body);
-        response.#content = body;
-        response.#source = source;
-        return response;
-      };
+    function abort(): void {
+      if (hasEnded) return reject(signal.reason);
+      host.call("fetch._abort", number);
+      host.need<Tasks>("tasks").schedule(() => reject(signal.reason), HANG_UP_MS);
     }
 
-    constructor(body?: unknown, init?: Init) {
-      this.status = init?.status ?? 200;
-      this.statusText = init?.statusText ?? "";
-      this.headers = new Headers(init?.headers);
-      this.#content = bytesIn(body)?.slice() ?? `${body ?? ""}`;
-      if (body != null && typeof this.#content === "string" && !this.headers.has("content-type")) {
-        this.headers.set("content-type", isForm(host, body) ? FORM : TEXT);
-      }
+    function end(settle: () => void, wasAborted: boolean): void {
+      hasEnded = true;
+      if (signal.aborted) reject(signal.reason);
+      // A replay may hear of the abort before the timer that caused it has fired.
+      else if (wasAborted) return;
+      else settle();
+      signal.removeEventListener("abort", abort);
     }
 
-    static json(value: unknown, init?: Init) {
-      const headers = new Headers(init?.headers);
-      if (!headers.has("content-type")) headers.set("content-type", "application/json");
-      return new Response(JSON.stringify(value), { ...init, headers });
-    }
-
-    get ok() {
-      return this.status >= 200 && this.status < 300;
-    }
-
-    get url() {
-      return this.#source.url;
-    }
-
-    get redirected() {
-      return this.#source.redirected;
-    }
-
-    get bodyUsed() {
-      return this.#content === null;
-    }
-
-    async text() {
-      return this.#text();
-    }
-
-    async json() {
-      return JSON.parse(this.#text());
-    }
-
-    async bytes(): Promise<Uint8Array> {
-      const content = this.#take();
-      return typeof content === "string" ? new (host.need<any>("TextEncoder"))().encode(content) : content;
-    }
-
-    async arrayBuffer() {
-      return (await this.bytes()).buffer;
-    }
-
-    clone() {
-      const content = (this.#content = this.#take());
-      const copy = new Response(null, this);
-      copy.#content = content.slice();
-      copy.#source = this.#source;
-      return copy;
-    }
-
-    get [Symbol.toStringTag]() {
-      return "Response";
-    }
-
-    #text(): string {
-      const content = this.#take();
-      if (typeof content === "string") return content;
-      if (this.#source.url) return host.call("encoding._body", content, this.headers.get("content-type") ?? "");
-      return new (host.need<any>("TextDecoder"))().decode(content);
-    }
-
-    #take(): Content {
-      const content = this.#content;
-      if (content === null) throw new TypeError("The body has already been read. Call clone() to read it twice.");
-      this.#content = null;
-      return content;
-    }
+    signal.addEventListener("abort", abort);
+    host.start<Reply>("fetch._send", url, options, number).then(
+      (reply) => end(() => resolve(reply), false),
+      (error) => end(() => reject(error), error.code === "aborted"),
+    );
+    return promise;
   }
 
-  async function fetch(input: unknown, init?: Options & { method?: unknown }) {
-    const method = `${init?.method ?? "GET"}`.toUpperCase();
-    if (init?.body != null && (method === "GET" || method === "HEAD")) {
-      throw new TypeError(`A ${method} request cannot have a body.`);
+  async function fetch(input: any, init?: Record<string, any>) {
+    let source: Source | null | undefined;
+    if (input instanceof Request) {
+      const request = new Request(input, init);
+      [input, init, source] = [request.url, { ...init, ...optionsOf(request), body: undefined }, sources.get(request)];
     }
-    const options = plainOptions(host, { ...init, headers: new Headers(init?.headers ?? {}) });
+    const { signal, ...given }: Record<string, any> = { ...init, headers: new Headers(init?.headers ?? {}) };
+    for (const name in BROWSER_OPTIONS) delete given[name];
+    const method = `${given.method ?? "GET"}`.toUpperCase();
+    if (given.body != null) refuseBodyOf(method);
+    if (signal != null && typeof signal.addEventListener !== "function") throw new TypeError("`signal` must be an AbortSignal.");
+    if (signal?.aborted) throw signal.reason;
+
+    if (tagOf(given.body) === "ReadableStream") source = new Source(host, given.body);
+    if (source) given.body = source.take();
+    // Any other request starts before `fetch` returns.
+    if (source && given.body instanceof Promise) given.body = await unlessAborted(given.body, signal);
+
+    const options = { ...plainOptions(host, given), method };
     if (typeof options.body === "string") options.headers = withContentType(options.headers, TEXT);
-    return responseOf(await host.start<Reply>("fetch._send", `${input}`, { ...options, method }));
+    const reply = signal ? sendUntilAborted(`${input}`, options, signal) : host.start<Reply>("fetch._send", `${input}`, options);
+    return responseOf(await reply, method);
   }
 
-  return { fetch, Headers, Response };
+  return { fetch, Headers, Request, Response };
 };
+
+async function unlessAborted<Value>(work: Promise<Value>, signal?: AbortSignal): Promise<Value> {
+  const value = await new Promise<Value>((resolve, reject) => {
+    signal?.addEventListener("abort", () => reject(signal.reason));
+    work.then(resolve, reject);
+  });
+  if (signal?.aborted) throw signal.reason;
+  return value;
+}

@@ -4,11 +4,16 @@ import { bridge } from "./bridge";
 import type { Globals, Host, Originals, Runtime } from "./host";
 
 export default function loader(originals: Originals, moduleOf: Record<string, string>) {
-  const { builtIns } = originals;
+  const { builtIns, Bytes } = originals;
   const exchange = bridge(originals, () => load("integers").integers);
   const loaded: Record<string, Globals> = { __proto__: null! };
 
   function call(name: string, ...args: unknown[]): any {
+    for (let at = 0; at < args.length; at++) {
+      // A Buffer would turn itself into a list of numbers.
+      const arg = args[at];
+      if (arg instanceof Bytes) args[at] = new Bytes(arg.buffer as ArrayBuffer, arg.byteOffset, arg.length);
+    }
     const [value, code] = exchange([name, args]) as [unknown, string?];
     if (code === undefined) return value;
     const error: Error & { code?: string } = new builtIns.Error(value as string);

@@ -4,8 +4,8 @@
 import type { Originals } from "./host";
 import type loader from "./loader";
 
-/** Which module provides which global. The host puts it in scope. */
-declare const MODULE_OF: Record<string, string>;
+/** Which module provides which global; for the inherited ones, as JSON. The host puts both in scope. */
+declare const MODULE_OF: Record<string, string>, INHERITED: string;
 /** The build fills this in. */
 declare const LOADER_SOURCE: string;
 declare const invoke: unknown, details: unknown, customSystemMessage: unknown, customContext: unknown;
@@ -14,13 +14,12 @@ declare const invoke: unknown, details: unknown, customSystemMessage: unknown, c
 const enum Progress { Settled, Pending, Missing, Stuck }
 
 type Command =
-  | ["load", module: string]
+  | ["load", module: "inherited" | string]
   | ["call", entry: string, params?: unknown]
   | ["poll"]
   | ["serialise"];
 
 const world = globalThis as Record<string, any>;
-const moduleOf = MODULE_OF;
 const { parse, stringify } = JSON;
 const { defineProperty, prototype } = Object;
 const builtIns = { Object, Array, Map, Set, Date, Error, Promise, JSON, Symbol, String, Number, Math };
@@ -43,7 +42,7 @@ let failed = false;
 let result: unknown;
 
 function load(module: string): any {
-  return (modules ??= originals.evaluate(LOADER_SOURCE)(originals, moduleOf))!.load(module);
+  return (modules ??= originals.evaluate(LOADER_SOURCE)(originals, { ...MODULE_OF, ...parse(INHERITED) }))!.load(module);
 }
 
 function define(name: string, value: unknown): unknown {
@@ -52,13 +51,17 @@ function define(name: string, value: unknown): unknown {
   return value;
 }
 
-for (const name in moduleOf) {
-  defineProperty(world, name, {
-    get: () => define(name, load(moduleOf[name])[name]),
-    set: (value) => define(name, value),
-    configurable: true,
-  });
+function offer(holder: object, names: Record<string, string>): void {
+  for (const name in names) {
+    defineProperty(holder, name, {
+      get: () => define(name, load(names[name])[name]),
+      set: (value) => define(name, value),
+      configurable: true,
+    });
+  }
 }
+
+offer(world, MODULE_OF);
 delete world.WebAssembly;
 delete world.SharedArrayBuffer;
 delete world.Atomics;
@@ -108,6 +111,9 @@ export default function step(this: string | (() => void)): unknown {
       }
       // A Map, a Set, an Error and a promise all come out as {}.
       answer = json === undefined || json.includes("{}") ? load("result").serialise(result) : json;
+    } else if (command[1] === "inherited") {
+      // Only a script that could reach these pays for them. Its own `var File;` starts out undefined.
+      offer(world.__proto__, parse(INHERITED));
     } else {
       load(command[1]);
     }

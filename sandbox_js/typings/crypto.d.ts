@@ -116,4 +116,20 @@ declare const crypto: {
    * @example const headers = { "Idempotency-Key": crypto.randomUUID() };
    */
   randomUUID(): string;
+  /**
+   * Fills a typed array of integers with up to 65,536 secure random bytes, and returns it.
+   * @example const iv = crypto.getRandomValues(new Uint8Array(12));
+   */
+  getRandomValues<View extends ArrayBufferView>(array: View): View;
+  /**
+   * The Web Crypto API: signatures, encryption and key derivation.
+   * @example await crypto.subtle.digest("SHA-512", new TextEncoder().encode("hello"))
+   */
+  readonly subtle: SubtleCrypto;
 };
+
+/**
+ * The class of `crypto`.
+ * @example crypto instanceof Crypto
+ */
+declare class Crypto {}

@@ -1,14 +1,30 @@
 type HeadersInit = Headers | Record<string, string> | [string, string][];
 
+type BodyInit = BlobPart | URLSearchParams | FormData | ReadableStream;
+
+type RequestInfo = string | Request;
+
 interface RequestInit {
   /** GET unless given. */
   method?: string;
   /** Request headers. */
   headers?: HeadersInit;
-  /** Text, bytes, or URLSearchParams for a form. Any other object goes as JSON. */
+  /** Text, bytes, a Blob, a stream, or FormData or URLSearchParams for a form. Any other object goes as JSON. */
   body?: unknown;
   /** "follow" unless given. "manual" returns the redirect itself, and "error" rejects. */
   redirect?: "follow" | "manual" | "error";
+  /** Ends the request when it aborts. */
+  signal?: AbortSignal | null;
+  /** Milliseconds to wait, if fewer than the site's limit. */
+  timeout?: number;
+  /** The alias of one of the tool's `connections`. The host adds its credential; the script never sees it. */
+  connection?: string;
+  /** These five mean something only in a browser, and change nothing. */
+  cache?: string;
+  credentials?: string;
+  mode?: string;
+  keepalive?: boolean;
+  duplex?: "half";
 }
 
 interface ResponseInit {
@@ -24,7 +40,7 @@ interface ResponseInit {
  * Makes an HTTP request without blocking, so that several can overlap. The rules and the count are those of `http`.
  * @example const pages = await Promise.all(params.urls.map(async (url) => (await fetch(url)).text()));
  */
-declare function fetch(url: string | URL, init?: RequestInit): Promise<Response>;
+declare function fetch(url: RequestInfo | URL, init?: RequestInit): Promise<Response>;
 
 /**
  * The headers of a request or a response. Letter case does not matter in names.
@@ -102,12 +118,22 @@ declare class Response {
    * Makes a response without a request.
    * @example new Response("Not here", { status: 404 })
    */
-  constructor(body?: string | ArrayBuffer | ArrayBufferView | URLSearchParams | null, init?: ResponseInit);
+  constructor(body?: BodyInit | null, init?: ResponseInit);
   /**
    * Makes a response that holds a JSON value.
    * @example Response.json({ cached: true })
    */
   static json(value: unknown, init?: ResponseInit): Response;
+  /**
+   * Makes a response that redirects.
+   * @example Response.redirect("https://example.com/new", 301)
+   */
+  static redirect(url: string | URL, status?: number): Response;
+  /**
+   * Makes a response that stands for a network error.
+   * @example Response.error().status // 0
+   */
+  static error(): Response;
   /**
    * The HTTP status.
    * @example if (response.status === 404) return null;
@@ -139,6 +165,16 @@ declare class Response {
    */
   readonly redirected: boolean;
   /**
+   * "basic" from a server, "default" from the constructor, or "error".
+   * @example response.type // "basic"
+   */
+  readonly type: string;
+  /**
+   * The body as a stream of bytes, or null if there is none.
+   * @example for await (const chunk of response.body) console.log(chunk.length);
+   */
+  readonly body: ReadableStream<Uint8Array<ArrayBuffer>> | null;
+  /**
    * Whether the body has been read.
    * @example response.bodyUsed // false
    */
@@ -164,8 +200,40 @@ declare class Response {
    */
   arrayBuffer(): Promise<ArrayBuffer>;
   /**
+   * The body's exact bytes, with its Content-Type.
+   * @example form.append("image", await response.blob(), "chart.png");
+   */
+  blob(): Promise<Blob>;
+  /**
+   * The body, parsed as a multipart or URL-encoded form.
+   * @example (await response.formData()).get("token")
+   */
+  formData(): Promise<FormData>;
+  /**
    * A copy whose body can be read separately.
    * @example console.log(await response.clone().text());
    */
   clone(): Response;
+}
+
+/**
+ * A request that `fetch` can send later, or more than once through `clone`.
+ * @example await fetch(new Request("https://api.example.com/orders", { method: "POST", body: form }));
+ */
+declare class Request {
+  constructor(input: RequestInfo | URL, init?: RequestInit);
+  readonly url: string;
+  readonly method: string;
+  readonly headers: Headers;
+  readonly redirect: "follow" | "manual" | "error";
+  readonly signal: AbortSignal;
+  readonly body: ReadableStream<Uint8Array<ArrayBuffer>> | null;
+  readonly bodyUsed: boolean;
+  text(): Promise<string>;
+  json(): Promise<any>;
+  bytes(): Promise<Uint8Array>;
+  arrayBuffer(): Promise<ArrayBuffer>;
+  blob(): Promise<Blob>;
+  formData(): Promise<FormData>;
+  clone(): Request;
 }

@@ -1,12 +1,16 @@
 interface HttpOptions {
   /** Request headers, by name. */
   headers?: Record<string, string | number | boolean | null | undefined> | Headers;
-  /** Text and bytes go as they are. An object goes as JSON, or as a form if the Content-Type says so. */
+  /** Text, bytes and a Blob go as they are, and FormData as a multipart form. An object goes as JSON, or as a form if the Content-Type says so. */
   body?: unknown;
   /** Gives the response's exact bytes, as base64. */
   base64Encode?: boolean;
   /** Follows redirects, without credentials once the origin changes. Each counts as a request. */
   followRedirects?: boolean;
+  /** Milliseconds to wait, if fewer than the site's limit. */
+  timeout?: number;
+  /** The alias of one of the tool's `connections`. The host adds its credential; the script never sees it. */
+  connection?: string;
 }
 
 interface HttpResponse {

@@ -133,3 +133,9 @@ def test_many_appends_fit_the_default_limits(host):
 
 def test_a_data_url_of_megabytes_fits_the_default_heap(host):
     assert output_of(host, "return new URL('data:,' + 'a'.repeat(2_500_000)).pathname.length") == 2_500_001
+
+
+def test_a_pattern_names_the_parts_of_a_url(host):
+    body = """const topic = new URLPattern({ pathname: "/t/:slug/:id" });
+        return [topic.exec("https://a.example/t/hi/7?u=1").pathname.groups, topic.test("https://a.b/u")]"""
+    assert output_of(host, body) == [{"slug": "hi", "id": "7"}, False]

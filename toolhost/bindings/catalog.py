@@ -1,5 +1,6 @@
 """Which module provides which global. Nothing is loaded until a script touches it."""
 
+import json
 from dataclasses import dataclass
 from functools import cache
 from importlib import import_module
@@ -18,25 +19,59 @@ class Binding:
 
 
 BINDINGS = {
+    "abort": Binding(("AbortController", "AbortSignal")),
     "base64": Binding(("atob", "btoa")),
+    "blobs": Binding(("Blob", "File", "FormData")),
+    "buffer": Binding(("Buffer",)),
     "chain": Binding(("chain",), ("chain",)),
     "clone": Binding(("structuredClone",)),
+    "compression": Binding(("CompressionStream", "DecompressionStream")),
     "console": Binding(("console",)),
     "context": Binding(("context",), ("context",)),
-    "crypto": Binding(("crypto",), ("crypto",)),
+    "crypto": Binding(("crypto", "Crypto"), ("crypto",)),
     "discourse": Binding(("discourse",), ("discourse", "agents")),
+    "dom": Binding(("DOMParser",)),
     "encoding": Binding(("TextEncoder", "TextDecoder"), ("encoding",)),
-    "fetch": Binding(("fetch", "Headers", "Response"), ("fetch",)),
+    "events": Binding(("EventTarget", "Event", "CustomEvent", "ErrorEvent", "MessageEvent")),
+    "exception": Binding(("DOMException",)),
+    "fetch": Binding(("fetch", "Headers", "Request", "Response"), ("fetch",)),
     "http": Binding(("http",), ("http",)),
     "index": Binding(("index",), ("index",)),
     "llm": Binding(("llm",), ("llm",)),
+    "pattern": Binding(("URLPattern",)),
+    "scope": Binding(("self", "navigator", "performance", "Performance", "queueMicrotask", "reportError")),
     "secrets": Binding(("secrets",), ("secrets",)),
     "sleep": Binding(("sleep",), ("sleep",)),
     "storage": Binding(("storage",), ("storage",)),
-    "timers": Binding(("setTimeout", "clearTimeout")),
+    "streams": Binding(
+        (
+            *("ReadableStream", "ReadableStreamDefaultReader", "ReadableStreamDefaultController"),
+            *("ReadableStreamBYOBReader", "ReadableStreamBYOBRequest", "ReadableByteStreamController"),
+            *("WritableStream", "WritableStreamDefaultWriter", "WritableStreamDefaultController"),
+            *("TransformStream", "TransformStreamDefaultController"),
+            *("TextEncoderStream", "TextDecoderStream", "ByteLengthQueuingStrategy", "CountQueuingStrategy"),
+        )
+    ),
+    "subtle": Binding(("SubtleCrypto", "CryptoKey"), ("subtle",)),
+    "timers": Binding(("setTimeout", "clearTimeout", "setInterval", "clearInterval")),
     "upload": Binding(("upload",), ("upload",)),
     "url": Binding(("URL", "URLSearchParams"), ("url",)),
 }
+_OWN_GLOBALS = frozenset(
+    (
+        *("atob", "btoa", "chain", "structuredClone", "console", "context", "crypto", "discourse"),
+        *("TextEncoder", "TextDecoder", "fetch", "Headers", "Response", "http", "index", "llm", "secrets"),
+        *("sleep", "storage", "setTimeout", "clearTimeout", "upload", "URL", "URLSearchParams"),
+    )
+)
+"""Properties of the global object from the start, which `var console = console || …` counts on.
+
+Each costs every run some time, and would change what an older script's `var` of that name holds. Add none.
+"""
+_MODULE_OF = {name: module for module, binding in BINDINGS.items() for name in binding.globals}
+_INHERITED = {name: module for name, module in _MODULE_OF.items() if name not in _OWN_GLOBALS}
+REACH_INHERITED = ("this", "globalThis", "eval", "Function", "constructor", *_INHERITED)
+"""The global object inherits the others, in a run whose code has one of these words."""
 RUNTIME_MODULES = ("clock", "integers", "intl", "parsing", "random", "result", "tasks")
 """Those in sandbox_js/runtime/modules."""
 
@@ -62,6 +97,6 @@ def javascript_of(module: str) -> str | None:
 
 
 def prelude() -> str:
-    module_of = {name: module for module, binding in BINDINGS.items() for name in binding.globals}
-    members = ",".join(f'{name}:"{module}"' for name, module in module_of.items())
-    return f"(MODULE_OF=>{javascript_of('prelude')})({{{members}}})"
+    own = ",".join(f'{name}:"{module}"' for name, module in _MODULE_OF.items() if name in _OWN_GLOBALS)
+    inherited = json.dumps(_INHERITED, separators=(",", ":"))
+    return f"((MODULE_OF,INHERITED)=>{javascript_of('prelude')})({{{own}}},'{inherited}')"

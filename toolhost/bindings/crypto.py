@@ -8,7 +8,7 @@ import uuid
 from collections.abc import Callable
 from typing import Annotated, Literal
 
-from pydantic import PlainValidator
+from pydantic import Field, PlainValidator
 
 from toolhost.base64_text import lenient_base64
 from toolhost.bindings.function import Effect, HostFunction, host_function
@@ -19,6 +19,7 @@ from toolhost.vault.masking import MASK
 
 MAX_INPUT_BYTES = 10_000_000
 MAX_RANDOM_BYTES = 1024
+MAX_RANDOM_POOL = 65_536
 
 
 def _text_or_bytes(value: object) -> str | bytes:
@@ -33,7 +34,7 @@ Data = Annotated[str | bytes, PlainValidator(_text_or_bytes)]
 Output = Callable[[bytes], object]
 
 
-def _bytes_of(data: Data) -> bytes:
+def bytes_of(data: Data) -> bytes:
     raw = utf8(data) if isinstance(data, str) else data
     if len(raw) > MAX_INPUT_BYTES:
         raise LimitError(f"Crypto input exceeds maximum size of {MAX_INPUT_BYTES} bytes")
@@ -47,7 +48,7 @@ def _base64(raw: bytes) -> str:
 def _hash(name: str, algorithm: str, output: Output) -> HostFunction:
     @host_function(f"crypto.{name}", Effect.LOCAL)
     def digest(scope: RunScope, data: Data) -> object:
-        return output(hashlib.new(algorithm, _bytes_of(data)).digest())
+        return output(hashlib.new(algorithm, bytes_of(data)).digest())
 
     return digest
 
@@ -55,7 +56,7 @@ def _hash(name: str, algorithm: str, output: Output) -> HostFunction:
 def _hmac(name: str, algorithm: str, output: Output) -> HostFunction:
     @host_function(f"crypto.{name}", Effect.LOCAL)
     def digest(scope: RunScope, key: Data, data: Data) -> object:
-        return output(hmac.digest(_bytes_of(key), _bytes_of(data), algorithm))
+        return output(hmac.digest(bytes_of(key), bytes_of(data), algorithm))
 
     return digest
 
@@ -78,12 +79,12 @@ hmac_sha1_bytes = _hmac("hmacSha1Bytes", "sha1", bytes)
 
 @host_function("crypto.base64Encode", Effect.LOCAL)
 def base64_encode(scope: RunScope, data: Data) -> str:
-    return _base64(_bytes_of(data))
+    return _base64(bytes_of(data))
 
 
 @host_function("crypto.base64UrlEncode", Effect.LOCAL)
 def base64_url_encode(scope: RunScope, data: Data) -> str:
-    return base64.urlsafe_b64encode(_bytes_of(data)).decode().rstrip("=")
+    return base64.urlsafe_b64encode(bytes_of(data)).decode().rstrip("=")
 
 
 @host_function("crypto.base64Decode", Effect.LOCAL)
@@ -97,7 +98,7 @@ def base64_url_decode(scope: RunScope, data: Data) -> bytes:
 
 
 def _decoded(data: Data) -> bytes:
-    return lenient_base64(_bytes_of(data).decode("latin-1"))
+    return lenient_base64(bytes_of(data).decode("latin-1"))
 
 
 @host_function("crypto.signRsaSha256", Effect.LOCAL)
@@ -111,13 +112,13 @@ def sign_rsa_sha1(scope: RunScope, pem: Data, data: Data) -> bytes:
 
 
 def _signature(scope: RunScope, pem: Data, data: Data, algorithm: Literal["sha256", "sha1"]) -> bytes:
-    if pem == MASK:
+    if isinstance(pem, str) and MASK in pem.split():
         # A replay has no key, and sends the signature nowhere.
         return bytes(256)
 
     from toolhost.vault.rsa_signer import RsaSigner
 
-    return scope.state(RsaSigner).sign(_bytes_of(pem), _bytes_of(data), algorithm)
+    return scope.state(RsaSigner).sign(bytes_of(pem), bytes_of(data), algorithm)
 
 
 # Random values are recorded, so that a replay gets the same ones.
@@ -128,6 +129,12 @@ def random_bytes(scope: RunScope, length: float = 0) -> bytes:
     if not 1 <= length <= MAX_RANDOM_BYTES:
         raise InvalidError(f"randomBytes length must be between 1 and {MAX_RANDOM_BYTES}")
     return os.urandom(int(length))
+
+
+@host_function("crypto._random", Effect.READ)
+def random_pool(scope: RunScope, length: Annotated[int, Field(ge=1, le=MAX_RANDOM_POOL)]) -> bytes:
+    """What `getRandomValues` hands out."""
+    return os.urandom(length)
 
 
 @host_function("crypto.randomUUID", Effect.READ)

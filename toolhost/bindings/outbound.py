@@ -1,11 +1,12 @@
 """What `http` and `fetch` share: their options, the tool's rules and the run's count of requests."""
 
 import json
+import math
 from functools import partial
 from typing import Annotated, Any
 from urllib.parse import urlencode
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict
+from pydantic import BaseModel, BeforeValidator, ConfigDict, NonNegativeFloat
 
 from toolhost.bindings.scope import RunScope
 from toolhost.bindings.secrets import bound_secrets
@@ -38,6 +39,8 @@ class RequestOptions(BaseModel):
 
     headers: Annotated[dict[str, str], BeforeValidator(_header_values)] = {}
     body: Any = None
+    timeout: NonNegativeFloat | None = None
+    """In milliseconds. It can only shorten the site's limit, and 0 leaves that as it is."""
 
     def warn_of_unknown(self, scope: RunScope, function: str) -> None:
         if self.model_extra:
@@ -47,7 +50,14 @@ class RequestOptions(BaseModel):
             scope.log("warn", f"{function} ignored the unknown option {unknown}. {hint}")
 
 
-def send(scope: RunScope, method: str, url: str, options: RequestOptions, redirects: Redirects) -> Response:
+def send(
+    scope: RunScope,
+    method: str,
+    url: str,
+    options: RequestOptions,
+    redirects: Redirects,
+    cancellation: Cancellation | None = None,
+) -> Response:
     tool, limits = scope.tool, scope.limits
     too_many = HttpLimitError("Tool made too many HTTP requests")
     count_request = partial(scope.spend_one, "http_requests", limits.http_requests, too_many)
@@ -57,10 +67,10 @@ def send(scope: RunScope, method: str, url: str, options: RequestOptions, redire
         allowed_hosts=tool.allowed_hosts,
         private_hosts=tool.private_hosts,
         secrets=SecretGuard(filter(None, bound_secrets(scope).values()), tool.script, tool.allowed_hosts),
-        seconds=min(limits.http_seconds, scope.seconds_left()),
+        seconds=min(limits.http_seconds, (options.timeout or math.inf) / 1000, scope.seconds_left()),
         response_bytes=limits.http_response_bytes,
         count_redirect=count_request,
-        cancellation=scope.state(Cancellation),
+        cancellation=cancellation or scope.state(Cancellation),
     )
     try:
         return scope.services.egress.send(_request(method, url, options), permit, redirects)

@@ -12,13 +12,28 @@ class Cancellation:
     def __init__(self) -> None:
         self._is_cancelled = False
         self._dialers: set[Dialer] = set()
+        self._parts: dict[int, Cancellation] = {}
         self._lock = Lock()
+
+    @property
+    def is_cancelled(self) -> bool:
+        return self._is_cancelled
+
+    def part(self, number: int) -> "Cancellation":
+        """A smaller group, which stops with this one, and can be stopped alone."""
+        with self._lock:
+            part = self._parts.setdefault(number, Cancellation())
+            if self._is_cancelled:
+                part.cancel()
+            return part
 
     def cancel(self) -> None:
         with self._lock:
             self._is_cancelled = True
             for dialer in self._dialers:
                 dialer.abort()
+            for part in self._parts.values():
+                part.cancel()
 
     @contextmanager
     def watching(self, dialer: Dialer) -> Iterator[None]:

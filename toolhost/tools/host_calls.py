@@ -42,7 +42,17 @@ _ROUNDED = (
     "integers, use JSON.parse(text, (key, value, {{ source }}) => "
     "Number.isInteger(value) && !Number.isSafeInteger(value) ? source : value)."
 )
-_READ_OUR_DATA = {"context", "crypto", "discourse", "index", "secrets", "sleep", "storage", "upload"}
+_READ_OUR_DATA = {
+    "context",
+    "crypto",
+    "discourse",
+    "index",
+    "secrets",
+    "sleep",
+    "storage",
+    "subtle",
+    "upload",
+}
 """The bindings whose reads have no effect anywhere. A request or a prompt may have one."""
 
 

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
+from toolhost.bindings.catalog import REACH_INHERITED
 from toolhost.errors import ArgumentsError, LimitError
 from toolhost.limits import Limits
 from toolhost.modules.program import Program
@@ -66,6 +67,7 @@ def invocation_for(
     """A look at the program's text spares most runs what they cannot need."""
     mentions = program.mentions
     has_details = options.entry == "invoke" and mentions("details")
+    inherited = ("inherited",) if any(map(mentions, REACH_INHERITED)) else ()
     intl = ("intl",) if mentions("Intl") or mentions("ocale") else ()
     integers = ("integers",) if _LONG_INTEGER.search(arguments_json) else ()
     parsing = ("parsing",) if mentions("JSON") and (mentions("http") or mentions("fetch")) else ()
@@ -76,7 +78,7 @@ def invocation_for(
         tool.spec.tool_name,
         entry_points=("invoke", "details") if has_details else (options.entry,),
         params_json=arguments_json,
-        preload=intl + integers + parsing + clock,
+        preload=inherited + intl + integers + parsing + clock,
         nested=options.turn.depth > 0,
         measure_heap=options.test,
         before=program.before,

@@ -22,6 +22,10 @@ _NEVER_ESCAPED = re.compile(r"[A-Za-z0-9_.-]+")
 _PERCENT_ESCAPE = re.compile("%[0-9A-F]{2}")
 # What these leave alone: most servers; encodeURIComponent; encodeURI; a parsed URL's path; its query.
 _URL_SAFE = ("", "/", "!*'()", "!*'();/?:@&=+$,#", "!*'();/:@&=+$,%[]|", "!*();/?:@&=+$,%[]|^`{}\\")
+_LINE_BREAK = re.compile(r"\r\n?|\n")
+_PART_NAME = {ord(character): quote(character) for character in '"\r\n'}
+_PEM = re.compile(r"\s*(-----BEGIN [A-Z ]+-----)[^-]+(-----END [A-Z ]+-----)(?:\s|\\n)*")
+_JWK_LABELS = ("kty", "crv", "alg", "use", "key_ops")
 _HTML_SAFE_JSON = {ord(character): f"\\u{ord(character):04x}" for character in "<>&"}
 
 
@@ -47,7 +51,7 @@ class SecretParts:
     values: frozenset[str]
     """The secret and, if it is JSON, its fields."""
     stand_in: str
-    """What replaces the whole secret. JSON keeps its shape, so that a replayed script can parse it."""
+    """What replaces the whole secret. JSON and PEM keep their shape, so that a replay can parse them."""
     pieces: frozenset[str] = frozenset()
     """The parts of those values that are compound, such as the token in a URL."""
 
@@ -67,7 +71,7 @@ def parts_of(secret: str) -> SecretParts:
     values |= fields
     return SecretParts(
         frozenset(values),
-        json.dumps(outline) if fields else MASK,
+        json.dumps(outline) if fields else _mask_for(secret),
         frozenset(piece for piece in pieces - values if len(piece) >= MIN_SECRET_LENGTH),
     )
 
@@ -75,8 +79,12 @@ def parts_of(secret: str) -> SecretParts:
 def _outline(value: object, name: str, fields: set[str]) -> object:
     if isinstance(value, dict):
         fields.update(filter(_looks_random, value))
-        return {
-            MASK if _looks_random(key) else key: _outline(item, key, fields) for key, item in value.items()
+        # These say what kind of key a JWK is, which a replayed script must know too.
+        labels = {key: value[key] for key in _JWK_LABELS if key in value} if "kty" in value else {}
+        return labels | {
+            MASK if _looks_random(key) else key: _outline(item, key, fields)
+            for key, item in value.items()
+            if key not in labels
         }
     if isinstance(value, list):
         return [_outline(item, name, fields) for item in value]
@@ -84,7 +92,12 @@ def _outline(value: object, name: str, fields: set[str]) -> object:
     if value is None or isinstance(value, bool) or len(str(value)) < shortest:
         return value
     fields.add(str(value))
-    return MASK
+    return _mask_for(str(value))
+
+
+def _mask_for(value: str) -> str:
+    pem = _PEM.fullmatch(value)
+    return f"{pem[1]}\n{MASK}\n{pem[2]}" if pem else MASK
 
 
 def _looks_random(key: str) -> bool:
@@ -96,7 +109,7 @@ def forms_of(value: str) -> Forms:
     raw = value.encode(errors="replace")
     literal = {value, raw.hex(), raw.hex().upper()}
     if not _NEVER_ESCAPED.fullmatch(value):
-        literal.update(_url_escaped(raw), _json_escaped(value), _html_escaped(value))
+        literal.update(_url_escaped(raw), _json_escaped(value), _html_escaped(value), _in_multipart(value))
     cores = {core for core in _base64_cores(raw) if len(core) >= _MIN_ENCODED_LENGTH}
     for core in cores:
         literal.update({quote(core, safe=""), core.replace("/", "\\/")} - {core})
@@ -126,6 +139,12 @@ def _html_escaped(value: str) -> Iterator[str]:
     for apostrophe in ("'", "&#x27;", "&#39;", "&#039;", "&apos;"):
         escaped = html.escape(value).replace("&#x27;", apostrophe)
         yield from (escaped, escaped.replace("&quot;", "&#34;"))
+
+
+def _in_multipart(value: str) -> Iterator[str]:
+    """As a field's value, as its name, and as a file's name."""
+    with_crlf = _LINE_BREAK.sub("\r\n", value)
+    yield from (with_crlf, with_crlf.translate(_PART_NAME), value.translate(_PART_NAME))
 
 
 def _base64_cores(raw: bytes) -> Iterator[str]:

@@ -19,6 +19,7 @@ Value = TypeVar("Value")
 # Each value costs a few passes over all that the run recorded, and a server chooses how many it sends.
 MAX_LEARNED = 200
 MAX_LEARNED_LENGTH = 10_000
+_SHORTEST_PART = 16
 
 # JSON escapes are matched first, so that the "n" of "\n" does not count as base64.
 _ESCAPE, _DIGIT = r"\\u[0-9a-fA-F]{4}|\\.", "[A-Za-z0-9+/_-]"
@@ -84,6 +85,12 @@ class Masker:
             known = list(self._known.items())
         everything = "\0".join(_texts_in(value)) if known else ""
         return [secret for secret, parts in known if any(forms.occur_in(everything) for forms in parts)]
+
+    def knows_a_part(self, texts: Iterable[str]) -> bool:
+        """Whether one of them stands inside a known value, as a key's base64 does in its PEM."""
+        with self._lock:
+            everything = "\0".join(self._parts)
+        return bool(cores_in(everything, [text for text in texts if len(text) >= _SHORTEST_PART]))
 
     @property
     def known_count(self) -> int:

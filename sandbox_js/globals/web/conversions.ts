@@ -1,7 +1,21 @@
 /** How the web's APIs take their arguments and name their errors. */
 
+import type { Host } from "../../runtime/host";
+
 /** Any value as a string without lone surrogates. */
 export const wellFormed = (value: unknown): string => `${value}`.toWellFormed();
 
-/** V8 has no DOMException. Scripts tell these errors apart by name. */
-export const namedError = (name: string, message: string): Error => Object.assign(new Error(message), { name });
+export const domError = (host: Host, name: string, message: string): Error =>
+  new (host.need<typeof DOMException>("DOMException"))(message, name);
+
+// Each code becomes an argument, and the stack holds only so many.
+const CHUNK = 8192;
+
+/** A character for each element. */
+export function textOfCodes(codes: Uint8Array | Uint16Array): string {
+  let text = "";
+  for (let at = 0; at < codes.length; at += CHUNK) {
+    text += Reflect.apply(String.fromCharCode, null, codes.subarray(at, at + CHUNK));
+  }
+  return text;
+}

@@ -3,11 +3,11 @@
 import type { Runtime } from "../host";
 
 export interface Tasks {
-  schedule(callback: () => void, ms: number): number;
+  schedule(callback: () => void, ms: number, repeats?: boolean): number;
   cancel(id: number): void;
 }
 
-interface Timer { id: number; due: number; callback: () => void }
+interface Timer { id: number; due: number; callback: () => void; every?: number }
 interface Started { resolve(value: unknown): void; reject(error: Error): void; error: Error }
 
 export default (host: Runtime) => {
@@ -20,11 +20,14 @@ export default (host: Runtime) => {
   let skipped = 0;
   const now = () => realNow() + skipped;
 
+  function insert(timer: Timer): void {
+    timers.splice(timers.findLastIndex((other) => other.due > timer.due) + 1, 0, timer);
+  }
+
   const tasks: Tasks = {
-    schedule(callback, ms) {
-      const timer = { id: ++lastTimerId, due: now() + ms, callback };
-      timers.splice(timers.findLastIndex((other) => other.due > timer.due) + 1, 0, timer);
-      return timer.id;
+    schedule(callback, ms, repeats) {
+      insert({ id: ++lastTimerId, due: now() + ms, callback, every: repeats ? ms : undefined });
+      return lastTimerId;
     },
     cancel(id) {
       const index = timers.findIndex((timer) => timer.id === id);
@@ -58,7 +61,10 @@ export default (host: Runtime) => {
       }
     } else if (timer) {
       skipped += Math.max(0, timer.due - now());
-      timers.pop()!.callback();
+      timers.pop();
+      // Before the callback, which may clear it.
+      if (timer.every) insert({ ...timer, due: now() + timer.every });
+      timer.callback();
     }
     return true;
   }

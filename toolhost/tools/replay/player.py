@@ -141,7 +141,11 @@ def _constant(
     """The context and the secrets stay the same within a run, so a draft may read them as it likes."""
     is_declared_secret = function.name == _SECRET and bool(args) and args[0] in scope.tool.secret_aliases
     if recorded and recorded.complete and (is_declared_secret or function.name == _CONTEXT):
-        return _reply(scope, recorded)
+        reply = _reply(scope, recorded)
+        if is_declared_secret and isinstance(reply, str) and "-----BEGIN" in reply:
+            # The frame around the mask must be hidden wherever the real key's was.
+            scope.masker.add(reply)
+        return reply
     # The function refuses an undeclared alias before it looks at the vault.
     return MASK if is_declared_secret else function.call(scope, args)
 
