@@ -90,8 +90,10 @@ class Toolhost:
 
         self.sandbox = Sandbox(self.pool)
         self.runs = RunLog(database)
-        self.runner = Runner(self.services, self.sandbox, self.runs, self._agents, lambda: self.modules)
         self.tools = ToolStore(database, lambda: self.modules, _users_of_tool, self._reindex)
+        self.runner = Runner(
+            self.services, self.sandbox, self.runs, self.tools, self._agents, lambda: self.modules
+        )
 
     @built_once
     def modules(self) -> Modules:

@@ -23,6 +23,8 @@ class Limits(BaseModel):
     forum_calls: PositiveInt = 500
     host_calls: PositiveInt = 100_000
     respond_depth: PositiveInt = 3
+    tool_calls: PositiveInt = 200
+    tool_depth: PositiveInt = 4
 
     @property
     def http_response_bytes(self) -> int:

@@ -11,10 +11,13 @@ interface Import {
   optional: boolean;
 }
 
-export default function compile({ source, as_module }: { source: string; as_module: boolean }) {
+interface Request { source: string; as_module: boolean; only_types: boolean }
+
+export default function compile({ source, as_module, only_types }: Request) {
   // A hashbang is allowed only at the very start, where a module's wrapper now stands.
   source = source.replace(/^#!/, "//");
   try {
+    if (only_types) return { code: transformed(source, ["typescript"]) };
     let tree = treeOrNull(source);
     const types: Transform[] = tree ? [] : ["typescript"];
     const javascript = tree ? source : transformed(source, types);

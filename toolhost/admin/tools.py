@@ -28,6 +28,8 @@ def save(
 ) -> StoredTool:
     """Creates a tool, or with `tool_id` updates one. The `base_` values are those that were edited."""
     host.tools.check_syntax(spec.script)
+    for name in set(spec.uses) - {spec.tool_name}:
+        host.tools.used_by(tool_id, name)
     vault = host.services.vault if bindings is not None else None
     with _changing(host, caller, "tool.save", tool_id) as audit, host.services.database.write() as session:
         tool = host.tools.save_in(

@@ -6,6 +6,7 @@ from functools import cache
 from importlib import import_module
 
 from toolhost.bindings.function import HostFunction
+from toolhost.bindings.tools import function_for
 from toolhost.settings import BUNDLED
 
 
@@ -54,6 +55,7 @@ BINDINGS = {
     ),
     "subtle": Binding(("SubtleCrypto", "CryptoKey"), ("subtle",)),
     "timers": Binding(("setTimeout", "clearTimeout", "setInterval", "clearInterval")),
+    "tools": Binding(("tools",)),
     "upload": Binding(("upload",), ("upload",)),
     "url": Binding(("URL", "URLSearchParams"), ("url",)),
 }
@@ -72,6 +74,24 @@ _MODULE_OF = {name: module for module, binding in BINDINGS.items() for name in b
 _INHERITED = {name: module for name, module in _MODULE_OF.items() if name not in _OWN_GLOBALS}
 REACH_INHERITED = ("this", "globalThis", "eval", "Function", "constructor", *_INHERITED)
 """The global object inherits the others, in a run whose code has one of these words."""
+FOR_CODE = frozenset(
+    (
+        *(
+            "abort",
+            "base64",
+            "blobs",
+            "buffer",
+            "clone",
+            "compression",
+            "console",
+            "crypto",
+            "dom",
+            "encoding",
+        ),
+        *("events", "exception", "pattern", "scope", "streams", "subtle", "timers", "tools", "url"),
+    )
+)
+"""The bindings that a model's own code has: `tools`, and those that reach nothing outside the run."""
 RUNTIME_MODULES = ("clock", "integers", "intl", "parsing", "random", "result", "tasks")
 """Those in sandbox_js/runtime/modules."""
 
@@ -86,7 +106,9 @@ def functions_of(binding: str) -> dict[str, HostFunction]:
 
 
 def find_function(name: str) -> HostFunction | None:
-    binding = name.partition(".")[0]
+    binding, _, member = name.partition(".")
+    if binding == "tools":
+        return function_for(member[:200])
     return functions_of(binding).get(name) if binding in BINDINGS else None
 
 

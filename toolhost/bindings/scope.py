@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from threading import Lock
-from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol, TypeVar
 
 from toolhost.accounts.caller import Caller
 from toolhost.accounts.scopes import Grant
@@ -52,7 +52,7 @@ class TurnInfo:
     """How many `respondTo` calls led here."""
     on_custom_raw: Callable[[str], None] | None = None
     deadline: float | None = None
-    """Of the run that called `respondTo`, on the clock of `time.monotonic`."""
+    """Of the run that this one is nested in, on the clock of `time.monotonic`."""
 
 
 class Agents(Protocol):
@@ -68,12 +68,25 @@ class Agents(Protocol):
         """Posts the persona's answer where the run's context points. Returns the ids of what it posted."""
 
 
+class NestedReply(NamedTuple):
+    run_id: str
+    value: object
+    """The other run's output, or the ToolhostError to throw."""
+
+
+class OtherTools(Protocol):
+    """The runner fills this in from above."""
+
+    def call(self, scope: RunScope, name: str, params: object) -> NestedReply: ...
+
+
 @dataclass
 class RunScope:
     """Shared by the threads of one run, as `fetch` calls overlap."""
 
     services: Services
     agents: Callable[[], Agents]
+    other_tools: OtherTools
     run_id: str
     tool: ToolAccess
     context: Context

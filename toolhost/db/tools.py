@@ -40,3 +40,13 @@ class ToolVersionRow(Base):
     """Null for classic JavaScript."""
     author: Mapped[str]
     created_at: Mapped[CreatedAt]
+
+
+class ToolDependencyRow(Base):
+    """A name under the current version's `uses`."""
+
+    __tablename__ = "tool_dependencies"
+
+    tool_id: Mapped[int] = mapped_column(ForeignKey("tools.id", ondelete="CASCADE"), primary_key=True)
+    name: Mapped[str] = mapped_column(primary_key=True, index=True)
+    used_id: Mapped[int | None] = mapped_column(ForeignKey("tools.id", ondelete="SET NULL"), index=True)

@@ -34,6 +34,13 @@ class Compiler:
                 self._recent[source, as_module] = compiled
         return compiled
 
+    def without_types(self, source: str) -> str:
+        """For a model's code, which no V8 with compilers may even parse. To the compiler it is only text."""
+        answer = self._transform(source, False, only_types=True)
+        if error := answer.get("error"):
+            raise ScriptSyntaxError(error["message"], error.get("line"))
+        return answer.get("code") or source
+
     def _compile(self, source: str, as_module: bool) -> Compiled:
         classic_error = self._syntax_error(source)
         if not (classic_error or as_module or MAY_LOAD.search(source)):
@@ -63,8 +70,8 @@ class Compiler:
             raise ToolhostError(f"The script could not be checked: {failure.message}")
         return None
 
-    def _transform(self, source: str, as_module: bool) -> dict[str, Any]:
-        params = json.dumps({"source": source, "as_module": as_module})
+    def _transform(self, source: str, as_module: bool, *, only_types: bool = False) -> dict[str, Any]:
+        params = json.dumps({"source": source, "as_module": as_module, "only_types": only_types})
         outcome = self._run(f"var invoke={javascript_of('compiler')}", _COMPILER_HEAP_MB, params_json=params)
         if outcome.failure:
             return {"error": {"message": f"The script cannot be compiled. {outcome.failure.message}"}}

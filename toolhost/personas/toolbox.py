@@ -78,9 +78,7 @@ class Toolbox:
         return [offered for offered in ordered if own[offered.signature.model_name] is offered]
 
     def run(self, offered: OfferedTool, arguments: str, options: RunOptions) -> Run:
-        if isinstance(offered.tool, Tool):
-            return self._runner.run(offered.tool, arguments, options)
-        return self._runner.run_python(offered.tool, arguments, options)
+        return self._runner.run_any(offered.tool, arguments, options)
 
     def _resolve(self, item: object) -> Iterator[OfferedTool]:
         forced = isinstance(item, AttachedTool) and item.forced

@@ -15,9 +15,9 @@ from toolhost.sandbox import wire
 
 _START = """\
 import sys
-library_folder, heap_mb, *sys.path[len(sys.path):] = sys.argv[1:]
+library_folder, heap_mb, jitless, *sys.path[len(sys.path):] = sys.argv[1:]
 from toolhost.sandbox.forkserver_process import main
-main(library_folder, int(heap_mb))
+main(library_folder, int(heap_mb), jitless == "True")
 """
 # With an arena for each isolate's thread, freed memory would pile up.
 _ENVIRONMENT = {"TZ": "UTC", "MALLOC_ARENA_MAX": "1"}
@@ -50,9 +50,9 @@ class WorkerProcess:
 
 
 class ForkServer:
-    """V8's flags are fixed per process, so each heap size has its own."""
+    """V8's flags are fixed per process, so each heap size has its own, with and without compilers."""
 
-    def __init__(self, heap_mb: int) -> None:
+    def __init__(self, heap_mb: int, jitless: bool) -> None:
         """Returns at once; the process starts up while the host goes on."""
         self.heap_mb = heap_mb
         self.worker_count = 0
@@ -61,9 +61,10 @@ class ForkServer:
         ours, theirs = _socket_pair()
         library_folder = _library_folder()
         import_path = [str(Path(__file__).parents[2]), *filter(os.path.isabs, sys.path)]
+        flags = str(heap_mb), str(jitless)
         with theirs:
             self._process = subprocess.Popen(
-                [sys.executable, "-I", "-S", "-c", _START, library_folder, str(heap_mb), *import_path],
+                [sys.executable, "-I", "-S", "-c", _START, library_folder, *flags, *import_path],
                 stdin=theirs.fileno(),
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.PIPE,

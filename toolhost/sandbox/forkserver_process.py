@@ -16,12 +16,12 @@ from toolhost.sandbox.worker import Worker, die
 _RSS_UNIT = 1024 if sys.platform == "linux" else 1
 
 
-def main(library_folder: str, heap_mb: int) -> None:
+def main(library_folder: str, heap_mb: int, jitless: bool) -> None:
     # A host may have ignored or blocked it, and that would be inherited.
     signal.signal(signal.SIGPROF, signal.SIG_DFL)
     signal.pthread_sigmask(signal.SIG_SETMASK, [])
     control = wire.Channel(socket.socket(fileno=sys.stdin.fileno()))
-    library = load_library(library_folder, heap_mb)
+    library = load_library(library_folder, heap_mb, jitless)
     keep_shared_state(library)
     isolation = Isolation(heap_mb)
     (prelude,) = control.receive_bytes()

@@ -7,6 +7,8 @@ from typing import Any, Literal, NamedTuple
 FailureKind = Literal["syntax", "script", "result", "timeout", "memory", "deadline", "limit", "internal"]
 SINGLE_USE = "*"
 """A tenant whose worker serves one invocation."""
+UNTRUSTED = "!"
+"""Likewise, and its V8 only interprets: most ways out of V8 lead through its compilers."""
 
 
 class Invocation(NamedTuple):

@@ -3,12 +3,14 @@
 import os
 import time
 from collections import defaultdict
+from contextlib import suppress
+from queue import SimpleQueue
 from threading import Condition, Event, RLock, Thread
 
 from toolhost.errors import BusyError, ToolhostError
 from toolhost.sandbox.forkserver import WorkerProcess
 from toolhost.sandbox.forkservers import ForkServers
-from toolhost.sandbox.invocation import SINGLE_USE
+from toolhost.sandbox.invocation import SINGLE_USE, UNTRUSTED
 
 RUNS_PER_WORKER = 1000
 WARM_WORKERS = 2
@@ -46,6 +48,9 @@ class Pool:
         self._waiting = 0
         self._busy = 0
         self._closed = Event()
+        self._chores: SimpleQueue[WorkerProcess | bool] = SimpleQueue()
+        """For the builder: a worker to end and replace, True to see to the spares, or False to stop."""
+        self._builder = Thread(target=self._build_spares, name="toolhost-spares", daemon=True)
         self._janitor = Thread(target=self._shrink_until_closed, name="toolhost-pool", daemon=True)
 
     @property
@@ -76,9 +81,7 @@ class Pool:
         try:
             if surplus:
                 surplus.end()
-            worker = self._fork(heap_mb)
-            worker.tenant = tenant
-            return worker
+            return self._fork(heap_mb, tenant)
         except BaseException:
             self.release(None, owner)
             raise
@@ -92,13 +95,25 @@ class Pool:
                 del self._held[owner]
             if self._waiting:
                 self._changed.notify_all()
-            is_spent = worker and (worker.runs >= RUNS_PER_WORKER or worker.tenant == SINGLE_USE)
-            if worker and not is_spent and not self._closed.is_set():
-                worker.idle_since = time.monotonic()
-                self._idle[worker.server.heap_mb, worker.tenant].append(worker)
+            if worker is None:
                 return
-        if worker:
-            worker.end()
+            if worker.tenant == UNTRUSTED and not self._closed.is_set():
+                self._give_chore(worker)
+                return
+            if worker.runs < RUNS_PER_WORKER and worker.tenant != SINGLE_USE and self._put_idle(worker):
+                return
+        worker.end()
+
+    def expect_untrusted(self) -> None:
+        """From now on, workers for untrusted code are built ahead. Returns at once."""
+        with self._lock:
+            if not self._closed.is_set() and self._lacks_spare():
+                self._give_chore(True)
+
+    def _give_chore(self, chore: WorkerProcess | bool) -> None:
+        if self._builder.ident is None:
+            self._builder.start()
+        self._chores.put(chore)
 
     def close(self) -> None:
         if os.getpid() != self._pid:
@@ -109,16 +124,44 @@ class Pool:
             self._idle.clear()
         for worker in idle:
             worker.end()
-        if self._janitor.ident is not None:
-            self._janitor.join()
+        self._chores.put(False)
+        for thread in (self._builder, self._janitor):
+            if thread.ident is not None:
+                thread.join()
 
-    def _fork(self, heap_mb: int) -> WorkerProcess:
+    def _fork(self, heap_mb: int, tenant: str) -> WorkerProcess:
         with self._lock:
             if self._closed.is_set():
                 raise ToolhostError("The sandbox is closed.")
             if self._janitor.ident is None:
                 self._janitor.start()
-        return self.fork_servers.fork(heap_mb, self._prelude)
+        worker = self.fork_servers.fork(heap_mb, self._prelude, jitless=tenant == UNTRUSTED)
+        worker.tenant = tenant
+        return worker
+
+    def _build_spares(self) -> None:
+        """Ends the workers that have served their one run, and makes new ones, off the path of any run."""
+        while (spent := self._chores.get()) is not False:
+            if spent is not True:
+                spent.end()
+            # A run that finds no spare makes its own worker, and reports what fails.
+            with suppress(ToolhostError):
+                while self._lacks_spare():
+                    worker = self._fork(self._warm_heap_mb, UNTRUSTED)
+                    if not self._put_idle(worker):
+                        worker.end()
+
+    def _lacks_spare(self) -> bool:
+        with self._lock:
+            has_room = self._busy + self.idle < self._max_workers
+            return has_room and len(self._idle[self._warm_heap_mb, UNTRUSTED]) < WARM_WORKERS
+
+    def _put_idle(self, worker: WorkerProcess) -> bool:
+        with self._lock:
+            if not self._closed.is_set():
+                worker.idle_since = time.monotonic()
+                self._idle[worker.server.heap_mb, worker.tenant].append(worker)
+            return not self._closed.is_set()
 
     def _has_room(self, owner: str) -> bool:
         return self._busy < self._max_workers and self._held.get(owner, 0) < self._max_per_owner
@@ -153,8 +196,8 @@ class Pool:
     def _take_expired(self) -> WorkerProcess | None:
         expired_before = time.monotonic() - self._idle_seconds
         with self._lock:
-            for kind, workers in self._idle.items():
-                kept = WARM_WORKERS if kind == (self._warm_heap_mb, "") else 0
+            for (heap_mb, tenant), workers in self._idle.items():
+                kept = WARM_WORKERS if heap_mb == self._warm_heap_mb and tenant in ("", UNTRUSTED) else 0
                 if len(workers) > kept and workers[0].idle_since < expired_before:
                     return workers.pop(0)
         return None

@@ -33,7 +33,7 @@ _SIGNATURES = {
 _ANCHORS: list["Engine"] = []
 
 
-def load_library(folder: str, heap_mb: int) -> ctypes.CDLL:
+def load_library(folder: str, heap_mb: int, jitless: bool) -> ctypes.CDLL:
     """Initialises V8 with no threads of its own, which is what lets the process fork afterwards."""
     (name,) = (name for name in os.listdir(folder) if name.startswith("libmini_racer."))  # noqa: PTH208
     library = ctypes.CDLL(f"{folder}/{name}")
@@ -42,7 +42,7 @@ def load_library(folder: str, heap_mb: int) -> ctypes.CDLL:
         getattr(library, function).argtypes = arguments
     # One more for the pages that V8 takes for itself.
     heap = f"--max-old-space-size={heap_mb + 1} --max-semi-space-size=1"
-    flags = f"--single-threaded --expose-gc-as=$gc {heap}"
+    flags = f"--single-threaded --expose-gc-as=$gc {heap}{' --jitless' * jitless}"
     library.mr_init_v8(flags.encode(), os.fsencode(f"{folder}/icudtl.dat"))
     return library
 

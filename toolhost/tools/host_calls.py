@@ -14,15 +14,23 @@ from typing import Any, Self, TypeVar, get_args
 
 from pydantic import BaseModel
 
-from toolhost.bindings.catalog import BINDINGS, RUNTIME_MODULES, find_function, functions_of, javascript_of
+from toolhost.bindings.catalog import (
+    BINDINGS,
+    FOR_CODE,
+    RUNTIME_MODULES,
+    find_function,
+    functions_of,
+    javascript_of,
+)
 from toolhost.bindings.function import Effect, HostFunction
-from toolhost.bindings.scope import Agents, LogLevel, RunScope, ToolAccess
+from toolhost.bindings.scope import Agents, LogLevel, NestedReply, RunScope, ToolAccess
 from toolhost.errors import DeadlineError, DeniedError, InvalidError, LimitError, ToolhostError
 from toolhost.limits import Limits
 from toolhost.sandbox.invocation import Answer
 from toolhost.sandbox.wire import WireError
 from toolhost.services import Services
 from toolhost.text import storable
+from toolhost.tools.nested import NestedRuns
 from toolhost.tools.recording import sealed
 from toolhost.tools.run import Run, RunOptions
 from toolhost.tools.spec import Tool
@@ -57,7 +65,12 @@ _READ_OUR_DATA = {
 
 
 class HostCalls:
-    def __init__(self, scope: RunScope, options: RunOptions, trace: Trace, seed: int) -> None:
+    def __init__(
+        self, scope: RunScope, options: RunOptions, trace: Trace, seed: int, nested: NestedRuns, is_code: bool
+    ) -> None:
+        self._nested = nested
+        self._nested_threads: list[Thread] = []
+        self._is_code = is_code
         self._clock = options.replay.readings() if options.replay else []
         self.scope = scope
         self._options = options
@@ -76,6 +89,7 @@ class HostCalls:
         cls,
         services: Services,
         agents: Callable[[], "Agents"],
+        nested: NestedRuns,
         tool: Tool,
         options: RunOptions,
         limits: Limits,
@@ -93,6 +107,7 @@ class HostCalls:
         scope = RunScope(
             services=services,
             agents=agents,
+            other_tools=nested,
             run_id=run_id,
             tool=_access_of(tool, options),
             context=options.context,
@@ -104,11 +119,15 @@ class HostCalls:
             log=trace.log,
             outer_meter=options.meter,
         )
-        return cls(scope, options, trace, seed)
+        return cls(scope, options, trace, seed, nested, is_code=tool.for_code is not None)
 
     def complete(self, run: Run) -> None:
         """Adds what the calls left behind, and masks all that the run holds."""
         scope, mask = self.scope, self.scope.masker.mask
+        # A tool that has begun has its effects, so the record must say how it ended.
+        self._nested.close()
+        for thread in self._nested_threads:
+            thread.join()
         self.trace.close()
         self._stop_requests()
         for finish in scope.at_end.values():
@@ -186,6 +205,8 @@ class HostCalls:
                 return self._note(f"Unhandled promise rejections not shown: {others:,}.", "error")
             case "_rounded", [str(digits)]:
                 return self._note(_ROUNDED.format(digits=digits))
+            case "_overlaps", [str(tool_name)]:
+                return self._nested.overlaps(tool_name)
             case "_seed", []:
                 return struct.unpack("<4i", blake2b(str(self._seed).encode(), digest_size=16).digest())
             case "_start", [str(function), list(function_args)]:
@@ -212,6 +233,8 @@ class HostCalls:
         function = find_function(name)
         if function is None:
             raise WireError
+        if self._is_code and name.partition(".")[0] not in FOR_CODE:
+            raise DeniedError(f"Permission denied: a model's code cannot use {shown_name(name)}.")
         self._calls_made += 1
         if self._calls_made > self.scope.limits.host_calls:
             raise LimitError(f"Tool made more than {self.scope.limits.host_calls:,} host calls")
@@ -224,7 +247,9 @@ class HostCalls:
         is_request = function.name.startswith(("http.", "fetch."))
         options = args[1] if is_request and len(args) > 1 else None
         self.scope.masker.learn_from_request(options)
-        reply = self._reply(function, args)
+        reply, run_id = self._reply(function, args), None
+        if isinstance(reply, NestedReply):
+            run_id, reply = reply
         error = reply if isinstance(reply, ToolhostError) else None
         if is_request and isinstance(reply, dict) and "body" in reply and not self._options.replay:
             is_post = function.name == "http.post" or (
@@ -234,7 +259,7 @@ class HostCalls:
         if not is_local:
             self.trace.lookalikes.note([args, None if error else reply])
         if position is not None:
-            self.trace.end_call(position, error)
+            self.trace.end_call(position, error, run_id)
             if not is_local:
                 self.trace.record_call(position, function.name, args, reply)
         # Past the deadline, a call that was cut short must not look like the outside's fault.
@@ -277,7 +302,10 @@ class HostCalls:
             finish()
             replay.timeline.started(call_id)
         else:
-            Thread(target=finish, name="toolhost-call", daemon=True).start()
+            thread = Thread(target=finish, name="toolhost-call", daemon=True)
+            thread.start()
+            if name.startswith("tools."):
+                self._nested_threads = [*filter(Thread.is_alive, self._nested_threads), thread]
         return call_id
 
     def _wait(self, ms: float | None) -> tuple[int | None, float]:
@@ -338,10 +366,12 @@ def _access_of(tool: Tool, options: RunOptions) -> ToolAccess:
 def shown_name(name: str) -> str:
     """A call made for a global by its JavaScript, such as `sleep._for`, is listed as the author knows it."""
     binding, _, member = name.partition(".")
-    return binding if member.startswith("_") else name
+    return binding if member.startswith("_") and binding != "tools" else name
 
 
 def _plain(value: object) -> object:
+    if isinstance(value, NestedReply):
+        return value
     if isinstance(value, BaseModel):
         return value.model_dump(mode="json", by_alias=True)
     if isinstance(value, dict):

@@ -10,7 +10,7 @@ from toolhost.bindings.catalog import REACH_INHERITED
 from toolhost.errors import ArgumentsError, LimitError
 from toolhost.limits import Limits
 from toolhost.modules.program import Program
-from toolhost.sandbox.invocation import SINGLE_USE, Invocation
+from toolhost.sandbox.invocation import SINGLE_USE, UNTRUSTED, Invocation
 from toolhost.sandbox.values import check_nesting
 from toolhost.text import well_formed
 from toolhost.tools.run import RunOptions
@@ -66,7 +66,7 @@ def invocation_for(
 ) -> Invocation:
     """A look at the program's text spares most runs what they cannot need."""
     mentions = program.mentions
-    has_details = options.entry == "invoke" and mentions("details")
+    has_details = tool.for_code is None and options.entry == "invoke" and mentions("details")
     inherited = ("inherited",) if any(map(mentions, REACH_INHERITED)) else ()
     intl = ("intl",) if mentions("Intl") or mentions("ocale") else ()
     integers = ("integers",) if _LONG_INTEGER.search(arguments_json) else ()
@@ -79,9 +79,15 @@ def invocation_for(
         entry_points=("invoke", "details") if has_details else (options.entry,),
         params_json=arguments_json,
         preload=inherited + intl + integers + parsing + clock,
-        nested=options.turn.depth > 0,
+        nested=options.turn.depth > 0 or options.nesting is not None,
         measure_heap=options.test,
         before=program.before,
-        # A package is a stranger's code. Should it get past V8, its process holds no other tool's data.
-        tenant=str(tool.id or SINGLE_USE) if program.has_packages else "",
+        tenant=_tenant(tool, program),
     )
+
+
+def _tenant(tool: Tool, program: Program) -> str:
+    """Should a stranger's code get past V8, its process holds no other tool's data."""
+    if tool.for_code is not None:
+        return UNTRUSTED
+    return str(tool.id or SINGLE_USE) if program.has_packages else ""

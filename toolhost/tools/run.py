@@ -18,6 +18,7 @@ from toolhost.tools.timeline import Timeline
 
 if TYPE_CHECKING:
     from toolhost.models.usage.meter import Meter
+    from toolhost.tools.nested import Nesting
 
 EntryPoint = Literal["invoke", "customSystemMessage", "customContext"]
 Source = Literal[
@@ -82,6 +83,7 @@ class Call(BaseModel):
     ms: float
     start_ms: float = Field(description="Since the run began.")
     error: str | None = Field(default=None, description="The code of the error that the call threw.")
+    run_id: str | None = Field(default=None, description="For `tools.NAME`, the run that it made.")
 
 
 class Usage(BaseModel):
@@ -131,6 +133,7 @@ class Run(BaseModel):
     source: Source
     caller: CallerIdentity | None = Field(default=None, description="Null for a run of an earlier release.")
     conversation_id: str | None = Field(default=None, description="Of the persona's turn that made the run.")
+    parent_id: str | None = Field(default=None, description="The run that called this tool.")
     started_at: datetime
     status: Literal["ok", "error"]
     output: SkipValidation[JsonValue] = None
@@ -179,3 +182,9 @@ class RunOptions:
     replay: Replay | None = None
     meter: "Meter | None" = None
     """Of the turn or the run that made this one."""
+    nesting: "Nesting | None" = None
+    """Where another tool calls this one."""
+
+    @property
+    def parent_id(self) -> str | None:
+        return self.nesting.parent_id if self.nesting else None

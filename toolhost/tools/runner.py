@@ -6,7 +6,7 @@ import json
 import logging
 import os
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from datetime import UTC, datetime
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -38,6 +38,7 @@ from toolhost.tools.run import (
 )
 from toolhost.tools.run_log import RunLog
 from toolhost.tools.spec import Tool
+from toolhost.tools.store import ToolStore
 
 if TYPE_CHECKING:
     from toolhost.bindings.scope import Agents
@@ -55,14 +56,16 @@ class Runner:
         services: Services,
         sandbox: Sandbox,
         runs: RunLog,
+        tools: ToolStore,
         agents: Callable[[], Agents],
         modules: Callable[[], Modules],
     ) -> None:
         self.services = services
-        self._sandbox = sandbox
+        self.sandbox = sandbox
+        self.tools = tools
+        self.agents = agents
+        self.modules = modules
         self._runs = runs
-        self._agents = agents
-        self._modules = modules
 
     def run(self, tool: Tool, params: object, options: RunOptions) -> Run:
         """Whatever the arguments or the script do, the answer is a Run."""
@@ -73,10 +76,14 @@ class Runner:
         return self._run(tool, params, options)
 
     def _run(self, tool: Tool, params: object, options: RunOptions) -> Run:
-        run = _Attempt(self.services, self._agents, tool, options).carry_out(
-            self._sandbox, self.program_of, params
+        return self._recorded(_Attempt(self, tool, options).carry_out(params), tool.id)
+
+    def run_any(self, tool: Tool | PythonTool, params: object, options: RunOptions) -> Run:
+        return (
+            self.run(tool, params, options)
+            if isinstance(tool, Tool)
+            else self.run_python(tool, params, options)
         )
-        return self._recorded(run, tool.id)
 
     def run_python(self, tool: PythonTool, params: object, options: RunOptions) -> Run:
         """Whatever the arguments or the function do, the answer is a Run."""
@@ -100,34 +107,31 @@ class Runner:
         """Raises a ScriptSyntaxError if the script cannot be compiled, or lacks what it imports."""
         compiled = tool.compiled
         if compiled is None or compiled.source != tool.spec.script:
-            compiled = self._modules().compiler.compile(tool.spec.script)
+            compiled = self.modules().compiler.compile(tool.spec.script)
         if not compiled.imports:
             return compiled.alone
-        return link(compiled, tool.find_module) if tool.find_module else self._modules().program(compiled)
+        return link(compiled, tool.find_module) if tool.find_module else self.modules().program(compiled)
 
 
 class _Attempt:
     """One run in progress."""
 
-    def __init__(
-        self, services: Services, agents: Callable[[], Agents], tool: Tool, options: RunOptions
-    ) -> None:
+    def __init__(self, runner: Runner, tool: Tool, options: RunOptions) -> None:
         self._started = time.monotonic()
         self._started_at = datetime.now(UTC)
-        self._services = services
-        self._agents = agents
+        self._runner = runner
         self._tool = tool
         self._options = options
         self._id = new_run_id(self._started_at)
         self._seed = options.replay.seed if options.replay else int.from_bytes(os.urandom(6))
-        self._limits = tool.spec.limits.applied_to(services.settings.limits)
+        self._limits = tool.spec.limits.applied_to(runner.services.settings.limits)
         if (deadline := options.turn.deadline) is not None:
             seconds = min(self._limits.wall_seconds, round(deadline - self._started, 3))
             self._limits = self._limits.model_copy(update={"wall_seconds": seconds})
         self._calls: HostCalls | None = None
         self._program: Program | None = None
 
-    def carry_out(self, sandbox: Sandbox, program_of: Callable[[Tool], Program], params: object) -> Run:
+    def carry_out(self, params: object) -> Run:
         tool, options, arguments = self._tool, self._options, None
         try:
             # First, so that a secret is masked also where refused arguments hold it.
@@ -136,8 +140,8 @@ class _Attempt:
             if unbound and options.entry == "invoke":
                 raise SecretError(f"Missing required credential bindings for aliases: {', '.join(unbound)}.")
             if self._limits.wall_seconds <= 0:
-                raise DeadlineError("The run that called on this persona has no time left.")
-            outcome, *later = self._invoke(sandbox, program_of, arguments_json)
+                raise DeadlineError("The run that led to this one has no time left.")
+            outcome, *later = self._invoke(arguments or {}, arguments_json)
             error = self._error_of(outcome)
         except ScriptSyntaxError as mistake:
             outcome, later = Outcome(), []
@@ -165,24 +169,32 @@ class _Attempt:
             run.error.message = storable(clip(run.error.message, MAX_MESSAGE_LENGTH))
         return run
 
-    def _invoke(
-        self, sandbox: Sandbox, program_of: Callable[[Tool], Program], arguments: str
-    ) -> list[Outcome]:
+    def _invoke(self, arguments: Mapping[str, Any], arguments_json: str) -> list[Outcome]:
+        tool, runner = self._tool, self._runner
+
         def run(program: Program) -> list[Outcome]:
             self._program = program
-            invocation = invocation_for(self._tool, program, arguments, self._options, self._limits)
-            return sandbox.run(invocation, self._answer)
+            invocation = invocation_for(tool, program, arguments_json, self._options, self._limits)
+            return runner.sandbox.run(invocation, self._answer)
 
-        script = self._tool.spec.script
-        if self._tool.compiled or MAY_LOAD.search(script):
-            return run(program_of(self._tool))
-        # Most drafts and files are classic, and none of a script that V8 cannot parse has run.
-        outcomes = run(Compiled(script).alone)
+        if tool.for_code is not None:
+            from toolhost.tools.code import code_program
+
+            as_it_is, compiled = (
+                code_program(arguments["code"]),
+                partial(code_program, arguments["code"], runner.modules),
+            )
+        elif tool.compiled or MAY_LOAD.search(tool.spec.script):
+            return run(runner.program_of(tool))
+        else:
+            as_it_is, compiled = Compiled(tool.spec.script).alone, partial(runner.program_of, tool)
+        # Most scripts need no compiling, and none of one that V8 cannot parse has run.
+        outcomes = run(as_it_is)
         failure = outcomes[0].failure
         if not failure or failure.kind != "syntax":
             return outcomes
         try:
-            return run(program_of(self._tool))
+            return run(compiled())
         except ScriptSyntaxError as mistake:
             if (mistake.line, mistake.column) == (failure.line, failure.column):
                 return outcomes
@@ -210,10 +222,13 @@ class _Attempt:
         """Made on demand: a script that never calls out knows no secret and leaves no trace."""
         if self._calls is None:
             from toolhost.tools.host_calls import HostCalls
+            from toolhost.tools.nested import NestedRuns
 
+            runner = self._runner
             self._calls = HostCalls.for_run(
-                self._services,
-                self._agents,
+                runner.services,
+                runner.agents,
+                NestedRuns(self._tool, self._options, runner.tools.used_by, runner.run_any),
                 self._tool,
                 self._options,
                 self._limits,
@@ -276,6 +291,7 @@ class _Attempt:
                 "source": options.source,
                 "caller": options.caller.identity,
                 "conversation_id": options.turn.conversation_id,
+                "parent_id": options.parent_id,
                 "started_at": self._started_at,
                 "status": "error" if error else "ok",
                 "output": None if error else outcome.value,

@@ -1,8 +1,8 @@
 """A script tool: all that one version of it holds."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Annotated, Self
+from typing import TYPE_CHECKING, Annotated, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
@@ -13,6 +13,9 @@ from toolhost.modules.program import MAX_SCRIPT_CHARACTERS, Compiled, Finder
 from toolhost.tools.signature import ToolSignature
 from toolhost.tools.types.model import NOT_BLANK, Declaration, Identifier, refuse_repeats
 from toolhost.vault.hosts import normal_hosts
+
+if TYPE_CHECKING:
+    from toolhost.tools.python import PythonTool
 
 ADMIN_FIELDS = ("grants", "allowed_hosts", "private_hosts", "limits", "requires_approval", "parallel_safe")
 
@@ -56,6 +59,8 @@ class ToolSpec(ToolSignature):
     summary: Annotated[str, Field(max_length=255), NOT_BLANK]
     script: Annotated[str, Field(max_length=MAX_SCRIPT_CHARACTERS), NOT_BLANK]
     secret_contracts: Annotated[tuple[SecretContract, ...], Field(max_length=100)] = ()
+    uses: Annotated[tuple[Identifier, ...], Field(max_length=200), AfterValidator(_as_set)] = ()
+    """The tools that it may call with `tools.NAME`."""
     rag_chunk_tokens: Annotated[int, Field(ge=1, le=100_000)] = 374
     rag_chunk_overlap_tokens: Annotated[int, Field(ge=0)] = 10
 
@@ -90,6 +95,8 @@ class Tool:
     """Of a stored version. Any other script is compiled when it runs."""
     find_module: Finder | None = None
     """To try the tool on a library or a package that is not saved yet."""
+    for_code: "Mapping[str, Tool | PythonTool] | None" = None
+    """Set for `run_code` alone: the tools that a model's code can call."""
 
 
 class StoredTool(Tool):

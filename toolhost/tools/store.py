@@ -17,6 +17,7 @@ from toolhost.db.versions import VersionListing, refuse_outdated_edit
 from toolhost.errors import ConflictError, NotFoundError
 from toolhost.modules.program import Compiled
 from toolhost.text import clip, storable
+from toolhost.tools import dependencies
 from toolhost.tools.spec import ADMIN_FIELDS, StoredTool, ToolSpec
 
 if TYPE_CHECKING:
@@ -81,6 +82,12 @@ class ToolStore:
         if found := self.get_many([tool_id]):
             return found[0]
         raise _unknown_id(tool_id)
+
+    def used_by(self, tool_id: int | None, name: str) -> StoredTool:
+        """The tool that a name under `uses` stands for, which may have been renamed since."""
+        with self._database.read() as session:
+            used_id = tool_id and dependencies.used_id(session, tool_id, name)
+        return self.get_by_id(used_id) if used_id else self.get(name)
 
     def get_many(self, tool_ids: Iterable[int]) -> Sequence[StoredTool]:
         """In the order asked for, disabled ones too. Unknown ids are left out."""
@@ -180,6 +187,10 @@ class ToolStore:
             row = _locked_row(session, tool_id)
             if users := self._attached_to(session, tool_id):
                 raise ConflictError(f"{row.tool_name} is attached to {', '.join(users)}. Detach it first.")
+            if users := dependencies.users_of(session, tool_id):
+                raise ConflictError(
+                    f"{row.tool_name} is called by {', '.join(users)}. Change their `uses` first."
+                )
             _tell_keys(session, row.tool_name, None)
             session.delete(row)
         self._specs.pop(tool_id, None)
@@ -229,6 +240,7 @@ class ToolStore:
         session.flush()
         stored = {"spec": spec.model_dump(mode="json"), "compiled": compiled.stored()}
         session.add(ToolVersionRow(tool_id=row.id, number=row.version, author=author, **stored))
+        dependencies.note_uses(session, row.id, spec)
         dropped = SecretBindingRow.alias.not_in(spec.secret_aliases)
         session.execute(delete(SecretBindingRow).where(SecretBindingRow.tool_id == row.id, dropped))
         if is_cut_anew:

@@ -62,10 +62,11 @@ class Trace:
             self._calls.append(Call(name=name, ms=0, start_ms=self.elapsed_ms(), error="unfinished"))
             return len(self._calls) - 1
 
-    def end_call(self, position: int, error: ToolhostError | None) -> None:
+    def end_call(self, position: int, error: ToolhostError | None, run_id: str | None = None) -> None:
         call = self._calls[position]
         if not self._is_closed:
             call.ms, call.error = round(self.elapsed_ms() - call.start_ms, 3), error.code if error else None
+            call.run_id = run_id
 
     def close(self) -> None:
         """A call that is still under way stays unfinished, whatever becomes of it."""

@@ -15,7 +15,15 @@ EXTRA_KEY = "toolhost"
 FORMAT = 1
 DISCOURSE_FIELDS = ("name", "tool_name", "description", "summary", "parameters", "script", "secret_contracts")
 CHUNK_FIELDS = ("rag_chunk_tokens", "rag_chunk_overlap_tokens")
-OUR_FIELDS = ("structs", "returns", "loading_message", "parallel_safe", "requires_approval", "allowed_hosts")
+OUR_FIELDS = (
+    "structs",
+    "returns",
+    "loading_message",
+    "parallel_safe",
+    "requires_approval",
+    "allowed_hosts",
+    "uses",
+)
 # An import takes these only where they are stricter, and else says what the tool had.
 # Private hosts stay private.
 REPORTED_FIELDS = ("grants", "limits")

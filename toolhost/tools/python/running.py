@@ -30,6 +30,7 @@ def attempt(tool: PythonTool, arguments: object, options: RunOptions) -> Run:
         source=options.source,
         caller=options.caller.identity,
         conversation_id=options.turn.conversation_id,
+        parent_id=options.parent_id,
         started_at=started_at,
         status="error" if error else "ok",
         output=storable(output) if isinstance(output, str) else output,

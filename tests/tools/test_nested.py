@@ -1,0 +1,114 @@
+import threading
+
+import pytest
+
+from tests.support.personas import store_body
+from tests.support.scripts import key_caller
+from tests.support.web_server import Reply
+from toolhost import Toolhost
+from toolhost.accounts.caller import PYTHON
+from toolhost.admin import tools as admin_tools
+from toolhost.errors import ConflictError, NotFoundError
+from toolhost.tools.run import RunOptions
+
+ANYTHING = [{"name": "value", "type": "json"}]
+
+
+def caller_of(host, body, *uses, **fields):
+    return store_body(host, "outer", body, uses=uses, **fields)
+
+
+def test_a_call_gives_the_output_and_both_runs_know_each_other(host):
+    store_body(host, "echo", "return [params.value, context.caller]", parameters=ANYTHING)
+    tool = caller_of(host, "return await tools.echo({ value: 1234567890123456789n })", "echo")
+    run = host.runner.run(tool, {}, RunOptions(caller=key_caller(7)))
+    assert run.output == [1234567890123456789, "key:7"]
+    (call,) = run.calls
+    assert (call.name, host.runs.get(call.run_id).parent_id) == ("tools.echo", run.id)
+
+
+def test_the_other_tools_error_is_thrown_at_the_call(host):
+    store_body(
+        host, "typed", "throw new Error('out of stock')", parameters=[{"name": "n", "type": "integer"}]
+    )
+    body = "const { code } = await tools.typed({ n: 'x' }).catch((e) => e);"
+    body += "console.log(code)\nawait tools.typed()"
+    run = host.run(caller_of(host, body, "typed"))
+    assert (run.logs[0].message, run.error.message, run.error.line) == ("arguments", "out of stock", 2)
+
+
+@pytest.mark.parametrize(
+    ("fields", "uses", "scopes", "reason"),
+    [
+        ({}, [], ["*"], "not listed under"),
+        ({}, ["inner"], ["outer"], "may not run inner"),
+        ({"grants": ["forum_admin"]}, ["inner"], ["*"], "may not run inner"),
+        ({"requires_approval": True}, ["inner"], ["outer", "inner"], "needs approval"),
+    ],
+)
+def test_a_call_gains_no_right(host, fields, uses, scopes, reason):
+    store_body(host, "inner", "return 1", **fields)
+    tool = caller_of(host, "return await tools.inner()", *uses)
+    run = host.runner.run(tool, {}, RunOptions(caller=key_caller(tools=scopes)))
+    assert run.error.kind == "permission" and reason in run.error.message
+    assert len(host.history.search().items) == 1
+
+
+def test_a_secret_does_not_pass_to_the_other_tool(host):
+    store_body(host, "size", "return params.value.length", parameters=ANYTHING)
+    body = "secrets.mask('a-long-private-value'); return await tools.size({ value: 'a-long-private-value' })"
+    assert host.run(caller_of(host, body, "size")).output == len("REDACTED")
+
+
+def test_calls_of_parallel_safe_tools_overlap(host, web_server):
+    together = threading.Barrier(3, timeout=20)
+    web_server.on("/meet", lambda _request: Reply(str(together.wait())))
+    store_body(host, "meet", f"return +http.get('{web_server.url}/meet').body", parallel_safe=True)
+    tool = caller_of(host, "return (await Promise.all([1, 2, 3].map(() => tools.meet()))).sort()", "meet")
+    assert host.run(tool).output == [0, 1, 2]
+
+
+def test_other_calls_run_in_order_with_the_arguments_that_they_were_given(host):
+    body = "const all = storage.get('all') ?? []; sleep(20 - 5 * params.value);"
+    body += "storage.set('all', [...all, params.value])"
+    store_body(host, "add", f"{body}; return storage.get('all')", parameters=ANYTHING)
+    body = (
+        "const p = {}; return (await Promise.all([1, 2, 3].map((n) => (p.value = n, tools.add(p))))).at(-1)"
+    )
+    assert host.run(caller_of(host, body, "add")).output == [1, 2, 3]
+
+
+def test_depth_count_and_workers_are_shared(home):
+    with Toolhost(limits={"tool_calls": 20, "tool_depth": 3}, max_workers=2) as host:
+        body = "return (await Promise.all([1, 2, 3].map(() => tools.outer().catch((e) => e.message)))).flat()"
+        messages = set(host.run(caller_of(host, body, "outer", parallel_safe=True)).output)
+        assert len(host.history.search().items) == 21
+    assert "A run and the tools that it calls can make at most 20 tool calls." in messages
+    assert len(messages) == 1 or "Tools can call tools only 3 levels deep." in messages
+
+
+def test_a_run_waits_for_a_call_that_it_left_behind(host):
+    store_body(host, "slow", "sleep(50); return 1")
+    run = host.run(caller_of(host, "tools.slow(); tools.slow(); return 'early'", "slow"))
+    assert [(call.name, call.error) for call in run.calls] == [("tools.slow", None)]
+
+
+def test_a_replay_runs_no_other_tool_and_the_bench_simulates_its_writes(host):
+    store_body(host, "count", "const n = (storage.get('n') ?? 0) + 1; storage.set('n', n); return n")
+    tool = caller_of(host, "return await tools.count()", "count")
+    assert host.runner.run(tool, {}, RunOptions("bench", caller=PYTHON, simulate_writes=True)).output == 1
+    run = host.run(tool)
+    assert host.replays.run(host.runs.get(run.id), tool).matches
+    assert (run.output, host.run("count").output) == (1, 2)
+
+
+def test_a_tool_that_is_called_can_be_renamed_but_not_deleted(host):
+    inner = store_body(host, "inner", "return 'first'")
+    tool = caller_of(host, "return await tools.inner()", "inner")
+    host.tools.save(inner.spec.changed(name="moved", tool_name="moved"), author="test", tool_id=inner.id)
+    store_body(host, "inner", "return 'second'")
+    assert host.run(tool).output == "first"
+    with pytest.raises(ConflictError, match="called by outer"):
+        host.tools.delete(inner.id)
+    with pytest.raises(NotFoundError, match="absent"):
+        admin_tools.save(host, PYTHON, tool.spec.changed(uses=["absent"]), tool_id=tool.id)

@@ -1,0 +1,89 @@
+"""`run_code`: a model's own program, which calls tools so that their results need not pass through it.
+
+That is a stranger's code. It has `tools`, `console` and the pure globals, and it runs without V8's compilers,
+in a process that serves no other run.
+"""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable, Mapping
+from functools import cache
+from typing import TYPE_CHECKING
+
+from toolhost.bindings.catalog import BINDINGS, FOR_CODE
+from toolhost.errors import ArgumentsError
+from toolhost.modules.program import MAX_SCRIPT_CHARACTERS, Program
+from toolhost.text import clip
+from toolhost.tools.run import Call, RecordedCall, Run
+from toolhost.tools.spec import Tool, ToolSpec
+
+if TYPE_CHECKING:
+    from toolhost.modules.service import Modules
+    from toolhost.tools.python import PythonTool
+
+RUN_CODE = "run_code"
+MAX_CALLS_TOLD = 50
+
+
+def code_tool(tools: Mapping[str, Tool | PythonTool]) -> Tool:
+    """Give its run `{"code": …}`. `tools` are those that the code can call, by the names that it uses."""
+    return Tool(_spec(), for_code=tools)
+
+
+def code_program(code: str, modules: Callable[[], Modules] | None = None) -> Program:
+    """With `modules`, its types are removed."""
+    if len(code) > MAX_SCRIPT_CHARACTERS:
+        raise ArgumentsError(f"The code can have at most {MAX_SCRIPT_CHARACTERS:,} characters.")
+    script = f"async function invoke(){{{code}\n}}"
+    return Program(
+        code, modules().compiler.without_types(script) if modules else script, (_without_bindings(),)
+    )
+
+
+def code_report(run: Run) -> dict[str, object]:
+    """What the model is told: the result or the error, the log, and after an error what has already run."""
+    report: dict[str, object] = {"result": run.output}
+    if run.error:
+        report = {"error": run.error.message} | ({"line": run.error.line} if run.error.line else {})
+        recorded = {call.position: call for call in run.recording.calls} if run.recording else {}
+        made = [_told(call, recorded.get(at)) for at, call in enumerate(run.calls) if call.run_id]
+        if len(made) > MAX_CALLS_TOLD:
+            made[MAX_CALLS_TOLD // 2 : -MAX_CALLS_TOLD // 2] = [f"… {len(made) - MAX_CALLS_TOLD} more …"]
+        report["calls_already_run"] = made
+    return report | ({"logs": [line.message for line in run.logs]} if run.logs else {})
+
+
+def _told(call: Call, recorded: RecordedCall | None) -> str:
+    params = json.dumps(recorded.args[0], ensure_ascii=False) if recorded and recorded.args else ""
+    return f"{call.name}({clip(params, 200)}): {'failed' if call.error else 'done'}"
+
+
+@cache
+def _without_bindings() -> bytes:
+    """So that the code can tell what it has. The host refuses their calls in any case."""
+    names = [name for binding in sorted(BINDINGS.keys() - FOR_CODE) for name in BINDINGS[binding].globals]
+    return f"for(const name of{json.dumps(names)})delete this[name],delete this.__proto__[name]".encode()
+
+
+@cache
+def _spec() -> ToolSpec:
+    code = {
+        "name": "code",
+        "type": "string",
+        "required": True,
+        "description": "The body of an async function.",
+    }
+    return ToolSpec.model_validate(
+        {
+            "name": "Run code",
+            "tool_name": RUN_CODE,
+            "summary": "Runs code that calls tools",
+            "description": "Runs TypeScript, and gives what it returns and logs. Call a tool with "
+            "`await tools.NAME(params)`. Filter and add up in the code, and return only what you need. "
+            "There is no network or import, and nothing is kept between runs.",
+            "loading_message": "Running code...",
+            "parameters": [code],
+            "script": "// The argument `code` runs in place of this.",
+        }
+    )

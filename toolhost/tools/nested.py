@@ -1,0 +1,145 @@
+"""The runs that one run makes with `tools.NAME`. They share its caller, its deadline and one allowance."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from threading import Condition
+from typing import TYPE_CHECKING
+
+from toolhost.bindings.scope import NestedReply, RunScope
+from toolhost.errors import DeniedError, LimitError, NotFoundError, ToolhostError
+from toolhost.text import clip
+from toolhost.tools.run import Run, RunOptions
+from toolhost.tools.signature import ToolSignature
+from toolhost.tools.spec import Tool
+
+if TYPE_CHECKING:
+    from toolhost.tools.python import PythonTool
+
+EXTRA_WORKERS = 7
+"""Each run can always have one call under way. All further ones, at any depth, share these."""
+
+
+@dataclass
+class Allowance:
+    """Of the outermost run and all that it leads to."""
+
+    calls_made: int = 0
+    extra_workers: int = EXTRA_WORKERS
+    changed: Condition = field(default_factory=Condition)
+
+
+@dataclass(frozen=True)
+class Nesting:
+    parent_id: str
+    depth: int
+    allowance: Allowance
+
+
+class NestedRunError(ToolhostError):
+    """The other run's error, under its kind."""
+
+    def __init__(self, kind: str, message: str) -> None:
+        super().__init__(message)
+        self.code = kind
+
+
+class NestedRuns:
+    def __init__(
+        self,
+        tool: Tool,
+        options: RunOptions,
+        find_used: Callable[[int | None, str], Tool],
+        run: Callable[[Tool | PythonTool, object, RunOptions], Run],
+    ) -> None:
+        """`find_used` gives the tool that the one with this id knows by this name."""
+        self._tool = tool
+        self._options = options
+        self._find_used = find_used
+        self._run = run
+        self._allowance = options.nesting.allowance if options.nesting else Allowance()
+        self._depth = options.nesting.depth + 1 if options.nesting else 1
+        self._under_way = 0
+        self._is_closed = False
+
+    def overlaps(self, name: str) -> bool:
+        try:
+            return _signature(self._find(name)).parallel_safe
+        except ToolhostError:
+            # The call itself says why. In a replay the tool need not exist, and its calls may have raced.
+            return True
+
+    def call(self, scope: RunScope, name: str, params: object) -> NestedReply:
+        other, options = self._find(name), self._options
+        self._check_rights(other)
+        if self._depth > scope.limits.tool_depth:
+            raise LimitError(f"Tools can call tools only {scope.limits.tool_depth} levels deep.")
+        nested = RunOptions(
+            options.source,
+            context=options.context,
+            caller=options.caller,
+            turn=replace(options.turn, deadline=scope.deadline, on_custom_raw=None),
+            simulate_writes=options.simulate_writes,
+            meter=scope.meter,
+            nesting=Nesting(scope.run_id, self._depth, self._allowance),
+        )
+        with self._worker(scope):
+            run = self._run(other, params, nested)
+        return NestedReply(
+            run.id, NestedRunError(run.error.kind, run.error.message) if run.error else run.output
+        )
+
+    def close(self) -> None:
+        """The script has ended, so no further call begins."""
+        with self._allowance.changed:
+            self._is_closed = True
+            self._allowance.changed.notify_all()
+
+    def _find(self, name: str) -> Tool | PythonTool:
+        offered, shown = self._tool.for_code, clip(name, 100)
+        if offered is not None:
+            if name not in offered:
+                raise NotFoundError(f"There is no tool named {shown!r}. Look for one with search_tools.")
+            return offered[name]
+        if name not in self._tool.spec.uses:
+            raise DeniedError(f"Permission denied: {shown} is not listed under this tool's `uses`.")
+        return self._find_used(self._tool.id, name)
+
+    def _check_rights(self, other: Tool | PythonTool) -> None:
+        name, caller = _signature(other).tool_name, self._options.caller
+        if _signature(other).requires_approval:
+            raise DeniedError(f"Permission denied: {name} needs approval, so it can only be called directly.")
+        if not isinstance(other, Tool):
+            return
+        if not other.enabled:
+            raise DeniedError(f"The tool {name} is disabled.")
+        is_for_persona = caller.trusted or self._options.source == "persona"
+        if not (caller.persona_may_run if is_for_persona else caller.scopes.may_run)(other.spec):
+            raise DeniedError(f"Permission denied: {caller.actor} may not run {name}.")
+
+    @contextmanager
+    def _worker(self, scope: RunScope) -> Iterator[None]:
+        allowance, limit = self._allowance, scope.limits.tool_calls
+        with allowance.changed:
+            while self._under_way and not allowance.extra_workers and not self._is_closed:
+                allowance.changed.wait(scope.seconds_left())
+            if self._is_closed:
+                raise LimitError("The call did not begin, as the script had ended.")
+            if allowance.calls_made >= limit:
+                raise LimitError(f"A run and the tools that it calls can make at most {limit} tool calls.")
+            allowance.calls_made += 1
+            allowance.extra_workers -= self._under_way > 0
+            self._under_way += 1
+        try:
+            yield
+        finally:
+            with allowance.changed:
+                self._under_way -= 1
+                allowance.extra_workers += self._under_way > 0
+                allowance.changed.notify_all()
+
+
+def _signature(tool: Tool | PythonTool) -> ToolSignature:
+    return tool.spec if isinstance(tool, Tool) else tool.signature
