@@ -8,6 +8,7 @@ from toolhost.vault.forms import MASK, MIN_SECRET_LENGTH
 _OPENING_LENGTH = 12
 _TOKEN_CHARACTER = r"[\w.+/=~-]"
 _TOKEN = re.compile(rf"{_TOKEN_CHARACTER}{{20,}}", re.ASCII)
+_ID_OR_PATH = re.compile("[0-9]+|/[a-z0-9./_-]+")
 
 _NOT_JSON = " is not valid JSON"
 # JSON.parse quotes the ten characters on each side of the one that it stumbled on.
@@ -33,9 +34,9 @@ def _overlaps(excerpt: str, secrets: Collection[str]) -> bool:
 
 
 def _opens_in(text: str, secret: str) -> bool:
-    """Only a token counts. A URL, a phrase and a leading id begin like much ordinary text."""
+    """Only a token counts. A URL, a path, a phrase and an id begin like much ordinary text."""
     opening = secret[:_OPENING_LENGTH]
-    return bool(_TOKEN.fullmatch(secret)) and not opening.isdigit() and opening in text
+    return bool(_TOKEN.fullmatch(secret)) and not _ID_OR_PATH.fullmatch(opening) and opening in text
 
 
 def _without_start_of(secret: str, text: str) -> str:
