@@ -76,6 +76,14 @@ def decoded(data: bytes, content_type: str = "") -> str:
     """In the charset that a byte order mark, `content_type` or the markup itself names, as browsers read."""
     from w3lib.encoding import html_to_unicode
 
-    # JSON and prose may quote a <meta charset>, which says nothing about them.
-    default = "" if re.match(rb"\s*<", data) else "; charset=utf-8"
+    default = "" if _may_name_its_charset(data, content_type.lower()) else "; charset=utf-8"
     return html_to_unicode(content_type + default, data)[1]
+
+
+def _may_name_its_charset(data: bytes, content_type: str) -> bool:
+    """JSON, prose and a feed may quote a <meta charset>, which says nothing about them."""
+    if "html" in content_type:
+        return not re.match(rb"\s*[{\[]", data)
+    if "xml" in content_type or re.match(rb"\s*<\?xml", data):
+        return bool(re.match(rb"\s*<\?xml[^>]*encoding", data))
+    return bool(re.match(rb"\s*<", data))

@@ -9,6 +9,7 @@ from toolhost import Toolhost
 
 FEED = '<?xml version="1.0" encoding="windows-1250"?><title>Žluťoučký kůň</title>'
 PAGE = "<!doctype html><meta charset=shift_jis><p>日本"
+QUOTING_FEED = '<?xml version="1.0"?><rss><![CDATA[<meta charset="koi8-r">]]>kůň</rss>'
 
 
 @pytest.fixture
@@ -112,6 +113,10 @@ def test_an_unknown_option_is_named_in_the_log(host, web_server):
         (PAGE.encode("utf-16"), "text/html", PAGE),
         (f'["{PAGE}"]'.encode(), "application/json", f'["{PAGE}"]'),
         (f"Write {PAGE}".encode(), "text/plain", f"Write {PAGE}"),
+        (f"Notice: {PAGE}".encode("shift_jis"), "text/html", f"Notice: {PAGE}"),
+        (f'["{PAGE}"]'.encode(), "text/html", f'["{PAGE}"]'),
+        (QUOTING_FEED.encode(), "application/rss+xml", QUOTING_FEED),
+        (QUOTING_FEED.encode(), "application/octet-stream", QUOTING_FEED),
     ],
 )
 def test_text_is_read_in_its_declared_charset_or_else_as_utf8(host, web_server, body, content_type, text):
