@@ -15,6 +15,7 @@ from docx.oxml.ns import nsdecls, qn
 from tests.support.pdfs import pdf_of, text_page
 from toolhost.documents import formats
 from toolhost.documents.formats import MAX_FILE_BYTES, read_text
+from toolhost.documents.formats.markdown import MAX_DEPTH
 from toolhost.errors import InvalidError, LimitError, ToolhostError
 
 PASSWORD = f"/ID[<00><00>]/Encrypt<</Filter/Standard/V 1/R 2/P -4/O<{'11' * 32}>/U<{'22' * 32}>>>"
@@ -88,6 +89,13 @@ def test_a_web_page_is_read_in_the_charset_that_it_names(head, encoding):
 
 def test_a_page_with_thousands_of_unclosed_tags_is_read_to_its_end():
     assert read_text("a.html", b"<font>a " * 3000 + b"end").split() == ["a"] * 3000 + ["end"]
+
+
+def test_endless_nesting_is_flattened_and_keeps_the_words_and_links():
+    page = b"<blockquote>a " * 10_000 + b'<p><a href="https://example.com/form">the form</a>'
+    text = read_text("a.html", page)
+    assert text.replace(">", "").split() == ["a"] * 10_000 + ["[the", "form](https://example.com/form)"]
+    assert max(line.count(">") for line in text.splitlines()) <= MAX_DEPTH
 
 
 def saved(document):

@@ -19,10 +19,11 @@ _BLOCKS = ["title", "summary", "details", "header", "footer", "main", "aside", "
 _SOFT_HYPHEN = "\xad"
 _NO_ADDRESS = re.compile(r"\s*(#|javascript:|data:|$)", re.IGNORECASE)
 _NUMBER = "data-toolhost-number"
+MAX_DEPTH = 128
 
 
 def markdown_of(html: str) -> str:
-    page = BeautifulSoup(html, "lxml", huge_tree=True)
+    page = _ShallowPage(html, "lxml", huge_tree=True)
     base = page.find("base", href=True)
     for tag in page.find_all(True):
         if tag.name in _UNSEEN:
@@ -68,6 +69,17 @@ def _integer(text: object, otherwise: int) -> int:
         return int(str(text))
     except ValueError:
         return otherwise
+
+
+class _ShallowPage(BeautifulSoup):
+    """Unclosed tags nest without end, and converting takes time for each level. Browsers limit it too."""
+
+    def handle_starttag(self, *args: Any, **kwargs: Any) -> Tag | None:
+        if len(self.tagStack) > MAX_DEPTH:
+            # Many at once, so that the links and lists that follow have room to stay whole.
+            for tag in reversed(self.tagStack[MAX_DEPTH // 2 :]):
+                self.handle_endtag(tag.name, tag.prefix)
+        return super().handle_starttag(*args, **kwargs)
 
 
 class _Converter(MarkdownConverter):
