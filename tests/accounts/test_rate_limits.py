@@ -1,5 +1,6 @@
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
 from sqlalchemy import select, update
 
 from toolhost.db.base import now
@@ -7,18 +8,19 @@ from toolhost.db.rate_limits import RateWindowRow
 from toolhost.errors import RateLimitedError
 
 
-def passes(services, bucket="a", limit=1):
+def passes(services, bucket="a", limit=1, way="hit"):
     try:
-        services.rate_limits.hit(bucket, limit, 600)
+        getattr(services.rate_limits, way)(bucket, limit, 600)
     except RateLimitedError as error:
         assert 0 < error.retry_after <= 600
         return False
     return True
 
 
-def test_exactly_the_limit_gets_through_a_race(services):
+@pytest.mark.parametrize("way", ["hit", "hit_without_waiting"])
+def test_exactly_the_limit_gets_through_a_race(services, way):
     with ThreadPoolExecutor(8) as threads:
-        assert sum(threads.map(lambda _: passes(services, limit=25), range(60))) == 25
+        assert sum(threads.map(lambda _: passes(services, limit=25, way=way), range(60))) == 25
 
 
 def test_buckets_count_apart_and_can_be_reset(services):

@@ -8,6 +8,8 @@ from sqlalchemy import text
 from tests.support.api import ECHO, new_key
 from tests.support.scripts import store
 from tests.support.waiting import wait_until
+from toolhost.accounts.rate_limits import RateLimits
+from toolhost.errors import RateLimitedError
 
 NORMAL, FULL = 1, 2
 
@@ -59,3 +61,21 @@ def test_a_commit_waits_for_the_disk_unless_it_says_otherwise(database):
     assert (level(), level(durable=False), level()) == (FULL, NORMAL, FULL)
     with database.transaction():
         assert level(durable=False) == FULL
+
+
+def test_a_keys_rate_limit_holds_without_waiting_for_a_writer(host, database):
+    def passes():
+        try:
+            host.services.rate_limits.hit_without_waiting("key", 4, 600)
+        except RateLimitedError:
+            return False
+        return True
+
+    assert passes()
+    with locked(database):
+        assert [passes(), passes()] == [True, True]
+    assert passes()
+    with locked(database):
+        assert not passes()
+    with pytest.raises(RateLimitedError):
+        RateLimits(database).hit("key", 4, 600)

@@ -5,7 +5,14 @@ from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from typing import Any, Literal
 
 from sqlalchemy import URL, Connection, Engine, Executable, create_engine, event, func, make_url, select
-from sqlalchemy.exc import ArgumentError, DatabaseError, IntegrityError, ProgrammingError, SQLAlchemyError
+from sqlalchemy.exc import (
+    ArgumentError,
+    DatabaseError,
+    IntegrityError,
+    OperationalError,
+    ProgrammingError,
+    SQLAlchemyError,
+)
 from sqlalchemy.exc import TimeoutError as PoolTimeoutError
 from sqlalchemy.orm import Session
 
@@ -123,14 +130,22 @@ class Database:
 
     def try_write(self, statement: Executable) -> None:
         """For a note that a reader makes in passing. It is dropped if SQLite is locked, or on any fault."""
-        with suppress(SQLAlchemyError), self._unsynced.connect() as connection, ExitStack() as after:
-            if self.is_sqlite:
-                connection.exec_driver_sql(f"PRAGMA busy_timeout = {_BRIEF_WAIT_MS}")
-                after.callback(
-                    connection.exec_driver_sql, f"PRAGMA busy_timeout = {LOCK_WAIT_SECONDS * 1000}"
-                )
+        with suppress(SQLAlchemyError), self._impatient() as connection:
             connection.execute(statement)
             connection.commit()
+
+    @contextmanager
+    def unless_locked(self) -> Iterator[Connection | None]:
+        """A connection with SQLite's write lock, not durable; or None if another writer has the lock."""
+        with _translated_errors(), self._impatient() as connection:
+            try:
+                _begin_immediate(connection)
+            except OperationalError as error:
+                if not getattr(error.orig, "sqlite_errorname", "").startswith("SQLITE_BUSY"):
+                    raise
+                yield None
+            else:
+                yield connection
 
     def take_turns(self, session: Session, name: str) -> None:
         """Waits for the other writers that gave this name. SQLite's writers take turns anyway."""
@@ -142,6 +157,16 @@ class Database:
         self._prepared_writes.close()
         self._unsynced.dispose()
         self.engine.dispose()
+
+    @contextmanager
+    def _impatient(self) -> Iterator[Connection]:
+        with self._unsynced.connect() as connection, ExitStack() as after:
+            if self.is_sqlite:
+                connection.exec_driver_sql(f"PRAGMA busy_timeout = {_BRIEF_WAIT_MS}")
+                after.callback(
+                    connection.exec_driver_sql, f"PRAGMA busy_timeout = {LOCK_WAIT_SECONDS * 1000}"
+                )
+            yield connection
 
     def _begun(self) -> Connection | None:
         """The connection of this thread's `transaction`, if it is in one."""

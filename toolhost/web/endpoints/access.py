@@ -21,7 +21,7 @@ def admit(*any_of: Scope) -> None:
     services = current_host().services
     key = g.api_key = services.keys.authenticate(token.strip())
     if key.rate_limit:
-        services.rate_limits.hit(f"key:{key.id}", key.rate_limit, RATE_WINDOW_SECONDS)
+        services.rate_limits.hit_without_waiting(f"key:{key.id}", key.rate_limit, RATE_WINDOW_SECONDS)
     if not any(getattr(key.scopes, scope) for scope in any_of):
         raise DeniedError(f"This API key lacks the {' or '.join(any_of)} scope.")
 
