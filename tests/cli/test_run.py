@@ -53,6 +53,7 @@ def test_doctor_tries_each_wall(home):
     finished = cli("doctor")
     assert finished.returncode == 0
     assert all(layer in finished.stdout for layer in ("CPU limit", "Heap limit", "System-call filter"))
+    assert "Unhandled rejections" in finished.stdout
 
 
 @pytest.mark.parametrize(

@@ -38,11 +38,17 @@ def _storage(host: Toolhost) -> Iterator[Finding]:
 def _sandbox(host: Toolhost) -> Iterator[Finding]:
     limits = host.settings.limits
 
+    calls: list[str] = []
+
+    def answer(name: str, _args: object) -> Answer:
+        calls.append(name)
+        return Answer(None)
+
     def ending_of(body: str, cpu_ms: int = limits.cpu_ms) -> str:
         invocation = plain_invocation(f"function invoke() {{ {body} }}", limits, "doctor")._replace(
             cpu_ms=cpu_ms
         )
-        (outcome,) = host.sandbox.run(invocation, lambda _name, _args: Answer(None))
+        (outcome,) = host.sandbox.run(invocation, answer)
         return outcome.failure.kind if outcome.failure else "ok"
 
     runs = _attempt("V8", lambda: ending_of(""), "a new isolate for each run, in a worker process")
@@ -53,7 +59,10 @@ def _sandbox(host: Toolhost) -> Iterator[Finding]:
     hoard = "for (const all = []; ; ) all.push({});"
     yield "Heap limit", _verdict(ending_of(hoard) == "memory"), f"{limits.heap_mb} MB"
 
-    ending_of("")
+    ending_of("Promise.reject();")
+    # Finding them needs V8's C++ names, which another build of mini-racer may not export.
+    yield "Unhandled rejections", _verdict("_rejected" in calls), "reported in the run's log"
+
     isolation = isolation_of(host.pool.idle_pids()[-1])
     total = f"{memory_allowance(limits.heap_mb) // MIB} MB, typed arrays included"
     for name, is_up, detail in (
