@@ -50,8 +50,13 @@ function formatOf(format: string): string {
 }
 
 /** What may be secret comes as text, which masking can search. */
-const bufferOf = (result: Uint8Array | string) =>
-  (typeof result === "string" ? Uint8Array.fromBase64(result, { alphabet: "base64url" }) : result).buffer;
+function bufferOf(result: Uint8Array | [text: string, length: number]): ArrayBufferLike {
+  if (!Array.isArray(result)) return result.buffer;
+  const [text, length] = result;
+  if (text.length === Math.ceil((4 * length) / 3)) return Uint8Array.fromBase64(text, { alphabet: "base64url" }).buffer;
+  // A replay got the mask. Libraries check the length of a key.
+  return Uint8Array.from({ length }, (_, at) => text.charCodeAt(at % text.length)).buffer;
+}
 
 export default (host: Host): Globals => {
   const ours = Symbol();

@@ -16,7 +16,7 @@ declare const upload: {
    * Stores a file from base64, a data: URL or bytes. A failure is returned as `{error}`, not thrown.
    * @example const file = upload.create("report.csv", new TextEncoder().encode("a,b\n1,2"));
    */
-  create(filename: string, content: string | Uint8Array | ArrayBuffer): Upload;
+  create(filename: string, content: string | Uint8Array | ArrayBuffer | Blob): Upload;
   /**
    * The absolute URL behind a short URL, or null if there is no such upload.
    * @example const url = upload.getUrl("upload://oolAVzPEUkgQrnm5NhVtGVilPFX.txt");

@@ -66,3 +66,8 @@ def test_http_takes_a_timeout(host, silent_server):
     error = run_body(host, "http.get(params.url, { timeout: 50 })", {"url": silent_server[1]}).error
     assert (error.kind, error.message.endswith("timed out after 0.05 s.")) == ("http", True)
     assert "timeout" in run_body(host, "http.get(params.url, { timeout: -1 })", {"url": "x"}).error.message
+
+
+def test_a_request_keeps_its_timeout(host, silent_server):
+    body = "await fetch(new Request(new Request(params.url, { timeout: 50 }).clone()))"
+    assert run_body(host, body, {"url": silent_server[1]}).error.message.endswith("after 0.05 s.")

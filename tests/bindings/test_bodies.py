@@ -162,3 +162,15 @@ def test_a_stream_and_a_blob_can_be_sent(host, web_server):
     assert run_body(host, body, {"url": web_server.url}).logs == []
     sent = [(request.headers["Content-Type"], request.body) for request in web_server.requests]
     assert sent == [(None, b"a,b"), ("text/csv", b"a,b")]
+
+
+def test_a_request_takes_an_object_as_fetch_does(host, web_server):
+    body = "await fetch(new Request(params.url, { method: 'POST', body: { a: 1 } }))"
+    output_of(host, body, {"url": web_server.url})
+    [request] = web_server.requests
+    assert (request.headers["Content-Type"], request.json) == ("application/json", {"a": 1})
+
+
+def test_a_blob_can_be_uploaded(host):
+    body = "return upload.getBase64(upload.create('a.txt', new Blob(['hello'])).id)"
+    assert output_of(host, body) == "aGVsbG8="

@@ -85,6 +85,7 @@ def test_a_key_that_is_signed_from_a_secret_is_hidden_and_the_last_signature_is_
           const signer = await crypto.subtle.importKey("raw", step, { name: "HMAC", hash: "SHA-256" },
             false, ["sign"]);
           step = await crypto.subtle.sign("HMAC", signer, Buffer.from(text));
+          if (step.byteLength !== 32) throw new Error("Not a key");
         }
         return Buffer.from(step).toString("hex")"""
     steps = [f"AWS4{VALUE}".encode()]

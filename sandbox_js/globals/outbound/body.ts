@@ -142,5 +142,3 @@ export function bodies(host: Host) {
 
   return { Body, sources, received };
 }
-
-export type Bodies = ReturnType<typeof bodies>;

@@ -29,6 +29,13 @@ export function refuseBodyOf(method: string): void {
   if (method === "GET" || method === "HEAD") throw new TypeError(`A ${method} request cannot have a body.`);
 }
 
+/** A plain object goes as JSON, as when it is given to `fetch` itself. */
+function withJson(body: unknown, headers: Headers): unknown {
+  if (!Array.isArray(body) && Object.getPrototypeOf(body ?? 0) !== Object.prototype) return body;
+  if (!headers.has("content-type")) headers.set("content-type", "application/json");
+  return JSON.stringify(body);
+}
+
 export function messages(host: Host) {
   const { Body, sources, received } = bodies(host);
   const absolute = (url: unknown) => new (host.need<typeof URL>("URL"))(`${url}`).href;
@@ -41,11 +48,13 @@ export function messages(host: Host) {
     readonly headers: Headers;
     readonly redirect: string;
     #signal?: AbortSignal;
+    /** The options that only our `fetch` has. */
+    #ours: { timeout?: number; connection?: string };
 
     static {
       optionsOf = (request) => {
         const { method, headers, redirect } = request;
-        return { method, headers, redirect, signal: request.#signal };
+        return { method, headers, redirect, signal: request.#signal, ...request.#ours };
       };
     }
 
@@ -57,12 +66,14 @@ export function messages(host: Host) {
       this.headers = new Headers(init?.headers ?? base?.headers);
       this.redirect = init?.redirect ?? base?.redirect ?? "follow";
       this.#signal = init?.signal === undefined ? base && base.#signal : (init.signal ?? undefined);
+      const { timeout, connection } = { ...(base && base.#ours), ...init };
+      this.#ours = { timeout, connection };
       for (const [name, usual] of Object.entries(BROWSER_OPTIONS)) {
         (this as any)[name] = init?.[name] ?? (base as any)?.[name] ?? usual;
       }
       const inherited = base && sources.get(base);
       if (init?.body != null || inherited) refuseBodyOf(this.method);
-      sources.set(this, Source.of(host, init?.body, this.headers) ?? inherited?.move() ?? null);
+      sources.set(this, Source.of(host, withJson(init?.body, this.headers), this.headers) ?? inherited?.move() ?? null);
     }
 
     get signal() {
@@ -70,7 +81,7 @@ export function messages(host: Host) {
     }
 
     clone() {
-      const copy = new Request(this.url, { ...this, signal: this.#signal });
+      const copy = new Request(this.url, { ...this, ...optionsOf(this) });
       sources.set(copy, sources.get(this)?.clone() ?? null);
       return copy;
     }

@@ -12,8 +12,9 @@ from typing import Any
 from toolhost.bindings.crypto import bytes_of
 from toolhost.bindings.function import Effect, HostFunction, host_function
 from toolhost.bindings.scope import RunScope
-from toolhost.bindings.subtle import keys, operations
+from toolhost.bindings.subtle import formats, keys, operations
 from toolhost.bindings.subtle.algorithm import HASHES, Algorithm, Count, HashName, OperationError, given
+from toolhost.bindings.subtle.jwk import PRIVATE_JWK_FIELDS, as_jwk
 from toolhost.bindings.subtle.keyring import Keyring, bytes_of_text
 
 _LONGEST_SECRET_KEY = 64
@@ -46,10 +47,10 @@ def hold(scope: RunScope, material: bytes | str) -> None:
 
 @_recorded("importKey")
 def import_key(
-    scope: RunScope, form: keys.Format, algorithm: Algorithm, usages: list[str], extractable: bool
+    scope: RunScope, form: formats.Format, algorithm: Algorithm, usages: list[str], extractable: bool
 ) -> object:
     ring = scope.state(Keyring)
-    key = keys.imported(form, ring.held, algorithm, usages, extractable)
+    key = formats.imported(form, ring.held, algorithm, usages, extractable)
     return ring.add(key, from_secret=ring.held_is_from_secret)
 
 
@@ -59,17 +60,17 @@ def generate_key(scope: RunScope, algorithm: Algorithm) -> object:
 
 
 @_recorded("exportKey")
-def export_key(scope: RunScope, form: keys.Format, number: int, usages: list[str]) -> object:
+def export_key(scope: RunScope, form: formats.Format, number: int, usages: list[str]) -> object:
     ring = scope.state(Keyring)
     key = ring[number]
     # A secret in another format is still that secret.
     must_mask = ring.is_from_secret(number) and key.type != "public"
     if form == "jwk":
-        jwk = keys.as_jwk(key, usages)
-        for field in jwk.keys() & keys.PRIVATE_JWK_FIELDS if must_mask else ():
+        jwk = as_jwk(key, usages)
+        for field in jwk.keys() & PRIVATE_JWK_FIELDS if must_mask else ():
             ring.mask(scope, bytes_of_text(jwk[field]))
         return jwk
-    raw = keys.exported(form, key)
+    raw = formats.exported(form, key)
     if not must_mask:
         return raw
     ring.mask(scope, raw)
@@ -77,7 +78,7 @@ def export_key(scope: RunScope, form: keys.Format, number: int, usages: list[str
 
 
 @_recorded("sign")
-def sign(scope: RunScope, algorithm: Algorithm, number: int, data: bytes) -> str:
+def sign(scope: RunScope, algorithm: Algorithm, number: int, data: bytes) -> object:
     ring = scope.state(Keyring)
     return ring.result(scope, operations.sign(algorithm, ring[number], bytes_of(data)))
 
@@ -95,14 +96,14 @@ def encrypt(scope: RunScope, algorithm: Algorithm, number: int, data: bytes) -> 
 
 
 @_recorded("decrypt")
-def decrypt(scope: RunScope, algorithm: Algorithm, number: int, data: bytes) -> bytes | str:
+def decrypt(scope: RunScope, algorithm: Algorithm, number: int, data: bytes) -> object:
     ring = scope.state(Keyring)
     plain = operations.decrypt(algorithm, ring[number], bytes_of(data))
     return ring.result(scope, plain) if len(plain) <= _LONGEST_SECRET_KEY else plain
 
 
 @_recorded("deriveBits")
-def derive_bits(scope: RunScope, algorithm: Algorithm, number: int, bits: Count | None = None) -> str:
+def derive_bits(scope: RunScope, algorithm: Algorithm, number: int, bits: Count | None = None) -> object:
     return scope.state(Keyring).result(scope, _derived(scope, algorithm, number, bits))
 
 
@@ -115,15 +116,15 @@ def derive_key(scope: RunScope, algorithm: Algorithm, number: int, wanted: Algor
 
 @_recorded("wrapKey")
 def wrap_key(
-    scope: RunScope, form: keys.Format, number: int, usages: list[str], algorithm: Algorithm, wrapper: int
+    scope: RunScope, form: formats.Format, number: int, usages: list[str], algorithm: Algorithm, wrapper: int
 ) -> bytes:
     ring = scope.state(Keyring)
     if form == "jwk":
-        raw = json.dumps(keys.as_jwk(ring[number], usages), separators=(",", ":")).encode()
+        raw = json.dumps(as_jwk(ring[number], usages), separators=(",", ":")).encode()
         # AES-KW takes only whole blocks.
         raw += b" " * (-len(raw) % 8)
     else:
-        raw = keys.exported(form, ring[number])
+        raw = formats.exported(form, ring[number])
     return operations.encrypt(algorithm, ring[wrapper], raw)
 
 

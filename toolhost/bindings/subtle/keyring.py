@@ -1,14 +1,16 @@
 """A run's keys. They stay in the host, so a recording has their numbers and never their material."""
 
 import base64
-from contextlib import suppress
+from itertools import islice
 
 from toolhost.bindings.scope import RunScope
 from toolhost.bindings.subtle.keys import MAX_KEY_BYTES, Key
 from toolhost.errors import InvalidError, LimitError
+from toolhost.vault.masking import MAX_LEARNED
 
 MAX_KEYS = 2000
-MAX_MASKED = 500
+# Each costs a few passes over all that the run recorded.
+MAX_MASKED = 200
 
 
 class Keyring:
@@ -53,13 +55,13 @@ class Keyring:
         is_known = bool(masker.found_in([material, *spellings])) or masker.knows_a_part(spellings)
         self.hold(material, from_secret=is_earlier_result or is_known)
 
-    def result(self, scope: RunScope, raw: bytes) -> str:
-        """As text, in which masking can find it, should it turn out to be a key or part of a token."""
+    def result(self, scope: RunScope, raw: bytes) -> tuple[str, int]:
+        """As text, where masking finds it if it turns out to be a key or part of a token; and its length."""
         text = _spellings(raw)[0]
         if len(self._results) < MAX_KEYS:
             self._results.add(text)
         scope.at_end[Keyring] = lambda: self._mask_parts_of_tokens(scope)
-        return text
+        return text, len(raw)
 
     def mask(self, scope: RunScope, raw: bytes) -> None:
         self._masked.add(raw)
@@ -72,11 +74,12 @@ class Keyring:
 
     def _mask_parts_of_tokens(self, scope: RunScope) -> None:
         """A masked JWT could otherwise be put together again from the recording of its signing."""
-        for text in self._results if scope.masker.known_count else ():
-            raw = bytes_of_text(text)
-            if scope.masker.knows_a_part(_spellings(raw)):
-                with suppress(LimitError):
-                    self.mask(scope, raw)
+        masker, masked = scope.masker, {_spellings(raw)[0] for raw in self._masked}
+        parts = (
+            text for text in self._results - masked if masker.knows_a_part(_spellings(bytes_of_text(text)))
+        )
+        for text in islice(parts, MAX_LEARNED):
+            masker.add(text)
 
 
 def bytes_of_text(text: str) -> bytes:
