@@ -50,12 +50,13 @@ function formatOf(format: string): string {
 }
 
 /** What may be secret comes as text, which masking can search. */
-function bufferOf(result: Uint8Array | [text: string, length: number]): ArrayBufferLike {
+function bufferOf(result: Uint8Array | [text: string, length: number], isSignature = false): ArrayBufferLike {
   if (!Array.isArray(result)) return result.buffer;
   const [text, length] = result;
   if (text.length === Math.ceil((4 * length) / 3)) return Uint8Array.fromBase64(text, { alphabet: "base64url" }).buffer;
-  // A replay got the mask. Libraries check the length of a key.
-  return Uint8Array.from({ length }, (_, at) => text.charCodeAt(at % text.length)).buffer;
+  // A replay got the mask, and libraries check lengths. Masking will find a key by the mask's letters.
+  // A signature must not be found apart from its token, which is masked whole.
+  return Uint8Array.from({ length }, (_, at) => (isSignature ? 0 : text.charCodeAt(at % text.length))).buffer;
 }
 
 export default (host: Host): Globals => {
@@ -210,7 +211,7 @@ export default (host: Host): Globals => {
     }
 
     async sign(algorithm: unknown, key: unknown, data: unknown) {
-      return bufferOf(call("sign", ...use("sign", algorithm, key), bytesOf(data, "The data")));
+      return bufferOf(call("sign", ...use("sign", algorithm, key), bytesOf(data, "The data")), true);
     }
 
     async verify(algorithm: unknown, key: unknown, signature: unknown, data: unknown) {

@@ -169,8 +169,3 @@ def test_a_request_takes_an_object_as_fetch_does(host, web_server):
     output_of(host, body, {"url": web_server.url})
     [request] = web_server.requests
     assert (request.headers["Content-Type"], request.json) == ("application/json", {"a": 1})
-
-
-def test_a_blob_can_be_uploaded(host):
-    body = "return upload.getBase64(upload.create('a.txt', new Blob(['hello'])).id)"
-    assert output_of(host, body) == "aGVsbG8="

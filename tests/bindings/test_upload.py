@@ -31,9 +31,10 @@ def test_an_upload_has_an_id_a_url_and_a_short_url(host):
     assert upload["url"] == "http://127.0.0.1:8000/uploads/oolAVzPEUkgQrnm5NhVtGVilPFX.txt"
 
 
-@pytest.mark.parametrize("form", ["", ".buffer"])
+@pytest.mark.parametrize("form", ["bytes", "bytes.buffer", "new Blob([bytes])", "Buffer.from(bytes)"])
 def test_bytes_are_the_same_upload_as_their_base64(host, form):
-    from_bytes = output_of(host, f"return upload.create('a.txt', new TextEncoder().encode('hello'){form})")
+    body = f"const bytes = new TextEncoder().encode('hello'); return upload.create('a.txt', {form})"
+    from_bytes = output_of(host, body)
     assert from_bytes == create(host, "aGVsbG8=", "a.txt")
 
 
