@@ -7,7 +7,7 @@ export default (host: Host): Globals => {
     reason === undefined ? domError(host, "AbortError", "This operation was aborted") : reason;
   let abort: (signal: AbortSignal, reason: unknown) => AbortSignal;
 
-  class AbortSignal extends host.need<typeof EventTarget>("EventTarget") {
+  class AbortSignal extends host.need<typeof EventTarget>("EventTarget", "events") {
     onabort: ((event: Event) => void) | null = null;
     #reason: unknown;
     /** The signals that `any` made from this one. */
@@ -22,7 +22,7 @@ export default (host: Host): Globals => {
           else each.#reason = reason;
           for (const follower of each.#followers.splice(0)) marked.add(follower);
         }
-        for (const each of marked) each.dispatchEvent(new (host.need<typeof Event>("Event"))("abort"));
+        for (const each of marked) each.dispatchEvent(new (host.need<typeof Event>("Event", "events"))("abort"));
         return signal;
       };
     }

@@ -30,7 +30,7 @@ function transformer(Engine: typeof Deflate | typeof Inflate, format: unknown): 
 }
 
 export default (host: Host): Globals => {
-  const Transform = host.need<typeof TransformStream>("TransformStream");
+  const Transform = host.need<typeof TransformStream>("TransformStream", "streams");
 
   class CompressionStream extends Transform<unknown, Uint8Array> {
     constructor(format: unknown) {

@@ -28,7 +28,7 @@ export default (host: Host): Globals => {
     readonly cancelable: boolean;
     readonly composed: boolean;
     readonly isTrusted = false;
-    readonly timeStamp = host.need<Performance>("performance").now();
+    readonly timeStamp = host.need<Performance>("performance", "scope").now();
     #prevented = false;
     #flight: Flight = { target: null, currentTarget: null, stopped: false, stoppedAtOnce: false };
 
@@ -127,7 +127,7 @@ export default (host: Host): Globals => {
           if (typeof listener.callback === "function") listener.callback.call(this, event);
           else listener.callback.handleEvent(event);
         } catch (error) {
-          host.need<typeof reportError>("reportError")(error);
+          host.need<typeof reportError>("reportError", "scope")(error);
         }
       }
     }

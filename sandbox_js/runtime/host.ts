@@ -7,8 +7,8 @@ export interface Host {
   call<Result>(name: string, ...args: unknown[]): Result;
   /** Starts a host function on a thread of the host, so that several can overlap. */
   start<Result>(name: string, ...args: unknown[]): Promise<Result>;
-  /** One of our globals, even where the script has declared its own under that name. */
-  need<Value>(name: string): Value;
+  /** One of our globals, even where the script has declared its own under that name. An inherited one needs its module. */
+  need<Value>(name: string, module?: string): Value;
   /** The host functions named `prefix.*` as an object, which is all that most globals are. */
   namespace(prefix: string): Record<string, (...args: unknown[]) => unknown>;
 }

@@ -28,7 +28,7 @@ export default function loader(originals: Originals, moduleOf: Record<string, st
       call,
       gc: originals.gc,
       start: (name, ...args) => load("tasks").start(name, args),
-      need: (name) => load(moduleOf[name] ?? name)[name],
+      need: (name, module = moduleOf[name] ?? name) => load(module)[name],
       namespace(prefix) {
         const members: ReturnType<Host["namespace"]> = {};
         for (const name of functions) members[name] = (...args) => call(`${prefix}.${name}`, ...args);

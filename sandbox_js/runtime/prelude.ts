@@ -4,8 +4,8 @@
 import type { Originals } from "./host";
 import type loader from "./loader";
 
-/** Which module provides which global; for the inherited ones, as JSON. The host puts both in scope. */
-declare const MODULE_OF: Record<string, string>, INHERITED: string;
+/** Which module provides which global. The host puts it in scope. */
+declare const MODULE_OF: Record<string, string>;
 /** The build fills this in. */
 declare const LOADER_SOURCE: string;
 declare const invoke: unknown, details: unknown, customSystemMessage: unknown, customContext: unknown;
@@ -14,7 +14,8 @@ declare const invoke: unknown, details: unknown, customSystemMessage: unknown, c
 const enum Progress { Settled, Pending, Missing, Stuck }
 
 type Command =
-  | ["load", module: "inherited" | string]
+  | ["load", module: string]
+  | ["inherit", moduleOf: Record<string, string>]
   | ["call", entry: string, params?: unknown]
   | ["poll"]
   | ["serialise"];
@@ -42,7 +43,7 @@ let failed = false;
 let result: unknown;
 
 function load(module: string): any {
-  return (modules ??= originals.evaluate(LOADER_SOURCE)(originals, { ...MODULE_OF, ...parse(INHERITED) }))!.load(module);
+  return (modules ??= originals.evaluate(LOADER_SOURCE)(originals, MODULE_OF))!.load(module);
 }
 
 function define(name: string, value: unknown): unknown {
@@ -51,7 +52,8 @@ function define(name: string, value: unknown): unknown {
   return value;
 }
 
-function offer(holder: object, names: Record<string, string>): void {
+// In parentheses, so that V8 reads it once and not twice.
+const offer = (function (holder: object, names: Record<string, string>): void {
   for (const name in names) {
     defineProperty(holder, name, {
       get: () => define(name, load(names[name])[name]),
@@ -59,7 +61,7 @@ function offer(holder: object, names: Record<string, string>): void {
       configurable: true,
     });
   }
-}
+});
 
 offer(world, MODULE_OF);
 delete world.WebAssembly;
@@ -111,9 +113,9 @@ export default function step(this: string | (() => void)): unknown {
       }
       // A Map, a Set, an Error and a promise all come out as {}.
       answer = json === undefined || json.includes("{}") ? load("result").serialise(result) : json;
-    } else if (command[1] === "inherited") {
+    } else if (command[0] === "inherit") {
       // Only a script that could reach these pays for them. Its own `var File;` starts out undefined.
-      offer(world.__proto__, parse(INHERITED));
+      offer(world.__proto__, command[1]);
     } else {
       load(command[1]);
     }

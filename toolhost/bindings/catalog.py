@@ -72,6 +72,7 @@ Each costs every run some time, and would change what an older script's `var` of
 """
 _MODULE_OF = {name: module for module, binding in BINDINGS.items() for name in binding.globals}
 _INHERITED = {name: module for name, module in _MODULE_OF.items() if name not in _OWN_GLOBALS}
+INHERITED_JSON = json.dumps(_INHERITED, separators=(",", ":"))
 REACH_INHERITED = ("this", "globalThis", "eval", "Function", "constructor", *_INHERITED)
 """The global object inherits the others, in a run whose code has one of these words."""
 FOR_CODE = frozenset(
@@ -120,5 +121,4 @@ def javascript_of(module: str) -> str | None:
 
 def prelude() -> str:
     own = ",".join(f'{name}:"{module}"' for name, module in _MODULE_OF.items() if name in _OWN_GLOBALS)
-    inherited = json.dumps(_INHERITED, separators=(",", ":"))
-    return f"((MODULE_OF,INHERITED)=>{javascript_of('prelude')})({{{own}}},'{inherited}')"
+    return f"(MODULE_OF=>{javascript_of('prelude')})({{{own}}})"

@@ -25,6 +25,8 @@ class Invocation(NamedTuple):
     params_json: str = "null"
     preload: tuple[str, ...] = ()
     """Modules to load before the script."""
+    inherited_json: str | None = None
+    """More globals to offer, each with the module that provides it."""
     nested: bool = False
     measure_heap: bool = False
     only_parse: bool = False

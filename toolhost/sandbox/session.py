@@ -72,13 +72,15 @@ class Session:
     def _send_invocation(self) -> None:
         invocation = self._invocation
         text, params = "", f",{invocation.params_json}"
+        if invocation.inherited_json:
+            text += f'["inherit",{invocation.inherited_json}]\0'
         for module in invocation.preload:
             text += f'["load","{module}"]\0'
         for entry in invocation.entry_points:
             text, params = f'{text}["call","{entry}"{params}]\0', ""
         header = wire.INVOCATION.pack(
             invocation.cpu_ms / 1000,
-            len(invocation.preload),
+            len(invocation.preload) + bool(invocation.inherited_json),
             len(invocation.entry_points),
             invocation.only_parse,
             invocation.measure_heap,

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
-from toolhost.bindings.catalog import REACH_INHERITED
+from toolhost.bindings.catalog import INHERITED_JSON, REACH_INHERITED
 from toolhost.errors import ArgumentsError, LimitError
 from toolhost.limits import Limits
 from toolhost.modules.program import Program
@@ -67,7 +67,6 @@ def invocation_for(
     """A look at the program's text spares most runs what they cannot need."""
     mentions = program.mentions
     has_details = tool.for_code is None and options.entry == "invoke" and mentions("details")
-    inherited = ("inherited",) if any(map(mentions, REACH_INHERITED)) else ()
     intl = ("intl",) if mentions("Intl") or mentions("ocale") else ()
     integers = ("integers",) if _LONG_INTEGER.search(arguments_json) else ()
     parsing = ("parsing",) if mentions("JSON") and (mentions("http") or mentions("fetch")) else ()
@@ -78,7 +77,8 @@ def invocation_for(
         tool.spec.tool_name,
         entry_points=("invoke", "details") if has_details else (options.entry,),
         params_json=arguments_json,
-        preload=inherited + intl + integers + parsing + clock,
+        inherited_json=INHERITED_JSON if any(map(mentions, REACH_INHERITED)) else None,
+        preload=intl + integers + parsing + clock,
         nested=options.turn.depth > 0 or options.nesting is not None,
         measure_heap=options.test,
         before=program.before,

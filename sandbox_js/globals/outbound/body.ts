@@ -132,7 +132,7 @@ export function bodies(host: Host) {
     }
 
     async blob() {
-      return new (host.need<typeof Blob>("Blob"))([await contentOf(this)], { type: typeOf(this).replace(/\s*;\s*/g, ";") });
+      return new (host.need<typeof Blob>("Blob", "blobs"))([await contentOf(this)], { type: typeOf(this).replace(/\s*;\s*/g, ";") });
     }
 
     async formData() {

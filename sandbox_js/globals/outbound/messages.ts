@@ -77,7 +77,7 @@ export function messages(host: Host) {
     }
 
     get signal() {
-      return (this.#signal ??= new (host.need<typeof AbortController>("AbortController"))().signal);
+      return (this.#signal ??= new (host.need<typeof AbortController>("AbortController", "abort"))().signal);
     }
 
     clone() {

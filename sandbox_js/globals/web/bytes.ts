@@ -24,7 +24,7 @@ export const utf8Of = (host: Host) => ({
 /** `take` is called at the first read, and `onCancel` if the reader gives up. */
 export function streamOf(host: Host, take: () => Uint8Array, onCancel?: () => void): ReadableStream<Uint8Array> {
   let rest: Uint8Array | undefined;
-  return new (host.need<typeof ReadableStream>("ReadableStream"))({
+  return new (host.need<typeof ReadableStream>("ReadableStream", "streams"))({
     type: "bytes",
     cancel: onCancel,
     pull(controller: ReadableByteStreamController) {

@@ -6,7 +6,7 @@ import type { Host } from "../../runtime/host";
 export const wellFormed = (value: unknown): string => `${value}`.toWellFormed();
 
 export const domError = (host: Host, name: string, message: string): Error =>
-  new (host.need<typeof DOMException>("DOMException"))(message, name);
+  new (host.need<typeof DOMException>("DOMException", "exception"))(message, name);
 
 // Each code becomes an argument, and the stack holds only so many.
 const CHUNK = 8192;
