@@ -1,6 +1,6 @@
 import { mountAliases } from "../editor/aliases";
 import { Bench } from "../editor/bench";
-import { mountDocumentActions, mountDocumentList } from "../editor/documents";
+import { mountDocumentActions, mountDocumentList } from "../lib/documents";
 import { Draft } from "../editor/draft";
 import { bindFields } from "../editor/fields";
 import { SavedTests } from "../editor/saved-tests";
@@ -16,7 +16,8 @@ const script = mountScript(draft);
 bindFields(draft);
 new TypeBuilder(draft).mount();
 mountAliases(draft);
-mountDocumentList(draft);
+const documentOwner = { kind: "tool", url: draft.setup.toolsUrl, draft } as const;
+mountDocumentList(documentOwner);
 
 const modelView = find("#model-view");
 modelView.addEventListener("tab-shown", () => loadInto(modelView, draft.url("model-view"), draft.request()));
@@ -32,7 +33,7 @@ if (draft.setup.canEdit) {
   const bench = new Bench(draft, script, saver);
   const tests = new SavedTests(draft, saver);
   saver.onSaved = () => tests.afterSave();
-  mountDocumentActions(draft, saver);
+  mountDocumentActions(documentOwner, saver);
 
   const shortcuts: Record<string, () => unknown> = { s: () => saver.save(), enter: () => bench.run() };
   const onKey = (event: KeyboardEvent) => {

@@ -1,4 +1,5 @@
 import { Composer } from "../chat/composer";
+import { mountDocumentActions, mountDocumentList } from "../lib/documents";
 import { find, on, pageData } from "../lib/dom";
 import { DraftSaver } from "../lib/draft-saver";
 import { KeptDraft, type Opened } from "../lib/kept-draft";
@@ -20,10 +21,13 @@ const draft = new KeptDraft<Contents>(setup.opened, `persona:${setup.owner}`);
 bindSpecFields(draft.contents.spec, () => draft.changed());
 mountLists(draft);
 new ToolPicker(draft, setup.attached);
+const documentOwner = { kind: "persona", url: setup.url, draft } as const;
+mountDocumentList(documentOwner);
 
 if (setup.canEdit) {
   const sentOf = ({ id, version }: Opened<Contents>) => ({ persona_id: id, base_version: version });
   const saver = new DraftSaver(draft, { url: setup.url, sentOf, compared: ({ spec }) => spec }, setup.opened.version);
+  mountDocumentActions(documentOwner, saver);
   addEventListener("keydown", (event) => {
     if (!(event.ctrlKey || event.metaKey) || event.key.toLowerCase() !== "s") return;
     event.preventDefault();

@@ -5,7 +5,10 @@ import { refusalNotice, send } from "../lib/requests";
 import type { AttachedTool, Draft, Offer } from "./spec";
 
 const keyOf = ({ name, builtin }: AttachedTool | Offer) => `${builtin}:${name}`;
-const SEARCH_OPTIONS = { base_query: "Always add to the query, such as #support", max_results: "Most results" };
+const OPTIONS: Record<string, Record<string, string>> = {
+  Search: { base_query: "Always add to the query, such as #support", max_results: "Most results" },
+  WebBrowser: { allowed_hosts: "Only these hosts, such as docs.example.com" },
+};
 
 function described(offer: Offer): HTMLElement {
   const title = offer.url ? h("a", { href: offer.url }, offer.title) : h("b", {}, offer.title);
@@ -74,12 +77,12 @@ export class ToolPicker {
       this.#tools.splice(this.#tools.indexOf(tool), 1);
       this.#changed();
     });
-    const options = tool.builtin && tool.name === "Search" && this.#searchOptions(tool);
+    const options = tool.builtin && tool.name in OPTIONS && this.#options(tool);
     return h("li", {}, described(offer), h("label", { className: "check" }, forced, "Force"), remove, options);
   }
 
-  #searchOptions({ options }: AttachedTool): HTMLElement {
-    const boxes = Object.entries(SEARCH_OPTIONS).map(([name, label]) => {
+  #options({ name: tool, options }: AttachedTool): HTMLElement {
+    const boxes = Object.entries(OPTIONS[tool]).map(([name, label]) => {
       const write = (text: string) => {
         if (text) options[name] = text;
         else delete options[name];

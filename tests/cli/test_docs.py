@@ -6,6 +6,7 @@ from click.testing import CliRunner
 
 from tests.support.embeddings import embeddings
 from tests.support.pdfs import pdf_of, text_page
+from tests.support.personas import store_persona
 from tests.support.scripts import cli, store
 from tests.support.web_server import Reply
 from toolhost.cli.root import root
@@ -71,3 +72,12 @@ def test_scanned_pages_among_others_are_named(host, manual):
     assert "Warning: a.pdf has scanned pages, which are not searchable: 2, 4." in added.stderr
     text = host.services.index.get_file(host.tools.get("probe").id, "a.pdf")
     assert text.startswith("Cover\n\n[Page 2 is a picture, and was not read.]")
+
+
+def test_a_persona_is_named_as_a_tool_is(host, manual):
+    for name in ("Support", "probe"):
+        store_persona(host, name)
+    for owner in (["Support"], ["--persona", "probe"]):
+        assert docs("add", *owner, manual).stdout == "Indexed manual.md: 1 fragment.\n"
+        assert "Wash your car." in docs("search", *owner, "automobile").stdout
+    assert docs("list", "probe").stdout == ""

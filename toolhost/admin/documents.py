@@ -1,35 +1,43 @@
-"""The documents that tools search, and the model that embeds them."""
+"""The documents that tools and personas search, and the model that embeds them."""
 
 from toolhost.accounts.caller import Caller
 from toolhost.admin.audit import audited, auditing_failure
 from toolhost.admin.conflicts import digest, refuse_outdated
 from toolhost.documents import Document, EmbeddingModel
+from toolhost.documents.owners import Owner
 from toolhost.host import Toolhost
 
 
-def add(host: Toolhost, caller: Caller, tool_id: int, filename: str, data: bytes) -> Document:
-    index, tool = host.services.index, host.tools.get_by_id(tool_id)
+def add(host: Toolhost, caller: Caller, owner: Owner | int, filename: str, data: bytes) -> Document:
+    index, name = host.services.index, name_of(host, owner)
     with audited(host, caller, deferred=True) as audit:
-        document = index.add(tool_id, filename, data)
-        audit.change("document.add", f"{tool.spec.tool_name}: {filename}", {}, {"bytes": len(data)})
+        document = index.add(owner, filename, data)
+        audit.change("document.add", f"{name}: {filename}", {}, {"bytes": len(data)})
         return document
 
 
-def delete(host: Toolhost, caller: Caller, tool_id: int, filename: str) -> None:
+def delete(host: Toolhost, caller: Caller, owner: Owner | int, filename: str) -> None:
     index = host.services.index
     with audited(host, caller) as audit:
-        tool, document = host.tools.get_by_id(tool_id), index.get(tool_id, filename)
-        index.delete(tool_id, filename)
-        audit.change("document.delete", f"{tool.spec.tool_name}: {filename}", {"bytes": document.size}, {})
+        name, document = name_of(host, owner), index.get(owner, filename)
+        index.delete(owner, filename)
+        audit.change("document.delete", f"{name}: {filename}", {"bytes": document.size}, {})
 
 
-def retry(host: Toolhost, caller: Caller, tool_id: int) -> None:
-    """Queues the tool's failed and unfinished documents again."""
+def retry(host: Toolhost, caller: Caller, owner: Owner | int) -> None:
+    """Queues the failed and unfinished documents again."""
     index = host.services.index
     with audited(host, caller) as audit:
-        tool = host.tools.get_by_id(tool_id)
-        index.retry(tool_id)
-        audit.event("document.retry", tool.spec.tool_name)
+        name = name_of(host, owner)
+        index.retry(owner)
+        audit.event("document.retry", name)
+
+
+def name_of(host: Toolhost, owner: Owner | int) -> str:
+    """Raises if there is no such tool or persona."""
+    if (owner := Owner.of(owner)).kind == "tool":
+        return host.tools.get_by_id(owner.id).spec.tool_name
+    return f"persona {host.personas.store.get(owner.id).spec.name}"
 
 
 def embeddings_version(model: EmbeddingModel) -> str:

@@ -14,8 +14,8 @@ from toolhost.tools.store import ToolStore
 
 class Automations:
     def __init__(self, services: Services, tools: ToolStore, runner: Runner, personas: Personas) -> None:
-        self.store = AutomationStore(services, tools)
-        self.firings = Firings(services, self.store, tools, runner)
+        self.store = AutomationStore(services, tools, personas.store)
+        self.firings = Firings(services, self.store, tools, runner, personas)
         self.deliveries = Deliveries(services.database)
         self._bot = Bot(services, personas, self.deliveries)
         self.webhook = Webhook(services, self._bot, self.firings, self.deliveries)

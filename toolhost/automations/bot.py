@@ -5,6 +5,7 @@ after the event, remembers the turn, and the forum shows whether the answer was 
 """
 
 import time
+from collections.abc import Sequence
 from contextlib import closing, suppress
 
 from toolhost.accounts.caller import Caller
@@ -17,9 +18,9 @@ from toolhost.automations.question import (
     NOT_FOR_THE_BOT,
     NoAnswerError,
     Question,
-    check_private_message,
     find_asker,
     find_question,
+    is_asked_in_message,
 )
 from toolhost.errors import (
     BudgetError,
@@ -37,6 +38,7 @@ from toolhost.personas.access import admits
 from toolhost.personas.chats import Personas, reply_of
 from toolhost.personas.conversations import ConversationFilter
 from toolhost.personas.events import Event, Reply, TurnError
+from toolhost.personas.forum_images import with_images
 from toolhost.personas.forum_place import ChatPlace, as_posted
 from toolhost.personas.options import ChatOptions
 from toolhost.personas.spec import Persona, StoredPersona
@@ -56,17 +58,21 @@ class Bot:
         self._deliveries = deliveries
         self.handler = Handler(JOB, self._work, concurrency=8)
 
-    def judge(self, event: ForumEvent, bot_username: str) -> Verdict:
-        """By the payload alone. `waiting` means that the event may call for an answer."""
+    def accounts(self, bot_username: str) -> list[str]:
+        """The site's bot and the personas' own, in lower case."""
+        return list(dict.fromkeys([bot_username.lower(), *sorted(self._personas.store.forum_usernames())]))
+
+    def judge(self, event: ForumEvent, accounts: Sequence[str]) -> tuple[Verdict, ForumEvent]:
+        """By the payload alone. `waiting` means that the event, with its speakers, may call for an answer."""
         if event.name == "post_edited":
-            return Verdict(outcome="ignored", detail="The bot does not answer edits.")
-        if event.others is not None:
-            bot = bot_username.lower()
-            if bot not in event.others or not (len(event.others) == 1 or event.mentions_bot):
-                return Verdict(outcome="not_mentioned", detail=NOT_FOR_THE_BOT)
-        elif not (event.private or event.mentions_bot):
-            return Verdict(outcome="not_mentioned", detail=NO_MENTION)
-        return Verdict(outcome="waiting") if self._listening(event) else _no_persona(event).verdict
+            return Verdict(outcome="ignored", detail="The bot does not answer edits."), event
+        if not (addressed := _addressed(event, accounts)):
+            detail = NO_MENTION if event.others is None else NOT_FOR_THE_BOT
+            return Verdict(outcome="not_mentioned", detail=detail), event
+        listening = {_account_of(one.spec, accounts[0]) for one in self._listening(event)}
+        if speakers := tuple(account for account in addressed if account in listening):
+            return Verdict(outcome="waiting"), event.model_copy(update={"speakers": speakers})
+        return _no_persona(event, addressed[0] if listening else None).verdict, event
 
     def queue(self, event: ForumEvent) -> None:
         self._services.jobs.enqueue(JOB, event.key, event.model_dump(mode="json", exclude_defaults=True))
@@ -102,10 +108,13 @@ class Bot:
 
     def _answer(self, forum: Forum, event: ForumEvent, job: Job) -> Verdict | None:
         """None if another worker has taken the turn over, and will post."""
-        if event.message_key:
-            self._check_private_message(forum, event)
+        bot_username, speaker = forum.bot_username, self._speaker(forum, event)
+        own = [one for one in self._listening(event) if _account_of(one.spec, bot_username) == speaker]
+        if not own:
+            raise _no_persona(event, speaker)
+        forum = forum.speaking_as(own[0].spec.forum_username)
         asker = find_asker(forum, event)
-        able = self._open_to(forum, event, asker)
+        able = self._open_to(forum, own, asker)
         question = find_question(forum, event, asker)
         begun = self._conversation(event.key)
         persona = self._persona_for(question, able, begun)
@@ -123,19 +132,32 @@ class Bot:
             return Verdict(outcome="failed", detail=f"{persona.name} could not answer. {problem}")
         return Verdict(outcome="answered", detail=f"By {persona.name}.")
 
-    def _check_private_message(self, forum: Forum, event: ForumEvent) -> None:
+    def _speaker(self, forum: Forum, event: ForumEvent) -> str:
+        """One account answers. Which of them is in a private message, only asking as each can tell."""
+        speakers = event.speakers or (forum.bot_username.lower(),)
+        if not event.message_key:
+            return speakers[0]
         found = self._deliveries.last_found_in_message(event)
         if found == "not_mentioned" and not event.mentions_bot:
             raise NoAnswerError("not_mentioned", NOT_FOR_THE_BOT)
-        if found != "answered":
-            check_private_message(forum, event)
+        if found == "answered" and len(speakers) == 1:
+            return speakers[0]
+        last = self._last_speaker(event, forum.bot_username) if found == "answered" else None
+        for speaker in sorted(speakers, key=lambda one: one not in event.mentioned and one != last):
+            if is_asked_in_message(forum.speaking_as(speaker), event, mentioned=speaker in event.mentioned):
+                return speaker
+        raise NoAnswerError("not_mentioned", NOT_FOR_THE_BOT)
+
+    def _last_speaker(self, event: ForumEvent, bot_username: str) -> str | None:
+        here = ConversationFilter(source="forum", topic_id=event.place.topic_id)
+        latest = self._personas.conversations.list(here, limit=1).items
+        persona = self._personas.store.find(latest[0].persona_id or 0) if latest else None
+        return _account_of(persona.spec, bot_username) if persona else None
 
     def _listening(self, event: ForumEvent) -> list[StoredPersona]:
         return [one for one in self._personas.store.enabled() if getattr(one.spec, _switch_for(event))]
 
-    def _open_to(self, forum: Forum, event: ForumEvent, asker: User) -> list[StoredPersona]:
-        if not (listening := self._listening(event)):
-            raise _no_persona(event)
+    def _open_to(self, forum: Forum, listening: list[StoredPersona], asker: User) -> list[StoredPersona]:
         if able := [one for one in listening if admits(one.spec, asker, forum)]:
             return able
         groups = ", ".join(sorted({group for one in listening for group in one.spec.allowed_groups}))
@@ -149,7 +171,7 @@ class Bot:
     ) -> tuple[Reply, str | None] | None:
         """The reply, and what went wrong if that is an apology or not whole."""
         context = question.place.context()
-        *history, message = question.messages
+        *history, message = with_images(self._services, persona, question.messages, context)
         caller = Caller.of_forum("user", question.asker.id, question.asker.username)
         options = ChatOptions(
             "forum", context, event.key, caller=caller, history=history, can_ask=False, once=True
@@ -231,5 +253,17 @@ def _switch_for(event: ForumEvent) -> str:
     return "allow_personal_messages" if event.private else "allow_topic_mentions"
 
 
-def _no_persona(event: ForumEvent) -> NoAnswerError:
-    return NoAnswerError("no_persona", f"No enabled persona has {_switch_for(event)} turned on.")
+def _account_of(persona: Persona, bot_username: str) -> str:
+    return (persona.forum_username or bot_username).lower()
+
+
+def _addressed(event: ForumEvent, accounts: Sequence[str]) -> list[str]:
+    if event.others is None:
+        return list(dict.fromkeys([*event.mentioned, *(accounts if event.private else ())]))
+    candidates = accounts if len(event.others) == 1 else event.mentioned
+    return [account for account in candidates if account in event.others]
+
+
+def _no_persona(event: ForumEvent, account: str | None) -> NoAnswerError:
+    whose = f" of {account}" if account else ""
+    return NoAnswerError("no_persona", f"No enabled persona{whose} has {_switch_for(event)} turned on.")

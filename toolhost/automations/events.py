@@ -1,5 +1,6 @@
 """What a Discourse webhook says has happened."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from hashlib import sha256
 from typing import Literal
@@ -36,8 +37,12 @@ class ForumEvent(BaseModel):
     message_key: str | None = None
     """Names the private message that a post is in."""
     others: frozenset[str] | None = Field(default=None, exclude=True)
-    """Who else is in a direct chat, in lower case."""
+    """Who else is in a direct chat, in lower case. Of the site's own bots, only our accounts."""
     mentions_bot: bool = True
+    mentioned: tuple[str, ...] = ()
+    """Those of our accounts that the text speaks to, in its order and in lower case."""
+    speakers: tuple[str, ...] = ()
+    """The accounts that may have to answer, the likeliest first."""
 
     @property
     def path(self) -> str:
@@ -118,14 +123,17 @@ class _ChatPayload(Value):
     chat_message: _ChatMessage
 
 
-def read_event(name: str, body: bytes, site_url: str) -> ForumEvent | OtherEvent:
+def read_event(
+    name: str, body: bytes, site_url: str, accounts: Collection[str] = ()
+) -> ForumEvent | OtherEvent:
+    """`accounts` are ours, in lower case. One that Discourse made for an agent has an id below 0."""
     # Another site has other posts under the same ids.
     site = _fingerprint(site_url)
     with invalid_input("The webhook's payload"):
         if name in ("post_created", "post_edited"):
             return _post_event(_PostPayload.model_validate_json(body).post, name == "post_edited", site)
         if name == "chat_message_created":
-            return _chat_event(_ChatPayload.model_validate_json(body).chat_message, site)
+            return _chat_event(_ChatPayload.model_validate_json(body).chat_message, site, accounts)
     why = "The webhook works." if name == "ping" else "toolhost does not use this kind of event."
     return OtherEvent(name, why)
 
@@ -156,12 +164,13 @@ def _post_event(post: _Post, edited: bool, site: str) -> ForumEvent | OtherEvent
     )
 
 
-def _chat_event(message: _ChatMessage, site: str) -> ForumEvent | OtherEvent:
+def _chat_event(message: _ChatMessage, site: str, accounts: Collection[str]) -> ForumEvent | OtherEvent:
     user, private = message.user, message.chatable_type != "Category"
     if user.id is None:
         return OtherEvent("chat_message_created", "Its author was deleted.")
     # The system and the site's own bots, with ids below 1, do not make it a group.
-    people = (one.username.lower() for one in message.others or () if 0 < (one.id or 0) != user.id)
+    names = {one.username.lower(): one.id or 0 for one in message.others or () if one.id != user.id}
+    people = (name for name, number in names.items() if number > 0 or name in accounts)
     return ForumEvent(
         name="chat_message_created",
         key=f"chat-{message.id}-{site}",

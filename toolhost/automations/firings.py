@@ -1,4 +1,4 @@
-"""Sets automations off, and runs their tools. A tool runs at most once for each occasion."""
+"""Sets automations off, and runs their tools and personas. Each runs at most once for each occasion."""
 
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -15,8 +15,9 @@ from toolhost.accounts.caller import Caller
 from toolhost.automations.events import ForumEvent
 from toolhost.automations.flood import check_pace
 from toolhost.automations.schedule import next_time
-from toolhost.automations.spec import Automation, Firing, FiringState
+from toolhost.automations.spec import Automation, AutomationSpec, Firing, FiringState
 from toolhost.automations.store import AutomationStore, refuse_approval, stop_reason
+from toolhost.automations.triage import triage
 from toolhost.context import Context
 from toolhost.db.automations import AutomationRow, FiringRow
 from toolhost.db.base import now
@@ -24,12 +25,12 @@ from toolhost.db.leases import Lease
 from toolhost.errors import InvalidError, LimitError, NotFoundError
 from toolhost.forum import SYSTEM_READER
 from toolhost.jobs import Handler, Job
+from toolhost.personas.chats import Personas
 from toolhost.services import Services
 from toolhost.text import clip
 from toolhost.tools.run import RunOptions
 from toolhost.tools.run_log import outcome_of
 from toolhost.tools.runner import Runner
-from toolhost.tools.spec import StoredTool
 from toolhost.tools.store import ToolStore
 
 JOB = "automation"
@@ -53,12 +54,15 @@ class Begun(NamedTuple):
 
 
 class Firings:
-    def __init__(self, services: Services, store: AutomationStore, tools: ToolStore, runner: Runner) -> None:
+    def __init__(
+        self, services: Services, store: AutomationStore, tools: ToolStore, runner: Runner, personas: Personas
+    ) -> None:
         self._services = services
         self._database = services.database
         self._store = store
         self._tools = tools
         self._runner = runner
+        self._personas = personas
         self.handlers = (
             Handler(JOB, self._work, concurrency=4),
             Handler("automation_clock", lambda _job: self.fire_due(now()), cron="* * * * *"),
@@ -105,6 +109,8 @@ class Firings:
     def begin_now(self, automation_id: int, *, by: str, post_id: int | None = None) -> Begun:
         """The part of `run_now` that stores the firing, and so can be in the caller's transaction."""
         automation, place, details = self._store.get(automation_id), Context(), {}
+        if automation.spec.persona and post_id is None:
+            raise InvalidError(f"{automation.spec.name} hands a post to a persona. Give the post's id.")
         if post_id is not None:
             if (post := self._services.forums.current().post(SYSTEM_READER, post_id)) is None:
                 raise NotFoundError(f"The forum has no post {post_id}.")
@@ -121,7 +127,7 @@ class Firings:
             with self._lease(firing_id).kept():
                 return self._run(automation, firing_id, place, details)
 
-        return Begun(automation.spec.name, _refusal(self._tools.get(automation.spec.tool_name)), finish)
+        return Begun(automation.spec.name, self._refusal(automation.spec), finish)
 
     def _lease(self, firing_id: int) -> Lease:
         return Lease(self._database, f"firing {firing_id}")
@@ -207,17 +213,33 @@ class Firings:
     ) -> Firing:
         """The context names no user, or the tool would write as whoever set it off."""
         spec = automation.spec
-        tool = self._tools.get(spec.tool_name)
-        if refusal := _refusal(tool):
+        if refusal := self._refusal(spec):
             return self._end(automation, firing_id, "skipped", refusal)
         feature = {"automation_id": automation.id, "automation_name": spec.name, "trigger": spec.trigger}
-        context = place.model_copy(
-            update={"feature_name": "ai_tool_action", "feature_context": {**feature, **details}}
-        )
+        name = f"automation - {spec.name}" if spec.persona else "ai_tool_action"
+        context = place.model_copy(update={"feature_name": name, "feature_context": {**feature, **details}})
+        if spec.persona:
+            persona = self._personas.store.get(spec.persona).spec
+            conversation_id, problem = triage(self._services, self._personas, automation, persona, context)
+            return self._end(
+                automation, firing_id, "error" if problem else "ok", problem, None, conversation_id
+            )
+        tool = self._tools.get(spec.tool_name or "")
         caller = Caller.of_forum("automation", automation.id, spec.name)
         run = self._runner.run(tool, spec.params, RunOptions("automation", context=context, caller=caller))
         problem = run.error.message if run.error else None
         return self._end(automation, firing_id, outcome_of(run), problem, run.id)
+
+    def _refusal(self, spec: AutomationSpec) -> str | None:
+        if spec.persona:
+            is_enabled = self._personas.store.get(spec.persona).spec.enabled
+            return None if is_enabled else f"The persona {spec.persona} is disabled."
+        tool = self._tools.get(spec.tool_name or "")
+        try:
+            refuse_approval(tool.spec)
+        except InvalidError as error:
+            return str(error)
+        return None if tool.enabled else f"The tool {spec.tool_name} is disabled."
 
     def _end(
         self,
@@ -226,8 +248,14 @@ class Firings:
         state: FiringState,
         problem: str | None,
         run_id: str | None = None,
+        conversation_id: str | None = None,
     ) -> Firing:
-        ended = {"state": state, "message": problem and clip(problem, 1000), "run_id": run_id}
+        ended = {
+            "state": state,
+            "message": problem and clip(problem, 1000),
+            "run_id": run_id,
+            "conversation_id": conversation_id,
+        }
         with self._database.write() as session:
             row = session.scalar(update(FiringRow).filter_by(id=firing_id).values(ended).returning(FiringRow))
             self._lease(firing_id).release(session)
@@ -236,11 +264,3 @@ class Firings:
         if problem:
             self._services.error_log.record("automation", automation.spec.name, problem, run_id)
         return Firing.model_validate(row)
-
-
-def _refusal(tool: StoredTool) -> str | None:
-    try:
-        refuse_approval(tool.spec)
-    except InvalidError as error:
-        return str(error)
-    return None if tool.enabled else f"The tool {tool.spec.tool_name} is disabled."

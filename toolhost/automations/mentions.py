@@ -16,7 +16,15 @@ _BBCODE = re.compile(r"\[(/?)(?:quote|code|chat)(?:[= ][^\[\]\n]*)?\]", re.IGNOR
 
 def mentions(raw: str, username: str) -> bool:
     """Not inside code, a quote or a link."""
-    return f"@{username}".lower() in raw.lower() and _mention(username).search(_spoken(raw)) is not None
+    return bool(mentioned(raw, [username]))
+
+
+def mentioned(raw: str, usernames: Iterable[str]) -> tuple[str, ...]:
+    """Those that the text mentions, in its order."""
+    written = [name for name in usernames if f"@{name}".lower() in raw.lower()]
+    spoken = _spoken(raw) if written else ""
+    starts = {name: found.start() for name in written if (found := _mention(name).search(spoken))}
+    return tuple(sorted(starts, key=starts.__getitem__))
 
 
 def named_persona(raw: str, username: str, personas: Iterable[Persona]) -> Persona | None:

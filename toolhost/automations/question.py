@@ -54,14 +54,11 @@ class Question:
         return [comparable(text) for author, text in said if author.lower() in authors]
 
 
-def check_private_message(forum: Forum, event: ForumEvent) -> None:
+def is_asked_in_message(forum: Forum, event: ForumEvent, *, mentioned: bool) -> bool:
     """The webhook does not say who is in it. Asked as the bot, the forum shows nothing of other people's."""
     assert event.place.topic_id is not None
     topic = forum.topic(Reader(forum.bot()), event.place.topic_id)
-    if topic is None or not (
-        event.mentions_bot or _is_alone_with_bot(forum, topic.participants, event.user_id)
-    ):
-        raise NoAnswerError("not_mentioned", NOT_FOR_THE_BOT)
+    return topic is not None and (mentioned or _is_alone_with_bot(forum, topic.participants, event.user_id))
 
 
 def find_asker(forum: Forum, event: ForumEvent) -> User:
@@ -154,6 +151,9 @@ def _check_speaks_to_bot(forum: Forum, text: str, circle: Participants, asker: U
 
 
 def _is_alone_with_bot(forum: Forum, circle: Participants, asker_id: int) -> bool:
+    bot = forum.bot_username.lower()
     # The system and the site's own bots, with ids below 0, do not make it a group.
-    others = {one.username.lower() for one in circle.users if 0 <= one.id != asker_id}
-    return others == {forum.bot_username.lower()} and not circle.groups
+    others = {
+        one.username.lower() for one in circle.users if 0 <= one.id != asker_id or one.username.lower() == bot
+    }
+    return others == {bot} and not circle.groups

@@ -12,12 +12,18 @@ from toolhost.tools.run_log import RunOutcome
 from toolhost.tools.types.model import Declaration, Identifier
 
 Trigger = Literal["schedule", EventTrigger]
+ReplyKind = Literal["whisper", "post", "none"]
 FiringState = Literal["queued", "running", "skipped", "interrupted", RunOutcome]
 
 
 class AutomationSpec(Declaration):
     name: Name
-    tool_name: Identifier
+    tool_name: Identifier | None = None
+    persona: Name | None = Field(default=None, description="In place of a tool: it is handed the post.")
+    reply: ReplyKind | None = Field(
+        default=None,
+        description="What becomes of a persona's answer. By default a whisper, and in chat none.",
+    )
     params: dict[str, JsonValue] = Field(default={}, description="The tool's arguments, the same each time.")
     trigger: Trigger
     cron: Cron | None = Field(default=None, description="For a schedule: five fields, such as `0 9 * * 1-5`.")
@@ -26,6 +32,25 @@ class AutomationSpec(Declaration):
         default=(), description="Names or slugs. An event elsewhere is ignored. None means all."
     )
     enabled: bool = True
+
+    @model_validator(mode="before")
+    @classmethod
+    def _choose_reply(cls, given: object) -> object:
+        if not (isinstance(given, dict) and given.get("persona") and given.get("reply") is None):
+            return given
+        return {**given, "reply": "none" if given.get("trigger") == "chat_message_created" else "whisper"}
+
+    @model_validator(mode="after")
+    def _check_action(self) -> Self:
+        if (self.tool_name is None) == (self.persona is None):
+            raise ValueError("give either a tool_name or a persona")
+        if self.tool_name and self.reply:
+            raise ValueError("only a persona takes a reply")
+        if self.persona and (self.params or self.trigger == "schedule"):
+            raise ValueError("a persona is handed a post or a message, so it takes no params and no schedule")
+        if self.reply == "whisper" and self.trigger == "chat_message_created":
+            raise ValueError("chat has no whispers")
+        return self
 
     @model_validator(mode="after")
     def _check_trigger(self) -> Self:
@@ -46,6 +71,7 @@ class Firing(BaseModel):
     state: FiringState
     message: str | None = Field(description="Why it failed or was skipped.")
     run_id: str | None
+    conversation_id: str | None = Field(default=None, description="If a persona was asked.")
     created_at: datetime
 
 

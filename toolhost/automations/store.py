@@ -13,6 +13,7 @@ from toolhost.db.paging import PAGE_SIZE, Page, page_of
 from toolhost.db.site import SiteRow
 from toolhost.errors import ConflictError, InvalidError, NotFoundError
 from toolhost.forum import SYSTEM_READER
+from toolhost.personas.store import PersonaStore
 from toolhost.services import Services
 from toolhost.text import well_formed
 from toolhost.tools.spec import ToolSpec
@@ -23,10 +24,11 @@ Categories = tuple[str, tuple[int, ...]]
 
 
 class AutomationStore:
-    def __init__(self, services: Services, tools: ToolStore) -> None:
+    def __init__(self, services: Services, tools: ToolStore, personas: PersonaStore) -> None:
         self._services = services
         self._database = services.database
         self._tools = tools
+        self._personas = personas
 
     def get(self, automation_id: int) -> Automation:
         with self._database.read() as session:
@@ -51,9 +53,11 @@ class AutomationStore:
         self, spec: AutomationSpec, automation_id: int | None = None, categories: Categories | None = None
     ) -> Automation:
         """Creates one, or with `automation_id` replaces one. Without `categories`, it asks the forum."""
-        tool = self._tools.get(spec.tool_name)
-        refuse_approval(tool.spec)
-        tool.spec.check_arguments(spec.params)
+        tool = self._tools.get(spec.tool_name) if spec.tool_name else None
+        if tool:
+            refuse_approval(tool.spec)
+            tool.spec.check_arguments(spec.params)
+        persona_id = self._personas.get(spec.persona).id if spec.persona else None
         forum_url, category_ids = categories or self.find_categories(spec)
         with self._database.write() as session:
             taken_by = session.scalar(select(AutomationRow.id).filter_by(name=spec.name))
@@ -62,7 +66,8 @@ class AutomationStore:
             row = AutomationRow() if automation_id is None else _row(session, automation_id, lock=True)
             if (row.cron, row.time_zone) != (spec.cron, spec.time_zone):
                 row.next_run_at = None
-            row.name, row.tool_id, row.params = spec.name, tool.id, well_formed(spec.params)
+            row.name, row.tool_id, row.params = spec.name, tool.id if tool else None, well_formed(spec.params)
+            row.persona_id, row.reply = persona_id, spec.reply
             row.trigger, row.cron, row.time_zone = spec.trigger, spec.cron, spec.time_zone
             row.categories, row.category_ids, row.forum_url = spec.categories, category_ids, forum_url
             _switch(row, spec.enabled)
@@ -133,9 +138,10 @@ def _firings(session: Session, row: AutomationRow, after: str | None, limit: int
 
 def _described(session: Session, row: AutomationRow) -> Automation:
     fields = {name: getattr(row, name) for name in AutomationSpec.model_fields if name != "tool_name"}
+    names = {"tool_name": row.tool and row.tool.tool_name, "persona": row.persona and row.persona.name}
     return Automation(
         id=row.id,
-        spec=AutomationSpec(**fields, tool_name=row.tool.tool_name),
+        spec=AutomationSpec.model_validate(fields | names),
         next_run_at=row.next_run_at,
         stopped=stop_reason(row, session.scalar(select(SiteRow.forum_url))),
         last_firing=next(iter(_firings(session, row, None, 1).items), None),

@@ -1,6 +1,7 @@
 """Takes the live site's webhook: checks who sent it, and queues what it calls for."""
 
 import hmac
+from collections.abc import Collection
 from contextlib import suppress
 
 from pydantic import BaseModel
@@ -9,7 +10,7 @@ from toolhost.automations.bot import Bot
 from toolhost.automations.deliveries import Deliveries, Verdict
 from toolhost.automations.events import ForumEvent, OtherEvent, read_event
 from toolhost.automations.firings import Firings
-from toolhost.automations.mentions import mentions
+from toolhost.automations.mentions import mentioned
 from toolhost.errors import DeniedError, InvalidError, RateLimitedError, SecretError
 from toolhost.forum.site import LiveForum
 from toolhost.services import Services
@@ -33,19 +34,21 @@ class Webhook:
         """When it returns, the work is stored. Receiving the same event again adds none."""
         try:
             site = self._sender(body, signature)
-            event = read_event(event_name, body, site.url)
+            accounts = self._bot.accounts(site.bot_username)
+            event = read_event(event_name, body, site.url, accounts)
         except (DeniedError, InvalidError, SecretError) as error:
             self._log_refusal(event_name, str(error))
             raise
         if isinstance(event, OtherEvent):
             self._deliveries.add_other(event, "ignored")
             return Receipt(jobs=0)
-        if machine := self._machine_behind(event, site):
+        if machine := self._machine_behind(event, accounts):
             self._deliveries.add(event, site.url, Verdict(outcome="ignored", detail=f"{machine} wrote it."))
             return Receipt(jobs=0)
-        event = event.model_copy(update={"mentions_bot": mentions(event.text, site.bot_username)})
+        spoken_to = mentioned(event.text, accounts)
+        event = event.model_copy(update={"mentions_bot": bool(spoken_to), "mentioned": spoken_to})
         automations = self._firings.notice(event, site.url)
-        verdict = self._bot.judge(event, site.bot_username)
+        verdict, event = self._bot.judge(event, accounts)
         # Before the job, which writes its outcome there.
         self._deliveries.add(event, site.url, verdict, automations)
         if verdict.outcome == "waiting":
@@ -62,11 +65,11 @@ class Webhook:
             raise DeniedError("The signature is missing or wrong. Give both sides the same webhook secret.")
         return site
 
-    def _machine_behind(self, event: ForumEvent, site: LiveForum) -> str | None:
+    def _machine_behind(self, event: ForumEvent, accounts: Collection[str]) -> str | None:
         # Discourse gives the system and its own bots ids below 1.
         if event.user_id < 1:
             return "The system or one of the site's own bots"
-        if event.username.lower() == site.bot_username.lower():
+        if event.username.lower() in accounts:
             return "The bot"
         # An edit is reported under the post's author, whoever made it.
         target = event.place.post_id if event.name == "post_edited" else None

@@ -1,5 +1,6 @@
 """`toolhost docs`."""
 
+import shlex
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import partial
@@ -14,24 +15,32 @@ from toolhost.cli.output import json_option, note, plain, print_json, print_tabl
 from toolhost.db.paging import every_item
 from toolhost.documents import Document, EmbeddingModel, Index
 from toolhost.documents.formats import MAX_FILE_BYTES
+from toolhost.documents.owners import Owner
 from toolhost.documents.values import DEFAULT_HITS, MAX_HITS
-from toolhost.errors import InvalidError, LimitError
+from toolhost.errors import InvalidError, LimitError, NotFoundError
 from toolhost.host import Toolhost
 from toolhost.text import counted
 from toolhost.validation import invalid_input, read_up_to
 
-tool_argument = click.argument("tool_name", metavar="TOOL")
+owner_argument = click.argument("name", metavar="OWNER")
+persona_option = click.option(
+    "--persona", is_flag=True, help="OWNER is a persona, even if a tool has that name."
+)
 
 
 @click.group("docs")
 def docs_command() -> None:
-    """Attach documents to a tool, for its script to search."""
+    """Attach documents to a tool, for its script to search, or to a persona.
+
+    OWNER is a tool_name, or else a persona's name.
+    """
 
 
 @docs_command.command("add")
-@tool_argument
+@owner_argument
+@persona_option
 @click.argument("files", nargs=-1, required=True, type=click.Path(path_type=Path), metavar="FILE...")
-def add(tool_name: str, files: tuple[Path, ...]) -> None:
+def add(name: str, persona: bool, files: tuple[Path, ...]) -> None:
     """Add txt, md, pdf, html, docx, xlsx, pptx or csv files, and wait until they are searchable.
 
     A file replaces the document of the same name. One that cannot be read does not stop the others.
@@ -40,45 +49,51 @@ def add(tool_name: str, files: tuple[Path, ...]) -> None:
     if repeated := [name for name, count in Counter(file.name for file in files).items() if count > 1]:
         raise click.UsageError(f"Two files are named {plain(repeated[0])}, and one would replace the other.")
     with Toolhost() as host:
-        index, tool_id, added = host.services.index, _tool_id(host, tool_name), []
+        index, owner, added = host.services.index, _owner(host, name, persona), []
         for file in files:
             try:
-                added.append(documents.add(host, CLI, tool_id, file.name, read_up_to(file, MAX_FILE_BYTES)))
+                added.append(documents.add(host, CLI, owner, file.name, read_up_to(file, MAX_FILE_BYTES)))
             except (InvalidError, LimitError) as error:
                 note(f"Error: {error}")
                 continue
             if warning := added[-1].warning:
                 note(f"Warning: {warning}")
-        if not _wait_for(index, tool_id, added) or len(added) < len(files):
+        if not _wait_for(index, owner, added) or len(added) < len(files):
             raise SystemExit(1)
 
 
 @docs_command.command("list")
-@tool_argument
+@owner_argument
+@persona_option
 @json_option
-def list_documents(tool_name: str, as_json: bool) -> None:
-    """List a tool's documents and how far each is indexed."""
+def list_documents(name: str, persona: bool, as_json: bool) -> None:
+    """List the documents and how far each is indexed."""
     with Toolhost() as host:
-        listed = list(_documents(host.services.index, _tool_id(host, tool_name)))
+        listed = list(_documents(host.services.index, _owner(host, name, persona)))
     if as_json:
         print_json([document.model_dump(mode="json") for document in listed])
     elif listed:
         rows = [(each.filename, f"{each.size:,}", f"{each.total:,}", _status(each)) for each in listed]
         print_table(["File", "Bytes", "Fragments", "Status"], rows)
     else:
-        note(f"{tool_name} has no documents. Add some with `toolhost docs add {tool_name} FILE...`.")
+        note(f"{name} has no documents. Add some with `toolhost docs add {shlex.quote(name)} FILE...`.")
 
 
 @docs_command.command("search")
-@tool_argument
+@owner_argument
+@persona_option
 @click.argument("query")
 @click.option("--file", "filenames", multiple=True, metavar="NAME", help="Search only this document.")
 @click.option("--limit", type=click.IntRange(1, MAX_HITS), default=DEFAULT_HITS, show_default=True)
 @json_option
-def search(tool_name: str, query: str, filenames: tuple[str, ...], limit: int, as_json: bool) -> None:
-    """Show what the tool's `index.search` would return."""
+def search(
+    name: str, persona: bool, query: str, filenames: tuple[str, ...], limit: int, as_json: bool
+) -> None:
+    """Show what a search finds, as a script or a persona would get it."""
     with Toolhost() as host:
-        hits = host.services.index.search(_tool_id(host, tool_name), query, filenames=filenames, limit=limit)
+        hits = host.services.index.search(
+            _owner(host, name, persona), query, filenames=filenames, limit=limit
+        )
     if as_json:
         print_json([hit.model_dump() for hit in hits])
         return
@@ -90,24 +105,26 @@ def search(tool_name: str, query: str, filenames: tuple[str, ...], limit: int, a
 
 
 @docs_command.command("remove")
-@tool_argument
+@owner_argument
+@persona_option
 @click.argument("filenames", nargs=-1, required=True, metavar="NAME...")
-def remove(tool_name: str, filenames: tuple[str, ...]) -> None:
-    """Remove documents from a tool."""
+def remove(name: str, persona: bool, filenames: tuple[str, ...]) -> None:
+    """Remove documents."""
     with Toolhost() as host:
-        index, tool_id = host.services.index, _tool_id(host, tool_name)
-        for document in [index.get(tool_id, filename) for filename in dict.fromkeys(filenames)]:
-            documents.delete(host, CLI, tool_id, document.filename)
+        index, owner = host.services.index, _owner(host, name, persona)
+        for document in [index.get(owner, filename) for filename in dict.fromkeys(filenames)]:
+            documents.delete(host, CLI, owner, document.filename)
             say(f"Removed {document.filename}.")
 
 
 @docs_command.command("resume")
-@click.argument("tool_name", required=False, metavar="[TOOL]")
-def resume(tool_name: str | None) -> None:
+@click.argument("name", required=False, metavar="[OWNER]")
+@persona_option
+def resume(name: str | None, persona: bool) -> None:
     """Finish indexing that failed, was interrupted or is waiting for a server."""
     with Toolhost() as host:
         index = host.services.index
-        _finish(host, [_tool_id(host, tool_name)] if tool_name else index.tool_ids())
+        _finish(host, [_owner(host, name, persona)] if name else index.owners())
     say("Every document is indexed.")
 
 
@@ -133,17 +150,24 @@ def embeddings(name: str | None, base_url: str | None, secret: str | None) -> No
         place = f"at {model.base_url}" if model.base_url else "run locally"
         say(f"Embeddings come from {model.name}, {place}.")
         if name is not None:
-            _finish(host, index.tool_ids())
+            _finish(host, index.owners())
 
 
-def _tool_id(host: Toolhost, tool_name: str) -> int:
-    tool_id = host.tools.get(tool_name).id
-    assert tool_id is not None
-    return tool_id
+def _owner(host: Toolhost, name: str, persona: bool) -> Owner:
+    try:
+        return (
+            Owner("persona", host.personas.store.get(name).id)
+            if persona
+            else Owner("tool", host.tools.get(name).id)
+        )
+    except NotFoundError:
+        if found := host.personas.store.find(name):
+            return Owner("persona", found.id)
+        raise
 
 
-def _documents(index: Index, tool_id: int) -> Iterator[Document]:
-    return every_item(partial(index.list, tool_id))
+def _documents(index: Index, owner: Owner) -> Iterator[Document]:
+    return every_item(partial(index.list, owner))
 
 
 def _status(document: Document) -> str:
@@ -153,20 +177,20 @@ def _status(document: Document) -> str:
     return status + (" (older fragments are searchable)" if document.searchable else "")
 
 
-def _finish(host: Toolhost, tool_ids: Iterable[int]) -> None:
+def _finish(host: Toolhost, owners: Iterable[Owner]) -> None:
     index, succeeded = host.services.index, True
-    for tool_id in tool_ids:
-        documents.retry(host, CLI, tool_id)
-        unfinished = [document for document in _documents(index, tool_id) if document.state != "ready"]
-        succeeded &= _wait_for(index, tool_id, unfinished)
+    for owner in owners:
+        documents.retry(host, CLI, owner)
+        unfinished = [document for document in _documents(index, owner) if document.state != "ready"]
+        succeeded &= _wait_for(index, owner, unfinished)
     if not succeeded:
         raise SystemExit(1)
 
 
-def _wait_for(index: Index, tool_id: int, pending: Iterable[Document]) -> bool:
+def _wait_for(index: Index, owner: Owner, pending: Iterable[Document]) -> bool:
     succeeded = True
     for document in pending:
-        ended = _wait_with_progress(index, tool_id, document.filename)
+        ended = _wait_with_progress(index, owner, document.filename)
         if ended.error:
             note(f"Error: {ended.filename} is not indexed. {ended.error} `toolhost docs resume` tries again.")
             succeeded = False
@@ -175,7 +199,7 @@ def _wait_for(index: Index, tool_id: int, pending: Iterable[Document]) -> bool:
     return succeeded
 
 
-def _wait_with_progress(index: Index, tool_id: int, filename: str) -> Document:
+def _wait_with_progress(index: Index, owner: Owner, filename: str) -> Document:
     from rich.console import Console
     from rich.markup import escape
     from rich.progress import Progress
@@ -184,7 +208,7 @@ def _wait_with_progress(index: Index, tool_id: int, filename: str) -> Document:
     with Progress(console=console, transient=True, disable=not console.is_terminal) as progress:
         bar = progress.add_task(escape(plain(filename)), total=None)
         return index.wait(
-            tool_id,
+            owner,
             filename,
             lambda now: progress.update(bar, completed=now.indexed, total=now.total or None),
         )

@@ -8,7 +8,7 @@ import click
 
 from toolhost.accounts.caller import CLI
 from toolhost.accounts.scopes import Grant
-from toolhost.admin import imports
+from toolhost.admin import forum_import, imports
 from toolhost.cli.output import json_option, print_json, say
 from toolhost.host import Toolhost
 from toolhost.tools.import_export.files import read_export
@@ -24,7 +24,13 @@ _PREVIEWED = {
 
 
 @click.command("import")
-@click.argument("files", metavar="FILE...", nargs=-1, required=True, type=click.Path(path_type=Path))
+@click.argument("files", metavar="[FILE]...", nargs=-1, type=click.Path(path_type=Path))
+@click.option(
+    "--from-forum", is_flag=True, help="Take the connected site's tools and agents, in place of files."
+)
+@click.option(
+    "--skip", multiple=True, metavar="NAME", help="With --from-forum: leave this tool or agent out."
+)
 @click.option("--force", is_flag=True, help="Save as a new version what is stored and differs.")
 @click.option(
     "--grant", "grants", multiple=True, type=click.Choice(get_args(Grant)), help="Give the tools this grant."
@@ -32,13 +38,28 @@ _PREVIEWED = {
 @click.option("--preview", is_flag=True, help="Say what would happen, and change nothing.")
 @json_option
 def import_command(
-    files: tuple[Path, ...], force: bool, grants: tuple[Grant, ...], preview: bool, as_json: bool
+    files: tuple[Path, ...],
+    from_forum: bool,
+    skip: tuple[str, ...],
+    force: bool,
+    grants: tuple[Grant, ...],
+    preview: bool,
+    as_json: bool,
 ) -> None:
-    """Import tools and personas from export files: all of them, or none."""
+    """Import tools and personas from export files, or from the connected site: all of them, or none."""
+    if bool(files) == from_forum:
+        raise click.UsageError("Give either FILE... or --from-forum.")
+    if skip and not from_forum:
+        raise click.UsageError("--skip goes with --from-forum.")
     with Toolhost() as host:
-        report = imports.import_exports(
-            host, CLI, [read_export(file) for file in files], force=force, grants=grants, preview=preview
-        )
+        if from_forum:
+            report = forum_import.import_from_forum(
+                host, CLI, force=force, grants=grants, preview=preview, skip=skip
+            )
+        else:
+            report = imports.import_exports(
+                host, CLI, [read_export(file) for file in files], force=force, grants=grants, preview=preview
+            )
     if as_json:
         print_json(report.model_dump(mode="json"))
     else:

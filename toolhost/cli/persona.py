@@ -32,6 +32,22 @@ _SETTINGS = (
     _switch("messages", "allow_personal_messages", "private messages"),
     _switch("chat-mentions", "allow_chat_channel_mentions", "mentions in chat channels"),
     _switch("chat-messages", "allow_chat_direct_messages", "direct chats"),
+    click.option(
+        "--account",
+        "forum_username",
+        metavar="USERNAME",
+        help='Its own forum account; "" for the site\'s bot.',
+    ),
+    click.option("--vision/--no-vision", "vision_enabled", default=None, help="See the images in posts."),
+    click.option("--max-pixels", "vision_max_pixels", type=int, help="Shrink larger images."),
+    click.option(
+        "--fragments",
+        "rag_conversation_chunks",
+        type=int,
+        help="How many of its documents' go with a question.",
+    ),
+    click.option("--chunk-tokens", "rag_chunk_tokens", type=int, help="The size of a fragment."),
+    click.option("--chunk-overlap-tokens", "rag_chunk_overlap_tokens", type=int),
 )
 
 
@@ -109,7 +125,7 @@ def show(name: str) -> None:
 @persona_command.command("delete")
 @click.argument("name")
 def delete(name: str) -> None:
-    """Delete a persona and its versions. Its tools and conversations stay."""
+    """Delete a persona with its versions and documents. Its tools and conversations stay."""
     with Toolhost() as host:
         personas.delete(host, CLI, name)
     say(f"Deleted {name}.")
@@ -144,6 +160,5 @@ def _changed(
         tool = tools.get(named[name].reference, named[name])
         tools[tool.reference] = tool.model_copy(update={"forced": name in force})
     given = {field: value for field, value in settings.items() if value not in (None, ())}
-    if given.get("model") == "":
-        given["model"] = None
+    given |= {field: None for field in ("model", "forum_username") if given.get(field) == ""}
     return spec.changed(**given, tools=[*tools.values()])

@@ -11,6 +11,7 @@ from toolhost.errors import ToolhostError
 COMMANDS = {
     "admin": "admin",
     "audit": "audit",
+    "automation": "automation",
     "backup": "backup",
     "budget": "usage",
     "chat": "chat",

@@ -4,6 +4,7 @@ from sqlalchemy import ForeignKey, Index, UniqueConstraint, select
 from sqlalchemy.orm import Mapped, Session, mapped_column, relationship
 
 from toolhost.db.base import Base, Id, Json, now
+from toolhost.db.personas import PersonaRow
 from toolhost.db.tools import ToolRow
 
 
@@ -13,7 +14,9 @@ class AutomationRow(Base):
 
     id: Mapped[Id]
     name: Mapped[str] = mapped_column(unique=True)
-    tool_id: Mapped[int] = mapped_column(ForeignKey("tools.id", ondelete="RESTRICT"), index=True)
+    tool_id: Mapped[int | None] = mapped_column(ForeignKey("tools.id", ondelete="RESTRICT"), index=True)
+    persona_id: Mapped[int | None] = mapped_column(ForeignKey("personas.id", ondelete="RESTRICT"), index=True)
+    reply: Mapped[str | None]
     params: Mapped[Json]
     trigger: Mapped[str]
     cron: Mapped[str | None]
@@ -26,7 +29,8 @@ class AutomationRow(Base):
     enabled: Mapped[bool]
     next_run_at: Mapped[datetime | None]
 
-    tool: Mapped[ToolRow] = relationship(lazy="selectin")
+    tool: Mapped[ToolRow | None] = relationship(lazy="selectin")
+    persona: Mapped[PersonaRow | None] = relationship(lazy="selectin")
 
 
 class FiringRow(Base):
@@ -47,8 +51,13 @@ class FiringRow(Base):
     state: Mapped[str]
     message: Mapped[str | None]
     run_id: Mapped[str | None]
+    conversation_id: Mapped[str | None]
     created_at: Mapped[datetime] = mapped_column(default=now, index=True)
 
 
 def automations_using(session: Session, tool_id: int) -> list[str]:
     return sorted(session.scalars(select(AutomationRow.name).filter_by(tool_id=tool_id)))
+
+
+def automations_asking(session: Session, persona_id: int) -> list[str]:
+    return sorted(session.scalars(select(AutomationRow.name).filter_by(persona_id=persona_id)))

@@ -28,13 +28,18 @@ class EmbeddingModelRow(Base):
 
 
 class DocumentRow(Base):
-    """Two share a filename while the newer is being indexed."""
+    """A tool's or a persona's. Two share a filename while the newer is being indexed."""
 
     __tablename__ = "documents"
-    __table_args__ = (Index(None, "tool_id", "filename"), {"sqlite_autoincrement": True})
+    __table_args__ = (
+        Index(None, "tool_id", "filename"),
+        Index(None, "persona_id", "filename"),
+        {"sqlite_autoincrement": True},
+    )
 
     id: Mapped[Id]
-    tool_id: Mapped[int] = mapped_column(ForeignKey("tools.id", ondelete="CASCADE"))
+    tool_id: Mapped[int | None] = mapped_column(ForeignKey("tools.id", ondelete="CASCADE"))
+    persona_id: Mapped[int | None] = mapped_column(ForeignKey("personas.id", ondelete="CASCADE"))
     filename: Mapped[str]
     size: Mapped[int]
     created_at: Mapped[CreatedAt]
@@ -50,7 +55,8 @@ class BuildRow(Base):
     __table_args__ = ({"sqlite_autoincrement": True},)
 
     id: Mapped[Id]
-    tool_id: Mapped[int] = mapped_column(ForeignKey("tools.id", ondelete="CASCADE"), index=True)
+    tool_id: Mapped[int | None] = mapped_column(ForeignKey("tools.id", ondelete="CASCADE"), index=True)
+    persona_id: Mapped[int | None] = mapped_column(ForeignKey("personas.id", ondelete="CASCADE"), index=True)
     document_id: Mapped[int | None] = mapped_column(
         ForeignKey("documents.id", ondelete="SET NULL"), index=True
     )
@@ -73,7 +79,8 @@ class FragmentRow(Base):
 
     id: Mapped[Id] = mapped_column(autoincrement=False)
     build_id: Mapped[int] = mapped_column(ForeignKey("document_builds.id", ondelete="CASCADE"), index=True)
-    tool_id: Mapped[int]
+    owner_id: Mapped[int] = mapped_column("tool_id")
+    """A tool's or a persona's. It only speeds up the search for words."""
     vector: Mapped[bytes]
     """A unit vector as big-endian 16-bit integers, where 32767 is 1."""
     window_vectors: Mapped[bytes]

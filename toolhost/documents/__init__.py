@@ -1,4 +1,4 @@
-"""Documents attached to tools, and search over them."""
+"""Documents attached to tools and personas, and search over them."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING

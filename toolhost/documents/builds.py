@@ -1,6 +1,6 @@
 """The life of a build: planned, filled, made the searchable one, retired, swept away.
 
-Every change is made under the tool's lock, so that processes which work at once agree.
+Every change is made under the owner's lock, so that processes which work at once agree.
 """
 
 import uuid
@@ -11,8 +11,8 @@ from sqlalchemy.orm import Session
 
 from toolhost.db.database import Database
 from toolhost.db.documents import BuildRow, DocumentRow, EmbeddingModelRow, FragmentRow
-from toolhost.db.tools import ToolRow, ToolVersionRow
 from toolhost.documents.embedders import CURRENT_MODEL_ID
+from toolhost.documents.owners import Owner
 from toolhost.jobs import Jobs
 
 JOB_NAME = "index"
@@ -22,26 +22,24 @@ IS_SEARCHABLE = IS_LIVE & (BuildRow.state == "ready")
 IS_UNFINISHED = IS_LIVE & (BuildRow.state == "indexing")
 
 
-def lock_tool(session: Session, tool_id: int) -> bool:
-    """False if there is no such tool. SQLite's write transaction is a lock already."""
-    locking = select(ToolRow.id).where(ToolRow.id == tool_id).with_for_update(key_share=True)
-    return session.scalar(locking) is not None
+def owner_of(build: BuildRow) -> Owner:
+    return Owner.of_ids(build.tool_id, build.persona_id)
 
 
-def plan(session: Session, jobs: Jobs, tool_id: int) -> None:
+def plan(session: Session, jobs: Jobs, owner: Owner) -> None:
     """Gives each document a build with today's settings, and asks for the jobs that are missing."""
-    document_ids = session.scalars(select(DocumentRow.id).filter_by(tool_id=tool_id)).all()
+    document_ids = session.scalars(select(DocumentRow.id).where(owner.has(DocumentRow))).all()
     if not document_ids:
         return
-    wanted, up_to_date = _wanted_settings(session, tool_id), set()
-    for build in session.scalars(select(BuildRow).where(BuildRow.tool_id == tool_id, IS_LIVE)):
+    wanted, up_to_date = _wanted_settings(session, owner), set()
+    for build in session.scalars(select(BuildRow).where(owner.has(BuildRow), IS_LIVE)):
         if all(getattr(build, name) == value for name, value in wanted.items()):
             up_to_date.add(build.document_id)
         elif build.state != "ready":
             build.document_id = None
     for document_id in document_ids:
         if document_id not in up_to_date:
-            session.add(build := BuildRow(tool_id=tool_id, document_id=document_id, **wanted))
+            session.add(build := BuildRow(**owner.columns, document_id=document_id, **wanted))
             session.flush()
             request(session, jobs, build)
 
@@ -64,23 +62,23 @@ def make_searchable(session: Session, build: BuildRow) -> None:
     older = (BuildRow.document_id == document.id) & (BuildRow.id != build.id)
     session.execute(update(BuildRow).where(older).values(document_id=None))
     session.execute(
-        delete(DocumentRow).where(named(build.tool_id, document.filename), DocumentRow.id < document.id)
+        delete(DocumentRow).where(named(owner_of(build), document.filename), DocumentRow.id < document.id)
     )
 
 
-def named(tool_id: int, filename: str) -> ColumnElement[bool]:
-    return (DocumentRow.tool_id == tool_id) & (DocumentRow.filename == filename)
+def named(owner: Owner, filename: str) -> ColumnElement[bool]:
+    return (owner.has(DocumentRow)) & (DocumentRow.filename == filename)
 
 
-def sweep(database: Database, tool_id: int) -> None:
+def sweep(database: Database, owner: Owner) -> None:
     """Deletes retired builds in short transactions, as runs wait for SQLite's one write lock."""
     with database.read() as session:
-        retired = session.scalars(select(BuildRow.id).where(BuildRow.tool_id == tool_id, ~IS_LIVE)).all()
+        retired = session.scalars(select(BuildRow.id).where(owner.has(BuildRow), ~IS_LIVE)).all()
     for build_id in retired:
         some = select(FragmentRow.id).filter_by(build_id=build_id).limit(SWEEP_BATCH)
         while True:
             with database.write() as session:
-                lock_tool(session, tool_id)
+                owner.lock(session)
                 if ids := session.scalars(some).all():
                     session.execute(delete(FragmentRow).where(FragmentRow.id.in_(ids)))
                     continue
@@ -99,13 +97,6 @@ def forget_unused_models(database: Database) -> None:
         )
 
 
-def _wanted_settings(session: Session, tool_id: int) -> dict[str, Any]:
-    is_current = (ToolVersionRow.tool_id == ToolRow.id) & (ToolVersionRow.number == ToolRow.version)
-    spec = session.execute(
-        select(ToolVersionRow.spec).join(ToolRow, is_current).where(ToolRow.id == tool_id)
-    ).scalar_one()
-    return {
-        "model_id": session.scalar(CURRENT_MODEL_ID),
-        "chunk_tokens": spec["rag_chunk_tokens"],
-        "overlap_tokens": spec["rag_chunk_overlap_tokens"],
-    }
+def _wanted_settings(session: Session, owner: Owner) -> dict[str, Any]:
+    tokens, overlap = owner.chunk_sizes(session)
+    return {"model_id": session.scalar(CURRENT_MODEL_ID), "chunk_tokens": tokens, "overlap_tokens": overlap}

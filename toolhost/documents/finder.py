@@ -25,7 +25,7 @@ class Finder(Protocol):
     def matching(
         self,
         connection: Connection,
-        tool_id: int,
+        owner_id: int,
         builds: Sequence[Searchable],
         terms: Collection[str],
         most: int,

@@ -8,8 +8,7 @@ from sqlalchemy.orm import Session
 
 from toolhost.db.database import Database
 from toolhost.db.documents import BuildRow, DocumentRow, FragmentRow, fragment_id
-from toolhost.db.tools import ToolRow
-from toolhost.documents.builds import IS_UNFINISHED, lock_tool, make_searchable, sweep
+from toolhost.documents.builds import IS_UNFINISHED, make_searchable, owner_of, sweep
 from toolhost.documents.chunks import Chunk, chunks_of
 from toolhost.documents.embedders import PATIENT_SECONDS, Embedders
 from toolhost.documents.formats import has_headings
@@ -46,7 +45,7 @@ class Indexer:
         except Exception as error:
             logger.exception("Indexing %s failed", filename)
             self._fail(build, filename, f"An internal error ({type(error).__name__}); see the log.")
-        sweep(self._database, build.tool_id)
+        sweep(self._database, owner_of(build))
 
     def _fill(self, build: BuildRow, chunks: Sequence[Chunk]) -> Iterator[None]:
         start: int | None = build.indexed
@@ -70,8 +69,8 @@ class Indexer:
             if not (current := _still_wanted(session, build)):
                 return
             current.state, current.error = "failed", message
-            tool_name = session.get_one(ToolRow, build.tool_id).tool_name
-        self._error_log.record("indexing", f"{tool_name}: {filename}", message)
+            name = owner_of(build).name(session)
+        self._error_log.record("indexing", f"{name}: {filename}", message)
 
 
 def _is_ours(build_id: int, job_key: str) -> ColumnElement[bool]:
@@ -79,7 +78,7 @@ def _is_ours(build_id: int, job_key: str) -> ColumnElement[bool]:
 
 
 def _still_wanted(session: Session, build: BuildRow) -> BuildRow | None:
-    lock_tool(session, build.tool_id)
+    owner_of(build).lock(session)
     return session.scalar(select(BuildRow).where(_is_ours(build.id, build.job_key)))
 
 
@@ -90,7 +89,7 @@ def _store(
         {
             "id": fragment_id(build.id, position),
             "build_id": build.id,
-            "tool_id": build.tool_id,
+            "owner_id": owner_of(build).id,
             "vector": packed(embedding.whole),
             "window_vectors": b"".join(map(packed, embedding.windows)),
             "text": chunk.text,

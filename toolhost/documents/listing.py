@@ -6,25 +6,26 @@ from sqlalchemy.orm import Session
 from toolhost.db.documents import BuildRow, DocumentRow
 from toolhost.db.paging import Page, page_of
 from toolhost.documents.builds import named
+from toolhost.documents.owners import Owner
 from toolhost.documents.values import Document
 from toolhost.errors import NotFoundError
 
 
-def page_of_documents(session: Session, tool_id: int, after: str | None, limit: int) -> Page[Document]:
-    newest_ids = select(func.max(DocumentRow.id)).filter_by(tool_id=tool_id).group_by(DocumentRow.filename)
+def page_of_documents(session: Session, owner: Owner, after: str | None, limit: int) -> Page[Document]:
+    newest_ids = select(func.max(DocumentRow.id)).where(owner.has(DocumentRow)).group_by(DocumentRow.filename)
     newest = select(DocumentRow).where(DocumentRow.id.in_(newest_ids.correlate(None)))
     return page_of(
         session,
         newest,
         DocumentRow.filename,
-        lambda row: document_named(session, tool_id, row.filename),
+        lambda row: document_named(session, owner, row.filename),
         after=after,
         limit=limit,
     )
 
 
-def document_named(session: Session, tool_id: int, filename: str) -> Document:
-    history = _history(session, tool_id, filename)
+def document_named(session: Session, owner: Owner, filename: str) -> Document:
+    history = _history(session, owner, filename)
     document, build = history[0]
     return Document(
         filename=filename,
@@ -38,14 +39,14 @@ def document_named(session: Session, tool_id: int, filename: str) -> Document:
     )
 
 
-def newest_build(session: Session, tool_id: int, filename: str) -> BuildRow:
-    return _history(session, tool_id, filename)[0][1]
+def newest_build(session: Session, owner: Owner, filename: str) -> BuildRow:
+    return _history(session, owner, filename)[0][1]
 
 
-def _history(session: Session, tool_id: int, filename: str) -> list[tuple[DocumentRow, BuildRow]]:
+def _history(session: Session, owner: Owner, filename: str) -> list[tuple[DocumentRow, BuildRow]]:
     """Newest first."""
-    both = select(DocumentRow, BuildRow).join(BuildRow).where(named(tool_id, filename))
+    both = select(DocumentRow, BuildRow).join(BuildRow).where(named(owner, filename))
     rows = session.execute(both.order_by(DocumentRow.id.desc(), BuildRow.id.desc())).all()
     if not rows:
-        raise NotFoundError(f"The tool has no document named {filename}.")
+        raise NotFoundError(f"The {owner.kind} has no document named {filename}.")
     return [(document, build) for document, build in rows]

@@ -50,7 +50,7 @@ class PostgresqlFinder:
     def matching(
         self,
         connection: Connection,
-        tool_id: int,
+        owner_id: int,
         builds: Sequence[Searchable],
         terms: Collection[str],
         most: int,

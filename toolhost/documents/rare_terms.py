@@ -23,7 +23,7 @@ class RareTerms:
         self._lock = Lock()
 
     def matches(
-        self, connection: Connection, tool_id: int, builds: Sequence[Searchable], terms: Collection[str]
+        self, connection: Connection, owner_id: int, builds: Sequence[Searchable], terms: Collection[str]
     ) -> dict[str, list[int]]:
         """The ids of each term's fragments. A common term is left out."""
         scope = repr([build.id for build in builds])
@@ -31,7 +31,7 @@ class RareTerms:
         keys = {term: hashlib.sha256(f"{scope}{term}".encode()).digest() for term in terms}
         with self._lock:
             unknown = [term for term in terms if not self._common.get(keys[term])]
-        found = self._finder.matching(connection, tool_id, builds, unknown, COMMON_ABOVE + 1)
+        found = self._finder.matching(connection, owner_id, builds, unknown, COMMON_ABOVE + 1)
         rare = {term: ids for term, ids in found.items() if len(ids) <= COMMON_ABOVE}
         with self._lock:
             self._common.update({keys[term]: True for term in found if term not in rare})

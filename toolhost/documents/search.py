@@ -11,6 +11,7 @@ from toolhost.db.documents import BuildRow, DocumentRow, FragmentRow
 from toolhost.documents.builds import IS_SEARCHABLE
 from toolhost.documents.embedders import CURRENT_MODEL_ID, Embedders
 from toolhost.documents.finder import Finder, Searchable
+from toolhost.documents.owners import Owner
 from toolhost.documents.postgresql_finder import PostgresqlFinder
 from toolhost.documents.ranking import fuse, terms_of
 from toolhost.documents.rare_terms import RareTerms
@@ -24,10 +25,11 @@ CANDIDATES = 50
 WINDOW_WEIGHT = 0.75
 OLD_MODEL_SECONDS = 10
 
-_OF_TOOL = (BuildRow.tool_id == bindparam("tool_id")) & IS_SEARCHABLE
-_MODELS = select(BuildRow.model_id, CURRENT_MODEL_ID.scalar_subquery()).where(_OF_TOOL).distinct()
-_BUILDS = select(BuildRow.id, BuildRow.model_id, BuildRow.total).where(_OF_TOOL).order_by(BuildRow.id)
-_FILENAMES = select(BuildRow.id, DocumentRow.filename).join(DocumentRow).where(_OF_TOOL)
+_IS_OWNED = (BuildRow.tool_id == bindparam("tool_id")) | (BuildRow.persona_id == bindparam("persona_id"))
+_OF_OWNER = _IS_OWNED & IS_SEARCHABLE
+_MODELS = select(BuildRow.model_id, CURRENT_MODEL_ID.scalar_subquery()).where(_OF_OWNER).distinct()
+_BUILDS = select(BuildRow.id, BuildRow.model_id, BuildRow.total).where(_OF_OWNER).order_by(BuildRow.id)
+_FILENAMES = select(BuildRow.id, DocumentRow.filename).join(DocumentRow).where(_OF_OWNER)
 _AMONG_IDS = FragmentRow.id.in_(bindparam("ids", expanding=True))
 _WINDOWS = select(FragmentRow.id, FragmentRow.window_vectors).where(_AMONG_IDS)
 _TEXTS = (
@@ -45,25 +47,25 @@ class Search:
         self._rare_terms = RareTerms(self._finder)
 
     def hits(
-        self, tool_id: int, query: str, filenames: Collection[str], limit: int, seconds: float
+        self, owner: Owner, query: str, filenames: Collection[str], limit: int, seconds: float
     ) -> list[Hit]:
         query, deadline = query.strip()[:MAX_QUERY_LENGTH], time.monotonic() + seconds
-        while vectors := self._vectors(tool_id, query, deadline):
+        while vectors := self._vectors(owner, query, deadline):
             with self._database.connect() as connection:
                 self._take_snapshot(connection)
-                builds = _builds(connection, tool_id, filenames)
+                builds = _builds(connection, owner, filenames)
                 if not builds:
                     break
                 # Otherwise a re-index with a new model ended while the query was being embedded.
                 if all(build.model_id in vectors for build in builds):
-                    scores = self._scores(connection, tool_id, builds, query, vectors, max(limit, CANDIDATES))
+                    scores = self._scores(connection, owner, builds, query, vectors, max(limit, CANDIDATES))
                     return _best(connection, scores, limit)
         return []
 
-    def _vectors(self, tool_id: int, query: str, deadline: float) -> dict[int, Vectors | None]:
-        """The query's vector from each model that the tool's fragments have."""
+    def _vectors(self, owner: Owner, query: str, deadline: float) -> dict[int, Vectors | None]:
+        """The query's vector from each model that the owner's fragments have."""
         with self._database.connect() as connection:
-            models = connection.execute(_MODELS, {"tool_id": tool_id}).all()
+            models = connection.execute(_MODELS, _ids(owner)).all()
         vectors: dict[int, Vectors | None] = {}
         for model_id, current_id in models:
             seconds = deadline - time.monotonic()
@@ -87,7 +89,7 @@ class Search:
     def _scores(
         self,
         connection: Connection,
-        tool_id: int,
+        owner: Owner,
         builds: Sequence[Searchable],
         query: str,
         vectors: Mapping[int, Vectors | None],
@@ -100,15 +102,19 @@ class Search:
                 similarities = self._finder.nearest(connection, its_builds, vector, count)
                 nearest.append(_sharpened(connection, similarities, vector))
         terms = terms_of(query)
-        matches = self._rare_terms.matches(connection, tool_id, builds, terms)
+        matches = self._rare_terms.matches(connection, owner.id, builds, terms)
         return fuse(nearest, terms, matches, sum(build.total for build in builds))
 
 
-def _builds(connection: Connection, tool_id: int, filenames: Collection[str]) -> list[Searchable]:
-    builds = list(map(Searchable._make, connection.execute(_BUILDS, {"tool_id": tool_id}).all()))
+def _ids(owner: Owner) -> dict[str, int | None]:
+    return {"tool_id": None, "persona_id": None} | owner.columns
+
+
+def _builds(connection: Connection, owner: Owner, filenames: Collection[str]) -> list[Searchable]:
+    builds = list(map(Searchable._make, connection.execute(_BUILDS, _ids(owner)).all()))
     if not filenames:
         return builds
-    named = {id_ for id_, name in connection.execute(_FILENAMES, {"tool_id": tool_id}) if name in filenames}
+    named = {id_ for id_, name in connection.execute(_FILENAMES, _ids(owner)) if name in filenames}
     return [build for build in builds if build.id in named]
 
 

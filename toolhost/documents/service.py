@@ -13,11 +13,11 @@ from sqlalchemy.orm import Session
 from toolhost.db.database import Database
 from toolhost.db.documents import BuildRow, DocumentRow
 from toolhost.db.paging import PAGE_SIZE, Page
-from toolhost.db.tools import ToolRow
 from toolhost.documents import builds, listing
 from toolhost.documents.embedders import Embedders, TriedModel
 from toolhost.documents.formats import MAX_FILE_BYTES, read_text, scan_warning
 from toolhost.documents.markers import sections, without_markers
+from toolhost.documents.owners import Owner
 from toolhost.documents.values import DEFAULT_HITS, MAX_HITS, Document, EmbeddingModel, Hit
 from toolhost.errors import InvalidError, LimitError, NotFoundError
 from toolhost.jobs import Handler, Job, Jobs
@@ -41,6 +41,8 @@ _NOT_IN_A_FILENAME = re.compile(r"[/\x00-\x1f\ud800-\udfff]")
 
 
 class Index:
+    """Where a method takes an owner, a bare id is a tool's."""
+
     def __init__(
         self, settings: Settings, database: Database, vault: Vault, jobs: Jobs, error_log: ErrorLog
     ) -> None:
@@ -51,66 +53,68 @@ class Index:
     def close(self) -> None:
         self._embedders.close()
 
-    def add(self, tool_id: int, filename: str, data: bytes) -> Document:
+    def add(self, owner: Owner | int, filename: str, data: bytes) -> Document:
         """Reads the file now and queues its indexing. It replaces a file of that name once it is ready."""
-        text = _checked_text(filename, data)
+        owner, text = Owner.of(owner), _checked_text(filename, data)
         with self._database.write() as session:
-            if not builds.lock_tool(session, tool_id):
-                raise NotFoundError("That tool no longer exists.")
-            searchable = select(BuildRow.document_id).where(BuildRow.tool_id == tool_id, builds.IS_SEARCHABLE)
+            if not owner.lock(session):
+                raise NotFoundError(f"That {owner.kind} no longer exists.")
+            searchable = select(BuildRow.document_id).where(owner.has(BuildRow), builds.IS_SEARCHABLE)
             session.execute(
-                delete(DocumentRow).where(builds.named(tool_id, filename), DocumentRow.id.not_in(searchable))
+                delete(DocumentRow).where(builds.named(owner, filename), DocumentRow.id.not_in(searchable))
             )
-            session.add(DocumentRow(tool_id=tool_id, filename=filename, size=len(data), text=text))
-            builds.plan(session, self._jobs, tool_id)
-            document = listing.document_named(session, tool_id, filename)
-            tool_name = session.get_one(ToolRow, tool_id).tool_name
+            session.add(DocumentRow(**owner.columns, filename=filename, size=len(data), text=text))
+            builds.plan(session, self._jobs, owner)
+            document = listing.document_named(session, owner, filename)
+            name = owner.name(session)
         if warning := scan_warning(filename, text):
-            self._error_log.record("indexing", f"{tool_name}: {filename}", warning)
+            self._error_log.record("indexing", f"{name}: {filename}", warning)
         return document.model_copy(update={"warning": warning})
 
-    def add_file(self, tool_id: int, path: str | PathLike[str]) -> Document:
-        return self.add(tool_id, Path(path).name, read_up_to(path, MAX_FILE_BYTES))
+    def add_file(self, owner: Owner | int, path: str | PathLike[str]) -> Document:
+        return self.add(owner, Path(path).name, read_up_to(path, MAX_FILE_BYTES))
 
     def wait(
-        self, tool_id: int, filename: str, on_progress: Callable[[Document], object] = lambda _: None
+        self, owner: Owner | int, filename: str, on_progress: Callable[[Document], object] = lambda _: None
     ) -> Document:
         """Returns the document once it is ready or has failed. With no server, this thread indexes it."""
-        while (document := self.get(tool_id, filename)).state == "indexing":
+        while (document := self.get(owner, filename)).state == "indexing":
             on_progress(document)
             if self._jobs.has_worker():
                 time.sleep(POLL_SECONDS)
                 continue
             with self._database.read() as session:
-                build = listing.newest_build(session, tool_id, filename)
+                build = listing.newest_build(session, Owner.of(owner), filename)
             for _ in self._indexer.work(build.id, build.job_key):
-                on_progress(self.get(tool_id, filename))
+                on_progress(self.get(owner, filename))
             self._jobs.withdraw(builds.JOB_NAME, build.job_key)
         return document
 
-    def get(self, tool_id: int, filename: str) -> Document:
+    def get(self, owner: Owner | int, filename: str) -> Document:
         with self._database.read() as session:
-            return listing.document_named(session, tool_id, filename)
+            return listing.document_named(session, Owner.of(owner), filename)
 
-    def list(self, tool_id: int, *, after: str | None = None, limit: int = PAGE_SIZE) -> Page[Document]:
+    def list(self, owner: Owner | int, *, after: str | None = None, limit: int = PAGE_SIZE) -> Page[Document]:
         with self._database.read() as session:
-            return listing.page_of_documents(session, tool_id, after, limit)
+            return listing.page_of_documents(session, Owner.of(owner), after, limit)
 
-    def tool_ids(self) -> Sequence[int]:
-        """The tools that have documents."""
+    def owners(self) -> Sequence[Owner]:
+        """The tools and personas that have documents."""
         with self._database.read() as session:
-            return session.scalars(select(BuildRow.tool_id).distinct()).all()
+            ids = session.execute(select(BuildRow.tool_id, BuildRow.persona_id).distinct())
+            return [Owner.of_ids(*pair) for pair in ids]
 
-    def delete(self, tool_id: int, filename: str) -> None:
+    def delete(self, owner: Owner | int, filename: str) -> None:
+        owner = Owner.of(owner)
         with self._database.write() as session:
-            builds.lock_tool(session, tool_id)
-            listing.newest_build(session, tool_id, filename)
-            session.execute(delete(DocumentRow).where(builds.named(tool_id, filename)))
-        self._database.after_commit(lambda: builds.sweep(self._database, tool_id))
+            owner.lock(session)
+            listing.newest_build(session, owner, filename)
+            session.execute(delete(DocumentRow).where(builds.named(owner, filename)))
+        self._database.after_commit(lambda: builds.sweep(self._database, owner))
 
     def search(
         self,
-        tool_id: int | None,
+        owner: Owner | int | None,
         query: str,
         *,
         filenames: Collection[str] = (),
@@ -118,15 +122,17 @@ class Index:
         seconds: float = SEARCH_SECONDS,
     ) -> Sequence[Hit]:
         """Best first. A tool that is not stored has no documents."""
-        if tool_id is None or limit < 1 or not query.strip():
+        if owner is None or limit < 1 or not query.strip():
             return []
-        return self._search.hits(tool_id, storable(query), set(filenames), min(limit, MAX_HITS), seconds)
+        return self._search.hits(
+            Owner.of(owner), storable(query), set(filenames), min(limit, MAX_HITS), seconds
+        )
 
-    def get_file(self, tool_id: int | None, filename: str) -> str | None:
+    def get_file(self, owner: Owner | int | None, filename: str) -> str | None:
         """The text that searches see or, before any is searchable, the newest."""
-        if tool_id is None:
+        if owner is None:
             return None
-        texts = select(DocumentRow.text).join(BuildRow).where(builds.named(tool_id, filename))
+        texts = select(DocumentRow.text).join(BuildRow).where(builds.named(Owner.of(owner), filename))
         with self._database.read() as session:
             stored = session.scalar(texts.order_by(BuildRow.state != "ready", DocumentRow.id.desc()).limit(1))
         if stored is None:
@@ -136,10 +142,11 @@ class Index:
             text if len(text) <= MAX_GET_FILE_LENGTH else text[: MAX_GET_FILE_LENGTH - len(notice)] + notice
         )
 
-    def refresh_in(self, session: Session, tool_id: int) -> None:
+    def refresh_in(self, session: Session, owner: Owner | int) -> None:
         """Queues a re-index of the documents that were cut or embedded with other settings than today's."""
-        builds.lock_tool(session, tool_id)
-        builds.plan(session, self._jobs, tool_id)
+        owner = Owner.of(owner)
+        owner.lock(session)
+        builds.plan(session, self._jobs, owner)
 
     def refresh_all(self) -> None:
         """Also takes up what a crash or a restore left half done, so a server calls it as it starts."""
@@ -147,14 +154,14 @@ class Index:
         has_backlog = any(
             count for (name, _), count in self._jobs.counts().items() if name == builds.JOB_NAME
         )
-        for tool_id in self.tool_ids():
-            self._requeue(tool_id, builds.IS_UNFINISHED, builds.remind if has_backlog else builds.request)
-            builds.sweep(self._database, tool_id)
+        for owner in self.owners():
+            self._requeue(owner, builds.IS_UNFINISHED, builds.remind if has_backlog else builds.request)
+            builds.sweep(self._database, owner)
         builds.forget_unused_models(self._database)
 
-    def retry(self, tool_id: int) -> None:
-        """Queues the tool's failed and unfinished documents again. Each goes on from where it stopped."""
-        self._requeue(tool_id, builds.IS_LIVE & (BuildRow.state != "ready"), builds.request)
+    def retry(self, owner: Owner | int) -> None:
+        """Queues the failed and unfinished documents again. Each goes on from where it stopped."""
+        self._requeue(Owner.of(owner), builds.IS_LIVE & (BuildRow.state != "ready"), builds.request)
 
     def embedding_model(self) -> EmbeddingModel:
         return self._embedders.current()
@@ -171,13 +178,13 @@ class Index:
         self._database.after_commit(self.refresh_all)
 
     def _requeue(
-        self, tool_id: int, which: ColumnElement[bool], ask: Callable[[Session, Jobs, BuildRow], None]
+        self, owner: Owner, which: ColumnElement[bool], ask: Callable[[Session, Jobs, BuildRow], None]
     ) -> None:
         with self._database.write() as session:
-            builds.lock_tool(session, tool_id)
-            for build in session.scalars(select(BuildRow).filter_by(tool_id=tool_id).where(which)).all():
+            owner.lock(session)
+            for build in session.scalars(select(BuildRow).where(owner.has(BuildRow), which)).all():
                 ask(session, self._jobs, build)
-            builds.plan(session, self._jobs, tool_id)
+            builds.plan(session, self._jobs, owner)
 
     def _run_job(self, job: Job) -> None:
         def index() -> None:

@@ -18,7 +18,7 @@ from toolhost.limits import MB
 CACHE_BYTES = 1000 * MB
 BLOCK_FRAGMENTS = 50_000
 
-# The range of ids only speeds it up. The tool's id is a word of each fragment for the same reason.
+# The range of ids only speeds it up. The owner's id is a word of each fragment for the same reason.
 _MATCHING = f"""
     SELECT term.key, (SELECT json_group_array(rowid) FROM (
         SELECT rowid FROM fragments_search
@@ -59,14 +59,14 @@ class SqliteFinder:
     def matching(
         self,
         connection: Connection,
-        tool_id: int,
+        owner_id: int,
         builds: Sequence[Searchable],
         terms: Collection[str],
         most: int,
     ) -> dict[str, list[int]]:
         values = {
             # A term holds only letters, digits and spaces, so inside quotes it is never syntax.
-            "terms": json.dumps([f'tool_id:"{tool_id}" AND text:"{term}"' for term in terms]),
+            "terms": json.dumps([f'tool_id:"{owner_id}" AND text:"{term}"' for term in terms]),
             "builds": json.dumps([build.id for build in builds]),
             "first": fragment_id(builds[0].id, 0),
             "last": fragment_id(builds[-1].id, builds[-1].total),

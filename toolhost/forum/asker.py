@@ -86,8 +86,8 @@ class Asker:
         topic_id: int | None = None,
         whispers: bool = False,
     ) -> Audience | None:
-        bot = self.forum.bot_username.lower()
-        people = [one for one in participants.users if one.id > 0 and one.username.lower() != bot]
+        bots = (self.forum.bot_username.lower(), (self.forum.lookups.speaker or "").lower())
+        people = [one for one in participants.users if one.id > 0 and one.username.lower() not in bots]
         if [one.id for one in people] == [user.id] and not participants.groups:
             return None
         return Audience(

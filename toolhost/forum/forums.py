@@ -25,6 +25,7 @@ from toolhost.forum.site import LiveForum, SiteStore
 if TYPE_CHECKING:
     from toolhost.egress import Egress
     from toolhost.forum.live.client import RestClient
+    from toolhost.forum.live.discourse_ai import DiscourseAi
     from toolhost.forum.live.uploads import LiveUploads
     from toolhost.vault.cipher import Cipher
     from toolhost.vault.vault import Vault
@@ -133,6 +134,12 @@ class Forums:
                 WritingChecks(forum, client, LiveUploads(client, Asker(forum, Context())), place).run(steps)
         return ForumCheck(url=forum.base_url, findings=steps.findings, requests=forum.lookups.requests)
 
+    def discourse_ai(self) -> DiscourseAi:
+        """The connected site's own tools and agents."""
+        from toolhost.forum.live.discourse_ai import read_discourse_ai
+
+        return read_discourse_ai(self._client(self._connected(), lambda: DEFAULT_SECONDS))
+
     def _connected(self) -> LiveForum:
         if settings := self._site.get().live_forum:
             return settings
@@ -163,6 +170,13 @@ class Forums:
         except SecretError as error:
             raise ForumRefusedError(str(error)) from None
         return RestClient(self._egress, settings, api_key, seconds_left, shared or Lookups())
+
+    def verify_account(self, username: str) -> None:
+        """Raises a ForumError unless a persona may speak through it. The built-in forum opens one on use."""
+        if settings := self._site.get().live_forum:
+            self.verify(settings.model_copy(update={"bot_username": username}))
+        elif (account := self.built_in().user(username)) and account.staff:
+            raise ForumError(f"{account.username} is staff. Name an ordinary account.")
 
     def _live(self, client: RestClient) -> Forum:
         from toolhost.forum.live.writing import DiscourseForum

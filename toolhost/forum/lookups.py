@@ -31,6 +31,9 @@ class Lookups:
     places: dict[PlaceKey, Post | Channel] = field(default_factory=dict)
     """Where the bot was asked, which says who will see its reply."""
 
+    speaker: str | None = None
+    """The account that gives the reply, if a persona has its own."""
+
     # These are by viewer, and None is a visitor.
     sites: dict[str | None, wire.Site] = field(default_factory=dict)
     unlisted_categories: dict[tuple[str | None, int], wire.SiteCategory | None] = field(default_factory=dict)

@@ -10,10 +10,12 @@ from toolhost.forum.values import (
     Category,
     Channel,
     ChatMessage,
+    ListedCategory,
     Post,
     Posted,
     Profile,
     SearchHit,
+    Tag,
     Topic,
     User,
 )
@@ -57,6 +59,9 @@ class Forum(Protocol):
     def bot(self) -> User:
         """Enough of that account to act as it. A live site is not asked, so there its id is 0."""
 
+    def speaking_as(self, username: str | None) -> "Forum":
+        """The same forum, with a persona's own account as its bot. None keeps the site's."""
+
     def user(self, id_or_username: int | str) -> User | None: ...
 
     def groups(self, user: User) -> tuple[str, ...]:
@@ -69,6 +74,11 @@ class Forum(Protocol):
 
     def category(self, reader: Reader, id_or_name: int | str) -> Category | None:
         """Text is a name, else a slug."""
+
+    def categories(self, reader: Reader) -> list[ListedCategory]: ...
+
+    def public_tags(self, limit: int) -> list[Tag]:
+        """Those that the most public topics have."""
 
     def topic(self, reader: Reader, topic_id: int) -> Topic | None: ...
 

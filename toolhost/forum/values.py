@@ -73,6 +73,16 @@ class Category(Value):
         return f"{self.parent_name} > {self.name}" if self.parent_name else self.name
 
 
+class ListedCategory(Category):
+    description: str | None = None
+    topic_count: int | None = None
+
+
+class Tag(Value):
+    name: str
+    topic_count: int
+
+
 class Participants(Value):
     """Who is in a private message or a direct chat, bots included."""
 
@@ -203,4 +213,6 @@ class ChatMessage(Value):
     message: str
     thread_id: int | None = None
     in_reply_to_id: int | None = None
+    attachments: tuple[str, ...] = ()
+    """Each file that a live site holds beside the text, as a link in Markdown."""
     created_at: Time

@@ -7,6 +7,7 @@ from toolhost.bindings.scope import RunScope
 from toolhost.errors import ForumError
 from toolhost.forum import ChatMessage, acting_reader
 from toolhost.personas.chats import Personas
+from toolhost.personas.forum_images import with_images
 from toolhost.personas.forum_place import TopicPlace, as_posted, place_of
 from toolhost.personas.options import ChatOptions
 from toolhost.personas.spec import StoredPersona
@@ -32,13 +33,15 @@ class ScriptAgents:
         persona = self._store.get(agent_id).spec
         forum = scope.services.forums.current(scope.seconds_left, scope.context)
         reader = acting_reader(forum, scope.context, scope.tool.grants)
-        place = place_of(forum, reader, scope.context)
+        place = place_of(forum.speaking_as(persona.forum_username), reader, scope.context)
         in_topic = isinstance(place, TopicPlace)
         where = place.context().model_dump(exclude={"username", "user_id"}, exclude_unset=True)
         context = scope.context.model_copy(
             update={**where, "messages": [], "custom_instructions": instructions if in_topic else None}
         )
-        *history, question = place.messages(reader)
+        *history, question = with_images(
+            scope.services, persona, place.messages(reader), context, scope.seconds_left()
+        )
         options = ChatOptions(
             "script",
             context,

@@ -7,7 +7,11 @@ from importlib.metadata import EntryPoint, entry_points
 from toolhost.errors import NotFoundError, ToolhostError
 
 GROUP = "toolhost.tools"
-_OURS = ("Search", "Read", "Time")
+OUR_BUILTINS = {
+    **dict.fromkeys(("Search", "Read", "Summarize", "ListCategories", "ListTags", "Time"), "builtin_tools"),
+    "WebBrowser": "builtin_browser",
+}
+"""Each with its module."""
 
 
 def builtin_names() -> KeysView[str]:
@@ -26,5 +30,8 @@ def load_builtin(name: str) -> object:
 
 @cache
 def _entry_points() -> dict[str, EntryPoint]:
-    ours = {name: EntryPoint(name, f"toolhost.personas.builtin_tools:{name}", GROUP) for name in _OURS}
+    ours = {
+        name: EntryPoint(name, f"toolhost.personas.{module}:{name}", GROUP)
+        for name, module in OUR_BUILTINS.items()
+    }
     return ours | {entry.name: entry for entry in entry_points(group=GROUP) if entry.name not in ours}

@@ -1,4 +1,4 @@
-"""Search, Read and Time. The forum is read as the asking user."""
+"""The built-in tools that read the forum, as the asking user, and the one that tells the time."""
 
 from collections.abc import Mapping
 from datetime import datetime
@@ -11,9 +11,13 @@ from toolhost.bindings.discourse.finding import search_result
 from toolhost.errors import ArgumentsError, NotFoundError
 from toolhost.forum import Asker, Forum
 from toolhost.services import Services
+from toolhost.text import clip
 from toolhost.tools.python import ToolContext, tool
 
 MAX_POSTS = 50
+MAX_LISTED = 100
+SUMMARY_FIRST_POSTS, SUMMARY_LAST_POSTS = 40, 40
+SUMMARY_CHARACTERS = 60_000
 
 
 class _ForumTool:
@@ -101,6 +105,67 @@ class Read(_ForumTool):
             "posts_count": topic.posts_count,
             "posts": [post.model_dump(include={"post_number", "username", "raw"}) for post in posts],
         }
+
+
+class Summarize(_ForumTool):
+    @tool(loading_message="Summarizing...", parallel_safe=True)
+    def summary(self, context: ToolContext, topic_id: int, guidance: str = "") -> dict[str, object]:
+        """Gathers a forum topic from its beginning to its end, for you to summarize.
+
+        Args:
+            topic_id: The topic's id, which follows the slug in its URL
+            guidance: What the summary should dwell on
+        """
+        forum = self._forum(context)
+        reader = Asker(forum, context).reader
+        if not (posts := forum.first_posts(reader, topic_id, SUMMARY_FIRST_POSTS)):
+            raise NotFoundError("Topic not found")
+        topic, last = posts[0].topic, posts[-1].post_number
+        later = []
+        if len(posts) == SUMMARY_FIRST_POSTS:
+            later = [
+                one
+                for one in forum.recent_posts(reader, topic_id, SUMMARY_LAST_POSTS)
+                if one.post_number > last
+            ]
+        posts += later
+        length = _fair_length([len(post.raw) for post in posts], SUMMARY_CHARACTERS)
+        gap = len(later) == SUMMARY_LAST_POSTS and later[0].post_number > last + 1
+        return {
+            "task": f"Summarize this topic. Link to a post as URL/post_number. {guidance}".strip(),
+            "title": topic.title,
+            "url": forum.base_url + topic.path,
+            **({"left_out": f"Posts {last + 1} to {later[0].post_number - 1}. Say so."} if gap else {}),
+            "posts": [
+                {"post_number": post.post_number, "username": post.username, "raw": clip(post.raw, length)}
+                for post in posts
+            ],
+        }
+
+
+def _fair_length(lengths: list[int], total: int) -> int:
+    """Cut to this, the texts come to `total` at most. Short ones leave their share to the long."""
+    for position, length in enumerate(sorted(lengths)):
+        if length > (share := total // (len(lengths) - position)):
+            return share
+        total -= length
+    return max(lengths)
+
+
+class ListCategories(_ForumTool):
+    @tool(loading_message="Listing the categories...", parallel_safe=True)
+    def categories(self, context: ToolContext) -> list[dict[str, object]]:
+        """Lists the forum's categories. Write one as #slug, which becomes a link."""
+        forum = self._forum(context)
+        listed = forum.categories(Asker(forum, context).reader)
+        return [one.model_dump(exclude={"read_restricted"}, exclude_none=True) for one in listed]
+
+
+class ListTags(_ForumTool):
+    @tool(loading_message="Listing the tags...", parallel_safe=True)
+    def tags(self, context: ToolContext) -> list[dict[str, object]]:
+        """Lists the 100 tags that the most public topics have."""
+        return [tag.model_dump() for tag in self._forum(context).public_tags(MAX_LISTED)]
 
 
 class Time:

@@ -11,7 +11,10 @@ from typing import Any
 from uuid import uuid4
 from weakref import WeakSet
 
+from sqlalchemy.orm import Session
+
 from toolhost.accounts.caller import PYTHON, Caller
+from toolhost.documents.owners import Owner
 from toolhost.errors import (
     ConflictError,
     DeniedError,
@@ -50,7 +53,7 @@ AsyncEvents = AsyncGenerator[Event, None]
 
 class Personas:
     def __init__(self, services: Services, tools: ToolStore, runner: Runner, runs: RunLog) -> None:
-        self.store = PersonaStore(services.database)
+        self.store = PersonaStore(services.database, self._reindex)
         self.conversations = Conversations(services.database)
         self.toolbox = Toolbox(services, tools, runner)
         self.manual_loop = ManualLoop(tools, self.toolbox)
@@ -202,6 +205,9 @@ class Personas:
             with self._lock:
                 self._turns.add(turn)
         return turn.events()
+
+    def _reindex(self, session: Session, persona_id: int) -> None:
+        self._services.index.refresh_in(session, Owner("persona", persona_id))
 
     def _live_turns(self) -> list[Turn]:
         with self._lock:

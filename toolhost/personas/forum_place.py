@@ -100,7 +100,10 @@ class ChatPlace:
 
     def as_messages(self, history: Sequence[ChatMessage]) -> list[Message]:
         earlier = [one for one in history if one.id != self.message.id]
-        return _messages(self.forum, [(one.username, one.message) for one in (*earlier, self.message)])
+        return _messages(
+            self.forum,
+            [(one.username, "\n".join([one.message, *one.attachments])) for one in (*earlier, self.message)],
+        )
 
     def answer(self, persona: Persona, reply: Reply, *, whisper: bool = False) -> ChatMessage:
         """Chat has neither whispers nor details. A long reply takes several messages; this is the first."""

@@ -1,6 +1,7 @@
 """Persona files in Discourse's format, imported together with tool files."""
 
 import json
+import shlex
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -11,18 +12,27 @@ from sqlalchemy.orm import Session
 from toolhost.db.base import now
 from toolhost.db.database import Database
 from toolhost.db.models import ModelRow
+from toolhost.documents.owners import Owner
+from toolhost.documents.values import MAX_HITS
 from toolhost.errors import InvalidError, NotFoundError
 from toolhost.limits import Limits
-from toolhost.personas.builtin_catalog import builtin_names
+from toolhost.personas.builtin_catalog import OUR_BUILTINS, builtin_names
 from toolhost.personas.spec import CUSTOM_PREFIX, AttachedTool, Persona, ResponseField
 from toolhost.personas.store import PersonaStore
 from toolhost.text import clip, storable
 from toolhost.tools.import_export.coercion import filled, is_blank, left_out
 from toolhost.tools.import_export.files import ExportFile
 from toolhost.tools.import_export.importer import Importer, ImportOptions
-from toolhost.tools.import_export.reading import our_additions, our_fields, tools_in
+from toolhost.tools.import_export.reading import (
+    chunk_sizes,
+    document_names,
+    our_additions,
+    our_fields,
+    tools_in,
+)
 from toolhost.tools.import_export.report import Imported, ImportReport, Outcome, Todo, changes_between
-from toolhost.tools.import_export.writing import EXTRA_KEY, FORMAT, tool_entry
+from toolhost.tools.import_export.todo import documents_to_upload
+from toolhost.tools.import_export.writing import CHUNK_FIELDS, EXTRA_KEY, FORMAT, tool_entry
 from toolhost.tools.store import ToolStore
 from toolhost.validation import invalid_input
 
@@ -36,6 +46,8 @@ DISCOURSE_FIELDS = (
     "response_format",
 )
 OUR_FIELDS = ("forced_tool_count", "max_rounds", "thinking_effort", "thinking_message", "show_thinking")
+# Discourse has these, but leaves them out of its export files. They are written under its names.
+_SETTINGS = (*CHUNK_FIELDS, "rag_conversation_chunks", "vision_enabled", "vision_max_pixels")
 # A file can take these away, and never give them.
 _SWITCHES = (
     "enabled",
@@ -45,8 +57,13 @@ _SWITCHES = (
     "allow_chat_direct_messages",
 )
 _ACCESS = (*_SWITCHES, "allowed_groups")
+_ACCOUNT = "forum_username"
 
-_USED_OPTIONS = {"Search": {"base_query", "max_results"}, "Read": set[str](), "Time": set[str]()}
+_USED_OPTIONS = {name: set[str]() for name in OUR_BUILTINS} | {
+    "Search": {"base_query", "max_results"},
+    "WebBrowser": {"allowed_hosts"},
+}
+_OLD_NAMES = {"Categories": "ListCategories", "Tags": "ListTags"}
 
 
 class _Lists(BaseModel):
@@ -61,6 +78,7 @@ class _Lists(BaseModel):
 class ImportExport:
     def __init__(self, database: Database, tools: ToolStore, store: PersonaStore, limits: Limits) -> None:
         self._importer = Importer(database, tools, limits, self._write)
+        self._database = database
         self._tools = tools
         self._store = store
 
@@ -69,12 +87,17 @@ class ImportExport:
         return self._importer.run(files, options)
 
     def export(self, persona: str | int) -> dict[str, Any]:
-        spec = self._store.get(persona).spec
+        stored = self._store.get(persona)
+        spec = stored.spec
         written = spec.model_dump(mode="json", include=set(DISCOURSE_FIELDS), exclude_none=True)
         agent = {
             field: None if is_blank(written.get(field)) else written[field] for field in DISCOURSE_FIELDS
         }
         ours = spec.model_dump(mode="json", include=set(OUR_FIELDS), exclude_defaults=True)
+        agent |= spec.model_dump(include=set(_SETTINGS), exclude_defaults=True)
+        with self._database.read() as session:
+            if filenames := Owner("persona", stored.id).filenames(session):
+                agent["rag_uploads"] = [{"original_filename": name} for name in sorted(filenames)]
         # Discourse requires a description.
         agent["description"] = agent["description"] or spec.name
         agent["tools"] = [tool.as_in_discourse() for tool in spec.tools]
@@ -86,9 +109,9 @@ class ImportExport:
         }
 
     def _write(self, session: Session, file: ExportFile, options: ImportOptions) -> Imported:
-        todo: list[Todo] = []
+        todo = [Todo(kind="changed", message=note) for note in file.notes]
         with invalid_input(f"{file.name}, persona"):
-            spec, access = _read(file, todo)
+            spec, access, documents = _read(file, todo)
         outcome: Outcome = "created"
         if stored := self._store.find_in(session, spec.name):
             from_file = {*DISCOURSE_FIELDS, "tools", *spec.model_fields_set}
@@ -106,6 +129,8 @@ class ImportExport:
         except NotFoundError as error:
             raise InvalidError(f"{file.name}: {error}") from None
 
+        command = f"toolhost docs add --persona {shlex.quote(spec.name)} FILE..."
+        todo += documents_to_upload(documents, Owner("persona", saved.id).filenames(session), command)
         if session.scalar(select(ModelRow.id).limit(1)) is None:
             todo.append(Todo(kind="model", message="Add a model on the Models page, or: toolhost model add"))
         if not stored:
@@ -127,6 +152,12 @@ class ImportExport:
 
 def _with_stricter_access(spec: Persona, wanted: dict[str, Any], todo: list[Todo]) -> Persona:
     asked = spec.changed(**wanted)
+    if (account := asked.forum_username) and account != spec.forum_username:
+        message = (
+            f"It spoke as @{account}. To go on with that, switch the agent off in Discourse, and use the "
+            f"Access tab, or: toolhost persona set {shlex.quote(spec.name)} --account {account}"
+        )
+        todo.append(Todo(kind="dropped", message=message))
     # With no group in common, neither list is the stricter.
     shared = set(spec.allowed_groups) & set(asked.allowed_groups)
     spec = spec.changed(
@@ -134,17 +165,18 @@ def _with_stricter_access(spec: Persona, wanted: dict[str, Any], todo: list[Todo
         allowed_groups=shared if shared or not asked.allowed_groups else spec.allowed_groups,
     )
     for key in wanted:
-        if (kept := getattr(spec, key)) != getattr(asked, key):
+        if key != _ACCOUNT and (kept := getattr(spec, key)) != getattr(asked, key):
             message = (
-                f"The file's {key} allows more than is set here, so the persona has {json.dumps(kept)}. "
+                f"The imported {key} ({json.dumps(getattr(asked, key))}) allows more than is set here, "
+                f"so the persona has {json.dumps(kept)}. "
                 "To change that, use the Access tab, or: toolhost persona set"
             )
             todo.append(Todo(kind="dropped", message=message))
     return spec
 
 
-def _read(file: ExportFile, todo: list[Todo]) -> tuple[Persona, dict[str, Any]]:
-    """The persona, and what the file says of who may use it."""
+def _read(file: ExportFile, todo: list[Todo]) -> tuple[Persona, dict[str, Any], Sequence[str]]:
+    """The persona, what the file says of who may use it, and the names of its documents."""
     if not isinstance(entry := file.persona, dict):
         raise InvalidError(f"{file.name}: the persona must be a JSON object.")
     lists = _Lists.model_validate(filled(entry, _Lists.model_fields))
@@ -156,18 +188,30 @@ def _read(file: ExportFile, todo: list[Todo]) -> tuple[Persona, dict[str, Any]]:
     ]
     for server in lists.mcp_servers:
         _note_dropped(todo, "The MCP server", server.get("name"))
-    own = our_fields(entry, (*OUR_FIELDS, *_ACCESS), file.name)
-    fields = {"name": ""} | filled(entry, DISCOURSE_FIELDS) | filled(own, OUR_FIELDS)
+    own = our_fields(entry, (*OUR_FIELDS, *_ACCESS, _ACCOUNT), file.name)
+    fields = {"name": ""} | filled(entry, DISCOURSE_FIELDS) | filled(own, OUR_FIELDS) | _settings(entry, todo)
     tools = list(_attached(lists.tools, file, todo))
     todo += [Todo(kind="dropped", message=message) for message in _left_out_of(file, entry, lists)]
     spec = Persona.model_validate(fields | {"examples": examples, "response_format": formats, "tools": tools})
-    return spec, {key: own[key] for key in _ACCESS if key in own}
+    return spec, {key: own[key] for key in (*_ACCESS, _ACCOUNT) if key in own}, document_names(entry)
+
+
+def _settings(entry: dict[str, Any], todo: list[Todo]) -> dict[str, Any]:
+    changes: list[str] = []
+    settings = filled(entry, set(_SETTINGS) - set(CHUNK_FIELDS)) | chunk_sizes(entry, changes)
+    if isinstance(count := settings.get("rag_conversation_chunks"), int) and count > MAX_HITS:
+        settings["rag_conversation_chunks"] = MAX_HITS
+        changes.append(f"It gets at most {MAX_HITS} fragments with a question, not {count}.")
+    todo += [Todo(kind="changed", message=change) for change in changes]
+    return settings
 
 
 def _left_out_of(file: ExportFile, entry: dict[str, Any], lists: _Lists) -> Iterator[str]:
-    ours = (*OUR_FIELDS, *_ACCESS)
+    ours = (*OUR_FIELDS, *_ACCESS, _ACCOUNT)
     yield from left_out(file.document, ("meta", "agent", "persona", "custom_tools"), " beside the persona")
-    yield from left_out(entry, (*DISCOURSE_FIELDS, *_Lists.model_fields, *ours, EXTRA_KEY))
+    yield from left_out(
+        entry, (*DISCOURSE_FIELDS, *_SETTINGS, *_Lists.model_fields, *ours, "rag_uploads", EXTRA_KEY)
+    )
     yield from left_out(our_additions(entry, file.name), (*ours, "format"), f" under `{EXTRA_KEY}`")
     for row in lists.response_format:
         yield from left_out(row, ResponseField.model_fields, " of response_format")
@@ -191,10 +235,15 @@ def _attached(references: list[Any], file: ExportFile, todo: list[Todo]) -> Iter
                 for unused in filled(options, options):
                     _note_dropped(todo, f"{name}'s option", unused)
             yield {"name": tool_names.get(name, name), "builtin": False, "forced": forced}
-        elif (name := name.removesuffix("Command")) in builtin_names():
+        elif (name := _todays_name(name)) in builtin_names():
             yield {"name": name, "options": _used_options(name, options or {}, todo), "forced": forced}
         else:
             _note_dropped(todo, "The built-in tool", name)
+
+
+def _todays_name(tool: str) -> str:
+    name = tool if tool in builtin_names() else tool.removesuffix("Command").removesuffix("Tool")
+    return _OLD_NAMES.get(name, name)
 
 
 def _used_options(tool: str, options: object, todo: list[Todo]) -> object:

@@ -6,6 +6,7 @@ only so far, and Claude refuses its own earlier thinking once anything before it
 
 import json
 import re
+import time
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict, replace
 from datetime import UTC, datetime
@@ -16,6 +17,7 @@ from toolhost.errors import LimitError
 from toolhost.models.messages import Message, Prompt
 from toolhost.models.spec import ModelSpec
 from toolhost.models.tokens import count_tokens, most_tokens
+from toolhost.personas import excerpts
 from toolhost.personas.journal import Journal
 from toolhost.personas.results import MAX_RESULT_TOKENS, cut
 from toolhost.personas.spec import Persona
@@ -30,6 +32,7 @@ USABLE_SHARE = 0.9
 MESSAGE_TOKENS = 5
 IMAGE_TOKENS = 1600
 CUT_NOTICE_TOKENS = 20
+SEARCH_SECONDS = 120
 
 _PLACEHOLDER = re.compile(r"\{(\w+)\}")
 _FROM_CONTEXT = (
@@ -127,12 +130,28 @@ class PromptBuilder:
     def _preface(self, options: RunOptions) -> str:
         """What is new in this turn goes before the user's message, and is stored to stay there."""
         texts = self._from_hooks("customContext", options)
+        if found := self._excerpts(options, texts):
+            texts.append(found)
         if self._journal.current[0].turn > 1:
             then, now = _clock(self._journal.created_at), _clock(datetime.now(UTC))
             used = _PLACEHOLDER.findall(self._persona.system_prompt)
             if name := next((name for name in now if name in used and now[name] != then[name]), None):
                 texts.insert(0, f"(The {name} is now {now[name]}.)")
         return "".join(f"{text}\n\n" for text in texts)
+
+    def _excerpts(self, options: RunOptions, beside: Sequence[str]) -> str:
+        """They take at most half of the room that the prompt and the question leave."""
+        journal, deadline = self._journal, options.turn.deadline
+        asked = [one.message for one in (*journal.earlier, journal.current[0]) if one.message.role == "user"]
+        seconds = SEARCH_SECONDS if deadline is None else deadline - time.monotonic()
+        questions, count = [one.text for one in asked[-2:]], self._persona.rag_conversation_chunks
+        if not (hits := excerpts.find(self._services, journal.conversation_id, questions, count, seconds)):
+            return ""
+        taken = sum(map(self._count, [self._persona.system_prompt, self._tools_text(), *beside]))
+        return excerpts.written(hits, (self._room - taken - _size(asked[-1:], self._count)) // 2, self._count)
+
+    def _tools_text(self) -> str:
+        return json.dumps([asdict(offer) for offer in self._offers], ensure_ascii=False)
 
     def _from_hooks(self, hook: EntryPoint, options: RunOptions) -> list[str]:
         texts = []
@@ -153,7 +172,7 @@ class PromptBuilder:
         system, *examples = self._start
         history = self._exchanges(entry for entry in self._journal.earlier if entry.message.role != "system")
         (question,), *rounds = self._exchanges(self._journal.current)
-        tools = json.dumps([asdict(offer) for offer in self._offers], ensure_ascii=False)
+        tools = self._tools_text()
 
         everything = [system, *examples, *_flat(history), question, *_flat(rounds)]
         if _size(everything, most_tokens) + most_tokens(tools) <= self._room:

@@ -6,6 +6,7 @@ from typing import Annotated, Literal, Self
 from pydantic import (
     AfterValidator,
     BaseModel,
+    BeforeValidator,
     Field,
     JsonValue,
     ModelWrapValidatorHandler,
@@ -15,6 +16,8 @@ from pydantic import (
     model_validator,
 )
 
+from toolhost.documents.owners import CHUNK_OVERLAP_TOKENS, CHUNK_TOKENS
+from toolhost.documents.values import MAX_HITS
 from toolhost.errors import InvalidError, ModelError
 from toolhost.models.messages import Effort, Json
 from toolhost.personas.builtin_catalog import builtin_names
@@ -24,9 +27,17 @@ from toolhost.validation import invalid_input
 CUSTOM_PREFIX = "custom-"
 # The most that OpenAI takes in one request.
 MAX_TOOLS = 128
+# The most that Discourse's editor offers.
+MAX_VISION_PIXELS = 4_194_304
+
+
+def _bare_name(given: object) -> object:
+    return given.strip().removeprefix("@") if isinstance(given, str) else given
+
 
 Name = Annotated[str, StringConstraints(strip_whitespace=True, max_length=100), NOT_BLANK]
 Example = Annotated[str, Field(max_length=20_000), NOT_BLANK]
+Username = Annotated[str, BeforeValidator(_bare_name), Field(pattern=r"^[\w.-]{1,60}$")]
 FieldType = Literal["string", "number", "integer", "boolean"]
 _FOLDED = AfterValidator(lambda names: tuple(sorted({name.lower() for name in names})))
 
@@ -88,6 +99,16 @@ class Persona(Declaration):
     top_p: float | None = Field(default=None, ge=0, le=1)
     thinking_effort: Effort | None = None
 
+    rag_chunk_tokens: int = Field(default=CHUNK_TOKENS, ge=1, le=100_000)
+    rag_chunk_overlap_tokens: int = Field(default=CHUNK_OVERLAP_TOKENS, ge=0)
+    rag_conversation_chunks: int = Field(
+        default=10, ge=1, le=MAX_HITS, description="Fragments of its documents that go with each question."
+    )
+    vision_enabled: bool = Field(default=False, description="It sees the images in posts and chat messages.")
+    vision_max_pixels: int = Field(
+        default=1_048_576, ge=1, le=MAX_VISION_PIXELS, description="Larger images are shrunk."
+    )
+
     thinking_message: Annotated[str, Field(max_length=255), NOT_BLANK] = "Thinking..."
     show_thinking: bool = Field(default=True, description="Forum replies show each tool's details.")
 
@@ -97,6 +118,9 @@ class Persona(Declaration):
     allow_personal_messages: bool = False
     allow_chat_channel_mentions: bool = False
     allow_chat_direct_messages: bool = False
+    forum_username: Username | None = Field(
+        default=None, description="The forum account that it speaks through. Null for the site's bot."
+    )
 
     _reply_class: type | None = PrivateAttr(default=None)
 
@@ -115,6 +139,12 @@ class Persona(Declaration):
     def _refuse_repeats(self) -> Self:
         refuse_repeats((tool.reference for tool in self.tools), "attached tools")
         refuse_repeats((field.key for field in self.response_format), "response_format keys")
+        return self
+
+    @model_validator(mode="after")
+    def _check_overlap(self) -> Self:
+        if self.rag_chunk_overlap_tokens >= self.rag_chunk_tokens:
+            raise ValueError("rag_chunk_overlap_tokens must be less than rag_chunk_tokens")
         return self
 
     def changed(self, **fields: object) -> Self:

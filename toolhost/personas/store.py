@@ -7,6 +7,7 @@ from sqlalchemy import ColumnElement, delete, false, select, update
 from sqlalchemy.orm import Session, defer
 
 from toolhost.accounts.key_scopes import follow_name
+from toolhost.db.automations import automations_asking
 from toolhost.db.base import is_id
 from toolhost.db.conversations import ConversationRow
 from toolhost.db.database import Database
@@ -28,8 +29,9 @@ class PersonaVersion(VersionListing):
 class PersonaStore:
     """A persona is named by its name or its id."""
 
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: Database, reindex: Callable[[Session, int], None]) -> None:
         self._database = database
+        self._reindex = reindex
 
     def get(self, persona: str | int) -> StoredPersona:
         with self._database.read() as session:
@@ -46,6 +48,15 @@ class PersonaStore:
                 _current(session, row)
                 for row in session.scalars(select(PersonaRow).order_by(PersonaRow.name))
             ]
+
+    def forum_usernames(self) -> set[str]:
+        """The personas' own accounts, in lower case. One query, as each webhook asks."""
+        is_current = (PersonaVersionRow.persona_id == PersonaRow.id) & (
+            PersonaVersionRow.number == PersonaRow.version
+        )
+        names = select(PersonaVersionRow.spec["forum_username"].as_string()).join(PersonaRow, is_current)
+        with self._database.read() as session:
+            return {name.lower() for name in session.scalars(names) if name}
 
     def enabled(self) -> Sequence[StoredPersona]:
         return [persona for persona in self.all() if persona.spec.enabled]
@@ -99,9 +110,13 @@ class PersonaStore:
         return self.save(old.spec, author=author, persona_id=persona_id, base_version=base_version)
 
     def delete(self, persona: str | int) -> None:
-        """Its conversations stay."""
+        """Its documents go with it, and its conversations stay."""
         with self._database.write() as session:
             row = _row(session, persona, lock=True)
+            if names := automations_asking(session, row.id):
+                raise ConflictError(
+                    f"{row.name} is in use by an automation: {', '.join(names)}. Change that first."
+                )
             follow_name(session, "personas", row.name, None)
             session.delete(row)
 
@@ -125,6 +140,7 @@ class PersonaStore:
             )
         row = PersonaRow(version=0) if persona_id is None else _row(session, persona_id, lock=True)
         builtins = {tool.name for tool in spec.tools if tool.builtin}
+        is_cut_anew = False
         if persona_id is not None:
             current = _version(session, row, row.version)
             if current.spec == spec:
@@ -135,6 +151,7 @@ class PersonaStore:
             if row.name != spec.name:
                 theirs = update(ConversationRow).filter_by(persona_id=persona_id)
                 session.execute(theirs.values(persona=spec.name))
+            is_cut_anew = _chunk_sizes(current.spec) != _chunk_sizes(spec)
         if session.scalar(select(PersonaRow.id).where(_is(spec.name), PersonaRow.id != persona_id)):
             raise ConflictError(f"A persona named {spec.name!r} already exists.")
         for name in builtins:
@@ -153,7 +170,14 @@ class PersonaStore:
         )
         session.execute(delete(PersonaToolRow).filter_by(persona_id=row.id))
         session.add_all(PersonaToolRow(persona_id=row.id, tool_id=tool_id) for tool_id in tool_ids.values())
+        if is_cut_anew:
+            session.flush()
+            self._reindex(session, row.id)
         return StoredPersona(id=row.id, version=row.version, spec=spec)
+
+
+def _chunk_sizes(spec: Persona) -> tuple[int, int]:
+    return spec.rag_chunk_tokens, spec.rag_chunk_overlap_tokens
 
 
 def _is(persona: str | int) -> ColumnElement[bool]:

@@ -130,6 +130,14 @@ class Uploads:
         forum = self._forums.live_uploads(context, seconds)
         return forum.download(short_url, self._settings.limits.upload_bytes) if forum else None
 
+    def read_for_reply(self, short_urls: Sequence[str], context: Context, seconds: float) -> dict[str, bytes]:
+        """Those that the context's user, and everyone who will see a reply in its place, may open."""
+        files = {one: stored.data for one in short_urls if (stored := self.stored(one, seconds))}
+        missing = [one for one in short_urls if one not in files]
+        if missing and (forum := self._forums.live_uploads(context, seconds)):
+            files |= forum.download_for_reply(missing, self._settings.limits.upload_bytes)
+        return files
+
     def stored(self, short_url: str, seconds: float = WAIT_SECONDS) -> StoredFile | None:
         """A file of our own store. What a live forum holds stays behind that forum's sign-in."""
         sha1 = sha1_of(short_url)

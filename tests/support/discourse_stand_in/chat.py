@@ -58,7 +58,11 @@ def message_json(site, message):
     if message.username in site.deleted_users:
         fields["deleted_at"] = fields["created_at"]
     user = _user_json(site, site.forum.user(message.user_id))
-    return fields | {"chat_channel_id": message.channel_id, "user": user}
+    return fields | {
+        "chat_channel_id": message.channel_id,
+        "user": user,
+        "uploads": site.attachments.get(message.id, []),
+    }
 
 
 def _unseen(call, channel_id):

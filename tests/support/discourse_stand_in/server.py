@@ -2,7 +2,7 @@ import json
 from email import message_from_bytes, policy
 from urllib.parse import unquote
 
-from tests.support.discourse_stand_in import accounts, chat, posting, topics, uploads  # noqa: F401
+from tests.support.discourse_stand_in import accounts, chat, discourse_ai, posting, topics, uploads  # noqa: F401
 from tests.support.discourse_stand_in.openapi import Operation
 from tests.support.discourse_stand_in.routing import FORBIDDEN, NOT_FOUND, ROUTES, Call, failure
 from tests.support.web_server import Reply, WebServer
@@ -59,6 +59,15 @@ class DiscourseStandIn:
         """Where downloads redirect to."""
         self.next_replies = []
         """Each answers one request, in place of its route."""
+
+        self.secure_uploads = {}
+        """By short URL, the id of the post that decides who may open it."""
+        self.attachments = {}
+        """By a chat message's id, its files, as `store_file` returns them."""
+        self.tags_by_group = False
+        self.ai_tools, self.ai_agents = [], []
+        self.ai_routes = "ai-agents"
+        """`ai-personas` before 2026, and None with the plugin off."""
 
         self.files = {}
         self.memberships = set()

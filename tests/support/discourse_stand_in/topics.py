@@ -115,3 +115,15 @@ def search(call):
     summary = {"term": call.param("q"), "error": None, "more_full_page_results": len(hits) > end or None}
     reply = {"posts": posts, "grouped_search_result": summary}
     return reply | {"topics": [_listed(call, hit.topic) for hit in page]} if page else reply
+
+
+@route("GET", "/tags.json")
+def tags(call):
+    """app/controllers/tags_controller.rb. Listed by group, a group's tags are only under `extras`."""
+    found = [
+        {"id": number, "text": tag.name, "name": tag.name, "count": tag.topic_count}
+        for number, tag in enumerate(call.forum.public_tags(1000), 1)
+    ]
+    if call.site.tags_by_group:
+        return Reply({"tags": [], "extras": {"tag_groups": [{"id": 1, "name": "All", "tags": found}]}})
+    return {"tags": found, "extras": {"categories": []}}

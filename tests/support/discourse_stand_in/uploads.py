@@ -2,17 +2,31 @@
 
 import hashlib
 
-from tests.support.discourse_stand_in.routing import NOT_FOUND, failure, route
+from tests.support.discourse_stand_in.routing import FORBIDDEN, NOT_FOUND, failure, route
 from tests.support.web_server import Reply
 from toolhost.forum.short_url import short_url_of
 
 
 def _addresses(call, short_url):
     name = short_url.removeprefix("upload://")
+    # lib/pretty_text/helpers.rb
+    folder = "secure-uploads" if short_url in call.site.secure_uploads else "uploads/default"
     return {
-        "url": f"{call.site.subfolder}/uploads/default/original/1X/{name}",
+        "url": f"{call.site.subfolder}/{folder}/original/1X/{name}",
         "short_url": short_url,
         "short_path": f"/uploads/short-url/{name}",
+    }
+
+
+def store_file(site, filename, data):
+    """Returns what app/serializers/upload_serializer.rb says of it, in part."""
+    short_url = short_url_of(hashlib.sha1(data).hexdigest(), filename.rpartition(".")[2])
+    site.files[short_url] = data
+    return {
+        "id": len(site.files),
+        "original_filename": filename,
+        "filesize": len(data),
+        "short_url": short_url,
     }
 
 
@@ -24,10 +38,8 @@ def create(call):
     extension = filename.rpartition(".")[2]
     if extension == "exe":
         return Reply({"failed": "FAILED", "message": "That file type is not authorised."}, 422)
-    short_url = short_url_of(hashlib.sha1(data).hexdigest(), extension)
-    call.site.files[short_url] = data
-    facts = {"id": len(call.site.files), "original_filename": filename, "filesize": len(data)}
-    return facts | _addresses(call, short_url)
+    facts = store_file(call.site, filename, data)
+    return facts | _addresses(call, facts["short_url"])
 
 
 @route("POST", "/uploads/lookup-urls")
@@ -39,6 +51,9 @@ def look_up(call):
 def download(call, name):
     if (data := call.site.files.get(f"upload://{name}")) is None:
         return NOT_FOUND
+    post_id = call.site.secure_uploads.get(f"upload://{name}")
+    if post_id and call.forum.post(call.reader, post_id) is None:
+        return FORBIDDEN
     return (
         Reply(status=302, headers={"Location": call.site.storage_url})
         if call.site.storage_url

@@ -1,6 +1,8 @@
 from tests.support.api import ECHO, ok, refusal
 from tests.support.embeddings import embeddings, use_endpoint
+from tests.support.personas import store_persona
 from tests.support.scripts import store
+from toolhost.documents.owners import Owner
 
 PATH = "/tools/probe/documents/Our returns.md"
 
@@ -37,3 +39,18 @@ def test_failed_indexing_can_be_tried_again(host, admin, web_server):
     assert host.services.index.wait(tool.id, "Our returns.md").state == "failed"
     ok(admin.post("/tools/probe/index/retry"), 204)
     assert ok(admin.get(PATH))["state"] == "indexing"
+
+
+def test_a_persona_has_documents_too(host, admin, api, web_server):
+    use_endpoint(host.services.index, web_server)
+    persona, path = store_persona(host, "Sales/EU"), "/personas/Sales/EU/documents/terms.md"
+    ok(admin.put(path, content="Refunds take five days."), 202)
+    host.services.index.wait(Owner("persona", persona.id), "terms.md")
+    assert ok(admin.get("/personas/Sales/EU/documents"))["items"] == [ok(admin.get(path))]
+    assert ok(admin.get("/personas/Sales/EU/index?query=refunds"))["items"][0]["filename"] == "terms.md"
+    assert refusal(api.get(path)) == (403, "permission")
+    ok(admin.delete(path), 204)
+    assert (refusal(admin.get(path)), ok(admin.get("/personas/Sales/EU"))["id"]) == (
+        (404, "not_found"),
+        persona.id,
+    )

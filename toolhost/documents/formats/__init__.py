@@ -35,7 +35,7 @@ SCAN_NOTE = "[Page {} is a picture, and was not read.]"
 _SCAN_NOTES = re.compile(re.escape(SCAN_NOTE).replace(re.escape("{}"), r"(\d+)"))
 
 
-def read_text(filename: str, data: bytes) -> str:
+def read_text(filename: str, data: bytes, seconds: float | None = None) -> str:
     reader = READERS.get(_ending(filename))
     try:
         if reader is None:
@@ -44,7 +44,11 @@ def read_text(filename: str, data: bytes) -> str:
             raise LimitError(f"is larger than {MAX_FILE_BYTES // 2**20} MiB. Split it into smaller files.")
         if not data:
             raise InvalidError("is empty.")
-        text = read_here(reader, data) if reader in _IN_THIS_PROCESS else _read_apart(reader, data)
+        text = (
+            read_here(reader, data)
+            if reader in _IN_THIS_PROCESS
+            else _read_apart(reader, data, seconds or MAX_SECONDS)
+        )
     except (InvalidError, LimitError) as error:
         raise type(error)(f"{filename} {error}") from None
     return text.replace("\r\n", "\n").replace("\r", "\n")
@@ -56,12 +60,12 @@ def read_here(reader: str, data: bytes) -> str:
     return text
 
 
-def _read_apart(reader: str, data: bytes) -> str:
+def _read_apart(reader: str, data: bytes, seconds: float) -> str:
     command = [sys.executable, "-P", "-m", f"{__name__}.process", reader]
     try:
-        ended = subprocess.run(command, input=data, capture_output=True, timeout=MAX_SECONDS, check=False)
+        ended = subprocess.run(command, input=data, capture_output=True, timeout=seconds, check=False)
     except subprocess.TimeoutExpired:
-        raise LimitError(f"takes more than {MAX_SECONDS} s to read. Split it into smaller files.") from None
+        raise LimitError(f"takes more than {seconds:.3g} s to read. Split it into smaller files.") from None
     output = ended.stdout.decode(errors="replace")
     if ended.returncode == OVER_LIMIT:
         raise LimitError(output)

@@ -3,7 +3,15 @@ from collections.abc import Sequence
 from sqlalchemy import ColumnElement, func, select
 
 from toolhost.db.database import Database
-from toolhost.db.forum import ForumChannelRow, ForumChatMessageRow, ForumPostRow, ForumTopicRow, ForumUserRow
+from toolhost.db.forum import (
+    ForumCategoryRow,
+    ForumChannelRow,
+    ForumChatMessageRow,
+    ForumPostRow,
+    ForumTagRow,
+    ForumTopicRow,
+    ForumUserRow,
+)
 from toolhost.errors import ForumError
 from toolhost.forum.built_in import rows
 from toolhost.forum.built_in.search import search
@@ -21,9 +29,11 @@ from toolhost.forum.values import (
     Category,
     Channel,
     ChatMessage,
+    ListedCategory,
     Post,
     Profile,
     SearchHit,
+    Tag,
     Topic,
     User,
 )
@@ -69,6 +79,22 @@ class BuiltInReads:
         with self._database.read() as session:
             row = session.scalar(rows.category_query(id_or_name).where(visible_categories(session, reader)))
             return rows.to_category(row) if row else None
+
+    def categories(self, reader: Reader) -> list[ListedCategory]:
+        topics = select(func.count()).where(
+            ForumTopicRow.category_id == ForumCategoryRow.id, ForumTopicRow.visible
+        )
+        query = select(ForumCategoryRow, topics.scalar_subquery()).order_by(ForumCategoryRow.id)
+        with self._database.read() as session:
+            found = session.execute(query.where(visible_categories(session, reader)))
+            return [ListedCategory(**dict(rows.to_category(row)), topic_count=count) for row, count in found]
+
+    def public_tags(self, limit: int) -> list[Tag]:
+        query = select(ForumTagRow.name, func.count()).join(ForumTopicRow).group_by(ForumTagRow.name)
+        with self._database.read() as session:
+            query = query.where(visible_topics(session, PUBLIC_READER), ForumTopicRow.visible)
+            found = session.execute(query.order_by(func.count().desc(), ForumTagRow.name).limit(limit))
+            return [Tag(name=name, topic_count=count) for name, count in found]
 
     def topic(self, reader: Reader, topic_id: int) -> Topic | None:
         with self._database.read() as session:

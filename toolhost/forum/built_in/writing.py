@@ -28,6 +28,15 @@ MAX_REASON_LENGTH = 1000
 class BuiltInForum(BuiltInReads):
     """Members post where they can read, and edit what is theirs. Staff moderate; admins see everything."""
 
+    def speaking_as(self, username: str | None) -> "BuiltInForum":
+        if username is None:
+            return self
+        if (account := self.user(username) or self.enrol(username)) is None or account.staff:
+            raise ForumError(f"{username} cannot be a persona's account. Name an ordinary one.")
+        forum = BuiltInForum(self._database, self.base_url)
+        forum.bot_username = account.username
+        return forum
+
     def enrol(self, username: str) -> User | None:
         if new_rows.is_username(username):
             # Another run may be enrolling the same person.

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from toolhost.forum.live import wire
 from toolhost.forum.live.client import RestClient
-from toolhost.forum.values import Category, User
+from toolhost.forum.markup import plain_text
+from toolhost.forum.values import Category, ListedCategory, User
 
 MAY_CREATE_TOPICS = 1
 
@@ -33,6 +34,17 @@ class Categories:
             self._by_id(user, found.parent_category_id) if found.parent_category_id else None
         )
 
+    def all(self, user: User | None) -> list[ListedCategory]:
+        listed = {one.id: one for one in (*self.site(user).categories, *self._tree(user))}
+        return [
+            ListedCategory(
+                **dict(one.to_category(listed.get(one.parent_category_id or 0))),
+                description=plain_text(one.description_text) if one.description_text else None,
+                topic_count=one.topic_count,
+            )
+            for one in listed.values()
+        ]
+
     def of_shown_topic(self, user: User | None, category_id: int) -> Category | None:
         """The site has shown the user a topic there, so anyone's list will do for the rest."""
         for site in tuple(self._sites.values()):
@@ -59,10 +71,13 @@ class Categories:
     def _by_name(self, user: User | None, name: str) -> wire.SiteCategory | None:
         if listed := _named(self.site(user).categories, name):
             return listed
+        return _named(self._tree(user), name)
+
+    def _tree(self, user: User | None) -> list[wire.SiteCategory]:
         tree = self._client.get(wire.CategoryTree, user, "/categories.json", include_subcategories="true")
         parents = tree.categories if tree else []
         children = [child for parent in parents for child in parent.subcategory_list]
-        return _named([*parents, *children], name)
+        return [*parents, *children]
 
 
 def _named(categories: Sequence[wire.SiteCategory], name: str) -> wire.SiteCategory | None:

@@ -143,6 +143,7 @@ def _said(channel_id: int, page: wire.MessageList) -> list[ChatMessage]:
             channel_id=channel_id,
             user_id=one.user.id,
             username=one.user.username,
+            attachments=tuple(f"[{file.original_filename}]({file.short_url})" for file in one.uploads),
         )
         for one in sorted(page.messages, key=lambda one: one.id)
         if not one.deleted_at and one.user.id is not None

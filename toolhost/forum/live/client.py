@@ -109,6 +109,11 @@ class RestClient:
                 f"The secret {settings.api_key_secret} does not hold a Discourse API key."
             )
 
+    def with_bot(self, username: str) -> "RestClient":
+        """It shares this one's look-ups."""
+        settings = self.settings.model_copy(update={"bot_username": username})
+        return RestClient(self._egress, settings, self._api_key, self._seconds_left, self.lookups)
+
     def get(self, shape: type[Shape], user: User | None, path: str, **params: Any) -> Shape | None:
         value = self.get_json(user, path, **params)
         return None if value is None else parsed(shape, value)

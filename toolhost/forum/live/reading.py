@@ -13,10 +13,12 @@ from toolhost.forum.markup import plain_text
 from toolhost.forum.values import (
     SYSTEM,
     Category,
+    ListedCategory,
     Participants,
     Post,
     Profile,
     SearchHit,
+    Tag,
     Topic,
     User,
 )
@@ -60,6 +62,16 @@ class DiscourseReads:
     def category(self, reader: Reader, id_or_name: int | str) -> Category | None:
         category = self._categories.find(reader.user, id_or_name)
         return category if category and self._sharing.allows_category(reader, category) else None
+
+    def categories(self, reader: Reader) -> list[ListedCategory]:
+        listed = self._categories.all(reader.user)
+        return [category for category in listed if self._sharing.allows_category(reader, category)]
+
+    def public_tags(self, limit: int) -> list[Tag]:
+        page = self._client.get(wire.TagList, None, "/tags.json") or wire.TagList()
+        counts = {tag.text: tag.count for part in (page, *page.groups) for tag in part.tags if tag.count}
+        commonest = sorted(counts, key=lambda name: (-counts[name], name))[:limit]
+        return [Tag(name=name, topic_count=counts[name]) for name in commonest]
 
     def topic(self, reader: Reader, topic_id: int) -> Topic | None:
         opened = self._open(reader, topic_id)

@@ -31,6 +31,8 @@ class SiteCategory(Value):
     slug: str
     parent_category_id: int | None = None
     read_restricted: bool = True
+    description_text: str | None = None
+    topic_count: int | None = None
     permission: int | None = None
     """Given only to a viewer who may create topics there."""
     subcategory_list: tuple["SiteCategory", ...] = ()
@@ -50,6 +52,17 @@ class Site(Value):
 
     def category(self, category_id: int | None) -> SiteCategory | None:
         return next((one for one in self.categories if one.id == category_id), None)
+
+
+class CountedTag(Value):
+    text: str
+    count: int = 0
+
+
+class TagList(Value):
+    tags: tuple[CountedTag, ...] = ()
+    groups: tuple["TagList", ...] = Field(default=(), validation_alias=AliasPath("extras", "tag_groups"))
+    """Where the site lists tags by group, `tags` has only those of none."""
 
 
 class CategoryPage(Value):
@@ -186,11 +199,17 @@ class ChannelList(Value):
     channels: list[ChatChannel]
 
 
+class Attachment(Value):
+    short_url: str
+    original_filename: str = ""
+
+
 class Message(Value):
     id: int
     message: str = ""
     user: ChatUser
     thread_id: int | None = None
+    uploads: tuple[Attachment, ...] = ()
     in_reply_to_id: int | None = Field(default=None, validation_alias=AliasPath("in_reply_to", "id"))
     created_at: Time
     deleted_at: Time | None = None

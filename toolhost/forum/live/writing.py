@@ -25,6 +25,10 @@ class DiscourseForum(DiscourseChat):
     topic and with which tags, so those are made apart.
     """
 
+    def speaking_as(self, username: str | None) -> "DiscourseForum":
+        self.lookups.speaker = username
+        return DiscourseForum(self._client.with_bot(username), self._own_writes) if username else self
+
     def enrol(self, username: str) -> User | None:
         return None
 

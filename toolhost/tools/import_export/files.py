@@ -1,6 +1,7 @@
 """From the bytes of an export file to its JSON."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from os import PathLike
 from typing import Any
@@ -19,6 +20,8 @@ class ExportFile:
     name: str
     """Where it came from, for messages."""
     document: dict[str, Any]
+    notes: Sequence[str] = ()
+    """What was changed in its persona on the way from a site."""
 
     @property
     def persona(self) -> object:

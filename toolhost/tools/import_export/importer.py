@@ -7,9 +7,9 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from toolhost.db.database import Database
-from toolhost.db.documents import DocumentRow
 from toolhost.db.models import ModelRow
 from toolhost.db.secrets import SecretBindingRow
+from toolhost.documents.owners import Owner
 from toolhost.errors import ConflictError, InvalidError, ScriptSyntaxError
 from toolhost.limits import Limits
 from toolhost.tools.import_export.files import ExportFile
@@ -116,7 +116,7 @@ class Importer:
             incoming,
             spec,
             bound=session.scalars(select(SecretBindingRow.alias).filter_by(tool_id=tool.id)).all(),
-            documents=set(session.scalars(select(DocumentRow.filename).filter_by(tool_id=tool.id))),
+            documents=Owner("tool", tool.id).filenames(session),
             has_model=session.scalar(select(ModelRow.id).limit(1)) is not None,
         )
         return Imported(

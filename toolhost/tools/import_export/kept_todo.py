@@ -9,11 +9,11 @@ from sqlalchemy.orm import Session
 
 from toolhost.db.base import is_id
 from toolhost.db.database import Database
-from toolhost.db.documents import DocumentRow
 from toolhost.db.models import ModelRow
 from toolhost.db.personas import PersonaRow
 from toolhost.db.todo import TodoRow
 from toolhost.db.tools import ToolRow
+from toolhost.documents import owners
 from toolhost.errors import NotFoundError
 from toolhost.tools.import_export.report import Imported
 from toolhost.tools.store import ToolStore
@@ -82,7 +82,7 @@ class TodoList:
         if row.kind == "model":
             return session.scalar(select(ModelRow.id).limit(1)) is not None
         if row.kind == "documents":
-            stored = set(session.scalars(select(DocumentRow.filename).filter_by(tool_id=row.tool_id)))
+            stored = owners.Owner.of_ids(row.tool_id, row.persona_id).filenames(session)
             return bool(stored) and stored.issuperset(row.awaits)
         if row.tool_id and row.kind in ("grant", "limits"):
             spec = self._tools.get_by_id(row.tool_id).spec

@@ -93,7 +93,7 @@ def _read_entry(entry: object, source: str, left_out_beside: list[str]) -> Incom
     fields["parameters"] = tidy_parameters(fields.get("parameters", []))
     if entry.get("secret_contracts") is not None:
         fields["secret_contracts"] = tidy_contracts(fields.get("secret_contracts", []))
-    fields |= _chunk_sizes(entry, changes)
+    fields |= chunk_sizes(entry, changes)
     if "tool_name" not in fields:
         fields |= _legacy_tool_name(entry, changes)
 
@@ -109,7 +109,7 @@ def _read_entry(entry: object, source: str, left_out_beside: list[str]) -> Incom
         source,
         spec,
         settings={key: getattr(had, key) for key in mentioned},
-        documents=_document_names(entry),
+        documents=document_names(entry),
         changes=tuple(changes),
         left_out=(*left_out_beside, *_left_out_of(entry, ours)),
     )
@@ -162,7 +162,7 @@ def _legacy_tool_name(entry: dict[str, Any], changes: list[str]) -> dict[str, st
     return {"tool_name": tool_name}
 
 
-def _chunk_sizes(entry: dict[str, Any], changes: list[str]) -> dict[str, Any]:
+def chunk_sizes(entry: dict[str, Any], changes: list[str]) -> dict[str, Any]:
     sizes = filled(entry, writing.CHUNK_FIELDS)
     tokens, overlap = (sizes.get(key, ToolSpec.model_fields[key].default) for key in writing.CHUNK_FIELDS)
     if isinstance(tokens, int) and isinstance(overlap, int) and not 0 <= overlap < tokens:
@@ -196,7 +196,7 @@ def _changed(spec: ToolSpec, **fields: object) -> ToolSpec:
     return ToolSpec.model_validate({key: getattr(spec, key) for key in spec.model_fields_set} | fields)
 
 
-def _document_names(entry: dict[str, Any]) -> tuple[str, ...]:
+def document_names(entry: dict[str, Any]) -> tuple[str, ...]:
     uploads = entry.get("rag_uploads")
     rows = [row for row in uploads if isinstance(row, dict)] if isinstance(uploads, list) else []
     return tuple(clip(str(row["original_filename"]), 255) for row in rows if row.get("original_filename"))

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 from toolhost.accounts.scopes import Grant
 from toolhost.tools.import_export.reading import IncomingTool
@@ -63,14 +63,16 @@ def _secrets(spec: ToolSpec, bound: Collection[str]) -> Iterator[Todo]:
             yield Todo(kind="secret", message=message)
 
 
+def documents_to_upload(wanted: Iterable[str], stored: Collection[str], command: str) -> list[Todo]:
+    missing = [name for name in wanted if name not in stored]
+    message = f"Upload {', '.join(missing)} on the Documents tab, or: {command}"
+    return [Todo(kind="documents", message=message, awaits=missing)] if missing else []
+
+
 def _documents(incoming: IncomingTool, code: str, stored: Collection[str]) -> Iterator[Todo]:
     command = f"toolhost docs add {incoming.spec.tool_name} FILE..."
-    if missing := [name for name in incoming.documents if name not in stored]:
-        yield Todo(
-            kind="documents",
-            message=f"Upload {', '.join(missing)} on the Documents tab, or: {command}",
-            awaits=missing,
-        )
+    if missing := documents_to_upload(incoming.documents, stored, command):
+        yield from missing
     elif not stored and re.search(r"\bindex\s*\.\s*(?:search|getFile)\s*\(", code):
         yield Todo(kind="documents", message=f"Upload the documents that the script searches: {command}")
 

@@ -1,10 +1,11 @@
-"""The documents that a tool searches, and the model that embeds them."""
+"""The documents that a tool or a persona searches, and the model that embeds them."""
 
 from pydantic import Field
 
 from toolhost.admin import documents
 from toolhost.db.paging import Page
 from toolhost.documents import Document, EmbeddingModel, Hit, Index
+from toolhost.documents.owners import Owner
 from toolhost.documents.values import DEFAULT_HITS, MAX_HITS
 from toolhost.web.current import current_caller, current_host
 from toolhost.web.endpoints.conditions import IF_MATCH, base_version, tagged
@@ -60,6 +61,46 @@ def retry_indexing(tool_name: str) -> None:
     documents.retry(current_host(), current_caller(), _id_of(tool_name))
 
 
+@resource.operation("GET /personas/<path:name>/documents")
+def list_persona_documents(name: str, query: Paging) -> Page[Document]:
+    """List a persona's documents"""
+    return _index().list(_persona(name), **dict(query))
+
+
+@resource.operation("PUT /personas/<path:name>/documents/<filename>", status=202)
+def add_persona_document(name: str, filename: str, body: bytes) -> Document:
+    """Add or replace a persona's document
+
+    The body is the file. Once its `state` is `ready`, it is searched for each question.
+    """
+    return documents.add(current_host(), current_caller(), _persona(name), filename, body)
+
+
+@resource.operation("GET /personas/<path:name>/documents/<filename>")
+def get_persona_document(name: str, filename: str) -> Document:
+    """Read how far a persona's document is indexed"""
+    return _index().get(_persona(name), filename)
+
+
+@resource.operation("DELETE /personas/<path:name>/documents/<filename>")
+def delete_persona_document(name: str, filename: str) -> None:
+    """Delete a persona's document"""
+    documents.delete(current_host(), current_caller(), _persona(name), filename)
+
+
+@resource.operation("GET /personas/<path:name>/index")
+def search_persona_documents(name: str, query: DocumentSearch) -> Page[Hit]:
+    """Search a persona's documents"""
+    hits = _index().search(_persona(name), query.query, filenames=query.filename, limit=query.limit)
+    return Page(items=[*hits])
+
+
+@resource.operation("POST /personas/<path:name>/index/retry")
+def retry_persona_indexing(name: str) -> None:
+    """Queue a persona's failed documents again"""
+    documents.retry(current_host(), current_caller(), _persona(name))
+
+
 @resource.operation("GET /embedding-model")
 def get_embedding_model() -> EmbeddingModel:
     """Read the embedding model"""
@@ -82,3 +123,7 @@ def _index() -> Index:
 
 def _id_of(tool_name: str) -> int:
     return current_host().tools.get(tool_name).id
+
+
+def _persona(name: str) -> Owner:
+    return Owner("persona", current_host().personas.store.get(name).id)

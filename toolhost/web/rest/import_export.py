@@ -3,7 +3,7 @@
 from pydantic import BaseModel, Field
 
 from toolhost.accounts.scopes import Grant
-from toolhost.admin import imports
+from toolhost.admin import forum_import, imports
 from toolhost.tools.import_export.files import parse_export
 from toolhost.tools.import_export.kept_todo import KeptTodo
 from toolhost.tools.import_export.report import ImportReport
@@ -21,6 +21,10 @@ class ImportSwitches(Input):
     grant: list[Grant] = Field(default=[], description="Given to every tool in the file.")
 
 
+class ForumImportSwitches(ImportSwitches):
+    skip: list[str] = Field(default=[], description="The tool_names and the agents' names to leave out.")
+
+
 class LeftToDo(BaseModel):
     items: list[KeptTodo]
 
@@ -34,6 +38,22 @@ def import_file(query: ImportSwitches, body: bytes) -> ImportReport:
     files = [parse_export(body, "The file")]
     return imports.import_exports(
         current_host(), current_caller(), files, force=query.force, grants=query.grant, preview=query.preview
+    )
+
+
+@resource.operation("POST /import/forum")
+def import_from_forum(query: ForumImportSwitches) -> ImportReport:
+    """Import the connected site's tools and agents
+
+    All of them are imported, or none. Their documents are then fetched, and indexed after the answer.
+    """
+    return forum_import.import_from_forum(
+        current_host(),
+        current_caller(),
+        force=query.force,
+        grants=query.grant,
+        preview=query.preview,
+        skip=query.skip,
     )
 
 

@@ -1,5 +1,6 @@
 """Automations."""
 
+from collections.abc import Mapping
 from zoneinfo import ZoneInfo
 
 from flask import Blueprint, flash, redirect, render_template, request, url_for
@@ -102,19 +103,24 @@ def _editor(automation: Automation | None) -> str:
         version=automation and automations.version(automation),
         firings=automation and host.automations.store.firings(automation.id, limit=FIRINGS_SHOWN),
         time_zones=time_zones(),
+        personas=[one.spec.name for one in host.personas.store.all()],
     )
 
 
 def _posted() -> AutomationSpec:
-    """The form also sends the fields that its trigger hides."""
+    """The form also sends the fields that its trigger and its action hide."""
     form, trigger = request.form, request.form.get("trigger")
     when = filled_in(["cron", "time_zone"]) if trigger == "schedule" else {}
     in_categories = trigger not in ("schedule", "private_message_created")
+    if form.get("action") == "persona":
+        action: Mapping[str, object] = filled_in(["persona", "reply"])
+    else:
+        action = {**filled_in(["tool_name"]), "params": read_arguments(form.get("params"))}
     return AutomationSpec.model_validate(
         {
-            **filled_in(["name", "tool_name", "trigger"]),
+            **filled_in(["name", "trigger"]),
             **when,
-            "params": read_arguments(form.get("params")),
+            **action,
             "categories": [
                 line for line in form.get("categories", "").splitlines() if line.strip() and in_categories
             ],

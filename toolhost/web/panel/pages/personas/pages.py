@@ -9,6 +9,7 @@ from pydantic import BaseModel
 from werkzeug.utils import secure_filename
 
 from toolhost.admin import personas
+from toolhost.documents.formats import READERS
 from toolhost.personas.conversations import ConversationFilter
 from toolhost.personas.spec import Persona, StoredPersona
 from toolhost.validation import invalid_input
@@ -106,4 +107,6 @@ def _editor(persona: StoredPersona | None, spec: Persona, opened: dict[str, Any]
         "url": url_for(".index"),
     }
     models = current_host().services.models.list()
-    return render_template("personas/editor.html", persona=persona, setup=setup, models=models)
+    return render_template(
+        "personas/editor.html", persona=persona, setup=setup, models=models, document_endings=list(READERS)
+    )

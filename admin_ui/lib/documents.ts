@@ -1,27 +1,33 @@
 // The documents tab: uploads with their progress, and a search preview.
-import { confirmed } from "../lib/confirm";
-import { find, h, on } from "../lib/dom";
-import { loadInto, refusalNotice, setHtml, upload } from "../lib/requests";
-import { toast } from "../lib/toast";
-import type { Draft } from "./draft";
-import type { Saver } from "./saving";
+import { confirmed } from "./confirm";
+import { find, h, on } from "./dom";
+import { loadInto, refusalNotice, setHtml, upload } from "./requests";
+import { toast } from "./toast";
 
-const urlOf = (draft: Draft) => draft.url(`${draft.base.id}/documents`);
-
-export function mountDocumentList(draft: Draft): void {
-  find("#documents").addEventListener("tab-shown", () => draft.base.id && loadInto(find("#document-list"), urlOf(draft)));
+/** The tool or persona in the editor. */
+export interface DocumentOwner {
+  kind: "tool" | "persona";
+  /** Of the list of its kind. */
+  url: string;
+  draft: { base: { id?: number | null } };
 }
 
-export function mountDocumentActions(draft: Draft, saver: Saver): void {
+const urlOf = ({ url, draft }: DocumentOwner) => `${url}/${draft.base.id}/documents`;
+
+export function mountDocumentList(owner: DocumentOwner): void {
+  find("#documents").addEventListener("tab-shown", () => owner.draft.base.id && loadInto(find("#document-list"), urlOf(owner)));
+}
+
+export function mountDocumentActions(owner: DocumentOwner, saver: { save(): Promise<unknown> }): void {
   const input = find<HTMLInputElement>("#document-files");
   input.onchange = async () => {
     const files = [...input.files!];
     input.value = "";
-    if (!draft.base.id && !(await saver.save())) return toast("Documents belong to a saved tool. Save it first.", "error");
+    if (!owner.draft.base.id && !(await saver.save())) return toast(`Documents belong to a saved ${owner.kind}. Save it first.`, "error");
     find("#uploads").querySelectorAll(".notice").forEach((earlier) => earlier.remove());
     const rows = files.map((file) => progressRow(file.name));
     find("#uploads").append(...rows);
-    for (const [position, file] of files.entries()) await add(draft, file, rows[position]);
+    for (const [position, file] of files.entries()) await add(owner, file, rows[position]);
     document.body.dispatchEvent(new Event("documents-changed"));
   };
 
@@ -30,7 +36,7 @@ export function mountDocumentActions(draft: Draft, saver: Saver): void {
     const form = new FormData();
     form.set("filename", dataset.deleteDocument!);
     if (await confirmed(`Delete ${dataset.deleteDocument}?`, "Delete")) {
-      await loadInto(find("#document-list"), `${urlOf(draft)}/delete`, form);
+      await loadInto(find("#document-list"), `${urlOf(owner)}/delete`, form);
     }
   });
 
@@ -38,7 +44,7 @@ export function mountDocumentActions(draft: Draft, saver: Saver): void {
   search.onsubmit = async (event) => {
     event.preventDefault();
     find("#hits").replaceChildren(h("div", { className: "loading" }));
-    await loadInto(find("#hits"), `${urlOf(draft)}/search`, new FormData(search));
+    await loadInto(find("#hits"), `${urlOf(owner)}/search`, new FormData(search));
   };
 }
 
@@ -47,12 +53,12 @@ function progressRow(name: string): HTMLElement {
   return h("div", { className: "row" }, h("span", { className: "grow truncate" }, name), bar);
 }
 
-async function add(draft: Draft, file: File, row: HTMLElement): Promise<void> {
+async function add(owner: DocumentOwner, file: File, row: HTMLElement): Promise<void> {
   const form = new FormData();
   form.set("file", file);
   const bar = find<HTMLProgressElement>("progress", row);
   try {
-    setHtml(find("#document-list"), await upload(urlOf(draft), form, (fraction) => (bar.value = fraction)));
+    setHtml(find("#document-list"), await upload(urlOf(owner), form, (fraction) => (bar.value = fraction)));
     // A warning moves out of the list, which is replaced as indexing goes on.
     row.replaceWith(...find("#document-list").querySelectorAll(".notice:not([data-poll])"));
   } catch (error) {

@@ -1,0 +1,73 @@
+"""WebBrowser: a page's text, fetched under the rules for a script's requests."""
+
+import re
+import time
+from collections.abc import Mapping
+from functools import partial
+from http import HTTPStatus
+
+from pydantic import JsonValue, TypeAdapter
+
+from toolhost.documents.formats import read_text
+from toolhost.egress import Permit, Request, Response, SecretGuard
+from toolhost.egress.messages import Url
+from toolhost.errors import HttpError
+from toolhost.services import Services
+from toolhost.text import clip, decoded
+from toolhost.tools.python import ToolContext, tool
+from toolhost.tools.spec import Hosts
+from toolhost.validation import invalid_input
+
+MAX_CHARACTERS = 50_000
+READING_SECONDS = 30
+_HEADERS = {"Accept": "text/html, text/*;q=0.9, application/pdf;q=0.8, */*;q=0.5"}
+
+
+class WebBrowser:
+    def __init__(self, services: Services, options: Mapping[str, JsonValue]) -> None:
+        self._services = services
+        hosts = options.get("allowed_hosts") or []
+        with invalid_input("WebBrowser's allowed_hosts"):
+            self._allowed_hosts = TypeAdapter[tuple[str, ...]](Hosts).validate_python(
+                hosts.replace(",", " ").split() if isinstance(hosts, str) else hosts
+            )
+
+    @tool(loading_message="Reading the page...", parallel_safe=True)
+    def web_browser(self, context: ToolContext, url: str) -> dict[str, str]:
+        """Reads a web page, a PDF or a text file on the internet. It runs no JavaScript.
+
+        Args:
+            url: The page's address
+        """
+        limits, url = self._services.settings.limits, url.strip()
+        permit = Permit(
+            allowed_hosts=self._allowed_hosts,
+            private_hosts=(),
+            secrets=SecretGuard((), "", ()),
+            seconds=_at_most(limits.http_seconds, context),
+            response_bytes=limits.http_response_bytes,
+            count_redirect=lambda: None,
+        )
+        request = Request("GET", Url.parse(url if "://" in url else f"https://{url}"), _HEADERS, None)
+        response = self._services.egress.send(request, permit, "follow")
+        if response.status >= HTTPStatus.MULTIPLE_CHOICES:
+            raise HttpError(f"{response.url.authority} answered with status {response.status}.")
+        text = _text_of(response, _at_most(READING_SECONDS, context))
+        return {"url": response.url.origin + response.url.target, "text": clip(text, MAX_CHARACTERS)}
+
+
+def _at_most(seconds: float, context: ToolContext) -> float:
+    deadline = context.caller_deadline
+    return seconds if deadline is None else min(seconds, deadline - time.monotonic())
+
+
+def _text_of(response: Response, seconds: float) -> str:
+    content_type = response.headers.get("content-type", "text/html")
+    media_type, read = content_type.partition(";")[0].strip().lower(), partial(read_text, seconds=seconds)
+    if media_type == "application/pdf":
+        return read("page.pdf", response.body)
+    if not re.fullmatch(r"text/.+|application/(.+\+)?(json|xml)", media_type):
+        raise HttpError(f"The address holds {clip(media_type, 100)}, which cannot be read as text.")
+    text = decoded(response.body, content_type)
+    # The byte order mark overrules a charset that the page itself names.
+    return read("page.html", text.encode("utf-8-sig")) if "html" in media_type else text
