@@ -2,12 +2,12 @@
 import { find, h, on } from "../lib/dom";
 import { parseExactly } from "../lib/exact-json";
 import { refusalNotice, send, setHtml } from "../lib/requests";
+import type { RunError, ScriptEditor } from "../lib/script-editor";
 import { showTab } from "../lib/tabs";
 import { Arguments } from "./arguments";
 import { ContextPicker } from "./context";
 import type { Draft } from "./draft";
 import type { Saver } from "./saving";
-import type { RunError, ScriptEditor } from "./script";
 
 interface Answer {
   html: string;
@@ -100,6 +100,6 @@ export class Bench {
     const position = this.#result.querySelector("[data-error-position]");
     const onclick = async () => (await this.script).goTo(error!.line!, error!.column);
     position?.replaceChildren(h("button", { className: "link", onclick }, position.textContent));
-    (await this.script).mark(scriptThatRan === this.draft.spec.script ? error : null);
+    (await this.script).mark(scriptThatRan === this.draft.spec.script && !error?.file ? error : null);
   }
 }

@@ -33,6 +33,7 @@ function objectOf(fields: Parameter[]): string {
 export function paramsTypings({ parameters, structs }: Spec): string {
   return [
     ...structs.map((struct) => `interface ${structName(struct.name)} ${objectOf(struct.fields)}`),
-    `/** Runs the tool, with arguments that fit the declared parameters. */\ndeclare let invoke: (params: ${objectOf(parameters)}) => any;`,
+    `/** The declared parameters. */\ninterface Params ${objectOf(parameters)}`,
+    `/** Runs the tool, with arguments that fit the declared parameters. */\ndeclare let invoke: (params: Params) => any;`,
   ].join("\n");
 }

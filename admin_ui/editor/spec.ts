@@ -45,6 +45,7 @@ export interface Setup {
   types: string[];
   formats: Record<string, string>;
   toolsUrl: string;
+  scriptsUrl: string;
 }
 
 /** The type of an array's items, or of a struct's other keys; null where any value will do. */

@@ -10,6 +10,7 @@ import type { Setup } from "../editor/spec";
 import { TypeBuilder } from "../editor/type-builder";
 import { find, pageData } from "../lib/dom";
 import { loadInto } from "../lib/requests";
+import { onShortcuts } from "../lib/shortcuts";
 
 const draft = new Draft(pageData<Setup>("editor-setup"));
 const script = mountScript(draft);
@@ -35,16 +36,7 @@ if (draft.setup.canEdit) {
   saver.onSaved = () => tests.afterSave();
   mountDocumentActions(documentOwner, saver);
 
-  const shortcuts: Record<string, () => unknown> = { s: () => saver.save(), enter: () => bench.run() };
-  const onKey = (event: KeyboardEvent) => {
-    const action = (event.ctrlKey || event.metaKey) && !event.altKey && shortcuts[event.key.toLowerCase()];
-    if (!action) return;
-    event.preventDefault();
-    event.stopPropagation();
-    if (!event.repeat && !document.querySelector("dialog[open]")) action();
-  };
-  // On the way down, since Monaco has a use of its own for Ctrl+Enter.
-  addEventListener("keydown", onKey, { capture: true });
+  onShortcuts({ s: () => saver.save(), enter: () => bench.run() });
 
   const query = new URLSearchParams(location.search);
   if (query.has("replay")) bench.replay(query.get("replay")!);

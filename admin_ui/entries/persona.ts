@@ -3,6 +3,7 @@ import { mountDocumentActions, mountDocumentList } from "../lib/documents";
 import { find, on, pageData } from "../lib/dom";
 import { DraftSaver } from "../lib/draft-saver";
 import { KeptDraft, type Opened } from "../lib/kept-draft";
+import { onShortcuts } from "../lib/shortcuts";
 import { bindSpecFields } from "../lib/spec-fields";
 import { mountLists } from "../persona/lists";
 import type { Contents, Offer } from "../persona/spec";
@@ -28,11 +29,7 @@ if (setup.canEdit) {
   const sentOf = ({ id, version }: Opened<Contents>) => ({ persona_id: id, base_version: version });
   const saver = new DraftSaver(draft, { url: setup.url, sentOf, compared: ({ spec }) => spec }, setup.opened.version);
   mountDocumentActions(documentOwner, saver);
-  addEventListener("keydown", (event) => {
-    if (!(event.ctrlKey || event.metaKey) || event.key.toLowerCase() !== "s") return;
-    event.preventDefault();
-    if (!event.repeat && !document.querySelector("dialog[open]")) saver.save();
-  });
+  onShortcuts({ s: () => saver.save() });
 
   new Composer(async () => ((draft.base.id || (await saver.save())) ? `${setup.url}/${draft.base.id}/say` : null));
   draft.watch(() => {

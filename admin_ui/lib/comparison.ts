@@ -36,8 +36,8 @@ function mountDiff(monaco: Monaco, frame: HTMLElement, title: string, before: st
     renderOverviewRuler: false,
     renderSideBySideInlineBreakpoint: 560,
   });
-  // TypeScript's colours fit JavaScript and JSON, and no language service is started for it here.
-  const language = title === "System prompt" ? "plaintext" : "typescript";
+  // JavaScript's colours fit TypeScript and JSON, and no language service is started for it.
+  const language = title === "System prompt" ? "plaintext" : "javascript";
   const [original, modified] = [before, after].map((text) => monaco.editor.createModel(text, language));
   diff.setModel({ original, modified });
   const editor = diff.getModifiedEditor();

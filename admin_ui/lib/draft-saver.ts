@@ -13,6 +13,8 @@ export interface Saving<Contents> {
   compared(contents: Contents): Parameters<typeof showComparison>[2];
   /** For contents that can change without a new version. */
   differ?(one: Contents, other: Contents): boolean;
+  /** Whether it has shown the refusal in a way of its own. */
+  explain?(refusal: RequestError): boolean;
 }
 
 export class DraftSaver<Contents extends object> {
@@ -63,14 +65,14 @@ export class DraftSaver<Contents extends object> {
   }
 
   /** Whether the draft is now stored. */
-  async save(): Promise<boolean> {
+  async save(options: object = {}): Promise<boolean> {
     if (this.#button.ariaBusy === "true" || showMistake()) return false;
     const { draft, saving } = this;
     const sent = structuredClone(draft.contents);
     this.#button.ariaBusy = "true";
     this.#error.textContent = "";
     try {
-      const response = await send(`${saving.url}/save`, { ...sent, ...saving.sentOf(draft.base) });
+      const response = await send(`${saving.url}/save`, { ...sent, ...saving.sentOf(draft.base), ...options });
       const { id, version, html } = await response.json();
       if (!draft.base.id) history.replaceState(null, "", `${saving.url}/${id}`);
       // What was sent, not what the server tidied it into: the editor still shows the former.
@@ -83,6 +85,7 @@ export class DraftSaver<Contents extends object> {
       if (!(error instanceof RequestError)) throw error;
       if (await this.noticeDeletion(error)) return false;
       this.#error.textContent = error.message;
+      if (saving.explain?.(error)) return false;
       if (error.status === 409 && draft.base.id) await this.#offerComparison(error.message);
       return false;
     } finally {

@@ -85,17 +85,25 @@ async function load(): Promise<Monaco> {
   applyTheme(monaco);
   document.addEventListener("theme-changed", () => applyTheme(monaco));
   prefersDark.addEventListener("change", () => applyTheme(monaco));
-  const { javascriptDefaults, ScriptTarget } = monaco.typescript;
-  javascriptDefaults.setCompilerOptions({
+  const { javascriptDefaults, typescriptDefaults, ModuleKind, ScriptTarget } = monaco.typescript;
+  typescriptDefaults.setCompilerOptions({
     allowJs: true,
-    allowNonTsExtensions: true,
     checkJs: true,
+    esModuleInterop: true,
     lib: ["esnext"],
+    module: ModuleKind.ESNext,
+    // Monaco has no names for these two. "Force" lets a script declare a name that a global has.
+    moduleDetection: 3,
+    // "Bundler"
+    moduleResolution: 100 as number,
+    skipLibCheck: true,
+    strict: true,
     target: ScriptTarget.ESNext,
+    useUnknownInCatchVariables: false,
   });
-  // Scripts need not be strict or typed, so only their syntax can be called wrong.
-  javascriptDefaults.setDiagnosticsOptions({ noSemanticValidation: true, noSuggestionDiagnostics: true });
-  monaco.typescript.typescriptDefaults.setModeConfiguration({});
+  typescriptDefaults.setDiagnosticsOptions({ noSuggestionDiagnostics: true, onlyVisible: true });
+  // Every script is edited as "typescript". "javascript" only colours the comparisons.
+  javascriptDefaults.setModeConfiguration({});
   // Loads the grammars now. One that comes after its editor colours the text only once the browser is idle.
   await Promise.all(["javascript", "typescript"].map((language) => monaco.editor.colorize("", language, {})));
   return monaco;

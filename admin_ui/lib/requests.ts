@@ -4,10 +4,15 @@ import { find, h } from "./dom";
 export class RequestError extends Error {
   constructor(
     readonly status: number,
-    body = "",
+    readonly body = "",
     form?: ParentNode | null,
   ) {
     super(messageOf(status, body, form ?? document));
+  }
+
+  /** Where the server has more to show than a sentence. */
+  get html(): string | undefined {
+    return this.body.startsWith("{") ? JSON.parse(this.body).error?.html : undefined;
   }
 }
 

@@ -46,7 +46,8 @@ export function bindSpecFields(spec: object, changed: (name: string, before: unk
 export function showMistake(): boolean {
   const [wrong] = controls(":is(input, textarea):invalid");
   if (!wrong) return false;
-  showTab(wrong.closest("[role=tabpanel]")!.id);
+  const panel = wrong.closest("[role=tabpanel]");
+  if (panel) showTab(panel.id);
   wrong.reportValidity();
   return true;
 }

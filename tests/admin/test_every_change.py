@@ -21,6 +21,7 @@ RUN_OR_CHAT = {
 ROUTES_THAT_READ = {
     *("panel.documents.search", "panel.editing.model_view", "panel.editing.snippets", "panel.unknown"),
     "tools_from_openapi.list_openapi_operations",
+    *("panel.scripts.imports", "libraries.check_library"),
 }
 COMMANDS_THAT_READ_OR_RUN = {
     "audit",
@@ -28,6 +29,8 @@ COMMANDS_THAT_READ_OR_RUN = {
     "usage",
     "list",
     "show",
+    "users",
+    "versions",
     "search",
     "export",
     "run",

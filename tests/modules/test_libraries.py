@@ -1,22 +1,12 @@
 import pytest
 
+from tests.support.libraries import PRICE, add, tax
 from tests.support.scripts import run_script, store
 from toolhost import Toolhost
 from toolhost.accounts.caller import PYTHON
 from toolhost.admin import libraries
 from toolhost.errors import ConflictError, ScriptSyntaxError
-from toolhost.modules.libraries import LibrarySpec
 from toolhost.tools.impact import BreaksToolsError
-
-PRICE = "import { gross } from 'lib/tax'; export default () => gross(100)"
-
-
-def tax(rate):
-    return f"export const gross = (net: number) => net + {rate}"
-
-
-def add(host, name, script, **more):
-    return libraries.save(host, PYTHON, LibrarySpec(name=name, script=script), **more)
 
 
 @pytest.mark.parametrize(

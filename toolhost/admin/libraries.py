@@ -13,6 +13,13 @@ class SavedLibrary(Library):
     impact: Impact
 
 
+def check(host: Toolhost, caller: Caller, spec: LibrarySpec) -> Impact:
+    """What saving this would do to the tools that import it."""
+    require_admin(caller)
+    _, find = host.modules.check_library(spec)
+    return impact_of(spec.specifier, find, host.modules, host.tools, host.tests)
+
+
 def save(
     host: Toolhost,
     caller: Caller,

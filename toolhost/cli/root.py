@@ -24,6 +24,7 @@ COMMANDS = {
     "forum": "forum",
     "import": "import_export",
     "key": "key",
+    "library": "library",
     "list": "tools",
     "mcp": "mcp",
     "model": "model",

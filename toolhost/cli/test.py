@@ -40,10 +40,10 @@ def test_command(ctx: click.Context, tool_name: str | None, as_json: bool) -> No
 def _print_suite(suite: SuiteResult) -> None:
     for verdict in suite.verdicts:
         say(f"{'ok  ' if verdict.matches else 'FAIL'}  {suite.tool_name}: {verdict.test.name}")
-        _print_findings(verdict)
+        print_findings(verdict)
 
 
-def _print_findings(verdict: Verdict) -> None:
+def print_findings(verdict: Verdict) -> None:
     for call in verdict.missing:
         say(f"      not sent: {call.name}({call.arguments}). {call.reason}")
     for difference in verdict.differences:

@@ -14,18 +14,22 @@ _MAX_BYTES = 4 * MAX_SCRIPT_CHARACTERS + 4
 
 
 def read_tool(path: Path) -> Tool:
-    return _read_script(path) if path.suffix.lower() in SCRIPT_SUFFIXES else Tool(read_tool_file(path))
+    return _script_tool(path) if path.suffix.lower() in SCRIPT_SUFFIXES else Tool(read_tool_file(path))
 
 
-def _read_script(path: Path) -> Tool:
+def read_script(path: Path) -> str:
     try:
         if path.stat().st_size > _MAX_BYTES:
             raise InvalidError(f"{path} is longer than {MAX_SCRIPT_CHARACTERS:,} characters.")
-        script = path.read_text("utf-8-sig")
+        return path.read_text("utf-8-sig")
     except OSError as error:
         raise InvalidError(f"Cannot read {path}: {error.strerror}.") from None
     except UnicodeDecodeError as error:
         raise InvalidError(f"{path} is not UTF-8 text (byte {error.start}). Save it as UTF-8.") from None
+
+
+def _script_tool(path: Path) -> Tool:
+    script = read_script(path)
     name = re.sub(r"\W", "_", path.stem, flags=re.ASCII)[:64]
     with invalid_input(str(path)):
         spec = ToolSpec(name=name, tool_name=name, description="A script file.", summary=name, script=script)

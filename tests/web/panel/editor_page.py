@@ -14,9 +14,12 @@ class Editor:
         self.page.get_by_role("tab", name=name).click()
         return self.page.get_by_role("tabpanel", name=name)
 
+    def show_script(self):
+        self.tab("Script")
+
     def write(self, script):
         """Pasted, so that the editor neither indents it nor closes its brackets."""
-        self.tab("Script")
+        self.show_script()
         self.code.click()
         self.page.keyboard.press("Control+a")
         self.page.evaluate(
@@ -48,12 +51,17 @@ class Editor:
         expect(self.result).to_have_attribute("aria-busy", "false")
 
     def save(self):
-        self._press("Control+s", "**/tools/save")
+        self._press("Control+s", "**/save")
         expect(self.page.locator("#save")).to_have_attribute("aria-busy", "false")
 
     def _press(self, keys, url):
         with self.page.expect_request(url):
             self.page.keyboard.press(keys)
+
+
+class LibraryEditor(Editor):
+    def show_script(self):
+        """It has no tabs."""
 
 
 def open_editor(panel, tool=None):

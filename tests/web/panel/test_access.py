@@ -13,10 +13,12 @@ READERS_MAY_POST = {
     "panel.account.sign_out",
     "panel.editing.snippets",
     "panel.editing.model_view",
+    "panel.scripts.imports",
 }
 READERS_MAY_READ = (
     *("home", "unknown", "account", "images", "runs", "conversations", "logs.index"),
-    *("tools.index", "tools.edit", "tools.export", "versions", "documents.index", "editing.typings"),
+    *("tools.index", "tools.edit", "tools.export", "versions", "documents.index", "scripts.typings"),
+    *("libraries.index", "libraries.edit", "libraries.by_name", "libraries.versions"),
     *("personas.index", "personas.edit", "personas.conversations", "personas.export", "persona_versions"),
 )
 

@@ -1,11 +1,13 @@
 from dataclasses import dataclass
+from typing import Any
 
 from flask import request, url_for
 
+from toolhost.modules.program import LIBRARY_PREFIX
 from toolhost.web.panel.access import may_open
 
 _GROUPS = (
-    {"tools": "Tools", "personas": "Personas", "automations": "Automations"},
+    {"tools": "Tools", "libraries": "Libraries", "personas": "Personas", "automations": "Automations"},
     {
         "runs": "Runs",
         "conversations": "Conversations",
@@ -26,6 +28,11 @@ class Entry:
     @property
     def is_current(self) -> bool:
         return f"{request.script_root}{request.path}/".startswith(f"{self.url.rstrip('/')}/")
+
+
+def library_url(specifier: str, **place: Any) -> str:
+    """`place` may hold a version, a line and a column."""
+    return url_for("panel.libraries.by_name", name=specifier.removeprefix(LIBRARY_PREFIX), **place)
 
 
 def navigation() -> list[list[Entry]]:

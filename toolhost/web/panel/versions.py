@@ -1,10 +1,11 @@
-"""The versions page, for tools and personas alike: who changed what, and the way back."""
+"""The versions page, for tools, libraries and personas alike: who changed what, and the way back."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from flask import flash, render_template, request
 
+from toolhost.modules.libraries import Libraries
 from toolhost.personas.store import PersonaStore
 from toolhost.tools.store import ToolStore
 
@@ -20,7 +21,7 @@ _LABELS = {
 
 @dataclass(frozen=True)
 class Versioned:
-    store: ToolStore | PersonaStore
+    store: ToolStore | PersonaStore | Libraries
     id: int
     name: str
     current: int

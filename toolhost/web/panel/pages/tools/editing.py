@@ -2,7 +2,7 @@
 
 import json
 
-from flask import Blueprint, jsonify, render_template, request, send_file
+from flask import Blueprint, jsonify, render_template, request
 from flask.typing import ResponseReturnValue
 from pydantic import BaseModel, Field
 
@@ -10,7 +10,6 @@ from toolhost.admin import tools
 from toolhost.errors import ArgumentsError, InvalidError
 from toolhost.models.tokens import count_tokens
 from toolhost.personas.toolbox import OfferedTool
-from toolhost.settings import BUNDLED
 from toolhost.web.current import current_caller, current_host
 from toolhost.web.panel.access import open_to_readers
 from toolhost.web.panel.pages.secrets import secret_names
@@ -78,12 +77,6 @@ def snippets(tool_id: int) -> str:
     except ArgumentsError:
         arguments = example_arguments(spec)
     return render_template("tools/snippets.html", snippets=tool_snippets(spec, arguments))
-
-
-@blueprint.get("/typings")
-@open_to_readers
-def typings() -> ResponseReturnValue:
-    return send_file(BUNDLED / "sandbox" / "toolhost.d.ts", mimetype="text/plain")
 
 
 @blueprint.get("/secrets")

@@ -16,6 +16,7 @@ from toolhost.tools.types.model import TypeName
 from toolhost.web.current import current_caller, current_host
 from toolhost.web.panel.access import can_edit, draft_owner, open_to_readers
 from toolhost.web.panel.formats import pretty_json
+from toolhost.web.panel.pages.scripts import scripts_url
 from toolhost.web.panel.pages.tools.draft import Draft, Saved, blank_spec
 
 blueprint = Blueprint("tools", __name__, url_prefix="/tools")
@@ -81,6 +82,7 @@ def _editor(opened: Draft, tool: StoredTool | None = None, preset: Preset | None
         "types": get_args(TypeName),
         "formats": {name: form.wanted for name, form in FORMATS.items()},
         "toolsUrl": url_for(".index"),
+        "scriptsUrl": scripts_url(),
     }
     return render_template(
         "tools/editor.html",

@@ -1,0 +1,71 @@
+from playwright.sync_api import expect
+
+from tests.support.libraries import add, tax
+from tests.support.scripts import store
+from tests.web.panel.editor_page import LibraryEditor, open_editor
+
+ECHO = "function invoke(params) { return params; }"
+CITY = {"name": "city", "type": "string", "required": True}
+HONEST = [
+    "function invoke(p) { total = 0; let x = 1; x = 'a'; const o = {}; o.more = p.unknown; return total }",
+    "const context = {}; var index = 010; function invoke() { with (Math) return PI * '2' }",
+    "import { gross } from 'lib/tax'; export default ({ net }) => gross(net, 'spare')",
+    "const index: number[] = []; const list = []; list.push(1); function invoke(p) { return p.any }",
+    "const seen = new Map<string, number>(); export default () => seen.size",
+    "const tax = require('lib/tax'); try { tax.gross(1 as number) } catch (e) { console.log(e.message) }",
+    "const page: Response = await fetch('https://example.com'); export default () => page.json()",
+]
+
+
+def test_types_are_checked_in_typescript_and_honest_javascript_is_left_alone(host, panel):
+    add(host, "tax", tax(19))
+    editor = open_editor(panel, store(host, ECHO, parameters=[CITY]))
+    status = editor.page.locator("#syntax")
+    wrong = [
+        ("export function invoke(params: Params) { return params.town }", "'town' does not exist"),
+        ("import { gross } from 'lib/tax'; const n: string = gross(1)", "'number' is not assignable"),
+        ("import { net } from 'lib/tax'; export default net", "no exported member 'net'"),
+        ("// @ts-check\nfunction invoke() { return storage.nothing() }", "'nothing' does not exist"),
+    ]
+    for position, honest in enumerate(HONEST):
+        script, message = wrong[position % len(wrong)]
+        editor.write(script)
+        expect(status).to_contain_text(message)
+        editor.write(honest)
+        expect(status).to_be_empty()
+
+
+def test_a_module_completes_its_parameters_and_what_it_imports(host, panel):
+    add(host, "rates", tax(19))
+    add(host, "tax", "export * from 'lib/rates'")
+    editor = open_editor(panel, store(host, "import 'lib/tax'", parameters=[CITY]))
+    page = editor.page
+    for script, typed, offered in (
+        ("import * as tax from 'lib/tax'; tax", ".", "gross"),
+        ("import { gross } from ", "'", "lib/rates"),
+        ("export function invoke(p) { p", ".", "city"),
+        ("export default async function invoke(p) { p", ".", "city"),
+        ("export default (p) => p", ".", "city"),
+    ):
+        editor.write(script)
+        page.keyboard.type(typed)
+        expect(page.locator(".suggest-widget.visible").get_by_text(offered, exact=True).first).to_be_visible()
+        page.keyboard.press("Escape")
+
+
+def test_a_definition_opens_its_library_and_a_missing_one_can_be_started(host, panel):
+    add(host, "tax", f"// VAT\n{tax(19)}")
+    editor = open_editor(panel, store(host, ECHO))
+    page = editor.page
+    editor.write("import { gross } from 'lib/tax'; import 'lib/dates'; gross")
+    expect(page.locator("#unknown-imports")).to_contain_text("There is no library lib/dates.")
+    page.screenshot(path="/tmp/ed_imports.png")
+    with page.expect_popup() as opened:
+        page.keyboard.press("F12")
+    expect(opened.value.locator(".active-line-number")).to_have_text("2")
+
+    with page.expect_popup() as opened:
+        page.get_by_role("link", name="Create lib/dates").click()
+    LibraryEditor(opened.value).save()
+    page.evaluate("dispatchEvent(new Event('focus'))")
+    expect(page.locator("#unknown-imports")).to_be_empty()
