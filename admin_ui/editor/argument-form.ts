@@ -17,16 +17,24 @@ export const isObject = (value: unknown): value is Values =>
   typeof value === "object" && value !== null && !Array.isArray(value) && !JSON.isRawJSON(value);
 
 const asJson = (value: unknown) => JSON.stringify(value) ?? "";
-const asText = (value: unknown) => (typeof value === "string" && value ? value : asJson(value));
+export const asText = (value: unknown) => (typeof value === "string" && value ? value : asJson(value));
 
 /** Text that does not fit its type is sent as it is, and the server says what is wrong with it. */
-function valueOf(text: string, { type }: ValueType): unknown {
+export function valueOf(text: string, { type }: ValueType): unknown {
   if (!["integer", "number", "boolean", ...WRITTEN_AS_JSON].includes(type)) return text;
   try {
     return parseExactly(text);
   } catch {
     return text;
   }
+}
+
+function hintOn(field: Parameter): string {
+  const [least, most] = [field.minimum ?? field.min_length, field.maximum ?? field.max_length];
+  const span = least == null ? most != null && `at most ${most}` : most == null ? `at least ${least}` : `${least} to ${most}`;
+  const unit = { string: " characters", array: " items" }[field.type] ?? "";
+  const absence = field.default != null ? `default ${asJson(field.default).slice(0, 40)}` : !field.required && "optional";
+  return [field.type, span && span + unit, field.pattern && `/${field.pattern}/`, absence].filter(Boolean).join(", ");
 }
 
 /** A control, beside a box that sends null in its place. */
@@ -67,7 +75,7 @@ export class ArgumentForm {
     const declared = fields.filter(({ name }) => name);
     const undeclared = [...values.keys()].filter((key) => !declared.some(({ name }) => name === key));
     return [
-      ...declared.flatMap((field) => row(field, field.required ? field.type : `${field.type}, optional`)),
+      ...declared.flatMap((field) => row(field, hintOn(field))),
       ...undeclared.flatMap((name) => row({ name, type: "json" }, "not declared")),
     ];
   }

@@ -1,5 +1,5 @@
 // The declared parameters as TypeScript, so that the editor completes the argument of `invoke`.
-import { itemsOf, type Parameter, type Spec, type ValueType } from "./spec";
+import { isFilledIn, itemsOf, type Parameter, type Spec, type ValueType } from "./spec";
 
 const PLACE =
   "{ name?: string; address?: string; city?: string; state?: string; country?: string; zipCode?: string; latLng?: string }";
@@ -25,7 +25,7 @@ function objectOf(fields: Parameter[]): string {
     .filter((field) => field.name)
     .map((field) => {
       const help = (field.description ?? "").replaceAll("*/", "* /");
-      return `/** ${help} */\n${JSON.stringify(field.name)}${field.required ? "" : "?"}: ${typeOf(field)};`;
+      return `/** ${help} */\n${JSON.stringify(field.name)}${field.required || isFilledIn(field) ? "" : "?"}: ${typeOf(field)};`;
     });
   return `{\n${members.join("\n")}\n}`;
 }

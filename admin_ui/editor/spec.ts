@@ -1,7 +1,15 @@
 // A tool as the server's ToolSpec has it. Fields that only plain inputs edit are not spelled out.
 import type { Opened } from "../lib/kept-draft";
 
-export interface ValueType {
+export interface Bounds {
+  minimum?: number | null;
+  maximum?: number | null;
+  min_length?: number | null;
+  max_length?: number | null;
+  pattern?: string | null;
+}
+
+export interface ValueType extends Bounds {
   type: string;
   description?: string;
   item_type?: string | ValueType | null;
@@ -14,6 +22,8 @@ export interface ValueType {
 export interface Parameter extends ValueType {
   name: string;
   required?: boolean;
+  default?: unknown;
+  apply_default?: boolean;
 }
 
 export interface Struct {
@@ -53,5 +63,8 @@ export function itemsOf({ item_type, enum: values }: ValueType): ValueType | nul
   const items = typeof item_type === "string" ? { type: item_type } : (item_type ?? null);
   return values ? { type: "string", ...items, enum: values } : items;
 }
+
+/** Whether the script gets a value though none is given. */
+export const isFilledIn = (field: Parameter) => field.default != null && field.apply_default !== false;
 
 export const linesOf = (text: string) => text.split("\n").map((line) => line.trim()).filter(Boolean);

@@ -1,8 +1,9 @@
 // Builds parameters, the return type and shared structs. A type can hold others, to any depth.
 import { find, h } from "../lib/dom";
+import { NO_BOUNDS, boundControls } from "./bounds";
 import { IDENTIFIER, choice, editableList, growingBox, smallButton, textBox, type Option } from "./controls";
 import type { Draft } from "./draft";
-import { linesOf, type Parameter, type Struct, type ValueType } from "./spec";
+import { linesOf, type Bounds, type Parameter, type Struct, type ValueType } from "./spec";
 
 const CAN_LIST_VALUES = ["string", "integer", "number"];
 /** As an item type, these are more than a name. */
@@ -10,16 +11,19 @@ const HAVE_PARTS = ["enum", "array", "struct"];
 
 const blankField = (): Parameter => ({ name: "", type: "string", description: "", required: true });
 
-type Parts = Pick<ValueType, "item_type" | "enum" | "fields" | "struct">;
+type Parts = Pick<ValueType, "item_type" | "enum" | "fields" | "struct"> & Bounds & Pick<Parameter, "default">;
 
 const blankParts = (type: string): Parts => ({
   item_type: type === "array" ? "string" : null,
   enum: type === "enum" ? [] : null,
   fields: type === "struct" ? [blankField()] : [],
   struct: null,
+  ...NO_BOUNDS,
 });
 
-const partsOf = ({ item_type, enum: values, fields, struct }: ValueType): Parts => ({ item_type, enum: values, fields, struct });
+/** Without `default` unless it has one, since only a field may. */
+const partsOf = (declared: ValueType): Parts =>
+  Object.fromEntries(Object.entries(declared).filter(([key]) => key in blankParts("") || key === "default"));
 
 /** For one menu. Given the option that is left and what it held, returns what the chosen one held before. */
 function optionMemory<Held>(option: string) {
@@ -34,7 +38,10 @@ function optionMemory<Held>(option: string) {
 /** Changes the type, and brings back the fields or values that it had when it was last of that type. */
 function typeSetter(declared: ValueType): (type: string) => ValueType {
   const swap = optionMemory<Parts>(declared.type);
-  return (type) => Object.assign(declared, swap(type, partsOf(declared)) ?? blankParts(type), { type });
+  return (type) => {
+    const parts = swap(type, partsOf(declared));
+    return Object.assign(declared, blankParts(type), "default" in declared && { default: null }, parts, { type });
+  };
 }
 
 const labelled = (label: string, control: HTMLElement) =>
@@ -118,6 +125,10 @@ export class TypeBuilder {
 
   /** What a type needs besides its name. */
   #parts(declared: ValueType): HTMLElement[] {
+    return [...this.#contents(declared), ...boundControls(declared, this.#changed)];
+  }
+
+  #contents(declared: ValueType): HTMLElement[] {
     if (declared.type === "struct") return [this.#structSource(declared)];
     if (declared.type === "array") return this.#items(declared, "Items", "any value");
     if (declared.enum || CAN_LIST_VALUES.includes(declared.type)) return [this.#values(declared)];
@@ -144,7 +155,13 @@ export class TypeBuilder {
       const items = declared.item_type;
       if (items && typeof items === "object") return this.#parts(items);
       const listsValues = declared.type === "array" && (declared.enum || CAN_LIST_VALUES.includes(items ?? ""));
-      return listsValues ? [this.#values(declared)] : [];
+      const spellOut = () => {
+        this.#set(declared, { item_type: { type: items!, enum: declared.enum }, enum: null });
+        parts.replaceChildren(...details());
+        parts.querySelector<HTMLElement>(":scope > .button:last-child")!.click();
+      };
+      const bounds = Object.assign(smallButton("Set bounds for each item", spellOut), { className: "button small quiet" });
+      return [...(listsValues ? [this.#values(declared)] : []), ...(CAN_LIST_VALUES.includes(items ?? "") ? [bounds] : [])];
     };
     const parts = h("div", { className: "type-parts" }, ...details());
     const current = typeof declared.item_type === "string" ? declared.item_type : declared.item_type?.type;
@@ -168,7 +185,7 @@ export class TypeBuilder {
     const slot = labelled("Fields", h("span"));
     let ownParts = blankParts("struct");
     const choose = (name: string) => {
-      if (isOwn()) ownParts = partsOf(declared);
+      if (isOwn()) ownParts = { struct: null, item_type: declared.item_type, fields: declared.fields };
       shared.delete(declared);
       this.#set(declared, name ? { struct: name, item_type: null, fields: [] } : ownParts);
       body.replaceChildren(...(name ? [] : own()));

@@ -90,7 +90,7 @@ async function load(): Promise<Monaco> {
     allowJs: true,
     checkJs: true,
     esModuleInterop: true,
-    lib: ["esnext"],
+    lib: ["lib.esnext.d.ts"],
     module: ModuleKind.ESNext,
     // Monaco has no names for these two. "Force" lets a script declare a name that a global has.
     moduleDetection: 3,

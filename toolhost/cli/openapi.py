@@ -47,6 +47,8 @@ def openapi_command(
         say(f"Created tool {tool.tool_name}")
         for alias in tool.unbound_aliases:
             say(f"  - Bind a secret: toolhost secret set NAME --bind {tool.tool_name}:{alias}")
+        for remark in tool.notes:
+            say(f"  - {remark}")
     return None
 
 

@@ -1,7 +1,7 @@
 """What a model knows of a tool, whether a script or a Python function is behind it."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import Field, model_validator
 
@@ -14,7 +14,7 @@ from toolhost.tools.types.model import (
     Declaration,
     Description,
     Fields,
-    Parameter,  # noqa: F401 (pydantic looks it up here for `Fields`)
+    Parameter,
     Struct,
     ValueType,
     name_for_models,
@@ -28,6 +28,8 @@ MAX_STRUCTS = 100
 
 
 class ToolSignature(Declaration):
+    checks_bounds: ClassVar[bool] = True
+
     name: Annotated[str, Field(max_length=100), NOT_BLANK]
     """For people."""
     tool_name: Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]+$", max_length=100)]
@@ -54,14 +56,23 @@ class ToolSignature(Declaration):
         names = [struct.name for struct in self.structs]
         refuse_repeats(names, "struct names")
         fields = [field for struct in self.structs for field in struct.fields]
-        for declared in (*self.parameters, *fields, self.returns):
-            for part in declared.parts() if declared else ():
-                if part.struct is not None and part.struct not in names:
-                    raise ValueError(f"no struct is named {part.struct!r}")
+        parts = [part for each in (*self.parameters, *fields, self.returns) if each for part in each.parts()]
+        for part in parts:
+            if part.struct is not None and part.struct not in names:
+                raise ValueError(f"no struct is named {part.struct!r}")
+        for part in parts:
+            if isinstance(part, Parameter) and part.default is not None:
+                try:
+                    self._checker(converts=False).check(part, part.default)
+                except MismatchError as mismatch:
+                    raise ValueError(f"the default of {part.name} does not fit: {mismatch}") from None
         # Types too large to write out are refused now, not when a model is asked.
         self.input_schema()
         self.output_schema()
         return self
+
+    def _checker(self, *, converts: bool) -> Checker:
+        return Checker(self.structs, converts=converts, checks_bounds=self.checks_bounds)
 
     def changed(self, **fields: object) -> Self:
         """A copy with these fields replaced. Unlike `model_copy`, it checks them."""
@@ -87,7 +98,7 @@ class ToolSignature(Declaration):
 
     def check_arguments(self, raw: object) -> dict[str, Any]:
         """The declared arguments, converted to their types. `raw` is what `read_arguments` takes."""
-        checker = Checker(self.structs, converts=True)
+        checker = self._checker(converts=True)
         try:
             return checker.check_fields(self.parameters, read_arguments(raw))
         except MismatchError as mismatch:
@@ -100,7 +111,7 @@ class ToolSignature(Declaration):
         if self.returns is None:
             return
         try:
-            Checker(self.structs, converts=False).check(self.returns, value)
+            self._checker(converts=False).check(self.returns, value)
         except MismatchError as mismatch:
             raise ResultError(f"The result is not of the declared type: {mismatch}") from None
         except RecursionError:

@@ -113,13 +113,13 @@ def test_a_setting_with_two_values_is_refused(host):
 
 def test_every_key_that_is_left_out_is_reported(host):
     entry = entry_of(id=3, require_approval=True, blank=None, toolhost={"enabled": False})
-    entry |= {"parameters": [{"name": "n", "default": 5}], "secret_contracts": [{"alias": "a", "host": "b"}]}
+    entry |= {"parameters": [{"name": "n", "example": 5}], "secret_contracts": [{"alias": "a", "host": "b"}]}
     (item,) = imported(host, file_of({"ai_tool": entry, "allowed_hosts": ["a.example"]}))
     assert [todo.message.partition(" was left out")[0] for todo in item.todo if todo.kind == "dropped"] == [
         "The key `allowed_hosts` beside `ai_tool`",
         "The key `require_approval`",
         "The key `enabled` under `toolhost`",
-        "The key `default` of the parameter n",
+        "The key `example` of the parameter n",
         "The key `host` of a secret contract",
     ]
 

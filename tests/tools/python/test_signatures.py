@@ -81,7 +81,7 @@ def test_the_name_description_and_schema_come_from_the_function():
         "properties": {
             "city": {"type": "string", "description": "Its English name"},
             "days": {"type": "integer", "description": "How far ahead."},
-            "unit": {"type": "number"},
+            "unit": {"type": "number", "default": 1.5},
         },
         "required": ["city"],
     }

@@ -7,12 +7,12 @@ from tests.web.panel.editor_page import LibraryEditor, open_editor
 ECHO = "function invoke(params) { return params; }"
 CITY = {"name": "city", "type": "string", "required": True}
 HONEST = [
-    "function invoke(p) { total = 0; let x = 1; x = 'a'; const o = {}; o.more = p.unknown; return total }",
+    "function invoke(p) { total = 0; let x = 1; x = 'a';\nconst o = {}; o.more = p.unknown; return total }",
     "const context = {}; var index = 010; function invoke() { with (Math) return PI * '2' }",
     "import { gross } from 'lib/tax'; export default ({ net }) => gross(net, 'spare')",
     "const index: number[] = []; const list = []; list.push(1); function invoke(p) { return p.any }",
     "const seen = new Map<string, number>(); export default () => seen.size",
-    "const tax = require('lib/tax'); try { tax.gross(1 as number) } catch (e) { console.log(e.message) }",
+    "const tax = require('lib/tax');\ntry { tax.gross(1 as number) } catch (e) { console.log(e.message) }",
     "const page: Response = await fetch('https://example.com'); export default () => page.json()",
 ]
 
@@ -38,8 +38,9 @@ def test_types_are_checked_in_typescript_and_honest_javascript_is_left_alone(hos
 def test_a_module_completes_its_parameters_and_what_it_imports(host, panel):
     add(host, "rates", tax(19))
     add(host, "tax", "export * from 'lib/rates'")
-    editor = open_editor(panel, store(host, "import 'lib/tax'", parameters=[CITY]))
+    editor = open_editor(panel, store(host, "import { nothing } from 'lib/tax'", parameters=[CITY]))
     page = editor.page
+    expect(page.locator("#syntax")).to_contain_text("no exported member")
     for script, typed, offered in (
         ("import * as tax from 'lib/tax'; tax", ".", "gross"),
         ("import { gross } from ", "'", "lib/rates"),

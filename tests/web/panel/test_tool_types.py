@@ -107,3 +107,37 @@ def test_a_struct_is_filled_in_field_by_field_with_every_digit(host, panel):
     )
     editor.tab("Definition")
     panel.check_quality()
+
+
+def test_the_builder_sets_defaults_and_bounds_that_the_bench_then_keeps_to(host, panel):
+    parameters = [
+        {"name": "count", "type": "integer"},
+        {"name": "codes", "type": "array", "item_type": "string"},
+    ]
+    editor = open_editor(
+        panel, store(host, "function invoke(params) { return params }", parameters=parameters)
+    )
+    definition = editor.tab("Definition")
+    definition.get_by_role("button", name="Set a default or bounds").first.click()
+    definition.get_by_label("Default").fill("5")
+    definition.get_by_label("Maximum").fill("10")
+    definition.get_by_role("button", name="Set bounds for each item").click()
+    definition.get_by_label("Pattern").fill("(?=a)")
+    panel.expect_refusal(422)
+    editor.save()
+    expect(editor.page.locator("#save-error")).to_contain_text("lookahead")
+
+    definition.get_by_label("Pattern").fill("^[A-Z]+$")
+    expect(editor.page.locator("#argument-fields")).to_contain_text("integer, at most 10, default 5")
+    editor.run()
+    expect(editor.part("output")).to_contain_text('"count": 5')
+    editor.argument("codes").fill("abc")
+    editor.run()
+    expect(editor.result).to_contain_text("codes[0]: expected a string (matching /^[A-Z]+$/)")
+    panel.check_quality()
+    editor.page.screenshot(path="/tmp/ed_bounds.png")
+
+    definition.get_by_label("Type", exact=True).first.select_option("boolean")
+    editor.save()
+    count = host.tools.get("probe").spec.parameters[0]
+    assert (count.type, count.default, count.maximum) == ("boolean", None, None)

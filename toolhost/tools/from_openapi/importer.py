@@ -41,6 +41,7 @@ class CreatedTool(BaseModel):
     id: int
     tool_name: str
     unbound_aliases: list[str] = Field(description="The tool runs once each of these has a secret.")
+    notes: list[str] = Field(default=[], description="What the file asks for and only the API will check.")
 
 
 def create_tools(
@@ -51,7 +52,8 @@ def create_tools(
             raise InvalidError("The file does not give the API's whole address. Give a base URL.")
         with invalid_input("The file's server"):
             choices = Choices.model_validate({**dict(choices), "base_url": api.base_url})
-    specs = [_spec(api, name, choices) for name in dict.fromkeys(choices.operations)]
+    made = [_spec(api, name, choices) for name in dict.fromkeys(choices.operations)]
+    specs = [spec for spec, _ in made]
     aliases = {*api.listing().secret_aliases, *(alias for spec in specs for alias in spec.secret_aliases)}
     if unknown := choices.secrets.keys() - aliases:
         raise InvalidError(f"The API has no secret alias {clip(min(unknown), 100)!r}.")
@@ -59,10 +61,10 @@ def create_tools(
         store.check_syntax(spec.script)
     with database.write() as session:
         secret_ids = {alias: secret_row(session, name).id for alias, name in choices.secrets.items()}
-        return [_store(session, store, spec, secret_ids, author) for spec in specs]
+        return [_store(session, store, spec, notes, secret_ids, author) for spec, notes in made]
 
 
-def _spec(api: Api, name: str, choices: Choices) -> ToolSpec:
+def _spec(api: Api, name: str, choices: Choices) -> tuple[ToolSpec, list[str]]:
     assert choices.base_url is not None
     listed, operation = api.operation(name)
     if choices.auth:
@@ -73,8 +75,8 @@ def _spec(api: Api, name: str, choices: Choices) -> ToolSpec:
     summary = listed.summary or clip(listed.description or f"{listed.method} {listed.path}", 255)
     reads = operation.method == "GET"
     with invalid_input(f"{name} cannot become a tool"):
-        inputs = operation.inputs(api.document)
-        return ToolSpec.model_validate(
+        inputs, notes = operation.inputs(api.document)
+        spec = ToolSpec.model_validate(
             {
                 "name": tool_name.replace("_", " ").capitalize(),
                 "tool_name": tool_name,
@@ -90,6 +92,7 @@ def _spec(api: Api, name: str, choices: Choices) -> ToolSpec:
                 "requires_approval": choices.approve_writes and not reads,
             }
         )
+    return spec, notes
 
 
 def _with_port(base_url: str) -> str:
@@ -99,7 +102,12 @@ def _with_port(base_url: str) -> str:
 
 
 def _store(
-    session: Session, store: ToolStore, spec: ToolSpec, secret_ids: dict[str, int], author: str
+    session: Session,
+    store: ToolStore,
+    spec: ToolSpec,
+    notes: list[str],
+    secret_ids: dict[str, int],
+    author: str,
 ) -> CreatedTool:
     try:
         tool = store.save_in(session, spec, author=author)
@@ -111,4 +119,4 @@ def _store(
         if alias in secret_ids
     )
     unbound = [alias for alias in spec.secret_aliases if alias not in secret_ids]
-    return CreatedTool(id=tool.id, tool_name=spec.tool_name, unbound_aliases=unbound)
+    return CreatedTool(id=tool.id, tool_name=spec.tool_name, unbound_aliases=unbound, notes=notes)

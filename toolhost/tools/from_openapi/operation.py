@@ -66,7 +66,8 @@ class Operation:
             raise InvalidError(f"The file already has authentication with the alias {added.alias}.")
         return replace(self, credentials=[*others, added])
 
-    def inputs(self, document: Document) -> list[Input]:
+    def inputs(self, document: Document) -> tuple[list[Input], list[str]]:
+        """With notes on what the tool will not check."""
         is_multipart = self.body is not None and self.body.media_type == MULTIPART
         schemas, inputs = Schemas(document, takes_files=is_multipart), _Inputs()
         declared = {one.name: one for one in self.parameters if one.location == "path"}
@@ -83,7 +84,7 @@ class Operation:
                 )
         if self.body:
             self._add_body(inputs, self.body, schemas.type_of(self.body.media.shape))
-        return inputs.added
+        return inputs.added, list(dict.fromkeys(schemas.notes))
 
     def _is_set_by_us(self, parameter: ApiParameter) -> bool:
         name = parameter.name.lower()

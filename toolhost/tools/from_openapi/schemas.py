@@ -7,6 +7,7 @@ from pydantic import ValidationError
 
 from toolhost.text import clip, storable
 from toolhost.tools.from_openapi.document import BrokenReferenceError, Document, Node
+from toolhost.tools.types.keywords import with_bounds, with_default
 from toolhost.tools.types.model import MAX_ENUM_VALUES, MAX_FIELDS, Parameter, ValueType
 
 MAX_DEPTH = 6
@@ -28,9 +29,17 @@ def prose(text: object, length: int = MAX_DESCRIPTION) -> str:
 
 
 def as_parameter(declared: ValueType, name: str, required: bool, description: str = "") -> Parameter:
-    described = {field: getattr(declared, field) for field in ValueType.model_fields}
+    described = dict(_plain(declared))
     described["description"] = prose(description) or declared.description
-    return Parameter(**described, name=name, required=required)
+    parameter = Parameter(**described, name=name, required=required)
+    # Sent, a default could undo a value in a PATCH, or clash with another parameter.
+    return with_default(parameter, getattr(declared, "default", None))
+
+
+class _Read(ValueType):
+    """Keeps its schema's default until it becomes a parameter."""
+
+    default: Any = None
 
 
 class Schemas:
@@ -40,6 +49,8 @@ class Schemas:
         self._document = document
         self._takes_files = takes_files
         self._reads_left = MAX_SCHEMAS_READ
+        self.notes: list[str] = []
+        """What the admin should know of the schemas that were read."""
 
     def type_of(self, node: object, within: tuple[object, ...] = ()) -> ValueType:
         """`within` has the `$ref`, if any, of each schema that this one is a part of."""
@@ -52,13 +63,16 @@ class Schemas:
         if len(within) < MAX_DEPTH and not (reference and reference in within):
             # Such as an enum of the wrong type, or a field with no name.
             with suppress(ValidationError):
-                return ValueType(**self._declaration(schema, (*within, reference)), **common)
+                declared = with_bounds(
+                    self._declaration(schema, (*within, reference)) | common, schema, self.notes
+                )
+                return _Read(**declared, default=schema.get("default"))
         return ValueType(type="json", **common)
 
     def _declaration(self, schema: Node, within: tuple[object, ...]) -> dict[str, Any]:
         kind = _kind(schema)
         if kind == "array":
-            return {"type": "array", "item_type": self.type_of(schema.get("items"), within)}
+            return {"type": "array", "item_type": _plain(self.type_of(schema.get("items"), within))}
         if kind == "object":
             return self._struct(schema, within)
         if self._takes_files and (schema.get("format") == "binary" or "contentMediaType" in schema):
@@ -84,7 +98,7 @@ class Schemas:
         return {
             "type": "struct",
             "fields": fields,
-            "item_type": self.type_of(others, within) if others else None,
+            "item_type": _plain(self.type_of(others, within)) if others else None,
         }
 
     def _flattened(self, node: object, depth: int) -> Node:
@@ -115,6 +129,10 @@ class Schemas:
         with suppress(BrokenReferenceError):
             return self._document.resolved(node)
         return {}
+
+
+def _plain(declared: ValueType) -> ValueType:
+    return ValueType.model_construct(**{name: getattr(declared, name) for name in ValueType.model_fields})
 
 
 def _part(schema: Node, key: str, kind: type) -> Any:

@@ -46,6 +46,8 @@ def tidy_parameter(row: object) -> object:
     if not isinstance(row, dict):
         return row
     tidy = {"type": "string"} | filled(row, Parameter.model_fields)
+    if row.get("default") is not None:
+        tidy["default"] = row["default"]
     for key in ("type", "item_type", "required"):
         if isinstance(tidy.get(key), str):
             tidy[key] = tidy[key].strip().lower()

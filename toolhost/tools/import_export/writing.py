@@ -1,7 +1,7 @@
 """Writes a tool so that Discourse can import and run it, and so that nothing is lost on the way back."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from toolhost.modules.program import MAX_SCRIPT_CHARACTERS
@@ -9,7 +9,7 @@ from toolhost.tools.import_export.coercion import tidy_parameter
 from toolhost.tools.spec import ToolSpec
 from toolhost.tools.types.formats import FORMATS
 from toolhost.tools.types.model import Parameter, Struct, ValueType
-from toolhost.tools.types.wording import outline, sentences
+from toolhost.tools.types.wording import bounds_in_words, default_in_words, outline, sentences
 
 EXTRA_KEY = "toolhost"
 FORMAT = 1
@@ -38,6 +38,18 @@ try {
     for (const name of names) {
       const value = params[name];
       if (value !== undefined) params[name] = Array.isArray(value) ? value.map(parse) : parse(value);
+    }
+    return inner(params);
+  })(invoke, %s);
+} catch (error) {}
+"""
+_DEFAULTS_ADAPTER = """
+
+// Added by toolhost's export: Discourse has no defaults.
+try {
+  invoke = ((inner, defaults) => (params) => {
+    for (const [name, value, nullable] of defaults) {
+      if (params[name] === undefined || (params[name] === null && !nullable)) params[name] = value;
     }
     return inner(params);
   })(invoke, %s);
@@ -82,14 +94,22 @@ def plain_parameter(parameter: Parameter, structs: Iterable[Struct]) -> dict[str
     if needs_words:
         lead = "As JSON text" if _travels_as_json(parameter) else "Type"
         description = sentences(description, f"{lead}: {outline(parameter, structs)}")[:10_000]
+    if notes := sentences(bounds_in_words(parameter), default_in_words(parameter)):
+        description = sentences(description, notes[0].upper() + notes[1:])[:10_000]
     # Discourse refuses a parameter without a description.
     return plain | {"description": description.strip() or parameter.name, "required": parameter.required}
 
 
-def adapter(parameters: Iterable[Parameter]) -> str:
-    """JavaScript that gives the script its objects in Discourse too; empty where none is needed."""
+def adapter(parameters: Sequence[Parameter]) -> str:
+    """JavaScript that gives the script its objects and defaults in Discourse too. It may be empty."""
     names = [parameter.name for parameter in parameters if _travels_as_json(parameter)]
-    return _ADAPTER % json.dumps(names) if names else ""
+    defaults = [
+        [one.name, one.default, one.nullable]
+        for one in parameters
+        if one.default is not None and one.apply_default
+    ]
+    needed = ((_DEFAULTS_ADAPTER, defaults), (_ADAPTER, names))
+    return "".join(template % json.dumps(values) for template, values in needed if values)
 
 
 def _plain_type(declared: ValueType) -> str:

@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Mapping
-from typing import Annotated, Any, get_args, get_type_hints
+from typing import Annotated, Any, ClassVar, get_args, get_type_hints
 
 from docstring_parser import parse as parse_docstring
 from pydantic import PydanticUserError, TypeAdapter, ValidationError
@@ -13,7 +13,13 @@ from toolhost.tools.python.decorator import Mark
 from toolhost.tools.python.hints import HintReader, Member, is_struct, members_of, sole_type
 from toolhost.tools.python.runtime import ToolContext
 from toolhost.tools.signature import ToolSignature
+from toolhost.tools.types.model import Parameter  # noqa: F401 (pydantic looks it up here for `Fields`)
 from toolhost.validation import describe, invalid_input
+
+
+class _FunctionSignature(ToolSignature):
+    # Pydantic does, after the validators that may first trim or convert a value.
+    checks_bounds: ClassVar[bool] = False
 
 
 class FunctionShape:
@@ -49,7 +55,9 @@ class FunctionShape:
             "returns": mark.returns
             and reader.type_of(mark.returns, (doc.returns and doc.returns.description) or ""),
         }
-        self.signature = ToolSignature.model_validate({**declared, "structs": reader.structs, **mark.fields})
+        self.signature = _FunctionSignature.model_validate(
+            {**declared, "structs": reader.structs, **mark.fields}
+        )
         self._adapters = {member.name: (member.hint, TypeAdapter(member.hint)) for member in members}
 
     def call(
@@ -83,9 +91,14 @@ def _member(parameter: inspect.Parameter, hints: Mapping[str, Any], description:
     hint = hints.get(name, type(default) if isinstance(default, str | int | float) else Any)
     if isinstance(default, FieldInfo):
         return Member(
-            name, Annotated[hint, default], not default.is_required(), description, default.default is None
+            name,
+            Annotated[hint, default],
+            not default.is_required(),
+            description,
+            default.default is None,
+            default.default,
         )
-    return Member(name, hint, default is not parameter.empty, description, default is None)
+    return Member(name, hint, default is not parameter.empty, description, default is None, default)
 
 
 def _with_nones(hint: Any, value: object) -> object:

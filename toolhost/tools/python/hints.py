@@ -16,8 +16,11 @@ from uuid import UUID
 from docstring_parser import parse as parse_docstring
 from pydantic import AnyUrl, BaseModel, JsonValue, RootModel
 from pydantic.fields import FieldInfo
+from pydantic_core import PydanticSerializationError, to_jsonable_python
 
 from toolhost.errors import InvalidError
+from toolhost.tools.types.keywords import with_bounds, with_default
+from toolhost.tools.types.model import Parameter
 from toolhost.tools.types.wording import sentences
 
 Declared = dict[str, Any]
@@ -39,6 +42,17 @@ _SIMPLE: list[tuple[type, Declared]] = [
     (PurePath, {"type": "string"}),
 ]
 
+# The attributes of pydantic's and annotated-types' constraints, with their keywords in JSON Schema.
+_KEYWORDS = {
+    "ge": ("minimum",),
+    "gt": ("exclusiveMinimum",),
+    "le": ("maximum",),
+    "lt": ("exclusiveMaximum",),
+    "min_length": ("minLength", "minItems"),
+    "max_length": ("maxLength", "maxItems"),
+    "pattern": ("pattern",),
+}
+
 
 @dataclasses.dataclass(frozen=True)
 class Member:
@@ -50,6 +64,7 @@ class Member:
     description: str = ""
     none_is_default: bool = False
     """Then the function cannot tell null from a value that was left out."""
+    default: object = None
 
     @property
     def takes_none(self) -> bool:
@@ -71,6 +86,25 @@ def unwrapped(hint: Any) -> tuple[Any, str]:
         if get_origin(hint) is None and hasattr(hint, attribute):
             return unwrapped(getattr(hint, attribute))
     return hint, ""
+
+
+def _constraints(hint: Any) -> dict[str, object]:
+    """Those in `Annotated`, also inside `X | None`."""
+    if get_origin(hint) in (Union, UnionType, Required, NotRequired):
+        choices = [choice for choice in get_args(hint) if choice is not NoneType]
+        return _constraints(choices[0]) if len(choices) == 1 else {}
+    if get_origin(hint) is not Annotated:
+        return {}
+    inner, *notes = get_args(hint)
+    found = _constraints(inner)
+    for note in notes:
+        for each in note.metadata if isinstance(note, FieldInfo) else [note]:
+            for attribute, keywords in _KEYWORDS.items():
+                if (value := getattr(each, attribute, None)) is not None:
+                    found |= dict.fromkeys(
+                        keywords, value.pattern if isinstance(value, re.Pattern) else value
+                    )
+    return found
 
 
 def alternatives(hint: Any) -> tuple[Any, ...]:
@@ -98,21 +132,27 @@ class HintReader:
         self.structs: list[Declared] = []
         self._names: dict[type, str] = {}
 
-    def field(self, member: Member) -> Declared:
+    def field(self, member: Member) -> Parameter:
         try:
             declared = self.type_of(member.hint, member.description)
         except InvalidError as error:
             raise InvalidError(f"{member.name}: {error}") from None
-        return declared | {
+        declared |= {
             "name": member.name,
             "required": not (member.has_default or member.takes_none),
             "nullable": member.takes_none and member.has_default and not member.none_is_default,
         }
+        parameter = Parameter.model_validate(declared)
+        try:
+            return with_default(parameter, to_jsonable_python(member.default))
+        except (PydanticSerializationError, ValueError):
+            return parameter
 
     def type_of(self, hint: Any, fallback_description: str = "") -> Declared:
         declared = self._bare(sole_type(hint))
         description = unwrapped(hint)[1] or unwrapped(alternatives(hint)[0])[1] or fallback_description
-        return declared | {"description": sentences(description, declared.get("description", ""))}
+        described = declared | {"description": sentences(description, declared.get("description", ""))}
+        return with_bounds(described, _constraints(hint), notes=[])
 
     def _bare(self, hint: Any) -> Declared:
         kind, arguments = get_origin(hint) or hint, get_args(hint)
@@ -172,7 +212,8 @@ def _members(kind: type) -> Iterator[Member]:
         kind.model_rebuild()
         for name, info in kind.model_fields.items():
             key = info.validation_alias if isinstance(info.validation_alias, str) else name
-            yield Member(key, info.annotation, not info.is_required(), info.description or "")
+            hint = Annotated[info.annotation, *info.metadata] if info.metadata else info.annotation
+            yield Member(key, hint, not info.is_required(), info.description or "", default=info.default)
         return
     # A class defined inside a function can still name itself.
     hints = get_type_hints(kind, localns={kind.__name__: kind}, include_extras=True)
@@ -181,7 +222,11 @@ def _members(kind: type) -> Iterator[Member]:
             has_default = not (field.default is field.default_factory is dataclasses.MISSING)
             if field.init:
                 yield Member(
-                    field.name, hints[field.name], has_default, none_is_default=field.default is None
+                    field.name,
+                    hints[field.name],
+                    has_default,
+                    none_is_default=field.default is None,
+                    default=field.default,
                 )
     else:
         for name, hint in hints.items():

@@ -2,11 +2,13 @@
 
 import math
 from collections.abc import Iterable, Mapping
-from typing import Any
+from copy import deepcopy
+from typing import Any, cast
 
 from toolhost.tools.types.formats import FORMATS
 from toolhost.tools.types.mismatch import MismatchError, shown
 from toolhost.tools.types.model import Parameter, Struct, ValueType, name_for_models, place_struct
+from toolhost.tools.types.patterns import MAX_STEPS, compiled
 from toolhost.tools.types.scalars import CONVERTERS, parse_json
 from toolhost.tools.types.wording import expectation
 
@@ -14,10 +16,12 @@ from toolhost.tools.types.wording import expectation
 class Checker:
     """Returns a value in its declared type, or raises MismatchError. It never changes what it is given."""
 
-    def __init__(self, structs: Iterable[Struct], *, converts: bool) -> None:
-        """`converts` takes "1" for 1 and JSON text for a list."""
+    def __init__(self, structs: Iterable[Struct], *, converts: bool, checks_bounds: bool = True) -> None:
+        """`converts` takes "1" for 1 and JSON text for a list, and fills in defaults."""
         self._structs = {struct.name: struct for struct in structs}
         self._converts = converts
+        self._checks_bounds = checks_bounds
+        self._steps_left = MAX_STEPS
 
     def check(self, declared: ValueType | None, value: object) -> object:
         if declared is None:
@@ -54,6 +58,8 @@ class Checker:
                     checked[name] = self.check(field, given[key])
                 except MismatchError as mismatch:
                     problems += mismatch.under(f".{name}")
+            elif self._converts and field.default is not None and field.apply_default:
+                checked[name] = deepcopy(field.default)
             elif field.required:
                 came = "null" if key in given else "nothing"
                 problems.append((f".{name}", f"is required: expected {expectation(field)}, got {came}"))
@@ -67,7 +73,9 @@ class Checker:
         # Some models fill in every field, with "" where they have nothing to say.
         if not self._converts or field.required or not isinstance(value, str) or value.strip():
             return False
-        return value not in field.enum if field.enum else field.type not in ("string", "json")
+        if field.enum:
+            return value not in field.enum
+        return not self._is_within_bounds(field, value) if field.type == "string" else field.type != "json"
 
     def _scalar(self, declared: ValueType, value: object) -> object:
         if not self._converts and not _is_scalar_of(declared.type, value):
@@ -75,7 +83,28 @@ class Checker:
         converted = CONVERTERS[declared.type](value) if self._converts else value
         if declared.enum is not None and converted not in declared.enum:
             raise MismatchError.expected(expectation(declared), value)
+        if not self._is_within_bounds(declared, converted):
+            raise MismatchError.expected(expectation(declared.model_copy(update={"enum": None})), value)
         return converted
+
+    def _is_within_bounds(self, declared: ValueType, value: Any) -> bool:
+        if not self._checks_bounds:
+            return True
+        least: float | None
+        most: float | None
+        if isinstance(value, str | list | tuple):
+            size, least, most = len(value), declared.min_length, declared.max_length
+        else:
+            size, least, most = value, declared.minimum, declared.maximum
+        if (least is not None and size < least) or (most is not None and size > most):
+            return False
+        if not declared.pattern:
+            return True
+        pattern = compiled(declared.pattern)
+        if (steps := size * pattern.states) > self._steps_left:
+            raise MismatchError([("", f"there is too much text to check against /{declared.pattern}/")])
+        self._steps_left -= steps
+        return pattern.occurs_in(cast("str", value))
 
     def _unwrapped(self, value: object) -> object:
         """Models often send a list or an object as JSON text."""
@@ -91,6 +120,8 @@ class Checker:
             if value is None or not self._converts:
                 raise MismatchError.expected("a list", value)
             value = [value]
+        if not self._is_within_bounds(declared, value):
+            raise MismatchError.expected(expectation(declared), value)
         items = declared.items
         checked: list[object] = []
         try:

@@ -2,19 +2,24 @@
 
 from __future__ import annotations
 
+import json
 import re
 import zlib
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import cache
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     AfterValidator,
+    AliasChoices,
     BaseModel,
     ConfigDict,
     Discriminator,
     Field,
+    FiniteFloat,
+    JsonValue,
     Tag,
     ValidationInfo,
     field_validator,
@@ -22,6 +27,7 @@ from pydantic import (
 )
 
 from toolhost.tools.types.mismatch import MismatchError
+from toolhost.tools.types.patterns import MAX_PATTERN_LENGTH, compiled
 from toolhost.tools.types.scalars import CONVERTERS, Scalar, refuse_unsafe
 
 TypeName = Literal[
@@ -47,6 +53,16 @@ TypeName = Literal[
 MAX_FIELDS = 200
 MAX_ENUM_VALUES = 1000
 MAX_MODEL_NAME = 64
+MAX_DEFAULT_CHARACTERS = 10_000
+_RANGE = {"minimum": "minimum", "maximum": "maximum"}
+BOUNDS_OF = {
+    "integer": _RANGE,
+    "number": _RANGE,
+    "string": {"min_length": "minLength", "max_length": "maxLength", "pattern": "pattern"},
+    "array": {"min_length": "minItems", "max_length": "maxItems"},
+}
+"""The bounds that each type can have, with their keywords in JSON Schema."""
+_BOUNDS = sorted({name for bounds in BOUNDS_OF.values() for name in bounds})
 _SAFE_NAME = re.compile(rf"[A-Za-z0-9_.-]{{1,{MAX_MODEL_NAME}}}")
 
 
@@ -75,6 +91,20 @@ def _unique_names(fields: tuple[Parameter, ...]) -> tuple[Parameter, ...]:
     return fields
 
 
+def _exact(number: int | float) -> int | float:
+    """The panel would round a longer integer when it next saves the tool."""
+    if isinstance(number, int):
+        refuse_unsafe(number)
+    return number
+
+
+def _usable(pattern: str) -> str:
+    compiled(pattern)
+    return pattern
+
+
+Bound = Annotated[int | FiniteFloat, AfterValidator(_exact)]
+Length = Annotated[int, Field(ge=0, lt=2**31 - 1)]
 NOT_BLANK = AfterValidator(_not_blank)
 Description = Annotated[str, Field(max_length=10_000)]
 Identifier = Annotated[str, Field(pattern=r"^[A-Za-z0-9_]+$", max_length=100)]
@@ -102,6 +132,22 @@ class ValueType(Declaration):
     """In place of `fields`, the name of one of the tool's structs."""
     nullable: bool = False
     """Null is one of its values, and does not count as left out."""
+    minimum: Bound | None = None
+    maximum: Bound | None = None
+    min_length: Length | None = Field(
+        default=None, validation_alias=AliasChoices("min_length", "minLength", "minItems")
+    )
+    """Of a string, in characters. Of an array, in items."""
+    max_length: Length | None = Field(
+        default=None, validation_alias=AliasChoices("max_length", "maxLength", "maxItems")
+    )
+    pattern: Annotated[str, Field(max_length=MAX_PATTERN_LENGTH), AfterValidator(_usable)] | None = None
+
+    @property
+    def bounds(self) -> dict[str, Any]:
+        """Those that are set, by their keywords in JSON Schema."""
+        found = {keyword: getattr(self, name) for name, keyword in BOUNDS_OF.get(self.type, {}).items()}
+        return {keyword: value for keyword, value in found.items() if value is not None}
 
     @property
     def items(self) -> ValueType | None:
@@ -154,12 +200,46 @@ class ValueType(Declaration):
             raise ValueError("a struct has either its own fields or the name of a struct")
         return self
 
+    @model_validator(mode="after")
+    def _check_bounds(self) -> Self:
+        for name in _BOUNDS:
+            if getattr(self, name) is not None and name not in BOUNDS_OF.get(self.type, ()):
+                kinds = " or ".join(kind for kind, bounds in BOUNDS_OF.items() if name in bounds)
+                raise ValueError(f"{name} is only for the type {kinds}")
+        for low, high in (("minimum", "maximum"), ("min_length", "max_length")):
+            least, most = getattr(self, low), getattr(self, high)
+            if least is not None and most is not None and least > most:
+                raise ValueError(f"{low} cannot be more than {high}")
+        return self
+
 
 class Parameter(ValueType):
     """A tool's parameter, or a field of a struct."""
 
     name: Annotated[str, Field(max_length=255), NOT_BLANK]
     required: bool = False
+    default: JsonValue = None
+    """Takes the place of an argument that is left out. Null is no default."""
+    apply_default: bool = True
+    """False where the default only tells the model what an API or a function does without the argument."""
+
+    def __hash__(self) -> int:
+        # A default may be a list.
+        return hash(self.name)
+
+    @field_validator("default")
+    @classmethod
+    def _convert_default(cls, value: JsonValue, info: ValidationInfo) -> object:
+        """The signature checks that it fits, as that takes the tool's structs."""
+        if value is None:
+            return None
+        if convert := CONVERTERS.get(info.data.get("type", "")):
+            with suppress(MismatchError):
+                value = convert(value)
+        text = json.dumps(value, ensure_ascii=False, allow_nan=False)
+        if len(text) > MAX_DEFAULT_CHARACTERS:
+            raise ValueError(f"as JSON, it can have at most {MAX_DEFAULT_CHARACTERS:,} characters")
+        return json.loads(text, parse_int=lambda digits: _exact(int(digits)))
 
 
 class Struct(Declaration):

@@ -1,6 +1,7 @@
 """Types as JSON Schema, in the plain subset that model providers take."""
 
 from collections.abc import Iterable, Mapping
+from copy import deepcopy
 from typing import Any
 
 from toolhost.tools.types.formats import FORMATS
@@ -42,7 +43,7 @@ class _SchemaWriter:
         self._parts += 1
         if depth > MAX_DEPTH or self._parts > MAX_PARTS:
             raise ValueError(f"written out, types can be {MAX_DEPTH} levels deep and have {MAX_PARTS} parts")
-        schema = self._bare(declared, depth)
+        schema = self._bare(declared, depth) | declared.bounds
         description = sentences(declared.description, schema.get("description", ""))
         if declared.nullable and declared.type != "json":
             schema.pop("description", None)
@@ -56,6 +57,8 @@ class _SchemaWriter:
         for field in fields:
             name = field.name if self._for_result else name_for_models(field.name)
             properties[name] = self.schema_of(field, depth + 1)
+            if field.default is not None and not self._for_result:
+                properties[name]["default"] = deepcopy(field.default)
             if field.required:
                 required.append(name)
             elif self._for_result and not field.nullable:

@@ -23,9 +23,37 @@ _EXPECTATIONS = {
 def expectation(declared: ValueType) -> str:
     """Completes "expected …"."""
     if declared.enum is None or declared.type == "array":
-        return _EXPECTATIONS[declared.type]
+        return _with_bounds(_EXPECTATIONS[declared.type], declared)
     more = ", …" if len(declared.enum) > MAX_VALUES_IN_AN_ERROR else ""
     return f"one of {_listed(declared.enum[:MAX_VALUES_IN_AN_ERROR], ', ')}{more}"
+
+
+def bounds_in_words(declared: ValueType) -> str:
+    """Such as "1 to 3 items". Empty where there are none."""
+    unit = {"string": "character", "array": "item"}.get(declared.type)
+    least, most = (declared.min_length, declared.max_length) if unit else (declared.minimum, declared.maximum)
+    if least is None:
+        span = "" if most is None else f"at most {most}"
+    else:
+        span = (
+            f"at least {least}"
+            if most is None
+            else f"exactly {most}"
+            if least == most
+            else f"{least} to {most}"
+        )
+    if span and unit:
+        span += f" {unit}{'' if (least if most is None else most) == 1 else 's'}"
+    return ", ".join(filter(None, [span, declared.pattern and f"matching /{declared.pattern}/"]))
+
+
+def default_in_words(declared: ValueType) -> str:
+    default = declared.default if isinstance(declared, Parameter) else None
+    return "" if default is None else f"Default: {_listed([default], '')}"
+
+
+def _with_bounds(words: str, declared: ValueType) -> str:
+    return f"{words} ({bounds})" if (bounds := bounds_in_words(declared)) else words
 
 
 def outline(declared: ValueType, structs: Iterable[Struct]) -> str:
@@ -67,7 +95,8 @@ class _Outline:
         return "any JSON" if declared.type == "json" else declared.type
 
     def _described(self, declared: ValueType) -> str:
-        return self.of(declared) + (f" ({declared.description})" if declared.description else "")
+        notes = [declared.description, bounds_in_words(declared), default_in_words(declared)]
+        return self.of(declared) + (f" ({'; '.join(filter(None, notes))})" if any(notes) else "")
 
     def _object(self, fields: Iterable[Parameter], others: ValueType | None) -> str:
         entries = [

@@ -3,7 +3,7 @@
 from pydantic import JsonValue
 
 from toolhost.tools.signature import ToolSignature
-from toolhost.tools.types.model import Fields, TypeName, ValueType
+from toolhost.tools.types.model import Fields, Parameter, TypeName, ValueType
 
 _EXAMPLES: dict[TypeName, JsonValue] = {
     "integer": 1,
@@ -27,8 +27,15 @@ def _required(fields: Fields) -> dict[str, JsonValue]:
 
 
 def _example(declared: ValueType) -> JsonValue:
+    if isinstance(declared, Parameter) and declared.default is not None:
+        return declared.default
+    if (
+        not declared.enum
+        and (bound := declared.maximum if declared.minimum is None else declared.minimum) is not None
+    ):
+        return bound
     if declared.type == "array":
-        return [_example(declared.items)] if declared.items else []
+        return [_example(declared.items)] * min(declared.min_length or 1, 10) if declared.items else []
     if declared.type == "struct":
         return _required(declared.fields)
     return declared.enum[0] if declared.enum else _EXAMPLES.get(declared.type, "text")

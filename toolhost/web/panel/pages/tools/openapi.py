@@ -5,6 +5,7 @@ from flask.typing import ResponseReturnValue
 
 from toolhost.admin import imports
 from toolhost.errors import InvalidError
+from toolhost.text import counted
 from toolhost.tools.from_openapi import Api, Choices
 from toolhost.tools.from_openapi.credentials import ADDED_ALIAS
 from toolhost.web.current import current_caller, current_host
@@ -32,6 +33,10 @@ def submit() -> ResponseReturnValue:
         flash(f"Before a run, bind a secret to {', '.join(unbound)}.", "warn")
     if len(created) == 1:
         return redirect(url_for("panel.tools.edit", tool_id=created[0].id))
+    if noted := [tool for tool in created if tool.notes]:
+        # The message travels in a cookie.
+        more = f" In all, {counted(len(noted), 'tool')} leave a pattern to the API." if noted[1:] else ""
+        flash(f"{noted[0].tool_name}: {noted[0].notes[0]}{more}", "info")
     return redirect(url_for("panel.tools.index"))
 
 
