@@ -99,6 +99,12 @@ class SecretError(ToolhostError):
     code = "secret"
 
 
+class ConnectionFailedError(ToolhostError):
+    """A connection is not bound, not connected, or was refused by its provider."""
+
+    code = "connection"
+
+
 class ModelError(ToolhostError):
     code = "model"
 

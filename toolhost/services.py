@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from toolhost.accounts.idempotency import Idempotency
     from toolhost.accounts.keys import ApiKeys
     from toolhost.accounts.rate_limits import RateLimits
+    from toolhost.connections.service import Connections
+    from toolhost.connections.store import ConnectionStore
     from toolhost.documents import Index
     from toolhost.egress import Egress
     from toolhost.forum import Forums
@@ -72,6 +74,19 @@ class Services:
 
         egress = Egress(self.settings)
         return self._opened.enter_context(closing(egress))
+
+    @built_once
+    def connection_store(self) -> ConnectionStore:
+        from toolhost.connections.store import ConnectionStore
+
+        return ConnectionStore(self.database)
+
+    @built_once
+    def connections(self) -> Connections:
+        from toolhost.connections.service import Connections
+
+        connections = Connections(self.settings, self.database, self.vault, self.cipher, self.egress)
+        return self._opened.enter_context(closing(connections))
 
     @built_once
     def site(self) -> SiteStore:

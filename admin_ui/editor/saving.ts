@@ -4,15 +4,21 @@ import type { Contents } from "./spec";
 
 export type Saver = DraftSaver<Contents>;
 
-const bindingsOf = ({ secret_bindings }: Contents) => JSON.stringify(Object.entries(secret_bindings).sort());
+const bindingsOf = ({ secret_bindings, connection_bindings }: Contents) =>
+  JSON.stringify([secret_bindings, connection_bindings].map((bound) => Object.entries(bound ?? {}).sort()));
 
 export function toolSaver(draft: Draft): Saver {
   return new DraftSaver(
     draft,
     {
       url: draft.setup.toolsUrl,
-      sentOf: (base) => ({ tool_id: base.id, base_version: base.version, base_bindings: base.secret_bindings }),
-      compared: ({ spec, secret_bindings }) => ({ ...spec, secret_bindings }),
+      sentOf: (base) => ({
+        tool_id: base.id,
+        base_version: base.version,
+        base_bindings: base.secret_bindings,
+        base_connections: base.connection_bindings,
+      }),
+      compared: ({ spec, secret_bindings, connection_bindings }) => ({ ...spec, secret_bindings, connection_bindings }),
       differ: (one, other) => bindingsOf(one) !== bindingsOf(other),
     },
     draft.setup.opened.version,

@@ -40,11 +40,13 @@ export interface Spec {
   structs: Struct[];
   returns: ValueType | null;
   secret_contracts: { alias: string }[];
+  connections: string[];
 }
 
 export interface Contents {
   spec: Spec;
   secret_bindings: Record<string, string>;
+  connection_bindings: Record<string, string>;
 }
 
 export interface Setup {

@@ -1,19 +1,19 @@
-"""Tools, and the secrets that their aliases are bound to."""
+"""Tools, and the secrets and connections that their aliases are bound to."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from hashlib import sha256
 
 from toolhost.accounts.caller import Caller
 from toolhost.admin.audit import Audit, Fields, audited
 from toolhost.admin.conflicts import digest
-from toolhost.errors import OutdatedError
+from toolhost.errors import ConflictError, OutdatedError
 from toolhost.host import Toolhost
 from toolhost.text import counted, storable
 from toolhost.tools.spec import StoredTool, ToolSpec
 
 Bindings = Mapping[str, str]
-"""The names of secrets, by alias."""
+"""The names of secrets or of connections, by alias."""
 
 
 def save(
@@ -25,6 +25,8 @@ def save(
     base_version: int | None = None,
     bindings: Bindings | None = None,
     base_bindings: Bindings | None = None,
+    connections: Bindings | None = None,
+    base_connections: Bindings | None = None,
 ) -> StoredTool:
     """Creates a tool, or with `tool_id` updates one. The `base_` values are those that were edited."""
     host.tools.check_syntax(spec.script)
@@ -36,12 +38,15 @@ def save(
             session, spec, author=caller.actor, tool_id=tool_id, base_version=base_version
         )
         if vault and bindings is not None:
-            seen, wanted = _declared(base_bindings or {}, spec), _declared(bindings, spec)
+            seen, wanted = (_declared(each, spec.secret_aliases) for each in (base_bindings or {}, bindings))
             vault.rebind_in(session, tool.id, seen=seen, wanted=wanted)
+        if connections is not None:
+            _rebind_connections(host, tool, base_connections or {}, connections)
         if tool_id is None:
             session.flush()
             audit.change("tool.create", spec.tool_name, {}, fields_of(spec, tool.version))
             audit_bindings(audit, spec.tool_name, {}, host.tools.bindings(tool.id))
+            audit_bindings(audit, spec.tool_name, {}, _connections_of(host, tool.id), "connections")
         return tool
 
 
@@ -118,10 +123,21 @@ def script_summary(script: str) -> str:
     return f"{counted(len(script.splitlines()), 'line')} ({checksum})"
 
 
-def audit_bindings(audit: Audit, tool_name: str, before: Bindings, after: Bindings) -> None:
+def audit_bindings(
+    audit: Audit, tool_name: str, before: Bindings, after: Bindings, field: str = "secrets"
+) -> None:
     kept = {alias: secret for alias, secret in before.items() if alias in after}
-    audit.change("tool.unbind", tool_name, {"secrets": before}, {"secrets": kept})
-    audit.change("tool.bind", tool_name, {"secrets": kept}, {"secrets": after})
+    audit.change("tool.unbind", tool_name, {field: before}, {field: kept})
+    audit.change("tool.bind", tool_name, {field: kept}, {field: after})
+
+
+def refuse_changed_bindings(tool_name: str, stored: Bindings, base_version: str | None, field: str) -> None:
+    if base_version not in (None, bindings_version(stored)):
+        now = ", ".join(f"{alias} to {name}" for alias, name in sorted(stored.items())) or "nothing"
+        raise OutdatedError(
+            f"Nothing was changed, since someone has changed the {field} of {tool_name}. "
+            f"It now binds {now}. Reload, then try again."
+        )
 
 
 @contextmanager
@@ -134,11 +150,13 @@ def _changing(
             yield audit
             return
         old, bindings = host.tools.get_by_id(tool_id), host.tools.bindings(tool_id)
+        connections = _connections_of(host, tool_id)
         yield audit
         new = host.tools.get_by_id(tool_id)
         before, after = fields_of(old.spec, old.version), fields_of(new.spec, new.version)
         audit.change(action, new.spec.tool_name, before, after, note)
         audit_bindings(audit, new.spec.tool_name, bindings, host.tools.bindings(tool_id))
+        audit_bindings(audit, new.spec.tool_name, connections, _connections_of(host, tool_id), "connections")
 
 
 @contextmanager
@@ -147,15 +165,23 @@ def _rebinding(
 ) -> Iterator[StoredTool]:
     with audited(host, caller) as audit:
         tool, before = host.tools.get_by_id(tool_id), host.tools.bindings(tool_id)
-        if base_version not in (None, bindings_version(before)):
-            now = ", ".join(f"{alias} to {secret}" for alias, secret in sorted(before.items())) or "nothing"
-            raise OutdatedError(
-                f"Nothing was changed, since someone has changed the secrets of {tool.spec.tool_name}. "
-                f"It now binds {now}. Reload, then try again."
-            )
+        refuse_changed_bindings(tool.spec.tool_name, before, base_version, "secrets")
         yield tool
         audit_bindings(audit, tool.spec.tool_name, before, host.tools.bindings(tool_id))
 
 
-def _declared(bindings: Bindings, spec: ToolSpec) -> Bindings:
-    return {alias: name for alias, name in bindings.items() if alias in spec.secret_aliases}
+def _connections_of(host: Toolhost, tool_id: int) -> Bindings:
+    return host.services.connection_store.bindings(tool_id)
+
+
+def _rebind_connections(host: Toolhost, tool: StoredTool, seen: Bindings, wanted: Bindings) -> None:
+    seen, wanted = (_declared(each, tool.spec.connections) for each in (seen, wanted))
+    if wanted == seen:
+        return
+    if _connections_of(host, tool.id) not in (seen, wanted):
+        raise ConflictError("Someone changed this tool's connections while you were editing them.")
+    host.services.connection_store.replace_bindings(tool.id, wanted)
+
+
+def _declared(bindings: Bindings, aliases: Collection[str]) -> Bindings:
+    return {alias: name for alias, name in bindings.items() if alias in aliases}

@@ -40,6 +40,9 @@ class ToolAccess:
     secret_bindings: Mapping[str, str] | None
     """Alias to secret name, where a draft overrides the stored bindings."""
     requires_approval: bool = False
+    connection_aliases: tuple[str, ...] = ()
+    connection_bindings: Mapping[str, str] | None = None
+    """Alias to connection name, likewise."""
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,7 @@ COMMANDS = {
     "backup": "backup",
     "budget": "usage",
     "chat": "chat",
+    "connection": "connection",
     "delete": "tools",
     "disable": "tools",
     "docs": "docs",

@@ -52,7 +52,7 @@ def set_secret(name: str, hosts: tuple[str, ...], targets: tuple[tuple[str, str]
     Without --host, a secret that exists keeps its hosts.
     """
     with Toolhost() as host:
-        aliases = [_alias(host, target) for target in targets]
+        aliases = [alias_of(host, target) for target in targets]
         secret = secrets.save(host, CLI, name, _read_value(), hosts or None, aliases)
     say(f"Saved the secret {secret.name}. {_where(secret)}")
     for tool_name, alias in targets:
@@ -77,7 +77,7 @@ def set_hosts(name: str, hosts: tuple[str, ...], clear: bool) -> None:
 def bind(name: str, targets: tuple[tuple[str, str], ...]) -> None:
     """Bind a secret to aliases that tools declare."""
     with Toolhost() as host:
-        secrets.save(host, CLI, name, None, bind=[_alias(host, target) for target in targets])
+        secrets.save(host, CLI, name, None, bind=[alias_of(host, target) for target in targets])
     for tool_name, alias in targets:
         say(f"Bound {name} to {tool_name}:{alias}.")
 
@@ -87,7 +87,7 @@ def bind(name: str, targets: tuple[tuple[str, str], ...]) -> None:
 def unbind(target: tuple[str, str]) -> None:
     """Take a secret away from a tool, which cannot run until the alias is bound again."""
     with Toolhost() as host:
-        bound = _alias(host, target)
+        bound = alias_of(host, target)
         tools.unbind(host, CLI, bound.tool_id, bound.alias)
     say(f"Unbound {':'.join(target)}.")
 
@@ -137,7 +137,7 @@ def rotate() -> None:
         note("TOOLHOST_SECRET_KEY now needs only its first key. Older backups need the old one.")
 
 
-def _alias(host: Toolhost, target: tuple[str, str]) -> ToolAlias:
+def alias_of(host: Toolhost, target: tuple[str, str]) -> ToolAlias:
     tool_name, alias = target
     tool_id = host.tools.get(tool_name).id
     assert tool_id is not None

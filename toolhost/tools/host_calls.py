@@ -360,6 +360,8 @@ def _access_of(tool: Tool, options: RunOptions) -> ToolAccess:
         secret_aliases=spec.secret_aliases,
         secret_bindings=options.secret_bindings,
         requires_approval=spec.requires_approval,
+        connection_aliases=spec.connections,
+        connection_bindings=options.connection_bindings,
     )
 
 

@@ -178,6 +178,7 @@ class RunOptions:
     test: bool = False
     """Also measure the heap and record the clock."""
     simulate_writes: bool = False
+    connection_bindings: Mapping[str, str] | None = None
     secret_bindings: Mapping[str, str] | None = None
     replay: Replay | None = None
     meter: "Meter | None" = None

@@ -7,12 +7,11 @@ from typing import TYPE_CHECKING, Annotated, Self
 from pydantic import AfterValidator, Field, model_validator
 
 from toolhost.accounts.scopes import Grant
-from toolhost.errors import InvalidError
 from toolhost.limits import Limits
 from toolhost.modules.program import MAX_SCRIPT_CHARACTERS, Compiled, Finder
 from toolhost.tools.signature import ToolSignature
 from toolhost.tools.types.model import NOT_BLANK, Declaration, Identifier, refuse_repeats
-from toolhost.vault.hosts import normal_hosts
+from toolhost.vault.hosts import Hosts
 
 if TYPE_CHECKING:
     from toolhost.tools.python import PythonTool
@@ -23,16 +22,6 @@ ADMIN_FIELDS = ("grants", "allowed_hosts", "private_hosts", "limits", "requires_
 def _as_set(values: Iterable[str]) -> tuple[str, ...]:
     """Sorted, so that the order in which an admin lists them makes no new version."""
     return tuple(sorted(set(values)))
-
-
-def _checked_hosts(hosts: tuple[str, ...]) -> tuple[str, ...]:
-    try:
-        return _as_set(normal_hosts(hosts))
-    except InvalidError as error:
-        raise ValueError(str(error)) from None
-
-
-Hosts = Annotated[tuple[str, ...], Field(max_length=200), AfterValidator(_checked_hosts)]
 
 
 class SecretContract(Declaration):
@@ -61,6 +50,7 @@ class ToolSpec(ToolSignature):
     secret_contracts: Annotated[tuple[SecretContract, ...], Field(max_length=100)] = ()
     uses: Annotated[tuple[Identifier, ...], Field(max_length=200), AfterValidator(_as_set)] = ()
     """The tools that it may call with `tools.NAME`."""
+    connections: Annotated[tuple[Identifier, ...], Field(max_length=100)] = ()
     rag_chunk_tokens: Annotated[int, Field(ge=1, le=100_000)] = 374
     rag_chunk_overlap_tokens: Annotated[int, Field(ge=0)] = 10
 
@@ -76,6 +66,7 @@ class ToolSpec(ToolSignature):
     @model_validator(mode="after")
     def _check_aliases_and_chunks(self) -> Self:
         refuse_repeats(self.secret_aliases, "secret aliases")
+        refuse_repeats(self.connections, "connection aliases")
         if self.rag_chunk_overlap_tokens >= self.rag_chunk_tokens:
             raise ValueError("rag_chunk_overlap_tokens must be less than rag_chunk_tokens")
         return self

@@ -243,6 +243,8 @@ class ToolStore:
         dependencies.note_uses(session, row.id, spec)
         dropped = SecretBindingRow.alias.not_in(spec.secret_aliases)
         session.execute(delete(SecretBindingRow).where(SecretBindingRow.tool_id == row.id, dropped))
+        if tool_id is not None:
+            _unbind_dropped_connections(session, tool_id, spec)
         if is_cut_anew:
             self._reindex(session, row.id)
         return StoredTool(spec, row.id, row.version, row.enabled)
@@ -274,6 +276,13 @@ def _tell_keys(session: Session, old: str, new: str | None) -> None:
     from toolhost.accounts.key_scopes import follow_name
 
     follow_name(session, "tools", old, new)
+
+
+def _unbind_dropped_connections(session: Session, tool_id: int, spec: ToolSpec) -> None:
+    from toolhost.db.connections import ConnectionBindingRow
+
+    dropped = ConnectionBindingRow.alias.not_in(spec.connections)
+    session.execute(delete(ConnectionBindingRow).where(ConnectionBindingRow.tool_id == tool_id, dropped))
 
 
 def _chunking(spec: ToolSpec) -> tuple[int, int]:

@@ -6,6 +6,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network, ip_address, ip_network
+from typing import Annotated
+
+from pydantic import AfterValidator, Field
 
 from toolhost.errors import InvalidError
 from toolhost.text import clip
@@ -88,6 +91,17 @@ def _ascii(name: str) -> str:
 def normal_hosts(texts: Iterable[str]) -> tuple[str, ...]:
     """The list as it is stored and shown: checked, in one spelling, without repeats."""
     return tuple(dict.fromkeys(str(parse_host(text)) for text in texts))
+
+
+def _checked_hosts(hosts: tuple[str, ...]) -> tuple[str, ...]:
+    try:
+        return tuple(sorted(normal_hosts(hosts)))
+    except InvalidError as error:
+        raise ValueError(str(error)) from None
+
+
+Hosts = Annotated[tuple[str, ...], Field(max_length=200), AfterValidator(_checked_hosts)]
+"""Sorted, so that the order in which an admin lists them is no change."""
 
 
 def is_listed(patterns: Iterable[str], host: str, port: int) -> bool:

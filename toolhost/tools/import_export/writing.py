@@ -23,6 +23,7 @@ OUR_FIELDS = (
     "requires_approval",
     "allowed_hosts",
     "uses",
+    "connections",
 )
 # An import takes these only where they are stricter, and else says what the tool had.
 # Private hosts stay private.

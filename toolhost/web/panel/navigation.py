@@ -15,7 +15,14 @@ _GROUPS = (
         "usage": "Usage",
         "logs": "Logs",
     },
-    {"secrets": "Secrets", "models": "Models", "keys": "API keys", "forum": "Forum", "settings": "Settings"},
+    {
+        "secrets": "Secrets",
+        "connections": "Connections",
+        "models": "Models",
+        "keys": "API keys",
+        "forum": "Forum",
+        "settings": "Settings",
+    },
 )
 
 

@@ -12,6 +12,7 @@ from toolhost.tools.store import ToolStore
 VERSIONS_PER_PAGE = 15
 _LABELS = {
     "secret_contracts": "secret aliases",
+    "connections": "connection aliases",
     "returns": "return type",
     "requires_approval": "approval",
     "rag_chunk_tokens": "chunk size",

@@ -9,6 +9,7 @@ from toolhost.web.openai import routes as openai
 from toolhost.web.rest import (
     admins,
     automations,
+    connections,
     conversations,
     documents,
     forum,
@@ -50,6 +51,7 @@ RESOURCES = (
     import_export.resource,
     openapi_tools.resource,
     secrets.resource,
+    connections.resource,
     models.resource,
     usage.resource,
     keys.resource,

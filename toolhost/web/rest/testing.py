@@ -42,6 +42,9 @@ class DraftRun(Draft):
     real_writes: bool = Field(
         default=False, description="Forum, upload, storage and persona writes are simulated without it."
     )
+    connection_bindings: dict[str, str] | None = Field(
+        default=None, description="In place of the stored ones."
+    )
     secret_bindings: dict[str, str] | None = Field(default=None, description="In place of the stored ones.")
 
 
@@ -69,6 +72,7 @@ def run_draft(body: DraftRun) -> TracedRun:
         caller=current_key().caller,
         test=True,
         simulate_writes=not body.real_writes,
+        connection_bindings=body.connection_bindings,
         secret_bindings=body.secret_bindings,
     )
     return TracedRun(**dict(host.runner.run(tool, body.params, options)))

@@ -20,7 +20,7 @@ blueprint = Blueprint("secrets", __name__, url_prefix="/secrets")
 class Alias(NamedTuple):
     tool: StoredTool
     name: str
-    secret: str | None
+    bound_to: str | None
     version: str
     """Of the tool's bindings."""
 
@@ -59,7 +59,7 @@ def edit() -> str:
         "secrets/edit.html",
         secret=secret,
         version=secrets.version(secret),
-        bindings=[alias for tool in users for alias in _aliases_of(tool) if alias.secret == secret.name],
+        bindings=[alias for tool in users for alias in _aliases_of(tool) if alias.bound_to == secret.name],
         more=len(names) - len(users),
     )
 
@@ -93,6 +93,7 @@ def aliases() -> str:
         "secrets/aliases.html",
         name=request.args["name"],
         offered=offered,
+        subject="secret",
         search=search,
         has_more=bool(listed.next),
     )

@@ -36,6 +36,7 @@ def run() -> ResponseReturnValue:
         caller=current_admin().caller,
         test=True,
         simulate_writes=not draft.real_writes,
+        connection_bindings=draft.connection_bindings,
         secret_bindings=draft.secret_bindings,
     )
     result = current_host().runner.run(tool, draft.arguments, options)

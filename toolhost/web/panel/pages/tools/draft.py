@@ -16,6 +16,7 @@ class Draft(BaseModel):
     spec: dict[str, Any]
     """Unchecked, as a draft may be unfinished."""
     secret_bindings: Annotated[dict[str, str], Field(max_length=100)] = {}
+    connection_bindings: Annotated[dict[str, str], Field(max_length=100)] = {}
 
 
 class Saved(Draft):
@@ -24,9 +25,14 @@ class Saved(Draft):
 
     @classmethod
     def of(cls, tool: StoredTool) -> Self:
-        bindings = current_host().services.vault.bindings(tool.id)
-        spec = tool.spec.model_dump(mode="json")
-        return cls(id=tool.id, version=tool.version, spec=spec, secret_bindings=bindings)
+        services = current_host().services
+        return cls(
+            id=tool.id,
+            version=tool.version,
+            spec=tool.spec.model_dump(mode="json"),
+            secret_bindings=services.vault.bindings(tool.id),
+            connection_bindings=services.connection_store.bindings(tool.id),
+        )
 
 
 class DraftRequest(Draft):

@@ -24,6 +24,7 @@ blueprint = Blueprint("editing", __name__, url_prefix="/tools")
 class SaveRequest(DraftRequest):
     base_version: int | None = None
     base_bindings: dict[str, str] = Field(default_factory=dict)
+    base_connections: dict[str, str] = Field(default_factory=dict)
 
 
 class DoorsRequest(BaseModel):
@@ -41,6 +42,8 @@ def save() -> ResponseReturnValue:
         base_version=draft.base_version,
         bindings=draft.secret_bindings,
         base_bindings=draft.base_bindings,
+        connections=draft.connection_bindings,
+        base_connections=draft.base_connections,
     )
     html = render_template("tools/editor_updates.html", tool=tool)
     return jsonify(id=tool.id, version=tool.version, html=html)

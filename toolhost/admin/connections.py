@@ -1,0 +1,103 @@
+"""Connections, and the aliases that are bound to them."""
+
+from collections.abc import Sequence
+
+from toolhost.accounts.caller import Caller
+from toolhost.admin.audit import Audit, Fields, audited, require_admin
+from toolhost.admin.conflicts import digest, refuse_outdated
+from toolhost.admin.tools import Bindings, audit_bindings, refuse_changed_bindings
+from toolhost.connections.service import Tested
+from toolhost.connections.spec import ConnectionSpec
+from toolhost.connections.store import Connection, ConnectionRecord
+from toolhost.errors import NotFoundError
+from toolhost.host import Toolhost
+from toolhost.vault.vault import ToolAlias
+
+
+def version(connection: Connection) -> str:
+    return digest({"id": connection.id, **_fields(connection)})
+
+
+def create(
+    host: Toolhost, caller: Caller, spec: ConnectionSpec, targets: Sequence[ToolAlias] = ()
+) -> ConnectionRecord:
+    store = host.services.connection_store
+    with audited(host, caller) as audit:
+        connection = store.save(spec)
+        audit.change("connection.create", connection.name, {}, _fields(connection))
+        bind(host, caller, connection.name, targets)
+        return store.get(connection.name)
+
+
+def save(
+    host: Toolhost, caller: Caller, name: str, spec: ConnectionSpec, *, base_version: str | None = None
+) -> ConnectionRecord:
+    """`name` is the one that it has now."""
+    store = host.services.connection_store
+    with audited(host, caller) as audit:
+        before = _as_seen(host, audit, name, base_version)
+        after = store.save(spec, before.id)
+        audit.change("connection.save", after.name, _fields(before), _fields(after))
+        return after
+
+
+def delete(host: Toolhost, caller: Caller, name: str, *, base_version: str | None = None) -> None:
+    store = host.services.connection_store
+    with audited(host, caller) as audit:
+        connection = _as_seen(host, audit, name, base_version)
+        store.delete(name)
+        audit.change("connection.delete", name, _fields(connection), {})
+
+
+def test(host: Toolhost, caller: Caller, name: str) -> Tested:
+    require_admin(caller)
+    result = host.services.connections.test(host.services.connection_store.get(name))
+    with audited(host, caller) as audit:
+        audit.event("connection.test" if result.ok else "connection.test_failed", name, result.message)
+    return result
+
+
+def bind(
+    host: Toolhost,
+    caller: Caller,
+    name: str,
+    targets: Sequence[ToolAlias],
+    *,
+    base_version: str | None = None,
+) -> None:
+    """`base_version` is that of the tool's bindings."""
+    store = host.services.connection_store
+    with audited(host, caller):
+        for target in targets:
+            wanted = store.bindings(target.tool_id) | {target.alias: name}
+            replace_bindings(host, caller, target.tool_id, wanted, base_version=base_version)
+
+
+def unbind(host: Toolhost, caller: Caller, target: ToolAlias, *, base_version: str | None = None) -> None:
+    store = host.services.connection_store
+    with audited(host, caller):
+        wanted = store.bindings(target.tool_id)
+        if wanted.pop(target.alias, None) is None:
+            raise NotFoundError(f"No connection is bound to the alias `{target.alias}`.")
+        replace_bindings(host, caller, target.tool_id, wanted, base_version=base_version)
+
+
+def replace_bindings(
+    host: Toolhost, caller: Caller, tool_id: int, bindings: Bindings, *, base_version: str | None = None
+) -> None:
+    store = host.services.connection_store
+    with audited(host, caller) as audit:
+        tool_name, before = host.tools.get_by_id(tool_id).spec.tool_name, store.bindings(tool_id)
+        refuse_changed_bindings(tool_name, before, base_version, "connections")
+        store.replace_bindings(tool_id, bindings)
+        audit_bindings(audit, tool_name, before, bindings, "connections")
+
+
+def _as_seen(host: Toolhost, audit: Audit, name: str, base_version: str | None) -> ConnectionRecord:
+    connection = host.services.connection_store.get(name)
+    refuse_outdated(audit, "connection", name, version(connection), base_version)
+    return connection
+
+
+def _fields(connection: Connection) -> Fields:
+    return connection.spec.model_dump(mode="json")

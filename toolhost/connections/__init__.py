@@ -1,0 +1,1 @@
+"""Connections: outside services that a tool uses without ever holding their credentials."""

@@ -1,0 +1,1 @@
+"""Connections that add a credential to a script's requests."""

@@ -1,0 +1,63 @@
+"""Wires the store to what each kind does. A kind's module is loaded when it is first used."""
+
+from __future__ import annotations
+
+import time
+from contextlib import ExitStack
+from typing import TYPE_CHECKING
+
+from pydantic import BaseModel
+
+from toolhost.connections.http.specs import HttpSpec
+from toolhost.connections.store import Connection
+from toolhost.db.database import Database
+from toolhost.errors import ToolhostError
+from toolhost.lazy import built_once
+from toolhost.settings import Settings
+
+if TYPE_CHECKING:
+    from toolhost.connections.http.service import HttpConnections
+    from toolhost.egress import Egress
+    from toolhost.vault.cipher import Cipher
+    from toolhost.vault.vault import Vault
+
+
+class Tested(BaseModel):
+    ok: bool
+    message: str
+    ms: int
+
+
+class Connections:
+    def __init__(
+        self, settings: Settings, database: Database, vault: Vault, cipher: Cipher, egress: Egress
+    ) -> None:
+        self._settings = settings
+        self._database = database
+        self._vault = vault
+        self._cipher = cipher
+        self._egress = egress
+        self._opened = ExitStack()
+
+    def close(self) -> None:
+        self._opened.close()
+
+    @built_once
+    def http(self) -> HttpConnections:
+        from toolhost.connections.http.service import HttpConnections
+
+        return HttpConnections(self._vault, self._egress)
+
+    def test(self, connection: Connection) -> Tested:
+        started = time.monotonic()
+        try:
+            ok, message = True, self._tried(connection)
+        except ToolhostError as error:
+            ok, message = False, str(error)
+        return Tested(ok=ok, message=message, ms=round((time.monotonic() - started) * 1000))
+
+    def _tried(self, connection: Connection) -> str:
+        """Says what worked, or raises."""
+        match connection.spec:
+            case HttpSpec():
+                return self.http.test(connection)

@@ -1,0 +1,149 @@
+"""Connections."""
+
+from flask import Blueprint, flash, jsonify, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+
+from toolhost.admin import connections, tools
+from toolhost.connections.fields import settings_of
+from toolhost.connections.kinds import KINDS, kind_named
+from toolhost.connections.spec import ConnectionSpec
+from toolhost.connections.store import ConnectionRecord
+from toolhost.vault.vault import ToolAlias
+from toolhost.web.current import current_caller, current_host
+from toolhost.web.panel.fields import base_version, filled_in
+from toolhost.web.panel.pages.secrets import MAX_OFFERED, MAX_TOOLS_SHOWN, Alias, secret_names
+
+blueprint = Blueprint("connections", __name__, url_prefix="/connections")
+
+
+@blueprint.get("")
+def index() -> str:
+    page = current_host().services.connection_store.list(after=request.args.get("after"))
+    return render_template("connections/index.html", page=page)
+
+
+@blueprint.get("/new")
+def new() -> str:
+    """The address may hold settings to begin with."""
+    if "kind" not in request.args:
+        return render_template("connections/kinds.html", kinds=KINDS)
+    kind = kind_named(request.args["kind"])
+    return _form(kind, {"kind": request.args["kind"], **_entered(kind, flags=False)})
+
+
+@blueprint.post("/new")
+def create() -> ResponseReturnValue:
+    connection = connections.create(current_host(), current_caller(), _posted())
+    return _back_to(connection.name, f"Added {connection.name}.")
+
+
+@blueprint.get("/edit")
+def edit() -> str:
+    store = current_host().services.connection_store
+    connection = store.get(request.args["name"])
+    bindings = store.bindings_of([use.tool_id for use in connection.used_by[:MAX_TOOLS_SHOWN]])
+    versions = {tool_id: tools.bindings_version(bound) for tool_id, bound in bindings.items()}
+    return _form(type(connection.spec), connection.spec.model_dump(), connection, bindings_versions=versions)
+
+
+@blueprint.post("/edit")
+def save() -> ResponseReturnValue:
+    connection = connections.save(
+        current_host(), current_caller(), request.args["name"], _posted(), base_version=base_version()
+    )
+    return _back_to(connection.name, f"Saved {connection.name}.")
+
+
+@blueprint.post("/delete")
+def delete() -> ResponseReturnValue:
+    name = request.args["name"]
+    connections.delete(current_host(), current_caller(), name, base_version=base_version())
+    flash(f"Deleted {name}.")
+    return redirect(url_for(".index"))
+
+
+@blueprint.post("/test")
+def check() -> str:
+    name = request.args["name"]
+    test = connections.test(current_host(), current_caller(), name)
+    return render_template("connections/tested.html", name=name, test=test)
+
+
+@blueprint.get("/names")
+def names() -> ResponseReturnValue:
+    """For the tool editor."""
+    listed = current_host().services.connection_store.list(limit=MAX_OFFERED).items
+    return jsonify([connection.name for connection in listed if connection.spec.is_bindable])
+
+
+@blueprint.get("/aliases")
+def aliases() -> str:
+    """What the tools that match the search could be bound by."""
+    host, search = current_host(), request.args.get("q", "").strip()
+    listed = host.tools.list(search=search, limit=MAX_TOOLS_SHOWN)
+    ids = [each.id for each in listed.items]
+    bound = host.services.connection_store.bindings_of(ids)
+    offered = [
+        Alias(tool, alias, bound[tool.id].get(alias), tools.bindings_version(bound[tool.id]))
+        for tool in host.tools.get_many(ids)
+        for alias in tool.spec.connections
+    ]
+    shown = {"offered": offered, "search": search, "has_more": bool(listed.next), "subject": "connection"}
+    return render_template("secrets/aliases.html", name=request.args["name"], **shown)
+
+
+@blueprint.post("/bind/<int:tool_id>")
+def bind(tool_id: int) -> ResponseReturnValue:
+    name, target = request.args["name"], ToolAlias(tool_id, request.form["alias"])
+    connections.bind(current_host(), current_caller(), name, [target], base_version=base_version())
+    return _back_to(name, f"Bound {target.alias}.")
+
+
+@blueprint.post("/unbind/<int:tool_id>")
+def unbind(tool_id: int) -> ResponseReturnValue:
+    target = ToolAlias(tool_id, request.form["alias"])
+    connections.unbind(current_host(), current_caller(), target, base_version=base_version())
+    return _back_to(request.args["name"], f"Unbound {target.alias}.")
+
+
+def _form(
+    kind: type[ConnectionSpec],
+    values: dict[str, object],
+    connection: ConnectionRecord | None = None,
+    **more: object,
+) -> str:
+    return render_template(
+        "connections/edit.html",
+        kind=kind,
+        settings=settings_of(kind),
+        entered=values,
+        connection=connection,
+        version=connection and connections.version(connection),
+        secrets=secret_names(),
+        **more,
+    )
+
+
+def _entered(kind: type[ConnectionSpec], *, flags: bool = True) -> dict[str, object]:
+    settings = settings_of(kind)
+    texts = filled_in(["name", *(setting.name for setting in settings)])
+    values: dict[str, object] = dict(texts)
+    for setting in settings:
+        if setting.control == "flag" and flags:
+            values[setting.name] = setting.name in texts
+        elif setting.control == "list" and setting.name in texts:
+            text = texts[setting.name]
+            text = text.replace(",", "\n") if setting.name.endswith("hosts") else text
+            values[setting.name] = [line for line in text.splitlines() if line.strip()]
+    return values
+
+
+def _posted() -> ConnectionSpec:
+    kind = kind_named(request.form["kind"])
+    # The address has the name that it is stored under, and the form the one that it should have.
+    return kind.model_validate(_entered(kind) | {"name": request.form["name"]})
+
+
+def _back_to(name: str, message: str) -> ResponseReturnValue:
+    flash(message)
+    return redirect(url_for(".edit", name=name))
