@@ -37,6 +37,7 @@ ErrorKind = Literal[
     "http",
     "blocked",
     "secret",
+    "connection",
     "permission",
     "model",
     "budget",

@@ -16,6 +16,7 @@ _STATUSES: dict[type[errors.ToolhostError], int] = {
     errors.ModelError: 502,
     errors.ForumError: 502,
     errors.HttpError: 502,
+    errors.ConnectionFailedError: 502,
     errors.BusyError: 503,
     errors.UnavailableError: 503,
 }
