@@ -15,7 +15,7 @@ VERBATIM = {
     "node_modules/gpt-tokenizer/data/cl100k_base.tiktoken": "cl100k_base.tiktoken",
     "node_modules/gpt-tokenizer/data/o200k_base.tiktoken": "o200k_base.tiktoken",
 }
-BUILT = ("sandbox", "static")
+BUILT = ("packages", "sandbox", "static")
 
 
 class BundleHook(BuildHookInterface):  # type: ignore[misc, type-arg, unused-ignore]

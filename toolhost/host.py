@@ -36,11 +36,13 @@ if TYPE_CHECKING:
     from toolhost.automations.automations import Automations
     from toolhost.bindings.scope import Agents
     from toolhost.models.sdk_shapes import Sdk
+    from toolhost.modules.program import Program
     from toolhost.modules.service import Modules
     from toolhost.personas.chats import AsyncEvents, Events, Personas
     from toolhost.personas.events import Reply
     from toolhost.personas.options import ChatOptions, Tools
     from toolhost.personas.spec import Persona
+    from toolhost.sandbox.invocation import Failure
     from toolhost.tools.import_export.files import ExportFile
     from toolhost.tools.import_export.importer import ImportOptions
     from toolhost.tools.import_export.kept_todo import TodoList
@@ -100,7 +102,13 @@ class Toolhost:
         from toolhost.modules.compiler import Compiler
         from toolhost.modules.service import Modules
 
-        return Modules(self.services.database, Compiler(self.sandbox, self.settings.limits.heap_mb))
+        compiler = Compiler(self.sandbox, self.settings.limits.heap_mb)
+        return Modules(self.services.database, compiler, self._failure_of_loading)
+
+    def _failure_of_loading(self, program: Program) -> Failure | None:
+        from toolhost.tools.loading import failure_of_loading
+
+        return failure_of_loading(self.runner, program)
 
     @built_once
     def personas(self) -> Personas:

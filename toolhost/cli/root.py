@@ -30,6 +30,7 @@ COMMANDS = {
     "mcp": "mcp",
     "model": "model",
     "openapi": "openapi",
+    "package": "package",
     "persona": "persona",
     "restore": "backup",
     "run": "run",

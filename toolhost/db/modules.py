@@ -43,3 +43,18 @@ class LibraryVersionRow(Base):
     compiled: Mapped[Json]
     author: Mapped[str]
     created_at: Mapped[CreatedAt]
+
+
+class PackageRow(Base):
+    """The parts of a `toolhost.modules.packages.bundle.Bundle`. A site has one version of each package."""
+
+    __tablename__ = "packages"
+
+    id: Mapped[Id]
+    name: Mapped[str] = mapped_column(unique=True)
+    about: Mapped[Json]
+    digest: Mapped[str]
+    lock: Mapped[Json]
+    code: Mapped[bytes]
+    typings: Mapped[bytes]
+    notices: Mapped[str]

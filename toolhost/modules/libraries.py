@@ -13,6 +13,7 @@ from toolhost.db.modules import LibraryRow, LibraryVersionRow
 from toolhost.db.paging import PAGE_SIZE, Page, page_of
 from toolhost.db.versions import VersionListing, refuse_outdated_edit
 from toolhost.errors import ConflictError, NotFoundError
+from toolhost.modules.packages.store import Packages
 from toolhost.modules.program import LIBRARY_PREFIX, MAX_SCRIPT_CHARACTERS, Compiled, Module
 from toolhost.modules.uses import begin_change, refuse_if_used
 from toolhost.text import clip
@@ -52,8 +53,9 @@ class LibraryVersion(VersionListing):
 
 
 class Libraries:
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: Database, packages: Packages) -> None:
         self._database = database
+        self._packages = packages
 
     def get(self, name: str) -> Library:
         with self._database.read() as session:
@@ -113,6 +115,7 @@ class Libraries:
                 raise ConflictError(f"The library {spec.specifier} already exists.")
             row.name, row.description, row.imports = spec.name, spec.description, compiled.origins
             row.version += 1
+            self._packages.keep_starters(session, compiled.origins)
             session.add(row)
             session.flush()
             stored = {"spec": spec.model_dump(), "compiled": compiled.stored()}

@@ -13,6 +13,7 @@ from toolhost.errors import NotFoundError, ScriptSyntaxError
 MAX_SCRIPT_CHARACTERS = 100_000
 """Of a tool or a library. What it imports does not count."""
 LIBRARY_PREFIX = "lib/"
+NODE_PREFIX = "node:"
 MAY_LOAD = re.compile(r"\b(import|require)\s*\(")
 """Without this, what V8 takes as a classic script is one."""
 _LINE_BREAK = re.compile("\r\n|[\n\r\u2028\u2029]")
@@ -70,14 +71,20 @@ class Module:
     code: str
     imports: tuple[Import, ...]
     origin: str
-    """The library (lib/NAME) or the package that it belongs to."""
+    """The library (lib/NAME) or the package that it belongs to, or NODE_PREFIX."""
     version: str
     source: str = ""
     """What a library's author wrote."""
+    digest: str = ""
+    """Of a package's whole bundle."""
 
     @property
     def is_library(self) -> bool:
         return self.origin.startswith(LIBRARY_PREFIX)
+
+    @property
+    def is_package(self) -> bool:
+        return not self.is_library and self.origin != NODE_PREFIX
 
 
 Finder = Callable[[str], Module]
@@ -130,7 +137,8 @@ class Program:
 def origin_of(specifier: str) -> str:
     """The library or the package that a specifier names."""
     parts = specifier.removeprefix("npm:").split("/")
-    return "/".join(parts[: 2 if specifier.startswith(LIBRARY_PREFIX) or parts[0].startswith("@") else 1])
+    name = "/".join(parts[: 2 if specifier.startswith(LIBRARY_PREFIX) or parts[0].startswith("@") else 1])
+    return name[:1] + name[1:].partition("@")[0]
 
 
 def link(compiled: Compiled, find: Finder) -> Program:
@@ -152,8 +160,10 @@ def _linked(compiled: Compiled, found: Mapping[str, Module]) -> Program:
         script=f"$modules.main({factory},{json.dumps(compiled.awaits)});",
         before=tuple(script.encode("utf-8", "replace") for script in before),
         modules=modules,
-        versions=dict(sorted((module.origin, module.version) for module in modules.values())),
-        has_packages=bool(packages),
+        versions=dict(
+            sorted((module.origin, module.version) for module in modules.values() if module.version)
+        ),
+        has_packages=any(module.is_package for module in modules.values()),
     )
 
 

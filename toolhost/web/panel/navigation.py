@@ -7,7 +7,13 @@ from toolhost.modules.program import LIBRARY_PREFIX
 from toolhost.web.panel.access import may_open
 
 _GROUPS = (
-    {"tools": "Tools", "libraries": "Libraries", "personas": "Personas", "automations": "Automations"},
+    {
+        "tools": "Tools",
+        "libraries": "Libraries",
+        "packages": "Packages",
+        "personas": "Personas",
+        "automations": "Automations",
+    },
     {
         "runs": "Runs",
         "conversations": "Conversations",

@@ -1,0 +1,219 @@
+// Bundles every subpath of a package at once, split into chunks, so that the subpaths share their state and a
+// run loads only what it imports. What cannot work here becomes code that throws, since much of it is never
+// reached. Whether a package can be used is then decided by loading it in the sandbox.
+
+import type * as Esbuild from "esbuild";
+import { isBuiltin } from "node:module";
+import { basename, join, resolve, sep } from "node:path";
+
+interface Options {
+  name: string;
+  /** Only its node_modules can get into the bundle, and `own`. */
+  folder: string;
+  own?: string;
+  /** What to resolve for each specifier. */
+  specifiers: Record<string, string>;
+  /** Left out, so that a plugin extends the very package that the script imports. */
+  peers: string[];
+  provided: string[];
+}
+
+interface Module {
+  code: string;
+  imports: [specifier: string, optional: boolean][];
+}
+
+interface Entry {
+  specifiers: string[];
+  /** `require` would get another file. */
+  isDual: boolean;
+}
+
+const MOST_ATTEMPTS = 20;
+const RESOLVING = {
+  bundle: true,
+  write: false,
+  logLevel: "silent",
+  platform: "browser",
+  conditions: ["worker", "module"],
+  // Or one would be looked for above the folder.
+  tsconfigRaw: {},
+} satisfies Esbuild.BuildOptions;
+// An error's text holds its whole line.
+const COMPACT = { minify: true, legalComments: "none", lineLimit: 1000 } as const;
+
+/** Node's globals, for the chunks that mention them. Minifying has renamed what a chunk declares itself. */
+const GLOBALS = [
+  { name: "process", from: "node:process", member: "" },
+  { name: "setImmediate", from: "node:timers", member: ".setImmediate" },
+  { name: "clearImmediate", from: "node:timers", member: ".clearImmediate" },
+];
+
+export async function bundle(esbuild: typeof Esbuild, options: Options) {
+  const entries = await entriesOf(esbuild, options);
+  const { metafile, outputFiles } = await chunksOf(esbuild, options, [...entries.keys()]);
+  const nameOf = (file: string) => `${options.name}/~/${basename(file)}`;
+  const outputs = new Map(Object.entries(metafile.outputs).map(([file, output]) => [nameOf(file), output]));
+  const modules: Record<string, Module> = {};
+  const names: Record<string, string> = {};
+  const peersUsed = new Set<string>();
+
+  for (const file of outputFiles) {
+    const name = nameOf(file.path);
+    const imports = new Map<string, boolean>();
+    for (const { path, external } of outputs.get(name)!.imports) {
+      const isPeer = external && options.peers.includes(packageOf(path));
+      if (!external) imports.set(nameOf(path), false);
+      else if (isPeer || options.provided.includes(path.replace(/^node:/, ""))) imports.set(path, !!isPeer);
+      if (isPeer) peersUsed.add(packageOf(path));
+    }
+    let code = await commonJs(esbuild, file.text);
+    for (const global of GLOBALS.filter((global) => new RegExp(`(?<![\\w$"']|[^.]\\.)${global.name}\\b`).test(code))) {
+      code = `var ${global.name}=require("${global.from}")${global.member};${code}`;
+      imports.set(global.from, false);
+    }
+    modules[name] = { code: `"use strict";`.repeat(+isAllEsm(outputs.get(name)!, metafile)) + code, imports: [...imports] };
+  }
+
+  for (const [position, entry] of [...entries.values()].entries()) {
+    const chunk = nameOf(`${position}.js`);
+    const code = facade(chunk, outputs.get(chunk)!, metafile, entry);
+    if (code) modules[`${chunk}#`] = { code, imports: [[chunk, false]] };
+    for (const specifier of entry.specifiers) names[specifier] = code ? `${chunk}#` : chunk;
+  }
+  const files = Object.keys(metafile.inputs).map((file) => resolve(options.folder, file));
+  return { code: { entries: names, modules }, peersUsed, files: files.filter((file) => isInside(file, options)) };
+}
+
+/** By file. */
+async function entriesOf(esbuild: typeof Esbuild, options: Options): Promise<Map<string, Entry>> {
+  const entries = new Map<string, Entry>();
+  async function findAll(build: Esbuild.PluginBuild): Promise<void> {
+    const find = async (path: string, kind: Esbuild.ImportKind) => (await build.resolve(path, { kind, resolveDir: options.folder })).path;
+    for (const [specifier, source] of Object.entries(options.specifiers)) {
+      const file = await find(source, "import-statement");
+      if (!/\.([cm]?js|json|node)$|(?<!\.d)\.ts$/.test(file)) continue;
+      if (!entries.has(file)) entries.set(file, { specifiers: [], isDual: file !== (await find(source, "require-call")) });
+      entries.get(file)!.specifiers.push(specifier);
+    }
+  }
+  const plugins = [{ name: "entries", setup: (build: Esbuild.PluginBuild) => build.onStart(() => findAll(build)) }];
+  await esbuild.build({ ...RESOLVING, stdin: { contents: "" }, plugins });
+  return entries;
+}
+
+async function chunksOf(esbuild: typeof Esbuild, options: Options, files: string[]) {
+  const broken = new Map<string, string>();
+  for (let attempt = 1; ; attempt++) {
+    try {
+      return await esbuild.build({
+        ...RESOLVING,
+        ...COMPACT,
+        entryPoints: files.map((file, position) => ({ in: file, out: `${position}` })),
+        absWorkingDir: options.folder,
+        outdir: "chunks",
+        publicPath: `${options.name}/~`,
+        chunkNames: "[hash]",
+        format: "esm",
+        splitting: true,
+        metafile: true,
+        // Errors are often named after their class.
+        keepNames: true,
+        loader: { ".css": "empty" },
+        define: {
+          global: "globalThis",
+          "process.env.NODE_ENV": '"production"',
+          "import.meta.url": '"file:///"',
+          __dirname: '"/"',
+          __filename: '"/index.js"',
+        },
+        plugins: [{ name: "sandbox", setup: (build) => confine(build, options, broken) }],
+      });
+    } catch (failure) {
+      const located = (failure as Esbuild.BuildFailure).errors?.filter((error) => error.location) ?? [];
+      if (!located.length || attempt === MOST_ATTEMPTS) throw failure;
+      for (const { location, text } of located) {
+        broken.set(resolve(options.folder, location!.file), `${shown(location!.file)} cannot be bundled: ${text}`);
+      }
+    }
+  }
+}
+
+function confine(build: Esbuild.PluginBuild, options: Options, broken: Map<string, string>): void {
+  const AGAIN = {};
+  const decisions = new Map<string, Promise<Esbuild.OnResolveResult | undefined>>();
+
+  async function decide({ path, kind, resolveDir, importer }: Esbuild.OnResolveArgs) {
+    if (options.peers.includes(packageOf(path))) return { path, external: true };
+    const found = await build.resolve(path, { kind, resolveDir, importer, pluginData: AGAIN });
+    const builtin = path.replace(/^node:|(?<=^(buffer|process))\/$/g, "");
+    const isMissing = found.errors.length > 0 || (found.namespace === "file" && !isInside(found.path, options));
+    // Otherwise the package's `browser` field has put something else in its place.
+    const isStandIn = options.provided.includes(builtin) && found.path.includes(`/node_modules/${builtin}/`);
+    if (isStandIn || (isMissing && isBuiltin(`node:${builtin}`))) return { path: `node:${builtin}`, external: true };
+    return isMissing ? { path, external: true } : undefined;
+  }
+
+  build.onResolve({ filter: /^[^./]/ }, (args) => {
+    if (args.pluginData === AGAIN) return;
+    const key = `${args.kind} ${args.resolveDir} ${args.path}`;
+    if (!decisions.has(key)) decisions.set(key, decide(args));
+    return decisions.get(key);
+  });
+
+  // esbuild has followed any links by now.
+  build.onLoad({ filter: /./, namespace: "file" }, ({ path }) => {
+    const reason = !isInside(path, options) ? `It imports ${basename(path)} from outside its download folder.`
+      : path.endsWith(".node") ? `It needs native code (${shown(path)}).`
+      : path.endsWith(".wasm") ? `It needs WebAssembly (${shown(path)}).`
+      : broken.get(path);
+    return reason ? { contents: `module.exports={};${throwing(reason)}`, loader: "js" } : undefined;
+  });
+}
+
+async function commonJs(esbuild: typeof Esbuild, chunk: string): Promise<string> {
+  try {
+    return (await esbuild.transform(chunk, { ...COMPACT, format: "cjs", supported: { "dynamic-import": false } })).code;
+  } catch (failure) {
+    const { text } = (failure as Esbuild.TransformFailure).errors[0];
+    return throwing(text.startsWith("Top-level await") ? "It uses await outside a function." : text);
+  }
+}
+
+/** Modules are strict, and CommonJS files may count on not being so. */
+function isAllEsm(output: Esbuild.Metafile["outputs"][string], metafile: Esbuild.Metafile): boolean {
+  return Object.keys(output.inputs).every((file) => metafile.inputs[file]?.format === "esm");
+}
+
+/** The module that gives a script what it would get in Node, where the chunk's own exports are not that. */
+function facade(chunk: string, output: Esbuild.Metafile["outputs"][string], metafile: Esbuild.Metafile, entry: Entry) {
+  const exported = `require(${JSON.stringify(chunk)})`;
+  if (!output.exports.includes("default")) return undefined;
+  if (metafile.inputs[output.entryPoint!].format !== "esm") return `module.exports=${exported}.default`;
+  return entry.isDual ? `module.exports=(${forImportAndRequire})(${exported})` : undefined;
+}
+
+/** Where `import` gets a default export, the same package's `require` gets that value itself. */
+function forImportAndRequire(named: Record<string | symbol, any>): object {
+  const main = named.default;
+  if (typeof main !== "function" && (Object(main) !== main || Object.keys(named).length > 1)) return named;
+  const isNamed = (key: string | symbol) => Object.hasOwn(named, key) && Reflect.getOwnPropertyDescriptor(main, key)?.configurable !== false;
+  if (!Object.isExtensible(main)) return named;
+  return new Proxy(main, {
+    get: (_, key) => (isNamed(key) ? named : main)[key],
+    has: (_, key) => isNamed(key) || key in main,
+    ownKeys: () => [...new Set([...Reflect.ownKeys(main), ...Object.keys(named)])],
+    getOwnPropertyDescriptor: (_, key) =>
+      isNamed(key)
+        ? { ...Reflect.getOwnPropertyDescriptor(named, key), configurable: true }
+        : Reflect.getOwnPropertyDescriptor(main, key),
+  });
+}
+
+function isInside(file: string, { folder, own }: Options): boolean {
+  return [join(folder, "node_modules"), own].some((root) => root && file.startsWith(root + sep));
+}
+
+const packageOf = (specifier: string) => specifier.match(/^(@[^/]*\/)?[^/]*/)![0];
+const shown = (file: string) => file.replace(/^.*node_modules\//, "");
+const throwing = (reason: string) => `throw new Error(${JSON.stringify(reason)})`;

@@ -1,0 +1,4 @@
+export = {
+  ...{ ReadableStream, WritableStream, TransformStream, TextEncoderStream, TextDecoderStream },
+  ...{ ByteLengthQueuingStrategy, CountQueuingStrategy },
+};
