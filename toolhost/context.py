@@ -1,8 +1,27 @@
-from typing import Annotated
+from collections.abc import Callable
+from typing import Annotated, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, Field, JsonValue
 
 RecordId = Annotated[int, Field(ge=-(2**31), lt=2**31)]
+
+
+class Attachment(BaseModel):
+    """A file that came with a message."""
+
+    model_config = ConfigDict(frozen=True, from_attributes=True)
+
+    id: int
+    filename: str
+    content_type: str = Field(description="Judged by the ending of its name.")
+    size: int = Field(description="In bytes.")
+
+
+class AttachedFile(NamedTuple):
+    """An attachment in the hands of someone who may read it."""
+
+    attachment: Attachment
+    read: Callable[[], bytes]
 
 
 class Context(BaseModel):

@@ -51,6 +51,7 @@ if TYPE_CHECKING:
     from toolhost.tools.run_history import RunHistory
     from toolhost.tools.run_statistics import RunStatistics
     from toolhost.tools.saved_tests import SavedTests
+    from toolhost.uploads.given import GivenFile
 
 ContextLike = Context | Mapping[str, object] | None
 
@@ -157,6 +158,7 @@ class Toolhost:
         tool: str | Tool,
         params: object = None,
         *,
+        files: Iterable[GivenFile] = (),
         context: ContextLike = None,
         source: Source = "python",
     ) -> Run:
@@ -168,7 +170,17 @@ class Toolhost:
         options = _plain_options(source)
         if context is not None:
             options = replace(options, context=as_context(context))
-        return self.runner.run(tool, params, options)
+        return self.runner.run(tool, params, self.with_files(options, files) if files else options)
+
+    def with_files(self, options: RunOptions, files: Iterable[GivenFile]) -> RunOptions:
+        """For a run outside a conversation, which finds them in `context.attachments`. Nothing is stored."""
+        from toolhost.uploads.attachments import unstored
+        from toolhost.uploads.given import checked_files
+
+        checked = checked_files(files, self.settings.limits.upload_bytes)
+        return replace(
+            options, turn=replace(options.turn, files=unstored(checked, options.caller, options.context))
+        )
 
     def import_file(
         self, path: str | PathLike[str], *, force: bool = False, grants: Iterable[Grant] = ()
@@ -210,6 +222,7 @@ class Toolhost:
         persona: str | Persona,
         message: str,
         *,
+        files: Iterable[GivenFile] = (),
         tools: Tools = (),
         conversation: str | None = None,
         context: ContextLike = None,
@@ -217,9 +230,10 @@ class Toolhost:
     ) -> Reply:
         """One turn with a persona. Pass an earlier reply's `conversation` to go on from it.
 
+        Each of `files` is a path, or a pair of a name and bytes.
         With a Pydantic model or a dataclass as `response_format`, `reply.parsed` is an instance of it.
         """
-        options = _chat_options(tools, conversation, context, response_format)
+        options = _chat_options(files, tools, conversation, context, response_format)
         return self.personas.chat(persona, message, options)
 
     def stream(
@@ -227,13 +241,14 @@ class Toolhost:
         persona: str | Persona,
         message: str,
         *,
+        files: Iterable[GivenFile] = (),
         tools: Tools = (),
         conversation: str | None = None,
         context: ContextLike = None,
         response_format: type | None = None,
     ) -> Events:
         """As `chat`, event by event."""
-        options = _chat_options(tools, conversation, context, response_format)
+        options = _chat_options(files, tools, conversation, context, response_format)
         return self.personas.stream(persona, message, options)
 
     async def arun(
@@ -241,19 +256,23 @@ class Toolhost:
         tool: str | Tool,
         params: object = None,
         *,
+        files: Iterable[GivenFile] = (),
         context: ContextLike = None,
         source: Source = "python",
     ) -> Run:
         """As `run`. If the task is cancelled, a script that has begun still finishes."""
         from toolhost.tools.python.awaiting import call_in_thread
 
-        return await call_in_thread(lambda: self.run(tool, params, context=context, source=source))
+        return await call_in_thread(
+            lambda: self.run(tool, params, files=files, context=context, source=source)
+        )
 
     async def achat(
         self,
         persona: str | Persona,
         message: str,
         *,
+        files: Iterable[GivenFile] = (),
         tools: Tools = (),
         conversation: str | None = None,
         context: ContextLike = None,
@@ -262,7 +281,7 @@ class Toolhost:
         """As `chat`. Async tools run on the caller's loop, and cancelling the task stops the turn."""
         from toolhost.tools.python.awaiting import call_in_thread
 
-        options = _chat_options(tools, conversation, context, response_format)
+        options = _chat_options(files, tools, conversation, context, response_format)
         return await call_in_thread(lambda: self.personas.chat(persona, message, options))
 
     def astream(
@@ -270,6 +289,7 @@ class Toolhost:
         persona: str | Persona,
         message: str,
         *,
+        files: Iterable[GivenFile] = (),
         tools: Tools = (),
         conversation: str | None = None,
         context: ContextLike = None,
@@ -278,7 +298,7 @@ class Toolhost:
         """As `achat`, event by event."""
         from toolhost.tools.python.awaiting import iterate_in_thread
 
-        options = _chat_options(tools, conversation, context, response_format)
+        options = _chat_options(files, tools, conversation, context, response_format)
         return iterate_in_thread(lambda: self.personas.stream(persona, message, options))
 
     def tool_specs(self, tools: Tools | None = None, provider: Sdk = "openai") -> list[dict[str, Any]]:
@@ -320,13 +340,18 @@ def _plain_options(source: Source) -> RunOptions:
 
 
 def _chat_options(
-    tools: Tools, conversation: str | None, context: ContextLike, response_format: type | None
+    files: Iterable[GivenFile],
+    tools: Tools,
+    conversation: str | None,
+    context: ContextLike,
+    response_format: type | None,
 ) -> ChatOptions:
     from toolhost.personas.options import ChatOptions
 
     return ChatOptions(
         context=as_context(context),
         conversation=conversation,
+        files=files,
         tools=tools,
         response_format=response_format,
         caller=PYTHON,

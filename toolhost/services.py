@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from toolhost.storage.service import Storage
     from toolhost.tracing import Tracer
     from toolhost.uploads import Uploads
+    from toolhost.uploads.attachments import Attachments
     from toolhost.vault.cipher import Cipher
     from toolhost.vault.vault import Vault
 
@@ -105,6 +106,12 @@ class Services:
         from toolhost.uploads import Uploads
 
         return Uploads(self.settings, self.database, self.forums)
+
+    @built_once
+    def attachments(self) -> Attachments:
+        from toolhost.uploads.attachments import Attachments
+
+        return Attachments(self.database, self.uploads.files, self.uploads.removals)
 
     @built_once
     def storage(self) -> Storage:

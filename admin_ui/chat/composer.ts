@@ -1,5 +1,6 @@
 // The chat beside a persona's editor.
 import { find, h, on } from "../lib/dom";
+import { FilePicker } from "../lib/file-picker";
 import { send } from "../lib/requests";
 import { showTab } from "../lib/tabs";
 import { Transcript } from "./transcript";
@@ -8,11 +9,13 @@ export class Composer {
   #form = find<HTMLFormElement>("#composer");
   #message = find<HTMLTextAreaElement>("[name=message]", this.#form);
   #username = find<HTMLInputElement>("[name=username]", this.#form);
+  #picker = new FilePicker(this.#form);
   #transcript = new Transcript(find("#chat-scroller"));
 
   /** `ready` is asked before each message, and gives the address to send it to, or null. */
   constructor(readonly ready: () => Promise<string | null>) {
     this.#transcript.onChange = () => this.#showState();
+    this.#picker.onChange = () => (this.#message.required = !this.#picker.files.length);
     this.#form.onsubmit = (event) => {
       event.preventDefault();
       this.#say();
@@ -53,14 +56,17 @@ export class Composer {
   }
 
   async #say(): Promise<void> {
-    if (this.#transcript.isStreaming || !this.#message.value.trim()) return;
+    const { files } = this.#picker;
+    if (this.#transcript.isStreaming || !(this.#message.value.trim() || files.length)) return;
     const url = await this.ready();
     if (!url) return;
     const body = new FormData(this.#form);
     body.set("conversation_id", this.#transcript.id);
+    for (const file of files) body.append("files", file);
     const sent = this.#message.value;
     await this.#transcript.stream(url, body, () => {
       if (this.#message.value === sent) this.#message.value = "";
+      this.#picker.remove(files);
       this.#message.focus();
       this.#transcript.scroller.scrollTop = this.#transcript.scroller.scrollHeight;
     });

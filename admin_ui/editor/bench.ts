@@ -1,6 +1,7 @@
 // Runs the draft and shows what it did.
 import { find, h, on } from "../lib/dom";
 import { parseExactly } from "../lib/exact-json";
+import { FilePicker } from "../lib/file-picker";
 import { refusalNotice, send, setHtml } from "../lib/requests";
 import type { RunError, ScriptEditor } from "../lib/script-editor";
 import { showTab } from "../lib/tabs";
@@ -20,6 +21,7 @@ export class Bench {
   #form = find<HTMLFormElement>("#bench");
   #entry = find<HTMLSelectElement>("[name=entry]", this.#form);
   #result = find("#result");
+  #files = new FilePicker(this.#form);
   #arguments: Arguments;
   #context: ContextPicker;
 
@@ -45,9 +47,10 @@ export class Bench {
   }
 
   async run(): Promise<void> {
-    let context: object;
+    let context: object, files: object[];
     try {
       context = this.#context.picked();
+      files = await this.#files.encoded();
     } catch (error) {
       return this.#result.replaceChildren(h("div", { className: "notice error" }, (error as Error).message));
     }
@@ -55,6 +58,7 @@ export class Bench {
       arguments: this.#arguments.text,
       entry: this.#entry.value,
       context,
+      files,
       real_writes: find<HTMLInputElement>("[name=real_writes]", this.#form).checked,
     });
   }

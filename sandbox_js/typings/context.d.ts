@@ -11,6 +11,12 @@ declare const context: {
    */
   caller: string;
   /**
+   * The files that were attached in this conversation, oldest first. Read one with `upload.getText` or
+   * `upload.getBytes`. toolhost sets it, and a client cannot.
+   * @example const report = context.attachments.findLast((file) => file.content_type === "application/pdf");
+   */
+  attachments: { id: number; filename: string; content_type: string; size: number }[];
+  /**
    * The user who asks.
    * @example const name = context.username ?? "a visitor";
    */

@@ -8,7 +8,7 @@ interface Upload {
 }
 
 /**
- * Stores files, and reads images back.
+ * Stores files, and reads uploads and attachments.
  * @example const file = upload.create("hello.txt", btoa("Hello"));
  */
 declare const upload: {
@@ -27,4 +27,14 @@ declare const upload: {
    * @example const base64 = upload.getBase64(params.image, 1_000_000);
    */
   getBase64(idOrShortUrl: number | string, maxPixels?: number): string | null;
+  /**
+   * The content of an attachment or an upload. Null if it is unknown or another user's.
+   * @example const bytes = upload.getBytes(params.file);
+   */
+  getBytes(idOrShortUrl: number | string): Uint8Array | null;
+  /**
+   * A file as text: PDF, Word, Excel, PowerPoint and HTML are converted, and any other file must be UTF-8. Null if it is unknown or another user's.
+   * @example const texts = context.attachments.map((file) => upload.getText(file.id));
+   */
+  getText(idOrShortUrl: number | string): string | null;
 };

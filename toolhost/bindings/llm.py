@@ -14,8 +14,6 @@ from toolhost.models.tokens import truncate_tokens
 from toolhost.validation import invalid_input
 
 MAX_IMAGES = 100
-# Providers shrink larger images anyway, or refuse them.
-MAX_IMAGE_PIXELS = 1_500_000
 _FENCED = re.compile(r"```(?:json)?(.*)```", re.DOTALL)
 _UNUSUAL_ENDINGS = {
     "length": "the answer was cut off at the model's output limit",
@@ -154,10 +152,11 @@ def _content(scope: RunScope, content: str | list[str | UploadPart]) -> str | li
 
 def _image(scope: RunScope, upload_id: int | str) -> Image:
     from toolhost.bindings.upload import readable_image
+    from toolhost.uploads.images import MODEL_PIXELS
 
     refusal = LimitError(f"A run may send at most {MAX_IMAGES} images to a model.")
     scope.spend_one("model_images", MAX_IMAGES, refusal)
-    image = readable_image(scope, upload_id, MAX_IMAGE_PIXELS)
+    image = readable_image(scope, upload_id, MODEL_PIXELS)
     if image is None:
         raise NotFoundError(f"llm.generate: the upload {upload_id} is not an image that this tool may read.")
     return Image(media_type=image.media_type, base64=base64.b64encode(image.data).decode())

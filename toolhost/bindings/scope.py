@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import time
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from threading import Lock
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol, TypeVar
 
 from toolhost.accounts.caller import Caller
 from toolhost.accounts.scopes import Grant
-from toolhost.context import Context
+from toolhost.context import AttachedFile, Context
 from toolhost.errors import DeadlineError, DeniedError, LimitError
 from toolhost.limits import Limits
 from toolhost.services import Services
@@ -56,6 +56,11 @@ class TurnInfo:
     on_custom_raw: Callable[[str], None] | None = None
     deadline: float | None = None
     """Of the run that this one is nested in, on the clock of `time.monotonic`."""
+    files: Sequence[AttachedFile] = ()
+    """`context.attachments`. A run outside a turn has them too, if it was given some."""
+
+    def file(self, file_id: object) -> AttachedFile | None:
+        return next((file for file in self.files if file.attachment.id == file_id), None)
 
 
 class Agents(Protocol):

@@ -1,6 +1,7 @@
-"""`upload`: files that a tool makes, and images that it reads back."""
+"""`upload`: files that a tool makes or a user attached."""
 
 import base64
+import re
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -15,9 +16,11 @@ from toolhost.uploads import Image, NewFile, Upload
 from toolhost.uploads.images import DEFAULT_MAX_PIXELS, image_within
 
 MAX_UPLOADS = 100
+MAX_TEXTS = 100
 # The script and its other values need the rest of the heap.
 HEAP_SHARE = 0.8
 WATCHED_BYTES = MB
+_WIDE = re.compile("[^\0-\xff]")
 
 
 @dataclass
@@ -34,22 +37,35 @@ class SimulatedUploads:
         return None
 
 
-def readable_image(
-    scope: RunScope, reference: int | str, max_pixels: int = DEFAULT_MAX_PIXELS
-) -> Image | None:
-    """The image behind an upload's id or short URL, if this run may read it."""
+def _readable(scope: RunScope, reference: int | str) -> NewFile | None:
+    """The attachment or upload behind an id or a short URL, if this run may read it."""
     # An id that passed through a model or a string parameter arrives as text.
     if isinstance(reference, str) and reference.isdecimal() and len(reference) < 20:
         reference = int(reference)
     if simulated := scope.state(SimulatedUploads).find(reference):
-        data: bytes | None = simulated[1]
-    else:
-        data = scope.services.uploads.read(reference, scope.context, scope.seconds_left())
+        return NewFile(simulated[0].short_url, simulated[1])
+    services = scope.services
+    if isinstance(reference, int) and (
+        file := scope.turn.file(reference)
+        or services.attachments.find(reference, scope.caller, scope.context)
+    ):
+        return NewFile(file.attachment.filename, file.read())
+    data = services.uploads.read(reference, scope.context, scope.seconds_left())
     if data is None:
         return None
-    image = image_within(data, max_pixels, owner=scope.tool.tool_name, seconds=scope.seconds_left())
+    if isinstance(reference, str):
+        return NewFile(reference, data)
+    return next((NewFile(record.filename, data) for record in services.uploads.named_by(reference)), None)
+
+
+def readable_image(
+    scope: RunScope, reference: int | str, max_pixels: int = DEFAULT_MAX_PIXELS
+) -> Image | None:
+    if (file := _readable(scope, reference)) is None:
+        return None
+    image = image_within(file.data, max_pixels, owner=scope.tool.tool_name, seconds=scope.seconds_left())
     if image is None:
-        scope.log("warn", f"The upload {reference} is not an image, and only images can be read back.")
+        scope.log("warn", f"The upload {reference} is not an image. upload.getBytes reads any file.")
     return image
 
 
@@ -77,12 +93,40 @@ def get_base64(scope: RunScope, upload: int | str = "", max_pixels: FiniteFloat 
     if image is None:
         return None
     encoded = base64.b64encode(image.data).decode()
-    if len(encoded) > scope.limits.heap_mb * MB * HEAP_SHARE:
-        raise LimitError(
-            f"The image takes {len(encoded) / MB:.1f} MB as base64, too much for a heap of "
-            f"{scope.limits.heap_mb} MB. Pass a smaller maxPixels."
-        )
+    _check_fit(scope, len(encoded), "The image", "base64", "Pass a smaller maxPixels.")
     return encoded
+
+
+@host_function("upload.getBytes", Effect.READ)
+def get_bytes(scope: RunScope, upload: int | str = "") -> bytes | None:
+    if (file := _readable(scope, upload)) is None:
+        return None
+    _check_fit(scope, len(file.data), file.filename, "bytes")
+    return file.data
+
+
+@host_function("upload.getText", Effect.READ, computes=True)
+def get_text(scope: RunScope, upload: int | str = "") -> str | None:
+    from toolhost.documents.formats import read_any_text
+
+    scope.spend_one("texts", MAX_TEXTS, LimitError(f"A run may call upload.getText {MAX_TEXTS} times."))
+    if (file := _readable(scope, upload)) is None:
+        return None
+    text = read_any_text(file.filename, file.data, scope.seconds_left())
+    # V8 takes a byte for each character only while all are Latin-1.
+    is_narrow = text.isascii() or not _WIDE.search(text)
+    _check_fit(scope, len(text) * (1 if is_narrow else 2), file.filename, "text")
+    return text
+
+
+def _check_fit(
+    scope: RunScope, size: int, what: str, form: str, advice: str = "Raise the tool's heap."
+) -> None:
+    if size > scope.limits.heap_mb * MB * HEAP_SHARE:
+        raise LimitError(
+            f"{what} takes {size / MB:.1f} MB as {form}, too much for a heap of "
+            f"{scope.limits.heap_mb} MB. {advice}"
+        )
 
 
 def _create(

@@ -15,25 +15,35 @@ from toolhost.personas.chats import Events
 from toolhost.personas.events import Reply, TurnError
 from toolhost.personas.options import ChatOptions
 from toolhost.text import clip
+from toolhost.uploads.given import checked_files
 
 _FAREWELLS = ("/exit", "/quit")
 _RETRY = "/retry"
+_ATTACH = "/attach"
 
 
 @click.command("chat")
 @click.argument("persona")
 @click.option("-m", "--message", metavar="TEXT", help="Say this, print the answer and end.")
+@click.option("--file", "files", metavar="PATH", multiple=True, help="Attach it to the first message.")
 @click.option("--user", metavar="USERNAME", help="Speak as this forum user.")
 @click.option("--conversation", metavar="ID", help="Go on with an earlier conversation.")
 @json_option
 def chat_command(
-    persona: str, message: str | None, user: str | None, conversation: str | None, as_json: bool
+    persona: str,
+    message: str | None,
+    files: tuple[str, ...],
+    user: str | None,
+    conversation: str | None,
+    as_json: bool,
 ) -> None:
     """Talk to a persona. Answers go to stdout, and tool activity to stderr."""
     if as_json and message is None:
         raise click.UsageError("--json needs -m.")
     context = as_context({"username": user})
-    options = ChatOptions("cli", context, conversation, caller=Caller.local("cli"), can_ask=message is None)
+    options = ChatOptions(
+        "cli", context, conversation, caller=Caller.local("cli"), files=files, can_ask=message is None
+    )
     with Toolhost() as host:
         if message is None:
             _converse(host, persona, options)
@@ -56,12 +66,21 @@ def _answer_as_json(host: Toolhost, persona: str, message: str, options: ChatOpt
 def _converse(host: Toolhost, persona: str, options: ChatOptions) -> None:
     host.services.models.get(host.personas.store.get(persona).spec.model)
     note(f"Talking to {persona}. Ctrl+C stops an answer; {_RETRY} asks for it again; Ctrl+D or /exit ends.")
-    screen = _Screen(options.conversation)
+    note(f"{_ATTACH} PATH adds a file to your next message.")
+    screen, max_bytes = _Screen(options.conversation), host.settings.limits.upload_bytes
+    files = checked_files(options.files, max_bytes)
     while (message := _next_message()) is not None:
         try:
-            reply = screen.show(
-                _turn(host, persona, message, replace(options, conversation=screen.conversation))
+            command, _, path = message.partition(" ")
+            if command == _ATTACH:
+                files += checked_files([path.strip().strip("'\"")], max_bytes)
+                note(f"Attached: {', '.join(file.filename for file in files)}")
+                continue
+            turn = _turn(
+                host, persona, message, replace(options, conversation=screen.conversation, files=files)
             )
+            files = files if message == _RETRY else []
+            reply = screen.show(turn)
             while reply.approvals:
                 reply = screen.show(_decide(host, reply))
         except (KeyboardInterrupt, click.Abort):

@@ -43,6 +43,7 @@ def _pairs(_ctx: click.Context, _option: click.Parameter, pairs: tuple[str, ...]
 @click.option("--params", metavar="JSON", callback=_json_object, help="The arguments, as a JSON object.")
 @click.option("-p", "pairs", metavar="NAME=VALUE", multiple=True, callback=_pairs, help="One argument.")
 @click.option("--context", metavar="JSON", callback=_json_object, help="Who asks, and where.")
+@click.option("--file", "files", metavar="PATH", multiple=True, help="A file for context.attachments.")
 @click.option(
     "--grant", "grants", multiple=True, type=click.Choice(get_args(Grant)), help="For this run only."
 )
@@ -54,6 +55,7 @@ def run_command(
     params: dict[str, object] | None,
     pairs: dict[str, str],
     context: dict[str, object] | None,
+    files: tuple[str, ...],
     grants: tuple[Grant, ...],
     as_json: bool,
 ) -> None:
@@ -67,7 +69,7 @@ def run_command(
         tool = _find(host, target)
         if grants:
             tool = replace(tool, spec=tool.spec.changed(grants=(*tool.spec.grants, *grants)))
-        run = host.run(tool, (params or {}) | pairs, context=context, source="cli")
+        run = host.run(tool, (params or {}) | pairs, files=files, context=context, source="cli")
     if as_json:
         print_json(run.model_dump(mode="json"))
     else:

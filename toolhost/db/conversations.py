@@ -88,6 +88,27 @@ class ToolUseRow(Base):
     run_id: Mapped[str | None]
 
 
+class AttachmentRow(Base):
+    """A message's claim to a file in the upload store."""
+
+    __tablename__ = "conversation_attachments"
+
+    key: Mapped[Id]
+    id: Mapped[int] = mapped_column(index=True)
+    """What tools know it by. Rows share it where one user sent the same file again."""
+    message_id: Mapped[int | None] = mapped_column(
+        ForeignKey("conversation_messages.id", ondelete="SET NULL"), index=True
+    )
+    """None from the deletion of its message until the file's removal has been noted."""
+    sha1: Mapped[str] = mapped_column(index=True)
+    filename: Mapped[str]
+    content_type: Mapped[str]
+    size: Mapped[int]
+    user_id: Mapped[int | None]
+    username: Mapped[str | None]
+    caller: Mapped[str]
+
+
 class MessageRow(Base):
     __tablename__ = "conversation_messages"
 
@@ -108,6 +129,9 @@ class MessageRow(Base):
 
     tool_uses: Mapped[list[ToolUseRow]] = relationship(
         lazy="selectin", order_by=ToolUseRow.id, passive_deletes=True
+    )
+    attachments: Mapped[list[AttachmentRow]] = relationship(
+        lazy="selectin", order_by=AttachmentRow.key, passive_deletes=True
     )
 
 

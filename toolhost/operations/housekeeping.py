@@ -64,6 +64,8 @@ class Housekeeping:
         if days := host.settings.conversation_retention_days:
             before = moment - timedelta(days=days)
             deleted["conversations"] = conversations.delete_before(before, between_batches)
+        # A crash may have come between a conversation's deletion and that of its files.
+        services.attachments.drop_orphans()
         try:
             if days := host.settings.upload_retention_days:
                 before = moment - timedelta(days=days)

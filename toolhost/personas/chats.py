@@ -5,7 +5,8 @@ What is wrong from the start is raised at once; what goes wrong later ends the e
 
 from collections import deque
 from collections.abc import AsyncGenerator, Generator, Iterable, Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
+from dataclasses import replace
 from threading import Lock
 from typing import Any
 from uuid import uuid4
@@ -27,6 +28,7 @@ from toolhost.models.messages import Message
 from toolhost.personas.access import check_groups
 from toolhost.personas.conversations import Conversations
 from toolhost.personas.events import Done, Event, Failed, Reply, Started, TurnError
+from toolhost.personas.files import MessageWithFiles, files_of, with_images_both_ways
 from toolhost.personas.import_export import ImportExport
 from toolhost.personas.journal import Decision, Journal
 from toolhost.personas.manual_loop import ManualLoop
@@ -41,6 +43,7 @@ from toolhost.tools.python.awaiting import iterate_in_thread, on_cancel
 from toolhost.tools.run_log import RunLog
 from toolhost.tools.runner import Runner
 from toolhost.tools.store import ToolStore
+from toolhost.uploads.given import checked_files
 
 MAX_ID_LENGTH = 200
 MAX_TEXT_LENGTH = 10_000_000
@@ -54,7 +57,7 @@ AsyncEvents = AsyncGenerator[Event, None]
 class Personas:
     def __init__(self, services: Services, tools: ToolStore, runner: Runner, runs: RunLog) -> None:
         self.store = PersonaStore(services.database, self._reindex)
-        self.conversations = Conversations(services.database)
+        self.conversations = Conversations(services.database, lambda: services.attachments.drop_orphans())
         self.toolbox = Toolbox(services, tools, runner)
         self.manual_loop = ManualLoop(tools, self.toolbox)
         self.import_export = ImportExport(services.database, tools, self.store, services.settings.limits)
@@ -134,7 +137,12 @@ class Personas:
     ) -> Events:
         """Checks and stores the message. The turn runs as its events are read."""
         options = options or ChatOptions(caller=PYTHON)
-        question = Message(role="user", content=message.content if isinstance(message, Message) else message)
+        max_bytes = self._services.settings.limits.upload_bytes
+        question: Message = MessageWithFiles(
+            role="user",
+            content=message.content if isinstance(message, Message) else message,
+            files=[*files_of(message), *checked_files(options.files, max_bytes)],
+        )
         _check_size(question, options.history)
         conversation_id = _conversation_id(options.conversation)
         spec, persona_id = self._admitted(persona, options)
@@ -143,9 +151,20 @@ class Personas:
         tools = self._tools(spec, chosen(options.tools, question.text, conversation_id), options.caller)
         model = self._services.models.get(spec.model)
         names = [tool.signature.tool_name for tool in tools]
-        journal = Journal.begin(
-            self._services.database, conversation_id, (spec.name, persona_id), question, names, options
+        messages = with_images_both_ways([*options.history, question], max_bytes, options.caller.reference)
+        options, files = (
+            replace(options, history=messages[:-1]),
+            [f for one in messages for f in files_of(one)],
         )
+        with self._services.attachments.storing(files) if files else nullcontext():
+            journal = Journal.begin(
+                self._services.database,
+                conversation_id,
+                (spec.name, persona_id),
+                messages[-1],
+                names,
+                options,
+            )
         settings = TurnSettings(
             spec,
             model,
@@ -260,7 +279,8 @@ def _conversation_id(given: object) -> str:
 
 
 def _check_size(message: Message, history: Sequence[Message]) -> None:
-    if all(isinstance(part, str) for part in message.parts) and not message.text.strip():
+    has_more = files_of(message) or not all(isinstance(part, str) for part in message.parts)
+    if not (has_more or message.text.strip()):
         raise InvalidError("The message is empty.")
     if len(history) > MAX_HISTORY or sum(len(one.text) for one in (message, *history)) > MAX_TEXT_LENGTH:
         raise LimitError(f"A turn takes at most {MAX_HISTORY:,} messages and {MAX_TEXT_LENGTH:,} characters.")

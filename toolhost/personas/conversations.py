@@ -52,8 +52,9 @@ class ConversationFilter(BaseModel):
 class Conversations:
     """Where an `owner` is given, the conversations of others do not exist."""
 
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: Database, drop_files: Callable[[], None] = lambda: None) -> None:
         self._database = database
+        self._drop_files = drop_files
 
     def list(
         self, wanted: ConversationFilter | None = None, *, after: str | None = None, limit: int = PAGE_SIZE
@@ -64,6 +65,11 @@ class Conversations:
             return page_of(
                 session, query, ConversationRow.id, described, after=after, limit=limit, descending=True
             )
+
+    def summary(self, conversation_id: str, *, owner: str | None = None) -> Conversation:
+        """Without its messages."""
+        with self._database.read() as session:
+            return described(conversation_row(session, conversation_id, owner))
 
     def get(self, conversation_id: str, *, owner: str | None = None) -> Transcript:
         with self._database.read() as session:
@@ -102,6 +108,7 @@ class Conversations:
     def delete(self, conversation_id: str, *, owner: str | None = None) -> None:
         with self._database.write() as session:
             session.delete(conversation_row(session, conversation_id, owner))
+        self._database.after_commit(self._drop_files)
 
     def delete_before(self, moment: datetime, between_batches: Callable[[], None] = lambda: None) -> int:
         """Deletes and counts those in which nothing has happened since then."""
@@ -109,7 +116,9 @@ class Conversations:
         some = select(ConversationRow.id).where(is_idle).limit(DELETED_AT_ONCE)
         # Asked twice, as PostgreSQL checks only the outer condition again for a row that has just changed.
         batch = delete(ConversationRow).where(ConversationRow.id.in_(some), is_idle)
-        return delete_in_batches(self._database, batch, between_batches)
+        deleted = delete_in_batches(self._database, batch, between_batches)
+        self._database.after_commit(self._drop_files)
+        return deleted
 
     def delete_requests_before(self, moment: datetime, between_batches: Callable[[], None]) -> int:
         """Deletes and counts the requests to models, with the parts that nothing else holds."""

@@ -27,11 +27,13 @@ from toolhost.errors import ConflictError, NotFoundError, ToolhostError, Unavail
 from toolhost.models.messages import Completion, Message, TokenUse
 from toolhost.personas import results
 from toolhost.personas.conversations import conversation_row, described, is_held
+from toolhost.personas.files import files_of
 from toolhost.personas.message_rows import as_stored, entries_of, message_row
 from toolhost.personas.options import ChatOptions
 from toolhost.personas.transcript import Ending, Entry, Preface, ToolUse
 from toolhost.text import clip
 from toolhost.tools.signature import ToolSignature
+from toolhost.uploads.attachments import attachment_row
 
 LEASE = timedelta(seconds=30)
 SAVE_SECONDS = 0.5
@@ -79,7 +81,8 @@ class Journal:
                 _refuse_if_held(row)
                 _close_turn(session, row)
             else:
-                title = clip(" ".join(message.text[:1000].split()), 100)
+                names = ", ".join(file.filename for file in files_of(message))
+                title = clip(" ".join(message.text[:1000].split()) or names, 100)
                 row = ConversationRow(
                     public_id=conversation_id,
                     source=options.source,
@@ -96,12 +99,11 @@ class Journal:
             session.add(row)
             session.flush()
             if row.turn == 1:
-                said = (one for one in options.history if one.role != "tool" and one.content)
-                session.add_all(
-                    message_row(session, row.id, 0, Message(role=one.role, content=one.content))
-                    for one in said
+                said = (
+                    one for one in options.history if one.role != "tool" and (one.content or files_of(one))
                 )
-            session.add(message_row(session, row.id, row.turn, message, options.context.username))
+                session.add_all(_given_row(session, row.id, 0, one, options) for one in said)
+            session.add(_given_row(session, row.id, row.turn, message, options))
             return cls(database, session, row)
 
     @classmethod
@@ -331,6 +333,16 @@ def _remembered(session: Session, row: ConversationRow) -> list[Entry]:
         if not (one.interrupted and following and following.turn == one.turn)
     ]
     return entries_of(session, kept)
+
+
+def _given_row(
+    session: Session, conversation_key: int, turn: int, message: Message, options: ChatOptions
+) -> MessageRow:
+    """Who wrote the history that a caller brings along is not known."""
+    said, context = Message(role=message.role, content=message.content), options.context
+    row = message_row(session, conversation_key, turn, said, context.username if turn else None)
+    row.attachments = [attachment_row(file, options.caller, context) for file in files_of(message)]
+    return row
 
 
 def _locked(session: Session, conversation_id: str) -> ConversationRow | None:

@@ -30,6 +30,7 @@ def message_row(
         author_folded=author and author.casefold(),
         interrupted=False,
         tool_uses=[],
+        attachments=[],
     )
 
 

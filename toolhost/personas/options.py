@@ -6,6 +6,7 @@ from toolhost.context import Context
 from toolhost.models.messages import Message
 from toolhost.models.usage.meter import Meter
 from toolhost.personas.transcript import ChatSource
+from toolhost.uploads.given import GivenFile
 
 ToolProvider = Callable[[str, str], Iterable[object] | None]
 """Picks the tools for one turn, from the message and the conversation's id."""
@@ -23,6 +24,8 @@ class ChatOptions:
     """A tool that it may not run is not offered to the model."""
     history: Sequence[Message] = ()
     """What was said before a new conversation began. Tool calls in it are left out."""
+    files: Iterable[GivenFile] = ()
+    """To attach to the message."""
     tools: Tools = ()
     """Beside the persona's own."""
     response_format: type | None = None

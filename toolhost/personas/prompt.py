@@ -18,6 +18,7 @@ from toolhost.models.messages import Message, Prompt
 from toolhost.models.spec import ModelSpec
 from toolhost.models.tokens import count_tokens, most_tokens
 from toolhost.personas import excerpts
+from toolhost.personas.files import with_list_of_files
 from toolhost.personas.journal import Journal
 from toolhost.personas.results import MAX_RESULT_TOKENS, cut
 from toolhost.personas.spec import Persona
@@ -69,6 +70,7 @@ class PromptBuilder:
         self._tools = tools
         self._journal = journal
         self._offers = [tool.offer() for tool in tools]
+        self._reads_files = any(tool.may_read_files for tool in tools)
         self._asker = journal.caller.on_behalf_of(journal.context)
         self._start: list[Message] = []
         self._room = int((model.context_window - model.output_tokens) * USABLE_SHARE)
@@ -191,14 +193,17 @@ class PromptBuilder:
         return [system, *examples, *_flat(kept), question, *_flat(rounds)]
 
     def _exchanges(self, entries: Iterable[Entry]) -> list[Exchange]:
-        said = (entry for entry in entries if entry.message.content or entry.tool_uses)
+        said = (entry for entry in entries if entry.message.content or entry.tool_uses or entry.attachments)
         return [[self._prefaced(entry), *(use.result_message() for use in entry.tool_uses)] for entry in said]
 
     def _prefaced(self, entry: Entry) -> Message:
         """What a hook said for one user is not shown in the turn of another."""
+        # The model sees an image, so it needs the id only for a tool that could read one.
+        files = [one for one in entry.attachments if self._reads_files or "image/" not in one.content_type]
+        message = with_list_of_files(entry.message, files)
         if entry.preface is None or entry.preface.made_for != self._asker:
-            return entry.message
-        text, content = entry.preface.text, entry.message.content
+            return message
+        text, content = entry.preface.text, message.content
         return Message(role="user", content=text + content if isinstance(content, str) else [text, *content])
 
     def _latest(self, exchanges: list[Exchange], room: int) -> list[Exchange]:

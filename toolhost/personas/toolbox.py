@@ -45,6 +45,10 @@ class OfferedTool:
         signature = self.signature
         return ToolOffer(signature.model_name, signature.description_for_model, signature.input_schema())
 
+    @property
+    def may_read_files(self) -> bool:
+        return not isinstance(self.tool, Tool) or any(map(self.mentions, ("upload", "import", "tools.")))
+
     def mentions(self, name: str) -> bool:
         """A look at a script's text spares work that it cannot need."""
         return isinstance(self.tool, Tool) and name in self.tool.spec.script

@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from pydantic.json_schema import SkipJsonSchema
 
 from toolhost.accounts.caller import Caller
+from toolhost.context import Attachment
 from toolhost.models.messages import Finish, Message
 
 ChatSource = Literal["python", "cli", "panel", "rest", "openai", "forum", "script"]
@@ -73,6 +74,7 @@ class Entry(Stored):
     turn: int = Field(description="0 for history that the caller brought along.")
     message: Message
     author: str | None = Field(default=None, description="The username given with a user's message.")
+    attachments: list[Attachment] = []
     tool_uses: list[ToolUse]
     interrupted: bool = Field(description="The model got only this far.")
     created_at: datetime

@@ -306,6 +306,10 @@ class Turn:
         ]
         context = journal.context.model_copy(update={"messages": messages})
         turn = TurnInfo(self.conversation_id, settings.model.name, settings.depth, deadline=settings.deadline)
+        if any(entry.attachments for entry in (*journal.earlier, journal.current[0])):
+            turn = replace(
+                turn, files=self._services.attachments.of_conversation(self.conversation_id, context)
+            )
         return RunOptions("persona", context=context, caller=settings.caller, turn=turn, meter=self._meter)
 
     def _gap(self) -> str:

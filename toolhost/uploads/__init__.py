@@ -1,4 +1,4 @@
-"""Files that tools make: stored by content, named by Discourse's short URLs."""
+"""Files that tools make and users attach, stored by content."""
 
 from toolhost.uploads.images import Image
 from toolhost.uploads.new_file import NewFile

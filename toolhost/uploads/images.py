@@ -16,6 +16,8 @@ from weakref import WeakValueDictionary
 from toolhost.errors import LimitError
 
 DEFAULT_MAX_PIXELS = 10_000_000
+# Providers shrink larger images anyway, or refuse them.
+MODEL_PIXELS = 1_500_000
 # Above a phone camera's 50 megapixels. A few kilobytes can claim billions.
 MAX_SOURCE_PIXELS = 64_000_000
 SMALL_PIXELS = 500_000

@@ -10,6 +10,7 @@ from sqlalchemy import delete, exists, select
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.orm import Session
 
+from toolhost.db.conversations import AttachmentRow
 from toolhost.db.database import Database
 from toolhost.db.leases import Lease
 from toolhost.db.uploads import FileRemovalRow, UploadRow
@@ -51,7 +52,8 @@ class Removals:
 
     def _remove(self, sha1: str) -> None:
         lease, done = self._lease(sha1), delete(FileRemovalRow).filter_by(sha1=sha1)
-        has_record = exists().where(UploadRow.sha1 == sha1, UploadRow.forum_url.is_(None))
+        is_uploaded = exists().where(UploadRow.sha1 == sha1, UploadRow.forum_url.is_(None))
+        has_record = is_uploaded | exists().where(AttachmentRow.sha1 == sha1)
         with self._database.write() as session:
             if self.is_under_way(session, sha1):
                 return

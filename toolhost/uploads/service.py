@@ -23,6 +23,7 @@ from toolhost.settings import Settings
 from toolhost.text import clip, storable
 from toolhost.uploads.files import WAIT_SECONDS, FileStore
 from toolhost.uploads.new_file import NewFile
+from toolhost.uploads.ownership import may_read
 from toolhost.uploads.removals import Removals
 
 if TYPE_CHECKING:
@@ -228,7 +229,7 @@ class Uploads:
     def _short_url_by_id(self, upload_id: int, context: Context) -> str | None:
         with self._database.read() as session:
             row = session.get(UploadRow, upload_id) if upload_id in _IDS else None
-            return row.short_url if row and _may_read(row, context) else None
+            return row.short_url if row and may_read(row.user_id, row.username, context) else None
 
     def _served_url(self, short_url: str) -> str:
         return f"{self._settings.public_url.rstrip('/')}{served_path(short_url)}"
@@ -260,12 +261,3 @@ def _position(cursor: str) -> tuple[datetime, int]:
     microseconds, _, upload_id = cursor.partition("-")
     # Further digits would pass the year 9999.
     return _EPOCH + integer_cursor(microseconds[:17]) * _MICROSECOND, integer_cursor(upload_id)
-
-
-def _may_read(upload: UploadRow, context: Context) -> bool:
-    """A context may name its user in either way. Ids decide where both have one, as names change hands."""
-    if upload.user_id is not None and context.user_id is not None:
-        return upload.user_id == context.user_id
-    if upload.username is not None and context.username is not None:
-        return upload.username.casefold() == context.username.casefold()
-    return upload.user_id is None and upload.username is None

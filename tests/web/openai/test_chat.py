@@ -1,3 +1,5 @@
+import json
+
 import httpx2
 import openai
 import pytest
@@ -111,10 +113,40 @@ def test_a_provider_failure_is_raised_and_the_client_repeats_no_tool(client, mod
     assert len(model.requests) == 2
 
 
-def test_a_file_is_refused_in_plain_words(client):
-    message = {"role": "user", "content": [{"type": "file", "file": {"file_data": "AAAA"}}]}
-    with pytest.raises(openai.BadRequestError, match=r"messages.0.content: must be text.*Files and audio"):
-        client.chat.completions.create(model="Helper", messages=[message])
+@pytest.mark.parametrize(
+    ("part", "reason"),
+    [
+        ({"type": "video"}, "messages.0.content: must be text"),
+        ({"type": "file", "file": {"file_id": "file-1"}}, "as file_data"),
+        ({"type": "file", "file": {"filename": "a.txt", "file_data": "Plain text"}}, "a.txt is not base64"),
+    ],
+)
+def test_a_part_that_cannot_be_taken_is_refused_in_plain_words(client, part, reason):
+    with pytest.raises(openai.BadRequestError, match=reason):
+        client.chat.completions.create(model="Helper", messages=[{"role": "user", "content": [part]}])
+
+
+def test_files_reach_tools_and_keep_their_ids_when_they_are_sent_again(client, host, model):
+    store(
+        host,
+        "const invoke = () => context.attachments.map((f) => [f.filename, upload.getText(f.id)])",
+        "read",
+    )
+    host.personas.store.update("Helper", lambda spec: spec.changed(tools=["read"]), author="test")
+    parts = [
+        {"type": "file", "file": {"filename": "a.txt", "file_data": "T25l"}},
+        {"type": "file", "file": {"file_data": "data:text/csv;base64,VHdv"}},
+        {"type": "input_audio", "input_audio": {"format": "wav", "data": "UklGRg=="}},
+    ]
+    first = [{"role": "user", "content": parts}]
+    model.will("Got them", call("read"), "Read")
+    client.chat.completions.create(model="Helper", messages=first)
+    client.chat.completions.create(
+        model="Helper", messages=[*first, {"role": "assistant", "content": "Got them"}, *HELLO]
+    )
+    before, _, after = (body["messages"] for body in model.bodies)
+    assert after[: len(before)] == before
+    assert json.loads(after[-1]["content"]) == [["a.txt", "One"], ["file.csv", "Two"], ["audio.wav", "RIFF"]]
 
 
 def test_the_result_of_an_old_style_function_is_left_out(client, model):

@@ -175,3 +175,28 @@ def test_a_double_click_on_send_does_not_stop_the_answer(panel, host, model):
     page.get_by_role("button", name="Send").dblclick()
     expect(page.locator(".answer")).to_have_text("Hello there.")
     assert len(host.personas.conversations.list().items) == 1
+
+
+def test_files_are_attached_to_a_message(panel, host, model):
+    store(host, "const invoke = () => upload.getText(context.attachments[0].id)", "reader")
+    model.will(call("reader"), "Read it.")
+    page = panel.open(f"/admin/personas/{store_persona(host, tools=['reader']).id}")
+    files = {"<b>notes.txt": b"Remember this", "wrong.txt": b"No", "empty.txt": b"", "a.png": picture()}
+    with page.expect_file_chooser() as chooser:
+        page.get_by_role("button", name="Attach").click()
+    chooser.value.set_files(
+        [{"name": name, "mimeType": "a/b", "buffer": data} for name, data in files.items()]
+    )
+    expect(page.locator("#composer")).to_contain_text("empty.txt was not attached: it is empty.")
+    page.get_by_role("button", name="Remove wrong.txt").click()
+    panel.check_quality()
+    say(page, "")
+
+    expect(page.locator("[data-status=done] .answer")).to_have_text("Read it.")
+    assert "Remember this" in model.bodies[1]["messages"][-1]["content"]
+    expect(page.locator(".question .chip")).to_contain_text(["<b>notes.txt", "a.png"])
+    expect(page.locator(".question img")).to_be_visible()
+    expect(page.locator("#composer .chip")).to_have_count(0)
+    with page.expect_download() as download:
+        page.locator(".question .chip").first.click()
+    assert download.value.path().read_bytes() == b"Remember this"

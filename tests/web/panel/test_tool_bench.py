@@ -185,3 +185,13 @@ def test_the_trace_of_a_failing_test_shows_how_it_differs_from_what_is_expected(
     editor.write("function invoke() { return 1; }")
     editor.result.get_by_role("button", name="Run the test again").click()
     expect(editor.result).to_contain_text("The test “No arguments” passes.")
+
+
+def test_the_bench_takes_a_file(panel, host):
+    tool = store(host, "const invoke = () => upload.getText(context.attachments[0].id)")
+    page = panel.open(f"/admin/tools/{tool.id}")
+    page.locator("#bench input[type=file]").set_input_files(
+        {"name": "a.txt", "mimeType": "text/plain", "buffer": b"From the file"}
+    )
+    page.locator("#run").click()
+    expect(page.locator("#result")).to_contain_text("From the file")

@@ -149,3 +149,19 @@ def test_an_ordinary_tool_cannot_reach_a_guarded_one_through_a_persona(host, cli
         model.will("Turn it off and on.")
         ok(client_with(tools=["*", *named], name_user=True).post("/tools/probe/run", json=asked))
         assert model.offered() == offered
+
+
+def test_a_file_is_attached_and_only_its_conversations_readers_download_it(
+    api, admin, client_with, model, helper
+):
+    model.will("Got it")
+    files = [{"filename": "né.html", "base64": "PGI+\nSGk"}]
+    reply = ok(api.post("/conversations", json={"persona": "Helper", "files": files}))
+    path = f"/conversations/{reply['conversation_id']}"
+    (file,) = ok(api.get(path))["entries"][0]["attachments"]
+    assert file == {"id": file["id"], "filename": "né.html", "content_type": "text/html", "size": 5}
+    for client in (api, admin):
+        got = client.get(f"{path}/files/{file['id']}")
+        assert (got.content, got.headers["Content-Type"]) == (b"<b>Hi", "application/octet-stream")
+    assert client_with().get(f"{path}/files/{file['id']}").status_code == 404
+    assert api.get(f"{path}/files/1").status_code == 404

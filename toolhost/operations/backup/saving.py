@@ -24,6 +24,7 @@ ROWS_AT_ONCE = 50
 
 _FINGERPRINTS = text("SELECT DISTINCT fingerprint FROM data_keys")
 _STORED_UPLOADS = text("SELECT DISTINCT sha1 FROM uploads WHERE forum_url IS NULL")
+_ATTACHED = text("SELECT DISTINCT sha1 FROM conversation_attachments WHERE message_id IS NOT NULL")
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,8 @@ def back_up(settings: Settings, path: Path) -> Saved:
         with _snapshot(database) as connection:
             manifest = save_tables(connection, archive)
             named = set(connection.scalars(_STORED_UPLOADS))
+            if "conversation_attachments" in manifest.tables:
+                named.update(connection.scalars(_ATTACHED))
         copied |= _copy_uploads(files.read_each(named - copied), archive)
         missing = named - copied
         rescued = _rescue_uploads(path, missing, archive) if missing else 0

@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, JsonValue
 
 from toolhost.tools.spec import ToolSpec
 
-Need = Literal["network", "secret", "model", "documents", "topic"]
+Need = Literal["network", "secret", "model", "documents", "topic", "file"]
 
 
 class Preset(BaseModel):
@@ -43,6 +43,7 @@ PRESETS = tuple(
         "convert_currency",
         "check_links",
         "ask_documents",
+        "read_attachment",
         "summarise_topic",
         "generate_image",
         "send_alert",

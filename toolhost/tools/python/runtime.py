@@ -2,15 +2,15 @@
 
 import json
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from pydantic import JsonValue
 from pydantic_core import to_json
 
-from toolhost.context import Context
-from toolhost.errors import DeadlineError, ResultError
+from toolhost.context import AttachedFile, Attachment, Context
+from toolhost.errors import DeadlineError, NotFoundError, ResultError
 from toolhost.tools.python.awaiting import awaited
 from toolhost.tools.signature import ToolSignature
 
@@ -20,17 +20,43 @@ class ToolContext(Context):
 
     caller: str | None = None
     """The user, or else who calls, as a script's `context.caller`."""
+    attachments: Sequence[Attachment] = ()
+    """The conversation's files, as a script's `context.attachments`."""
     _deadline: float | None = None
+    _files: Sequence[AttachedFile] = ()
 
     @property
     def caller_deadline(self) -> float | None:
         """Of the run that called `respondTo`, if one did, on the clock of `time.monotonic`."""
         return self._deadline
 
+    def read_bytes(self, attachment_id: int) -> bytes:
+        return self._file(attachment_id).read()
+
+    def read_text(self, attachment_id: int) -> str:
+        """As a script's `upload.getText`."""
+        from toolhost.documents.formats import read_any_text
+
+        file = self._file(attachment_id)
+        return read_any_text(file.attachment.filename, file.read())
+
+    def _file(self, attachment_id: int) -> AttachedFile:
+        for file in self._files:
+            if file.attachment.id == attachment_id:
+                return file
+        raise NotFoundError(f"There is no attached file {attachment_id}.")
+
     @classmethod
-    def of(cls, context: Context, deadline: float | None = None, caller: str | None = None) -> "ToolContext":
-        made = cls.model_construct(context.model_fields_set, **{**dict(context), "caller": caller})
-        made._deadline = deadline
+    def of(
+        cls,
+        context: Context,
+        deadline: float | None = None,
+        caller: str | None = None,
+        files: Sequence[AttachedFile] = (),
+    ) -> "ToolContext":
+        ours = {"caller": caller, "attachments": [file.attachment for file in files]}
+        made = cls.model_construct(context.model_fields_set, **{**dict(context), **ours})
+        made._deadline, made._files = deadline, files
         return made
 
 

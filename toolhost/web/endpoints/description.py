@@ -101,7 +101,7 @@ def _entry(operation: Operation, schema_of: SchemaOf, error: Json) -> Json:
 
 def _responses(operation: Operation, schema_of: SchemaOf, error: Json) -> Json:
     if operation.answer is None and operation.status != 204:
-        return {"default": {"description": "As the protocol defines."}}
+        return {"default": {"description": "A file, or what the protocol defines."}}
     content = {JSON: {"schema": schema_of(operation.answer, "serialization")}} if operation.answer else {}
     if operation.events:
         data = {"contentMediaType": JSON, "contentSchema": schema_of(operation.events, "serialization")}

@@ -46,7 +46,7 @@ def complete_chat(body: ChatRequest) -> Response:
     """
     personas, key = current_host().personas, current_key()
     name = open_persona(personas.store, key.scopes, body.model).name
-    history, question = body.history_and_question()
+    history, question = body.history_and_question(current_host().settings.limits.upload_bytes)
     options = replace(chat_options(key.caller, "openai", body.context), history=history, can_ask=False)
     if not body.stream:
         return json_response(completion_of(personas.chat(name, question, options), name))

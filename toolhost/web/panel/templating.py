@@ -6,6 +6,7 @@ from flask import request
 from jinja2 import Environment
 
 from toolhost.text import counted, dollars
+from toolhost.web.current import current_host
 from toolhost.web.panel import formats
 from toolhost.web.panel.access import can_edit, csrf_token, may_open, signed_in_admin
 from toolhost.web.panel.assets import asset_url
@@ -22,10 +23,14 @@ def url_with(**changes: str | None) -> str:
     return f"{request.script_root}{quote(request.path)}?{urlencode(query)}".removesuffix("?")
 
 
+def max_file_bytes() -> int:
+    return current_host().settings.limits.upload_bytes
+
+
 def extend_jinja(environment: Environment) -> None:
     environment.trim_blocks = environment.lstrip_blocks = True
     functions = (asset_url, can_edit, csrf_token, may_open, navigation, signed_in_admin, url_with)
-    views = (left_to_do, library_url, unbound_aliases, persona_snippets, trace_of)
+    views = (left_to_do, library_url, max_file_bytes, unbound_aliases, persona_snippets, trace_of)
     environment.globals.update({each.__name__: each for each in functions + views})
     filters = (
         formats.ago,

@@ -13,8 +13,10 @@ from toolhost.personas.chats import Events, reply_of
 from toolhost.personas.conversations import ConversationFilter
 from toolhost.personas.events import ClientEvent, Reasoning, Reply, TurnError
 from toolhost.personas.transcript import Conversation, ModelRequest, Transcript
+from toolhost.uploads.given import EncodedFile
 from toolhost.web.authorization import chat_options, open_persona
 from toolhost.web.current import current_caller, current_host
+from toolhost.web.downloads import download
 from toolhost.web.endpoints.access import current_key
 from toolhost.web.endpoints.errors import Problem
 from toolhost.web.endpoints.inputs import Input, Paging
@@ -30,7 +32,8 @@ class Streaming(Input):
 
 
 class NextMessage(Streaming):
-    message: str | list[str | Image]
+    message: str | list[str | Image] = Field(default="", description="It may be left out if there are files.")
+    files: list[EncodedFile] = Field(default=[], description="For the persona's tools to read.")
     context: Context = Context()
 
 
@@ -137,6 +140,16 @@ def get_conversation(conversation_id: str) -> Transcript:
     return transcript
 
 
+@resource.operation(
+    "GET /conversations/<path:conversation_id>/files/<int:file_id>", scopes=["personas", "admin"]
+)
+def download_attachment(conversation_id: str, file_id: int) -> Response:
+    """Download a file that was attached to a message"""
+    host = current_host()
+    conversation = host.personas.conversations.summary(conversation_id, owner=_owner())
+    return download(host.services.attachments.get(conversation.id, file_id))
+
+
 @resource.operation("GET /conversations/<path:conversation_id>/requests", scopes=["admin"])
 def list_model_requests(conversation_id: str, query: Paging) -> Page[ModelRequest]:
     """List each request to the model as it was sent, oldest first"""
@@ -170,7 +183,9 @@ def _persona_of(conversation_id: str) -> str:
 def _say(persona: str, body: NextMessage, conversation_id: str | None) -> Response:
     personas, key = current_host().personas, current_key()
     name = open_persona(personas.store, key.scopes, persona).name
-    options = replace(chat_options(key.caller, "rest", body.context), conversation=conversation_id)
+    options = replace(
+        chat_options(key.caller, "rest", body.context), conversation=conversation_id, files=body.files
+    )
     message = Message(role="user", content=body.message)
     if body.stream:
         return _answer(personas.stream(name, message, options), body)

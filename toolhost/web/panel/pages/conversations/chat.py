@@ -19,8 +19,9 @@ def say(persona_id: int) -> Response:
     personas = current_host().personas
     name = personas.store.get(persona_id).spec.name
     context = PickedContext.model_validate(filled_in(["username"])).resolved()
+    files = [(file.filename or "", file.read()) for file in request.files.getlist("files")]
     options = ChatOptions(
-        "panel", context, request.form.get("conversation_id") or None, caller=current_caller()
+        "panel", context, request.form.get("conversation_id") or None, caller=current_caller(), files=files
     )
     return _streamed(personas.stream(name, request.form["message"].replace("\r\n", "\n"), options))
 

@@ -14,6 +14,7 @@ from toolhost.personas.conversations import ConversationFilter
 from toolhost.personas.transcript import ChatSource, Conversation, Transcript
 from toolhost.validation import invalid_input
 from toolhost.web.current import current_caller, current_host
+from toolhost.web.downloads import download
 from toolhost.web.panel.access import readable
 from toolhost.web.panel.fields import end_of_day, filled_in, start_of_day
 from toolhost.web.panel.pages.conversations.turns import turns_of
@@ -69,6 +70,11 @@ def call(use_id: int) -> str:
         run = host.runs.get(use.run_id or "")
         limits = host.tools.get(use.tool_name).spec.limits.applied_to(host.settings.limits)
     return render_template("conversations/call.html", use=use, run=run, limits=limits)
+
+
+@blueprint.get("/files/<int:file_id>")
+def file(file_id: int) -> ResponseReturnValue:
+    return download(current_host().services.attachments.get(request.args["conversation_id"], file_id))
 
 
 @blueprint.post("/delete")

@@ -8,6 +8,7 @@ from toolhost.tools.replay.replays import recording_of
 from toolhost.tools.run import EntryPoint, Run, RunOptions
 from toolhost.tools.saved_tests import SavedTest
 from toolhost.tools.spec import Tool
+from toolhost.uploads.given import EncodedFile
 from toolhost.web.current import current_host
 from toolhost.web.panel.access import current_admin
 from toolhost.web.panel.formats import pretty_json
@@ -22,6 +23,7 @@ class BenchRequest(DraftRequest):
     """JSON text, since a browser would round a long number."""
     entry: EntryPoint = "invoke"
     context: PickedContext = PickedContext()
+    files: tuple[EncodedFile, ...] = ()
     real_writes: bool = False
 
 
@@ -39,7 +41,8 @@ def run() -> ResponseReturnValue:
         connection_bindings=draft.connection_bindings,
         secret_bindings=draft.secret_bindings,
     )
-    result = current_host().runner.run(tool, draft.arguments, options)
+    host = current_host()
+    result = host.runner.run(tool, draft.arguments, host.with_files(options, draft.files))
     return jsonify(_shown(tool, result, simulated=options.simulate_writes))
 
 
