@@ -37,12 +37,12 @@ def typings() -> ResponseReturnValue:
 def imports() -> ResponseReturnValue:
     asked, modules = ImportsRequest.model_validate(request.get_json()), current_host().modules
     found: dict[str, Module] = {}
-    missing = []
+    missing, find = [], modules.finder()
     wanted = list(dict.fromkeys(asked.specifiers))
     # It grows by what libraries import, as their types may come from there.
     for specifier in wanted:
         try:
-            module = found[origin_of(specifier)] = modules.find(specifier)
+            module = found[origin_of(specifier)] = find(specifier)
         except NotFoundError as error:
             if specifier in asked.specifiers:
                 missing.append(_missing(specifier, str(error)))
