@@ -4,7 +4,7 @@ import gzip
 import io
 import re
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 import brotli
 
@@ -12,14 +12,23 @@ from toolhost.errors import HttpError, LimitError
 
 
 def read_body(pieces: Iterable[bytes], content_encoding: str, limit: int) -> bytes:
-    received, size = [], 0
-    for piece in pieces:
-        received.append(piece)
-        size += len(piece)
-        _check_size(size, limit)
-    body = _decompress(b"".join(received), content_encoding.lower(), limit + 1) if size else b""
+    received = b"".join(_within(pieces, limit))
+    body = _decompress(received, content_encoding.lower(), limit + 1) if received else b""
     _check_size(len(body), limit)
     return body
+
+
+def stream_body(pieces: Iterable[bytes], content_encoding: str, limit: int) -> Iterable[bytes]:
+    """A compressed body comes in one piece, at its end."""
+    return [read_body(pieces, content_encoding, limit)] if content_encoding else _within(pieces, limit)
+
+
+def _within(pieces: Iterable[bytes], limit: int) -> Iterator[bytes]:
+    size = 0
+    for piece in pieces:
+        size += len(piece)
+        _check_size(size, limit)
+        yield piece
 
 
 def _check_size(size: int, limit: int) -> None:

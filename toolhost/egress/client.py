@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import httpcore
 
-from toolhost.egress.bodies import read_body
+from toolhost.egress.bodies import read_body, stream_body
 from toolhost.egress.messages import Redirects, Request, Response, Url
 from toolhost.egress.permit import Permit
 from toolhost.egress.pool import Connection, ConnectionPool, Route
@@ -50,6 +50,14 @@ class Egress:
             request = redirected(request, response, permit.secrets)
         raise HttpError(f"The request was redirected more than {MAX_REDIRECTS} times.")
 
+    def stream(self, request: Request, permit: Permit) -> Iterator[Response | bytes]:
+        """The response with no body, then the body's pieces as they come. It follows no redirect."""
+        permit.admit(request)
+        deadline = time.monotonic() + permit.seconds
+        with self._lent(request.url, permit, deadline) as http, _opened(http, request) as (head, pieces):
+            yield head
+            yield from stream_body(pieces, _encoding_of(head), permit.response_bytes)
+
     def send_trusted(self, request: Request, seconds: float, response_bytes: int) -> Response:
         """To a destination that an admin set: the same bounds, CA bundle and proxy, but no address rule."""
         with self._translated_errors(request.url, seconds), self.lend_trusted(request.url, seconds) as lent:
@@ -66,7 +74,11 @@ class Egress:
         self._pool.close()
 
     def _send_once(self, request: Request, permit: Permit, deadline: float) -> Response:
-        url = request.url
+        with self._lent(request.url, permit, deadline) as http:
+            return _exchange(http, request, permit.response_bytes)
+
+    @contextmanager
+    def _lent(self, url: Url, permit: Permit, deadline: float) -> Iterator[httpcore.ConnectionPool]:
         route = Route(url.scheme, url.host, url.port, self._private_hosts + permit.private_hosts)
         with self._translated_errors(url, permit.seconds), self._pool.lend(route) as connection:
             connection.dialer.deadline = deadline
@@ -75,7 +87,7 @@ class Egress:
                 with suppress(UnknownHostError):
                     connection.dialer.judge(url.host, url.port)
             with permit.cancellation.watching(connection.dialer):
-                return _exchange(connection.http, request, permit.response_bytes)
+                yield connection.http
 
     @contextmanager
     def _translated_errors(self, url: Url, seconds: float) -> Iterator[None]:
@@ -117,13 +129,22 @@ class Egress:
 
 
 def _exchange(http: httpcore.ConnectionPool, request: Request, limit: int) -> Response:
+    with _opened(http, request) as (head, pieces):
+        return replace(head, body=read_body(pieces, _encoding_of(head), limit))
+
+
+@contextmanager
+def _opened(http: httpcore.ConnectionPool, request: Request) -> Iterator[tuple[Response, Iterator[bytes]]]:
     url = request.url
     target = httpcore.URL(scheme=url.scheme, host=url.host, port=url.port, target=url.target)
     with http.stream(request.method, target, headers=request.wire_headers(), content=request.body) as reply:
         lines = [(name.decode().lower(), value.decode(errors="replace")) for name, value in reply.headers]
-        encoding = ", ".join(value for name, value in lines if name == "content-encoding")
         reason = reply.extensions["reason_phrase"].decode(errors="replace")
-        return Response(url, reply.status, reason, lines, read_body(reply.iter_stream(), encoding, limit))
+        yield Response(url, reply.status, reason, lines, b""), reply.iter_stream()
+
+
+def _encoding_of(response: Response) -> str:
+    return ", ".join(response.values_of("content-encoding"))
 
 
 def _private_hosts(settings: Settings) -> tuple[str, ...]:
