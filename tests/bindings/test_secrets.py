@@ -4,6 +4,7 @@ import threading
 import pytest
 
 from tests.support.community import built_in
+from tests.support.replays import replay_body
 from tests.support.scripts import output_of, run_body, store
 from tests.support.web_server import Reply, WebServer
 from toolhost.forum import SYSTEM_READER
@@ -264,3 +265,13 @@ def test_a_change_is_not_blamed_on_a_fetch_that_was_under_way(host, web_server):
         http.get(params.url + "/uploaded"); await slow"""
     run = run_body(host, body, {"url": web_server.url})
     assert messages_of(run) == [f"Masking replaced a secret with {MASK} in what upload.create was given."]
+
+
+@pytest.mark.parametrize(
+    "read", ["JSON.parse(http.get(params.url).body)", "(await fetch(params.url)).json()"]
+)
+def test_a_run_replays_whose_answer_had_secrets_as_numbers_and_keys(host, with_secret, web_server, read):
+    url = web_server.on("/", {"pin": 48151623, "seats": {"token-1": 1, "token-2": 2}})
+    run = with_secret(f"return {read}", url, value='{"pin": 48151623, "all": ["token-1", "token-2"]}')
+    assert run.output == {"pin": MASK, "seats": {MASK: 1, f"{MASK}_2": 2}}
+    assert replay_body(host, run, f"return {read}", **DECLARED).differences == []

@@ -222,3 +222,20 @@ def test_a_token_that_was_cut_short_is_masked(after):
 )
 def test_text_that_only_begins_like_a_secret_stays(secret, text):
     assert knowing(secret).mask_text(text) == text
+
+
+@pytest.mark.parametrize(
+    ("text", "masked"),
+    [
+        ('{"pin": 48151623, "price": 1.10}', '{"pin": "REDACTED", "price": 1.10}'),
+        ('[-148151623.5, "48151623 {"]', '["REDACTED", "REDACTED {"]'),
+        ('{"pin":48151623}\n{"pin":1}\n', '{"pin":"REDACTED"}\n{"pin":1}\n'),
+        (
+            '{"48151623": {"token-2": 1}, "token-2" : 2}',
+            '{"REDACTED": {"REDACTED": 1}, "REDACTED_2" : 2}',
+        ),
+        ("[a link](/pin/48151623)", "[a link](/pin/REDACTED)"),
+    ],
+)
+def test_json_text_still_parses_and_loses_no_entry(text, masked):
+    assert knowing("48151623", "token-2").mask([text, text.encode()]) == [masked, masked.encode()]

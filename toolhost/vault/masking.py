@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 from toolhost.vault.credentials import SIGNED_JWT, authorizations_in, issued_tokens
 from toolhost.vault.forms import MASK, Forms, SecretParts, cores_in, forms_of, parts_of
 from toolhost.vault.fragments import may_hold_a_fragment, without_fragments
+from toolhost.vault.json_text import still_json
 
 __all__ = ["MASK", "Masker"]
 
@@ -119,7 +120,8 @@ class Masker:
         return masked
 
 
-def _replace(replacements: list[tuple[str, str]], cores: list[str], cut: list[str], text: str) -> str:
+def _replace(replacements: list[tuple[str, str]], cores: list[str], cut: list[str], original: str) -> str:
+    text = original
     # The whole run goes: the characters beside a core hold bits of the secret too.
     for runs in (_BASE64_RUN, _BASE64_LINES):
         if cores and cores_in(text, cores):
@@ -128,7 +130,8 @@ def _replace(replacements: list[tuple[str, str]], cores: list[str], cut: list[st
         text = text.replace(form, replacement)
     for core in cores:
         text = text.replace(core, MASK)
-    return without_fragments(text, cut) if cut else text
+    text = without_fragments(text, cut) if cut else text
+    return text if text == original else still_json(original, text)
 
 
 def _texts_in(value: object) -> list[str]:
