@@ -9,6 +9,8 @@ from sqlalchemy import select
 
 from tests.support.model_servers import call
 from tests.support.personas import store_body, store_persona
+from toolhost.accounts.caller import PYTHON
+from toolhost.admin import conversations
 from toolhost.db.base import now
 from toolhost.db.chunks import load_texts, store_text
 from toolhost.db.conversations import ConversationRow
@@ -57,7 +59,7 @@ def test_a_photo_is_stored_once_and_outlasts_the_requests_that_held_it(host, eit
 
 
 @pytest.mark.parametrize("way", ["deletion", "retention"])
-def test_no_copy_of_a_removed_conversation_is_left(host, model, way):
+def test_no_copy_of_a_removed_conversation_is_left(host, home, model, way):
     tool = store_body(
         host,
         "echo",
@@ -73,10 +75,11 @@ def test_no_copy_of_a_removed_conversation_is_left(host, model, way):
     unrelated = host.run("echo", {"text": "other"})
 
     if way == "deletion":
-        host.personas.conversations.delete("c")
+        conversations.delete(host, PYTHON, "c")
     else:
         host.personas.conversations.delete_before(now() + timedelta(seconds=1))
     assert b"diagnosis" not in everything_stored(host)
+    assert [file.name for file in home.glob("toolhost.db*") if b"diagnosis" in file.read_bytes()] == []
     assert [one.id for one in host.history.search().items] == [unrelated.id]
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from typing import Any, Literal
 
-from sqlalchemy import URL, Connection, Engine, Executable, create_engine, event, func, make_url, select
+from sqlalchemy import URL, Connection, Engine, Executable, create_engine, event, func, make_url, select, text
 from sqlalchemy.exc import (
     ArgumentError,
     DatabaseError,
@@ -146,6 +146,11 @@ class Database:
                 yield None
             else:
                 yield connection
+
+    def empty_write_log(self) -> None:
+        """SQLite's log keeps what was deleted until it is overwritten. It is left alone while in use."""
+        if self.is_sqlite:
+            self.after_commit(lambda: self.try_write(text("PRAGMA wal_checkpoint(TRUNCATE)")))
 
     def take_turns(self, session: Session, name: str) -> None:
         """Waits for the other writers that gave this name. SQLite's writers take turns anyway."""

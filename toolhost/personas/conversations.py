@@ -109,6 +109,7 @@ class Conversations:
         with self._database.write() as session:
             session.delete(conversation_row(session, conversation_id, owner))
         self._database.after_commit(self._drop_files)
+        self._database.empty_write_log()
 
     def delete_before(self, moment: datetime, between_batches: Callable[[], None] = lambda: None) -> int:
         """Deletes and counts those in which nothing has happened since then."""
@@ -118,6 +119,8 @@ class Conversations:
         batch = delete(ConversationRow).where(ConversationRow.id.in_(some), is_idle)
         deleted = delete_in_batches(self._database, batch, between_batches)
         self._database.after_commit(self._drop_files)
+        if deleted:
+            self._database.empty_write_log()
         return deleted
 
     def delete_requests_before(self, moment: datetime, between_batches: Callable[[], None]) -> int:
