@@ -260,7 +260,7 @@ class Toolhost:
         context: ContextLike = None,
         source: Source = "python",
     ) -> Run:
-        """As `run`. If the task is cancelled, a script that has begun still finishes."""
+        """As `run`. If the task is cancelled, the run is stopped."""
         from toolhost.tools.python.awaiting import call_in_thread
 
         return await call_in_thread(

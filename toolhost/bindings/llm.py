@@ -20,6 +20,7 @@ _UNUSUAL_ENDINGS = {
     "content_filter": "the provider's content filter stopped the answer",
     "refusal": "the model refused to answer",
     "empty": "the model gave an empty answer",
+    "cancelled": "the request was cancelled",
 }
 
 

@@ -20,6 +20,7 @@ from toolhost.models.tokens import rough_tokens
 from toolhost.models.usage.ledger import Ledger
 from toolhost.models.usage.meter import Meter
 from toolhost.settings import Settings
+from toolhost.stopping import on_stop
 from toolhost.vault.vault import Vault
 
 if TYPE_CHECKING:
@@ -72,7 +73,9 @@ class Models(ModelStore):
         seconds: float = ANSWER_SECONDS,
         meter: Meter | None = None,
     ) -> Completion:
-        *_, completion = self.ask(model, prompt, streaming=streaming, seconds=seconds, meter=meter)
+        answer = self.ask(model, prompt, streaming=streaming, seconds=seconds, meter=meter)
+        on_stop(answer.cancel)
+        *_, completion = answer
         assert isinstance(completion, Completion)
         return completion
 

@@ -44,6 +44,7 @@ from toolhost.personas.spec import Persona
 from toolhost.personas.toolbox import OfferedTool, Toolbox
 from toolhost.personas.transcript import Ending, Entry, ToolUse
 from toolhost.services import Services
+from toolhost.stopping import StopSignal
 from toolhost.text import clip, storable
 from toolhost.tools.run import Run, RunOptions
 from toolhost.tools.run_log import RunLog, outcome_of
@@ -92,6 +93,7 @@ class Turn:
         self._runs: dict[str, Run] = {}
         self._parsed: object = None
         self._cancel_request: Callable[[], None] = lambda: None
+        self._stop_tools = StopSignal()
         self._is_stopped = False
         self._why_stopped: ToolhostError | None = None
 
@@ -102,18 +104,26 @@ class Turn:
         return events
 
     def stop(self, why: ToolhostError | None = None) -> None:
-        """From any thread. Cancels the request and frees the conversation; a tool that has begun finishes."""
+        """From any thread. Frees the conversation, and cancels the request and the tools.
+
+        A server that shuts down gives `why`. It waits for the runs, so those go on.
+        """
         self._why_stopped, self._is_stopped = why, True
         try:
             self._journal.end(self._interruption)
         finally:
-            self._cancel_request()
+            self._cancel(tools_too=why is None)
+
+    def _cancel(self, *, tools_too: bool = True) -> None:
+        self._cancel_request()
+        if tools_too:
+            self._stop_tools.send()
 
     def _events(self) -> Generator[Event, None, None]:
         journal, persona = self._journal, self._settings.persona
         started = Started(conversation_id=self.conversation_id, thinking_message=persona.thinking_message)
         try:
-            journal.keep_lease(on_lost=lambda: self._cancel_request())
+            journal.keep_lease(on_lost=self._cancel)
             # `events` takes the first, since a generator that has not begun runs no `finally`.
             yield started
             yield started
@@ -155,7 +165,9 @@ class Turn:
                 journal.add_text(custom_raw)
                 yield Text(text=gap + custom_raw)
             else:
-                yield from self._ask(self._prompts.next_prompt(self._run_options))
+                with self._stop_tools.applied():
+                    prompt = self._prompts.next_prompt(self._run_options)
+                yield from self._ask(prompt)
         return Ending(status="done", finish_reason=journal.finish_reason or "stop")
 
     def _end_early(self, error: ToolhostError) -> tuple[Ending, ToolhostError | None]:
@@ -284,7 +296,8 @@ class Turn:
             )
             options = replace(options, turn=turn)
         self._journal.advance(use, state="running")
-        run = self._toolbox.run(self._tools[use.tool_name], use.arguments, options)
+        with self._stop_tools.applied():
+            run = self._toolbox.run(self._tools[use.tool_name], use.arguments, options)
         self._runs[run.id] = run
         result = self._prompts.cut_result(results.result_text(run))
         self._journal.finish(

@@ -1,4 +1,5 @@
 import time
+from collections.abc import Callable
 
 from toolhost.errors import ToolhostError
 from toolhost.sandbox.failures import cause_of
@@ -15,7 +16,9 @@ class Sandbox:
     def __init__(self, pool: Pool) -> None:
         self.pool = pool
 
-    def run(self, invocation: Invocation, answer: Answerer) -> list[Outcome]:
+    def run(
+        self, invocation: Invocation, answer: Answerer, is_stopped: Callable[[], bool] | None = None
+    ) -> list[Outcome]:
         """Raises BusyError if no worker comes free. An invocation that has begun is never run again."""
         deadline = time.monotonic() + invocation.wall_seconds
         new_workers_lost = 0
@@ -23,6 +26,7 @@ class Sandbox:
             worker = self.pool.acquire(
                 invocation.heap_mb, invocation.owner, nested=invocation.nested, tenant=invocation.tenant
             )
+            worker.channel.is_stopped = is_stopped
             session = Session(worker, invocation, deadline, answer)
             try:
                 return session.run()

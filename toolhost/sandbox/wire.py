@@ -55,6 +55,8 @@ class Channel:
     def __init__(self, connection: socket.socket) -> None:
         self.connection = connection
         self.deadline: float | None = None
+        self.is_stopped: Callable[[], bool] | None = None
+        """Once it says so, the deadline counts as past."""
         self._unread = b""
 
     def send(self, parts: Sequence[Part], charge: float = 0) -> None:
@@ -104,6 +106,8 @@ class Channel:
 
     def _before_deadline(self, transfer: Callable[[Any], Result], argument: object) -> Result:
         while self.deadline is None or monotonic() < self.deadline:
+            if self.is_stopped and self.is_stopped():
+                break
             try:
                 return transfer(argument)
             except BlockingIOError:

@@ -81,7 +81,7 @@ class HostCalls:
         self._changed: set[str] = set()
         self._started_ids = count()
         self._unanswered = 0
-        self._finished: SimpleQueue[int] = SimpleQueue()
+        self._finished: SimpleQueue[int | None] = SimpleQueue()
         self._answers: dict[int, Answer] = {}
 
     @classmethod
@@ -163,6 +163,14 @@ class HostCalls:
         if self.scope.masker.changes > before and what not in self._changed:
             self._changed.add(what)
             self.trace.note(f"Masking replaced a secret with {MASK} in {what}.")
+
+    def stop(self) -> None:
+        """From any thread. No further call may wait, and those that wait for the network or a timer end."""
+        from toolhost.egress import Cancellation
+
+        self.scope.deadline = time.monotonic()
+        self.scope.state(Cancellation).cancel()
+        self._finished.put(None)
 
     def _stop_requests(self) -> None:
         if under_way := self._unanswered - len(self._answers):

@@ -32,6 +32,7 @@ ErrorKind = Literal[
     "timeout",
     "memory",
     "deadline",
+    "stopped",
     "limit",
     "http_limit",
     "http",

@@ -24,6 +24,7 @@ from toolhost.modules.program import MAY_LOAD, Compiled, Program, link
 from toolhost.sandbox.invocation import Answer, Failure, Outcome
 from toolhost.sandbox.sandbox import Sandbox
 from toolhost.services import Services
+from toolhost.stopping import current_stop, on_stop
 from toolhost.text import clip, storable, well_formed
 from toolhost.tools.invocations import checked_arguments, invocation_for
 from toolhost.tools.run import (
@@ -48,6 +49,8 @@ if TYPE_CHECKING:
     from toolhost.vault.masking import Masker
 
 logger = logging.getLogger(__name__)
+
+STOPPED = "The run was stopped before it ended. It may or may not have taken effect."
 
 
 class Runner:
@@ -128,6 +131,8 @@ class _Attempt:
         if (deadline := options.turn.deadline) is not None:
             seconds = min(self._limits.wall_seconds, round(deadline - self._started, 3))
             self._limits = self._limits.model_copy(update={"wall_seconds": seconds})
+        stop = current_stop.get()
+        self._is_stopped = stop.sent.is_set if stop else None
         self._calls: HostCalls | None = None
         self._program: Program | None = None
 
@@ -175,7 +180,7 @@ class _Attempt:
         def run(program: Program) -> list[Outcome]:
             self._program = program
             invocation = invocation_for(tool, program, arguments_json, self._options, self._limits)
-            return runner.sandbox.run(invocation, self._answer)
+            return runner.sandbox.run(invocation, self._answer, self._is_stopped)
 
         if tool.for_code is not None:
             from toolhost.tools.code import code_program
@@ -236,6 +241,7 @@ class _Attempt:
                 seed=self._seed,
                 started=self._started,
             )
+            on_stop(self._calls.stop)
         return self._calls
 
     def _answer(self, name: str, args: list[Any]) -> Answer:
@@ -258,6 +264,8 @@ class _Attempt:
         return None
 
     def _error_from(self, failure: Failure) -> RunError:
+        if failure.kind == "deadline" and self._is_stopped and self._is_stopped():
+            return RunError(kind="stopped", message=STOPPED)
         line, column = failure.line, failure.column
         if line and self._program:
             line, column = self._program.authors_position(failure.file, line, column)

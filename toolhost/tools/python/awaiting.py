@@ -7,12 +7,12 @@ import asyncio
 import inspect
 from collections.abc import AsyncGenerator, Awaitable, Callable, Generator
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
-from contextlib import ExitStack, closing, suppress
+from contextlib import closing, suppress
 from contextvars import ContextVar, copy_context
-from threading import Lock
 from typing import Self, TypeVar
 
 from toolhost.errors import ToolhostError
+from toolhost.stopping import StopSignal, current_stop, on_stop
 
 Result = TypeVar("Result")
 
@@ -41,8 +41,7 @@ async def iterate_in_thread(
 
 def on_cancel(stop: Callable[[], object]) -> None:
     """Has `stop` called if the async caller of this work, where there is one, is cancelled."""
-    if caller := _current.get():
-        caller.on_cancel(stop)
+    on_stop(stop)
 
 
 def awaited(value: object) -> object:
@@ -59,6 +58,7 @@ def awaited(value: object) -> object:
 async def _wait(value: Awaitable[object]) -> object:
     # What the coroutine itself asks of toolhost is a call of its own.
     _current.set(None)
+    current_stop.set(None)
     return await value
 
 
@@ -70,10 +70,9 @@ class _AsyncCaller:
         self._thread = ThreadPoolExecutor(1, "toolhost-async")
         self._context = copy_context()
         self._context.run(_current.set, self)
+        self._stop = StopSignal()
+        self._context.run(current_stop.set, self._stop)
         self._last = last
-        self._stops: list[Callable[[], object]] = []
-        self._is_cancelled = False
-        self._lock = Lock()
 
     async def __aenter__(self) -> Self:
         return self
@@ -82,7 +81,7 @@ class _AsyncCaller:
         stopped = None
         if kind and not issubclass(kind, Exception):
             stopper = ThreadPoolExecutor(1, "toolhost-stop")
-            stopped = stopper.submit(self._cancel)
+            stopped = stopper.submit(self._stop.send)
             stopper.shutdown(wait=False)
         self._thread.submit(self._context.run, self._last)
         self._thread.shutdown(wait=False)
@@ -94,25 +93,10 @@ class _AsyncCaller:
     async def run(self, work: Callable[[], Result]) -> Result:
         return await asyncio.wrap_future(self._thread.submit(self._context.run, work))
 
-    def on_cancel(self, stop: Callable[[], object]) -> None:
-        with self._lock:
-            if not self._is_cancelled:
-                self._stops.append(stop)
-                return
-        stop()
-
     def wait_for(self, value: Awaitable[object]) -> object:
         result: Future[object] = asyncio.run_coroutine_threadsafe(_wait(value), self._loop)
-        self.on_cancel(result.cancel)
+        on_stop(result.cancel)
         try:
             return result.result()
         except CancelledError:
             raise ToolhostError("The call was cancelled. It may or may not have taken effect.") from None
-
-    def _cancel(self) -> None:
-        with self._lock:
-            self._is_cancelled = True
-        with ExitStack() as stops:
-            # In order, so that a turn has stopped before its tool ends, and each even if one fails.
-            for stop in reversed(self._stops):
-                stops.callback(stop)
