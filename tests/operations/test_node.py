@@ -7,8 +7,10 @@ from prometheus_client.parser import text_string_to_metric_families
 from tests.support.api import new_key
 from tests.support.model_servers import OpenAIServer
 from tests.support.personas import store_body
+from tests.support.scripts import store
 from tests.support.waiting import wait_until
 from toolhost import Toolhost
+from toolhost.accounts.caller import PYTHON
 from toolhost.errors import UnavailableError
 from toolhost.jobs import Handler, Jobs
 from toolhost.jobs.heartbeats import Heartbeats
@@ -17,6 +19,7 @@ from toolhost.models.usage.budgets import BudgetSpec
 from toolhost.operations import background
 from toolhost.operations.housekeeping import Housekeeping
 from toolhost.operations.node import Node
+from toolhost.tools.run import RunOptions
 from toolhost.vault.key_rotation import rotate_key
 from toolhost.web.app import create_app
 
@@ -105,6 +108,17 @@ def test_metrics_count_runs_workers_and_jobs(node, get, monkeypatch):
     assert found["toolhost_run_seconds_count", "good"] == 3
     assert (found["toolhost_workers", "busy"], found["toolhost_ready", "database"]) == (0, 1)
     assert found["toolhost_workers", "idle"] > 0
+
+
+def test_a_hooks_run_is_not_counted_as_a_call(node, get):
+    tool = store(node.host, "function invoke() { throw Error() } function customContext() {}", "hooked")
+    for entry in "customContext", "invoke":
+        node.host.runner.run(tool, {}, RunOptions("persona", entry, caller=PYTHON))
+    found = samples(get("/metrics", METRICS_KEY))
+    assert [key for key in found if key[0] == "toolhost_runs_total"] == [
+        ("toolhost_runs_total", "error", "persona", "hooked")
+    ]
+    assert found["toolhost_hook_runs_total", "customContext", "ok", "hooked"] == 1
 
 
 def test_a_node_whose_database_refuses_writes_is_not_ready(node, get, monkeypatch):

@@ -150,6 +150,11 @@ class Run(BaseModel):
     # Excluded, because a caller who may run a tool may not see all that the tool read.
     recording: SkipJsonSchema[Recording | None] = Field(default=None, exclude=True, repr=False)
 
+    @property
+    def hook(self) -> EntryPoint | None:
+        """The prompt hook that ran, or None for a call of the tool."""
+        return self.recording.entry if self.recording and self.recording.entry != "invoke" else None
+
 
 @dataclass(frozen=True)
 class Replay:

@@ -42,7 +42,7 @@ class RunLog:
             "source": run.source,
             "caller": run.caller and run.caller.reference,
             "conversation_id": run.conversation_id,
-            "hook": run.recording.entry if run.recording and run.recording.entry != "invoke" else None,
+            "hook": run.hook,
             "outcome": outcome_of(run),
             "error_kind": run.error and run.error.kind,
             "started_at": run.started_at,
