@@ -4,12 +4,14 @@ import pytest
 
 from tests.support.api import admin, app, client_with, ok, refusal
 from tests.support.browser import PASSWORD
-from tests.support.scripts import cli
+from tests.support.scripts import cli, store
 from toolhost.accounts.caller import CLI
 from toolhost.accounts.keys import KeySpec
 from toolhost.accounts.scopes import Scopes
 from toolhost.admin import accounts, keys
 from toolhost.errors import ConflictError, InvalidError, UnauthenticatedError
+from toolhost.models.usage.budgets import BudgetSpec
+from toolhost.tools.run import RunOptions
 
 __all__ = ["admin", "app", "client_with"]
 
@@ -60,3 +62,26 @@ def test_the_command_line_replaces_a_key_and_lists_what_a_removal_revokes(host, 
     new = host.services.keys.authenticate(cli("key", "replace", "Shop").stdout.strip())
     assert json.loads(cli("key", "show", "Shop", "--json").stdout)["rate_limit"] == 5
     assert cli("admin", "delete", "ben").stdout == f"Deleted ben.\nRevoked {new.actor}.\n"
+
+
+def caller_of(host, key):
+    caller = host.services.keys.authenticate(key.key).caller
+    return host.runner.run(host.tools.get("who"), {}, RunOptions(caller=caller)).output
+
+
+def test_a_replacement_has_the_budget_and_the_stored_data_of_the_first_key(host):
+    store(host, "function invoke() { return context.caller }", "who")
+    first = keys.create(host, CLI, KeySpec(name="Shop"))
+    host.services.budgets.add(BudgetSpec(scope="key", subject="Shop", tokens=500, cost=0.25))
+    third = keys.replace(host, CLI, keys.replace(host, CLI, first.id).id)
+    budget = host.services.budgets.find("key", str(third.id))
+    assert (budget.tokens, budget.cost, third.first_id) == (500, 0.25, first.id)
+    assert caller_of(host, third) == f"key:{first.id}"
+
+
+def test_a_successor_that_is_in_use_keeps_its_own_stored_data(host):
+    store(host, "function invoke() { return context.caller }", "who")
+    old, new = (keys.create(host, CLI, KeySpec(name="Shop")) for _ in range(2))
+    assert caller_of(host, new) == f"key:{new.id}"
+    keys.revoke(host, CLI, old.id, successor_id=new.id)
+    assert caller_of(host, new) == f"key:{new.id}"

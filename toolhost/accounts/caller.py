@@ -31,14 +31,6 @@ class CallerIdentity(BaseModel):
         """Such as key:7."""
         return f"{self.kind}:{self.id}"
 
-    def on_behalf_of(self, context: Context) -> str:
-        """A script's `context.caller`: the user, if the context names one, and else this caller."""
-        if context.user_id is not None:
-            return f"user:{context.user_id}"
-        if context.username:
-            return f"username:{context.username.casefold()}"
-        return "local" if self.kind == "local" else self.reference
-
 
 class Caller(CallerIdentity):
     """Who calls, and what they may do. A conversation stores it, so a turn that resumes keeps its limits."""
@@ -46,6 +38,8 @@ class Caller(CallerIdentity):
     scopes: Scopes
     trusted: bool = False
     """A persona may use all of its tools for this caller, also those with a grant or with approval."""
+    stands_for: str | None = None
+    """The reference of the key that this one replaces, under which tools keep its data."""
 
     @classmethod
     def local(cls, name: str) -> Self:
@@ -60,6 +54,14 @@ class Caller(CallerIdentity):
     @cached_property
     def identity(self) -> CallerIdentity:
         return CallerIdentity(kind=self.kind, id=self.id, name=self.name)
+
+    def on_behalf_of(self, context: Context) -> str:
+        """A script's `context.caller`: the user, if the context names one, and else this caller."""
+        if context.user_id is not None:
+            return f"user:{context.user_id}"
+        if context.username:
+            return f"username:{context.username.casefold()}"
+        return "local" if self.kind == "local" else self.stands_for or self.reference
 
     def persona_may_run(self, tool: ScriptTool) -> bool:
         return self.trusted or self.scopes.persona_may_run(tool)

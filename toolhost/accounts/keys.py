@@ -63,6 +63,7 @@ class ApiKey(BaseModel):
     scopes: Scopes
     rate_limit: int | None = Field(description="Requests a minute.")
     owned_by: str | None = Field(description="The account whose removal revokes it.")
+    first_id: int | None = Field(description="Of the replaced key whose `context.caller` this one has.")
     created_at: datetime
     expires_at: datetime | None
     revoked_at: datetime | None
@@ -77,7 +78,8 @@ class ApiKey(BaseModel):
 
     @cached_property
     def caller(self) -> Caller:
-        return Caller(kind="key", id=str(self.id), name=self.name, scopes=self.scopes)
+        stands_for = f"key:{self.first_id}" if self.first_id else None
+        return Caller(kind="key", id=str(self.id), name=self.name, scopes=self.scopes, stands_for=stands_for)
 
     @property
     def actor(self) -> str:
@@ -164,6 +166,13 @@ class ApiKeys:
             row = _row(session, key_id)
             _set_owner(session, row, username)
         return ApiKey.model_validate(row)
+
+    def pass_on_caller(self, old: ApiKey, new: ApiKey) -> bool:
+        """Gives `new` the `context.caller` of `old`, unless tools may already keep data under its own."""
+        unused = update(ApiKeyRow).filter_by(id=new.id, last_used_at=None, first_id=None)
+        with self._database.write() as session:
+            passed = unused.values(first_id=old.first_id or old.id).returning(ApiKeyRow.id)
+            return session.scalar(passed) is not None
 
     def move_conversations(self, old: ApiKey, new: ApiKey) -> int:
         """Counts them. Who asked in each turn stays as it was."""

@@ -2,10 +2,12 @@
 
 from toolhost.accounts.caller import Caller
 from toolhost.accounts.keys import ApiKey, KeySpec, NewKey
+from toolhost.admin import budgets
 from toolhost.admin.audit import Audit, Fields, audited
 from toolhost.admin.conflicts import digest, refuse_outdated
 from toolhost.errors import InvalidError
 from toolhost.host import Toolhost
+from toolhost.models.usage.budgets import BudgetSpec
 from toolhost.text import counted
 
 
@@ -53,18 +55,24 @@ def revoke(host: Toolhost, caller: Caller, key_id: int, *, successor_id: int | N
             if successor.revoked_at:
                 raise InvalidError("Only another key that is not revoked can take over the conversations.")
             count = keys.move_conversations(after, successor)
+            stored = ", and what tools stored for it" if keys.pass_on_caller(after, successor) else ""
             audit.event(
-                "key.take_over", successor.actor, f"{counted(count, 'conversation')} of {after.actor}."
+                "key.take_over",
+                successor.actor,
+                f"{counted(count, 'conversation')} of {after.actor}{stored}.",
             )
         return after
 
 
 def replace(host: Toolhost, caller: Caller, key_id: int) -> NewKey:
-    """Revokes a key. A new one has its settings and its conversations."""
+    """Revokes a key. A new one has its settings, its budget, its conversations and its stored data."""
     with audited(host, caller):
         successor = create(host, caller, host.services.keys.get(key_id).renewed())
+        if budget := host.services.budgets.find("key", str(key_id)):
+            same = BudgetSpec(scope="key", subject=str(successor.id), tokens=budget.tokens, cost=budget.cost)
+            budgets.create(host, caller, same)
         revoke(host, caller, key_id, successor_id=successor.id)
-        return successor
+        return NewKey(**dict(host.services.keys.get(successor.id)), key=successor.key)
 
 
 def _as_seen(host: Toolhost, audit: Audit, key_id: int, base_version: str | None) -> ApiKey:

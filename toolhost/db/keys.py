@@ -17,6 +17,8 @@ class ApiKeyRow(Base):
     digest: Mapped[str] = mapped_column(unique=True)
     hint: Mapped[str]
     owner_id: Mapped[int | None] = mapped_column(ForeignKey(AdminRow.id))
+    first_id: Mapped[int | None]
+    """Of the earliest key that this one replaces."""
     scopes: Mapped[Json]
     rate_limit: Mapped[int | None]
     created_at: Mapped[CreatedAt]
