@@ -4,8 +4,13 @@ import inspect
 from types import CodeType, FunctionType, ModuleType
 
 import click
+from flask import Flask
 
+from tests.support.admin_writes import writes_outside_admin
 from tests.support.api import app
+from toolhost.accounts.caller import CLI
+from toolhost.accounts.keys import KeySpec
+from toolhost.admin import keys
 from toolhost.cli.root import root
 
 __all__ = ["app"]
@@ -77,6 +82,20 @@ def test_every_route_that_changes_something_goes_through_admin(app):
     }
     others = {name for name in changing if not reaches_audit(app.view_functions[name])}
     assert others == RUN_OR_CHAT | ROUTES_THAT_READ
+
+
+def test_the_watch_on_the_web_tests_sees_a_route_that_also_writes_by_itself(host):
+    site = Flask(__name__)
+
+    @site.post("/")
+    def both():
+        keys.create(host, CLI, KeySpec(name="Shop"))
+        host.services.site.update(title="Unlogged")
+        return ""
+
+    with writes_outside_admin(host) as found:
+        site.test_client().post("/")
+    assert found == {("both", "site")}
 
 
 def test_every_command_that_changes_something_goes_through_admin():

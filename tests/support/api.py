@@ -6,6 +6,7 @@ import httpx
 import pytest
 from jinja2 import FileSystemBytecodeCache
 
+from tests.support.admin_writes import writes_outside_admin
 from tests.support.model_servers import OpenAIServer
 from toolhost.accounts.keys import KeySpec
 from toolhost.accounts.scopes import Scopes
@@ -40,7 +41,9 @@ def app(host, tmp_path_factory):
     compiled = tmp_path_factory.getbasetemp() / "templates"
     compiled.mkdir(exist_ok=True)
     app.jinja_env.bytecode_cache = FileSystemBytecodeCache(str(compiled))
-    return app
+    with writes_outside_admin(host) as found:
+        yield app
+    assert not found, "These routes wrote these tables outside admin/."
 
 
 @pytest.fixture
