@@ -104,7 +104,7 @@ class Embedders:
         if model.base_url:
             from toolhost.documents.endpoint import Endpoint
 
-            return Endpoint(self._settings, model, key)
+            return Endpoint(self._settings, self._database, model, key)
         from toolhost.documents.local_model import LocalModel
 
         return LocalModel(model.name)

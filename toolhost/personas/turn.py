@@ -23,6 +23,7 @@ from toolhost.models.messages import Completion, Message, Prompt
 from toolhost.models.service import ANSWER_SECONDS
 from toolhost.models.spec import ModelSpec
 from toolhost.models.usage.meter import Meter, Party
+from toolhost.models.usage.payer import current_payer, paid_by
 from toolhost.personas import results
 from toolhost.personas.events import (
     ApprovalNeeded,
@@ -87,7 +88,7 @@ class Turn:
             services, toolbox, settings.persona, settings.model, [*self._tools.values()], journal
         )
         # Whoever began the turn pays for it, also when an admin carries it on.
-        payer = settings.meter or Meter(journal.caller, journal.context)
+        payer = settings.meter or current_payer.get() or Meter(journal.caller, journal.context)
         self._meter = payer.nested(persona=Party.of(settings.persona_id, settings.persona.name))
         self._meter.listeners.append(journal.add_usage)
         self._runs: dict[str, Run] = {}
@@ -165,7 +166,7 @@ class Turn:
                 journal.add_text(custom_raw)
                 yield Text(text=gap + custom_raw)
             else:
-                with self._stop_tools.applied():
+                with self._stop_tools.applied(), paid_by(self._meter):
                     prompt = self._prompts.next_prompt(self._run_options)
                 yield from self._ask(prompt)
         return Ending(status="done", finish_reason=journal.finish_reason or "stop")

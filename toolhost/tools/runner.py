@@ -7,6 +7,7 @@ import logging
 import os
 import time
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -20,6 +21,7 @@ from toolhost.errors import (
     ToolhostError,
 )
 from toolhost.limits import Limits
+from toolhost.models.usage.payer import current_payer, paid_by
 from toolhost.modules.program import MAY_LOAD, Compiled, Program, link
 from toolhost.sandbox.invocation import Answer, Failure, Outcome
 from toolhost.sandbox.sandbox import Sandbox
@@ -72,6 +74,7 @@ class Runner:
 
     def run(self, tool: Tool, params: object, options: RunOptions) -> Run:
         """Whatever the arguments or the script do, the answer is a Run."""
+        options = _with_payer(options)
         if tracer := self.services.tracer:
             from toolhost.tools.spans import traced
 
@@ -90,10 +93,18 @@ class Runner:
 
     def run_python(self, tool: PythonTool, params: object, options: RunOptions) -> Run:
         """Whatever the arguments or the function do, the answer is a Run."""
+        from toolhost.models.usage.meter import Meter, Party
         from toolhost.tools.python.running import attempt
         from toolhost.tools.spans import traced
 
-        tracer, call = self.services.tracer, partial(attempt, tool, params)
+        def call(options: RunOptions) -> Run:
+            outer = options.meter or Meter(options.caller, options.context)
+            with paid_by(meter := outer.nested(tool=Party.of(None, tool.signature.tool_name))):
+                run = attempt(tool, params, options)
+            run.usage = run.usage.model_copy(update=dict(meter.usage))
+            return run
+
+        tracer, options = self.services.tracer, _with_payer(options)
         run = traced(tracer, tool.signature.tool_name, options, call) if tracer else call(options)
         return self._recorded(run, None)
 
@@ -324,6 +335,12 @@ class _Attempt:
                 },
             }
         )
+
+
+def _with_payer(options: RunOptions) -> RunOptions:
+    """A run that a Python tool makes is paid for as that tool is."""
+    payer = current_payer.get()
+    return replace(options, meter=payer) if payer and not options.meter else options
 
 
 def _refused_arguments(tool: Tool, params: object, options: RunOptions, limits: Limits) -> Any:

@@ -46,12 +46,14 @@ class Ledger:
         self._database = database
         self._insert = sqlite.insert if database.is_sqlite else postgresql.insert
 
-    def enter(self, model: ModelSpec, meter: Meter, prompt_tokens: int) -> Entry:
+    def enter(self, model: ModelSpec, meter: Meter, prompt_tokens: int, *, may_refuse: bool = True) -> Entry:
         """Raises BudgetError, and enters nothing, if a budget that covers the request is spent."""
         estimate = Spent(Tokens(input=prompt_tokens), "cancelled", is_estimated=True)
         entry = Entry(today(), model, meter, _counts(model, estimate))
         with self._database.write() as session:
-            _refuse_if_spent(session, meter, self._add(session, entry, entry.counts))
+            spent = self._add(session, entry, entry.counts)
+            if may_refuse:
+                _refuse_if_spent(session, meter, spent)
         return entry
 
     def settle(self, entry: Entry, spent: Spent) -> TokenUse:
