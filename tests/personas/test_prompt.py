@@ -9,6 +9,7 @@ import pytest
 from tests.support.model_servers import OpenAIServer, Thought, call
 from tests.support.personas import store_body, store_persona
 from tests.support.provider_servers import ClaudeServer
+from tests.support.web_server import Reply
 from toolhost import Persona, tool
 from toolhost.accounts.caller import PYTHON
 from toolhost.models.messages import Message
@@ -120,6 +121,22 @@ def test_each_request_begins_as_the_one_before_it_did(host, model, monkeypatch):
         r"\(The time is now 2099-01-02 00:00:00 UTC\.\)\n\nNote \S+\n\nThree", model.said()[-1]
     )
     assert "Note" not in host.personas.conversations.get("c").model_dump_json()
+
+
+@pytest.mark.parametrize(
+    "fields", [{"system_prompt": "It is {date}."}, {"examples": [("What day is it?", "{date}")]}]
+)
+def test_a_turn_that_is_tried_again_on_a_later_day_is_told_that_day(host, model, monkeypatch, fields):
+    store_body(host, "notes", "return 1", "function customContext() { return 'Note' }")
+    store_persona(host, tools=["notes"], **fields)
+    model.will(Reply("Out of credit", 402), Reply("Out of credit", 402), "Hi")
+    with pytest.raises(TurnError):
+        host.chat("Helper", "One", conversation="c")
+    for day in 2, 3:
+        later = datetime(2099, 1, day, tzinfo=UTC)
+        monkeypatch.setattr(prompt, "datetime", SimpleNamespace(now=lambda _zone, later=later: later))
+        list(host.personas.resume("c"))
+        assert model.said()[-1] == f"(The date is now January {day}, 2099.)\n\nNote\n\nOne"
 
 
 def test_what_a_hook_said_for_one_user_is_not_sent_in_anothers_turn(host, model):

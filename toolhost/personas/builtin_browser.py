@@ -15,8 +15,8 @@ from toolhost.errors import HttpError
 from toolhost.services import Services
 from toolhost.text import clip, decoded
 from toolhost.tools.python import ToolContext, tool
-from toolhost.tools.spec import Hosts
 from toolhost.validation import invalid_input
+from toolhost.vault.hosts import Hosts
 
 MAX_CHARACTERS = 50_000
 READING_SECONDS = 30

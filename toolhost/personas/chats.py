@@ -39,7 +39,8 @@ from toolhost.personas.toolbox import OfferedTool, Toolbox, chosen
 from toolhost.personas.transcript import Conversation, Ending
 from toolhost.personas.turn import Turn, TurnSettings, reply_so_far
 from toolhost.services import Services
-from toolhost.tools.python.awaiting import iterate_in_thread, on_cancel
+from toolhost.stopping import on_stop
+from toolhost.tools.python.awaiting import iterate_in_thread
 from toolhost.tools.run_log import RunLog
 from toolhost.tools.runner import Runner
 from toolhost.tools.store import ToolStore
@@ -121,8 +122,10 @@ class Personas:
 
     def stop(self, conversation: str, *, owner: str | None = None) -> None:
         """Ends the turn that is running, on whichever node. Its words stay, and the conversation is free."""
+        # First, since the next turn may begin as soon as the conversation is free.
+        live = self._live_turns()
         self.conversations.stop(conversation, owner=owner)
-        for turn in self._live_turns():
+        for turn in live:
             if turn.conversation_id == conversation:
                 self._services.database.after_commit(turn.stop)
 
@@ -219,7 +222,7 @@ class Personas:
 
     def _turn(self, settings: TurnSettings, journal: Journal, *, stops_with_server: bool = True) -> Events:
         turn = Turn(self._services, self.toolbox, self._runs, settings, journal)
-        on_cancel(turn.stop)
+        on_stop(turn.stop)
         if stops_with_server:
             with self._lock:
                 self._turns.add(turn)

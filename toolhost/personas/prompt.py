@@ -9,9 +9,9 @@ import re
 import time
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict, replace
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from functools import lru_cache, partial
-from itertools import accumulate
+from itertools import accumulate, chain
 
 from toolhost.errors import LimitError
 from toolhost.models.messages import Message, Prompt
@@ -34,7 +34,9 @@ MESSAGE_TOKENS = 5
 IMAGE_TOKENS = 1600
 CUT_NOTICE_TOKENS = 20
 SEARCH_SECONDS = 120
+STILL_THE_START = timedelta(minutes=1)
 
+_TIME_NOTE = re.compile(r"\A\(The (time|date) is now .*\)\n\n")
 _PLACEHOLDER = re.compile(r"\{(\w+)\}")
 _FROM_CONTEXT = (
     "site_url",
@@ -84,9 +86,8 @@ class PromptBuilder:
         """`options` are those with which the tools' hooks run, before the turn's first request."""
         persona, journal = self._persona, self._journal
         if not self._start:
-            is_new = len(journal.current) == 1 and journal.current[0].preface is None
-            if is_new and (preface := self._preface(options)):
-                journal.add_preface(Preface(text=preface, made_for=self._asker))
+            if len(journal.current) == 1:
+                self._store_preface(options)
             self._start = self._system_and_examples(options)
         rounds_done = len(journal.current) - 1
         is_last = rounds_done + 1 >= persona.max_rounds
@@ -108,7 +109,7 @@ class PromptBuilder:
         return cut(text, min(MAX_RESULT_TOKENS, self._room // 3), self._model.model_id)
 
     def _system_and_examples(self, options: RunOptions) -> list[Message]:
-        """The clock in them stands at the conversation's start. `_preface` tells the model what it is now."""
+        """The clock in them stands at the conversation's start. `_time_note` tells what it is now."""
         persona, context, site = self._persona, self._journal.context, self._services.site.get()
         values = _clock(self._journal.created_at)
         values |= {"site_url": site.url, "site_title": site.title, "site_description": site.description}
@@ -129,16 +130,29 @@ class PromptBuilder:
             messages.append(Message(role="assistant", content=filled(answer)))
         return messages
 
-    def _preface(self, options: RunOptions) -> str:
-        """What is new in this turn goes before the user's message, and is stored to stay there."""
+    def _store_preface(self, options: RunOptions) -> None:
+        """What is new in this turn goes before the user's message, and is stored to stay there.
+
+        A turn that is tried again before any answer keeps its preface, but for the time.
+        """
+        stored = self._journal.current[0].preface
+        news = _TIME_NOTE.sub("", stored.text) if stored else self._news(options)
+        if text := self._time_note() + news:
+            self._journal.add_preface(Preface(text=text, made_for=self._asker))
+
+    def _time_note(self) -> str:
+        began, moment = self._journal.created_at, datetime.now(UTC)
+        if self._journal.current[0].turn == 1 and moment - began < STILL_THE_START:
+            return ""
+        then, now = _clock(began), _clock(moment)
+        used = _PLACEHOLDER.findall("\n".join(chain([self._persona.system_prompt], *self._persona.examples)))
+        name = next((name for name in now if name in used and now[name] != then[name]), None)
+        return f"(The {name} is now {now[name]}.)\n\n" if name else ""
+
+    def _news(self, options: RunOptions) -> str:
         texts = self._from_hooks("customContext", options)
         if found := self._excerpts(options, texts):
             texts.append(found)
-        if self._journal.current[0].turn > 1:
-            then, now = _clock(self._journal.created_at), _clock(datetime.now(UTC))
-            used = _PLACEHOLDER.findall(self._persona.system_prompt)
-            if name := next((name for name in now if name in used and now[name] != then[name]), None):
-                texts.insert(0, f"(The {name} is now {now[name]}.)")
         return "".join(f"{text}\n\n" for text in texts)
 
     def _excerpts(self, options: RunOptions, beside: Sequence[str]) -> str:
@@ -161,7 +175,7 @@ class PromptBuilder:
             if not tool.mentions(hook):
                 continue
             run = self._toolbox.run(tool, "", replace(options, entry=hook))
-            if run.error:
+            if run.error and run.error.kind != "stopped":
                 self._services.error_log.record(
                     "hook", run.tool_name, f"{hook} was skipped: {run.error.message}", run.id
                 )

@@ -39,11 +39,6 @@ async def iterate_in_thread(
             yield item
 
 
-def on_cancel(stop: Callable[[], object]) -> None:
-    """Has `stop` called if the async caller of this work, where there is one, is cancelled."""
-    on_stop(stop)
-
-
 def awaited(value: object) -> object:
     """Waits for what an async function returned. Any other value is returned as it is."""
     if not inspect.isawaitable(value):
