@@ -209,10 +209,10 @@ class Toolhost:
 
     def export(self, name: str) -> dict[str, Any]:
         """The tool with this tool_name, or else the persona with this name, in Discourse's format."""
-        from toolhost.tools.import_export.writing import export_tool
+        from toolhost.tools.import_export.classic import export_tool
 
         with suppress(NotFoundError):
-            return export_tool(self.tools.get(name).spec)
+            return export_tool(self.tools.get(name), self.modules)
         if self.personas.store.find(name) is None:
             raise NotFoundError(f"No tool or persona is named {name!r}.")
         return self.personas.import_export.export(name)

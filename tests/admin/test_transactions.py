@@ -10,6 +10,7 @@ from sqlalchemy.exc import OperationalError
 
 from tests.support.browser import PASSWORD
 from tests.support.embeddings import use_endpoint
+from tests.support.exports import file_for
 from tests.support.scripts import key_caller, spec_of, store
 from toolhost.accounts import admins
 from toolhost.accounts.caller import CLI
@@ -35,7 +36,6 @@ from toolhost.errors import DeniedError, OutdatedError, UnavailableError
 from toolhost.models.spec import ModelSpec
 from toolhost.personas.spec import Persona
 from toolhost.tools.import_export.files import parse_export
-from toolhost.tools.import_export.writing import export_tool
 
 SCRIPT = "function invoke() { return 1 }"
 SPEC = spec_of(SCRIPT, secret_contracts=[{"alias": "key"}])
@@ -112,7 +112,7 @@ def steps(host):
         ["tool.import"],
         imports.import_exports,
         CLI,
-        [parse_export(json.dumps(export_tool(SPEC)).encode(), "a")],
+        [parse_export(json.dumps(file_for(SPEC)).encode(), "a")],
     )
 
     yield ["model.create"], models.create, CLI, MODEL
@@ -184,7 +184,7 @@ def test_slow_work_is_done_before_the_transaction_begins(host, web_server, monke
         watch(owner, name)
     watch(host.services.index, "try_embedding_model")
     tools.save(host, CLI, SPEC)
-    imports.import_exports(host, CLI, [parse_export(json.dumps(export_tool(SPEC)).encode(), "a")])
+    imports.import_exports(host, CLI, [parse_export(json.dumps(file_for(SPEC)).encode(), "a")])
     accounts.create(host, CLI, "ada", PASSWORD)
     accounts.set_password(host, CLI, "ada", PASSWORD)
     sessions.sign_in(host, "ada", PASSWORD, "127.0.0.1")

@@ -4,9 +4,11 @@ from tests.support.libraries import PRICE, add, tax
 from tests.support.scripts import run_script, store
 from toolhost import Toolhost
 from toolhost.accounts.caller import PYTHON
-from toolhost.admin import libraries
+from toolhost.admin import libraries, secrets
 from toolhost.errors import ConflictError, ScriptSyntaxError
+from toolhost.personas.toolbox import Toolbox
 from toolhost.tools.impact import BreaksToolsError
+from toolhost.vault.vault import ToolAlias
 
 
 @pytest.mark.parametrize(
@@ -96,3 +98,21 @@ def test_a_save_does_not_undo_one_that_it_did_not_see(host):
     add(host, "tax", tax(7), library_id=library.id, base_version=1)
     with pytest.raises(ConflictError, match="saved version 2 of lib/tax"):
         add(host, "tax", tax(0), library_id=library.id, base_version=1)
+
+
+def test_a_secret_may_go_to_a_host_that_a_library_names(host, web_server):
+    add(host, "shop", f"export const get = (url = '{web_server.url}/') => http.get(url + secrets.get('key'))")
+    script = "import { get } from 'lib/shop'; export default () => get().status"
+    private = [web_server.url.removeprefix("http://")]
+    tool = store(host, script, secret_contracts=[{"alias": "key"}], private_hosts=private)
+    secrets.save(
+        host, PYTHON, "shop", "a-long-enough-secret", None, [ToolAlias(tool_id=tool.id, alias="key")]
+    )
+    assert host.run("probe").error is None
+
+
+def test_a_hook_that_a_library_provides_is_seen(host):
+    add(host, "hooks", "export const customContext = () => 'Hello'; export const invoke = () => 1")
+    store(host, "export * from 'lib/hooks'")
+    (offered,) = Toolbox(host.services, host.tools, host.runner).gather([host.tools.get("probe")])
+    assert (offered.mentions("customContext"), offered.mentions("customSystemMessage")) == (True, False)

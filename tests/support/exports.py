@@ -4,6 +4,7 @@ import json
 
 from tests.support.signatures import SCRIPT
 from toolhost.tools.import_export.files import parse_export
+from toolhost.tools.import_export.writing import tool_entry
 
 
 def entry_of(tool_name="echo", **fields):
@@ -17,3 +18,8 @@ def file_of(document, name="file.json"):
 
 def tool_file(tool_name="echo", **fields):
     return file_of({"ai_tool": entry_of(tool_name, **fields)})
+
+
+def file_for(spec):
+    """The export file of a classic tool."""
+    return {"ai_tool": tool_entry(spec)}

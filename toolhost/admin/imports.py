@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from toolhost.accounts.caller import Caller
-from toolhost.admin import personas, tools
+from toolhost.admin import libraries, personas, tools
 from toolhost.admin.audit import Fields, audited
 from toolhost.host import Toolhost
 from toolhost.tools.from_openapi import Api, Choices, CreatedTool, create_tools
@@ -51,6 +51,8 @@ def tick_off(host: Toolhost, caller: Caller, todo_id: int) -> KeptTodo:
 def _fields(host: Toolhost, kind: str, record_id: int, version: int) -> Fields:
     if version == 0:
         return {}
+    if kind == "library":
+        return libraries.fields_of(host.modules.libraries.get_by_id(record_id))
     if kind == "tool":
         return tools.fields_of(host.tools.version(record_id, version).spec, version)
     return personas.fields_of(host.personas.store.version(record_id, version).spec, version)

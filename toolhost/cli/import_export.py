@@ -9,8 +9,9 @@ import click
 from toolhost.accounts.caller import CLI
 from toolhost.accounts.scopes import Grant
 from toolhost.admin import forum_import, imports
-from toolhost.cli.output import json_option, print_json, say
+from toolhost.cli.output import json_option, note, print_json, say
 from toolhost.host import Toolhost
+from toolhost.tools.import_export.classic import reasons_in
 from toolhost.tools.import_export.files import read_export
 from toolhost.tools.import_export.report import Imported, ImportReport
 
@@ -71,7 +72,10 @@ def import_command(
 def export_command(name: str) -> None:
     """Print a tool or a persona as a file that Discourse can import too."""
     with Toolhost() as host:
-        print_json(host.export(name))
+        document = host.export(name)
+    print_json(document)
+    for reason in reasons_in(document):
+        note(reason)
 
 
 def _print_report(report: ImportReport) -> None:

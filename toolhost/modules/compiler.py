@@ -2,7 +2,7 @@
 
 import json
 from threading import Lock
-from typing import Any
+from typing import Any, NamedTuple
 
 from cachetools import LRUCache
 
@@ -14,6 +14,12 @@ from toolhost.sandbox.sandbox import Sandbox
 
 CACHED_CHARACTERS = 20_000_000
 _COMPILER_HEAP_MB = 64
+
+
+class Needs(NamedTuple):
+    names: list[str]
+    """The globals that code uses without asking whether they exist, as `name` or `name.member`."""
+    is_async: bool
 
 
 class Compiler:
@@ -40,6 +46,14 @@ class Compiler:
         if error := answer.get("error"):
             raise ScriptSyntaxError(error["message"], error.get("line"))
         return answer.get("code") or source
+
+    def needs_of(self, code: str) -> Needs:
+        """Of compiled code."""
+        script, params = f"var invoke={javascript_of('needs')}", json.dumps({"code": code})
+        outcome = self._run(script, _COMPILER_HEAP_MB, params_json=params)
+        if outcome.failure:
+            raise ToolhostError(f"The script could not be read: {outcome.failure.message}")
+        return Needs(**outcome.value)
 
     def _compile(self, source: str, as_module: bool) -> Compiled:
         classic_error = self._syntax_error(source)

@@ -114,6 +114,11 @@ class Program:
     def size(self) -> int:
         return len(self.script) + sum(map(len, self.before))
 
+    @cached_property
+    def authored(self) -> str:
+        """The script and its libraries as they were written, for whatever reads a script for a hint."""
+        return "\n".join([self.source, *(one.source for one in self.modules.values() if one.is_library)])
+
     def mentions(self, word: str) -> bool:
         """Remembered, as packages are long and every run asks."""
         if word not in self._mentions:

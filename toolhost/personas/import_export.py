@@ -20,6 +20,7 @@ from toolhost.personas.builtin_catalog import OUR_BUILTINS, builtin_names
 from toolhost.personas.spec import CUSTOM_PREFIX, AttachedTool, Persona, ResponseField
 from toolhost.personas.store import PersonaStore
 from toolhost.text import clip, storable
+from toolhost.tools.import_export.classic import exported_entry
 from toolhost.tools.import_export.coercion import filled, is_blank, left_out
 from toolhost.tools.import_export.files import ExportFile
 from toolhost.tools.import_export.importer import Importer, ImportOptions
@@ -32,7 +33,7 @@ from toolhost.tools.import_export.reading import (
 )
 from toolhost.tools.import_export.report import Imported, ImportReport, Outcome, Todo, changes_between
 from toolhost.tools.import_export.todo import documents_to_upload
-from toolhost.tools.import_export.writing import CHUNK_FIELDS, EXTRA_KEY, FORMAT, tool_entry
+from toolhost.tools.import_export.writing import CHUNK_FIELDS, EXTRA_KEY, FORMAT
 from toolhost.tools.store import ToolStore
 from toolhost.validation import invalid_input
 
@@ -101,11 +102,15 @@ class ImportExport:
         # Discourse requires a description.
         agent["description"] = agent["description"] or spec.name
         agent["tools"] = [tool.as_in_discourse() for tool in spec.tools]
-        custom = [self._tools.get(tool.name).spec for tool in spec.tools if not tool.builtin]
+        custom = [
+            exported_entry(self._tools.get(tool.name), self._tools.modules)
+            for tool in spec.tools
+            if not tool.builtin
+        ]
         return {
             "meta": {"version": "1.0", "exported_at": f"{now():%Y-%m-%dT%H:%M:%SZ}"},
             "agent": {**agent, "mcp_servers": [], EXTRA_KEY: {"format": FORMAT, **ours}},
-            "custom_tools": [{"identifier": tool.tool_name, **tool_entry(tool)} for tool in custom],
+            "custom_tools": [{"identifier": entry["tool_name"], **entry} for entry in custom],
         }
 
     def _write(self, session: Session, file: ExportFile, options: ImportOptions) -> Imported:

@@ -1,14 +1,16 @@
 """Stored, built-in and Python tools behind one interface."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, cast
 
 from pydantic import BaseModel
 
 from toolhost.accounts.caller import Caller
-from toolhost.errors import InvalidError, ToolhostError
+from toolhost.errors import InvalidError, ScriptSyntaxError, ToolhostError
 from toolhost.models.messages import ToolOffer
+from toolhost.modules.program import LIBRARY_PREFIX
 from toolhost.personas.builtin_catalog import builtin_names, load_builtin
 from toolhost.personas.options import Tools
 from toolhost.personas.spec import AttachedTool
@@ -32,6 +34,8 @@ class Builtin(BaseModel):
 class OfferedTool:
     tool: Tool | PythonTool
     forced: bool = False
+    authored: str = ""
+    """Its script with its libraries, from `Toolbox.gather`."""
 
     @property
     def signature(self) -> ToolSignature:
@@ -51,7 +55,7 @@ class OfferedTool:
 
     def mentions(self, name: str) -> bool:
         """A look at a script's text spares work that it cannot need."""
-        return isinstance(self.tool, Tool) and name in self.tool.spec.script
+        return name in self.authored
 
 
 class Toolbox:
@@ -91,7 +95,7 @@ class Toolbox:
         if not isinstance(item, Tool):
             yield from (OfferedTool(tool, forced) for tool in collect_tools([item]))
         elif item.enabled:
-            yield OfferedTool(item, forced)
+            yield OfferedTool(item, forced, authored_text(item, self._runner))
 
     def _built(self, attached: AttachedTool) -> object:
         loaded = load_builtin(attached.name)
@@ -102,6 +106,14 @@ class Toolbox:
             return " ".join(offered.signature.description for offered in self.gather([name]))
         except ToolhostError as error:
             return str(error)
+
+
+def authored_text(tool: Tool, runner: Runner) -> str:
+    """A script that cannot be loaded says so when it runs."""
+    if LIBRARY_PREFIX in tool.spec.script:
+        with suppress(ScriptSyntaxError):
+            return runner.program_of(tool).authored
+    return tool.spec.script
 
 
 def listed(tools: Tools) -> list[object]:

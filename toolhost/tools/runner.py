@@ -190,6 +190,10 @@ class _Attempt:
 
         def run(program: Program) -> list[Outcome]:
             self._program = program
+            if self._calls and program.modules:
+                # A secret may also go to a host that one of the libraries names.
+                scope = self._calls.scope
+                scope.tool = replace(scope.tool, script=program.authored)
             invocation = invocation_for(tool, program, arguments_json, self._options, self._limits)
             return runner.sandbox.run(invocation, self._answer, self._is_stopped)
 

@@ -66,6 +66,10 @@ class ToolStore:
         self._reindex = reindex
         self._specs: dict[int, tuple[int, ToolSpec, Compiled]] = {}
 
+    @property
+    def modules(self) -> "Modules":
+        return self._modules()
+
     def check_syntax(self, script: str) -> None:
         """Also that its imports exist. This takes a moment, so it comes before the transaction that saves."""
         self._modules().check(script)

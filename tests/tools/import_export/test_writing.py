@@ -3,11 +3,10 @@ import json
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.support.exports import file_of
+from tests.support.exports import file_for, file_of
 from tests.support.scripts import run_script, spec_of
 from tests.support.signatures import NODE, SCRIPT, fields_of, taking, value_types
 from toolhost.tools.import_export.reading import tools_in
-from toolhost.tools.import_export.writing import export_tool
 
 FIVE = {"string": str, "number": int | float, "integer": int, "boolean": bool, "array": ()}
 
@@ -21,7 +20,7 @@ def read_back(document):
 def test_an_export_keeps_to_discourses_rules_and_comes_back_whole(parameters, returns, flag):
     ours = {"returns": returns, "structs": [NODE], "parallel_safe": flag, "loading_message": "Wait"}
     spec = spec_of(SCRIPT, parameters=parameters, allowed_hosts=["a.example"], **ours)
-    document = export_tool(spec)
+    document = file_for(spec)
 
     for parameter in document["ai_tool"]["parameters"]:
         assert set(parameter) <= {"name", "type", "description", "required", "enum", "item_type"}
@@ -33,14 +32,14 @@ def test_an_export_keeps_to_discourses_rules_and_comes_back_whole(parameters, re
 
 def test_a_tool_with_plain_types_is_written_as_it_is():
     parameter = {"name": "x", "type": "array", "item_type": "number", "description": "X", "required": True}
-    entry = export_tool(spec_of(SCRIPT, parameters=[parameter]))["ai_tool"]
+    entry = file_for(spec_of(SCRIPT, parameters=[parameter]))["ai_tool"]
     assert (entry["parameters"], entry["script"], entry["toolhost"]) == ([parameter], SCRIPT, {"format": 1})
 
 
 def test_the_script_gets_its_objects_where_only_the_five_types_are_known(host):
     tree = {"type": "struct", "struct": "Node"}
     parameters = [{"name": "one", **tree}, {"name": "many", "type": "array", "item_type": tree}]
-    entry = export_tool(spec_of(SCRIPT, parameters=parameters, structs=[NODE]))["ai_tool"]
+    entry = file_for(spec_of(SCRIPT, parameters=parameters, structs=[NODE]))["ai_tool"]
     assert (
         entry["parameters"][0]["description"] == "As JSON text: Node {id: integer, children?: list of Node}"
     )
@@ -51,7 +50,7 @@ def test_the_script_gets_its_objects_where_only_the_five_types_are_known(host):
 
 
 def test_a_parameter_edited_in_the_file_wins_over_its_rich_original():
-    document = export_tool(taking("color"))
+    document = file_for(taking("color"))
     document["ai_tool"]["parameters"][0]["type"] = "integer"
     tool = read_back(document)
     assert tool.spec.parameters[0].type == "integer"
@@ -59,4 +58,4 @@ def test_a_parameter_edited_in_the_file_wins_over_its_rich_original():
 
 
 def test_private_hosts_are_not_exported():
-    assert "intranet" not in json.dumps(export_tool(spec_of(SCRIPT, private_hosts=["intranet.example"])))
+    assert "intranet" not in json.dumps(file_for(spec_of(SCRIPT, private_hosts=["intranet.example"])))

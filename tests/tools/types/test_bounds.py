@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pydantic import BaseModel, Field, StringConstraints
 
+from tests.support.exports import file_for
 from tests.support.openapi_files import file_of, parameter
 from tests.support.scripts import run_script, spec_of
 from toolhost import tool
@@ -14,7 +15,6 @@ from toolhost.errors import ArgumentsError, InvalidError, ResultError
 from toolhost.tools.from_openapi import Api, Choices, create_tools
 from toolhost.tools.import_export.files import read_export
 from toolhost.tools.import_export.reading import tools_in
-from toolhost.tools.import_export.writing import export_tool
 from toolhost.tools.python.collecting import collect_tools
 from toolhost.tools.types.patterns import compiled
 
@@ -118,7 +118,7 @@ def test_a_pattern_means_what_it_does_in_an_ascii_engine(parts, text):
 
 def test_an_export_applies_its_defaults_in_discourse_and_comes_back_whole(host, tmp_path):
     spec = declaring(*PARAMETERS)
-    exported = export_tool(spec)
+    exported = file_for(spec)
     count = exported["ai_tool"]["parameters"][0]
     assert count == {
         "name": "count",

@@ -49,12 +49,10 @@ def test_a_save_or_a_restore_that_breaks_a_tool_shows_the_difference_first(host,
     editor.save()
     expect(page.locator("#breaks .replay-diff pre")).to_have_text(["-119", "+107"])
     panel.check_quality()
-    page.screenshot(path="/tmp/ed_breaks.png")
     assert host.run("price").output == 119
     page.get_by_role("button", name="Save anyway").click()
     expect(page.locator("#needs")).to_contain_text("Saved as version 2, which breaks price.")
     panel.check_quality()
-    page.screenshot(path="/tmp/ed_lib.png")
 
     host.tests.keep(host.tools.get("price").id, host.run("price"), author="ada", name="Reduced")
     page.get_by_role("link", name="Versions").click()
@@ -85,3 +83,15 @@ def test_an_error_in_a_library_leads_to_its_line_in_the_version_that_ran(host, p
     expect(LibraryEditor(opened.value).code).to_contain_text("no rate")
     expect(opened.value.locator(".active-line-number")).to_have_text("3")
     expect(opened.value.locator("#save")).to_have_count(0)
+
+
+def test_an_export_that_discourse_cannot_run_says_why_first(host, panel):
+    page = open_editor(panel, store(host, "export default () => storage.list()")).page
+    page.get_by_role("button", name="More actions").click()
+    page.get_by_role("link", name="Export").click()
+    expect(page.get_by_text("The script uses storage, which Discourse lacks.")).to_be_visible()
+    panel.check_quality()
+    page.screenshot(path="/tmp/ed_export.png")
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Download for toolhost").click()
+    assert download.value.suggested_filename == "probe.tool.json"

@@ -13,7 +13,7 @@ HONEST = [
     "const index: number[] = []; const list = []; list.push(1); function invoke(p) { return p.any }",
     "const seen = new Map<string, number>(); export default () => seen.size",
     "const tax = require('lib/tax');\ntry { tax.gross(1 as number) } catch (e) { console.log(e.message) }",
-    "const page: Response = await fetch('https://example.com'); export default () => page.json()",
+    "const page: Response = await fetch('https://example.com');\nexport default () => page.json()",
 ]
 
 
@@ -60,7 +60,6 @@ def test_a_definition_opens_its_library_and_a_missing_one_can_be_started(host, p
     page = editor.page
     editor.write("import { gross } from 'lib/tax'; import 'lib/dates'; gross")
     expect(page.locator("#unknown-imports")).to_contain_text("There is no library lib/dates.")
-    page.screenshot(path="/tmp/ed_imports.png")
     with page.expect_popup() as opened:
         page.keyboard.press("F12")
     expect(opened.value.locator(".active-line-number")).to_have_text("2")

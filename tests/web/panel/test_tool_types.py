@@ -135,7 +135,6 @@ def test_the_builder_sets_defaults_and_bounds_that_the_bench_then_keeps_to(host,
     editor.run()
     expect(editor.result).to_contain_text("codes[0]: expected a string (matching /^[A-Z]+$/)")
     panel.check_quality()
-    editor.page.screenshot(path="/tmp/ed_bounds.png")
 
     definition.get_by_label("Type", exact=True).first.select_option("boolean")
     editor.save()

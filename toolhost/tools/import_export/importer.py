@@ -1,6 +1,7 @@
 """Stores the contents of export files: all of them, or nothing."""
 
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 
 from sqlalchemy import select
@@ -12,11 +13,13 @@ from toolhost.db.secrets import SecretBindingRow
 from toolhost.documents.owners import Owner
 from toolhost.errors import ConflictError, InvalidError, ScriptSyntaxError
 from toolhost.limits import Limits
+from toolhost.modules.program import link
 from toolhost.tools.import_export.files import ExportFile
 from toolhost.tools.import_export.kept_todo import keep_todo
 from toolhost.tools.import_export.reading import IncomingTool, tools_in
 from toolhost.tools.import_export.report import Imported, ImportReport, Outcome, changes_between
 from toolhost.tools.import_export.safety import stricter_settings
+from toolhost.tools.import_export.source import create_libraries
 from toolhost.tools.import_export.todo import left_to_do
 from toolhost.tools.import_export.writing import CHUNK_FIELDS
 from toolhost.tools.spec import ToolSpec
@@ -58,9 +61,17 @@ class Importer:
         self._write_persona = write_persona
 
     def run(self, files: Sequence[ExportFile], options: ImportOptions) -> ImportReport:
-        tools = self._checked(tool for file in files for tool in tools_in(file))
-        with self._database.write() as session:
-            items = [self._write_tool(session, tool, options) for tool in tools]
+        tools = _distinct(tool for file in files for tool in tools_in(file))
+        libraries = [library for tool in tools for library in tool.libraries]
+        # Outside the transaction where that can be, as it takes a moment.
+        self._check_syntax(tool for tool in tools if not tool.libraries)
+        # The libraries' store joins only a transaction of this kind.
+        with self._database.transaction() if libraries else nullcontext(), self._database.write() as session:
+            # Begins the savepoint that a preview goes back to.
+            session.connection()
+            items = create_libraries(libraries, self._tools.modules, options.author) if libraries else []
+            self._check_syntax(tool for tool in tools if tool.libraries)
+            items += [self._write_tool(session, tool, options) for tool in tools]
             for file in files:
                 if file.persona is None:
                     continue
@@ -68,7 +79,7 @@ class Importer:
                     raise InvalidError(f"{file.name} holds a persona, and only tools can be imported here.")
                 items.append(self._write_persona(session, file, options))
             for item in items:
-                if item.outcome != "unchanged":
+                if item.outcome != "unchanged" and item.kind != "library":
                     keep_todo(session, item)
             if options.preview:
                 session.rollback()
@@ -77,20 +88,13 @@ class Importer:
                 item.id = None
         return ImportReport(items=items, preview=options.preview)
 
-    def _checked(self, incoming: Iterable[IncomingTool]) -> list[IncomingTool]:
-        """Each tool once, though a persona's file repeats it."""
-        by_name: dict[str, IncomingTool] = {}
-        for tool in incoming:
-            name = tool.spec.tool_name
-            by_name[name] = _the_fuller(by_name[name], tool) if name in by_name else tool
-        for name, tool in by_name.items():
+    def _check_syntax(self, tools: Iterable[IncomingTool]) -> None:
+        for tool in tools:
             try:
                 self._tools.check_syntax(tool.spec.script)
             except ScriptSyntaxError as error:
-                message = f"{tool.source}, tool {name}: {error.reason}"
+                message = f"{tool.source}, tool {tool.spec.tool_name}: {error.reason}"
                 raise ScriptSyntaxError(message, error.line, error.column) from None
-        # In one order, so that two imports cannot each hold a tool that the other waits for.
-        return [by_name[name] for name in sorted(by_name)]
 
     def _write_tool(self, session: Session, incoming: IncomingTool, options: ImportOptions) -> Imported:
         spec, name = incoming.spec, incoming.spec.tool_name
@@ -112,9 +116,13 @@ class Importer:
             session, spec, author=options.author, tool_id=stored.id if stored else None
         )
 
+        modules = self._tools.modules
+        # Not `modules.program`, which would keep what may yet be rolled back.
+        program = link(modules.compiler.compile(spec.script), modules.finder())
         todo = left_to_do(
             incoming,
             spec,
+            authored=program.authored,
             bound=session.scalars(select(SecretBindingRow.alias).filter_by(tool_id=tool.id)).all(),
             documents=Owner("tool", tool.id).filenames(session),
             has_model=session.scalar(select(ModelRow.id).limit(1)) is not None,
@@ -128,6 +136,16 @@ class Importer:
             changes=changes,
             todo=todo,
         )
+
+
+def _distinct(incoming: Iterable[IncomingTool]) -> list[IncomingTool]:
+    """Each tool once, though a persona's file repeats it."""
+    by_name: dict[str, IncomingTool] = {}
+    for tool in incoming:
+        name = tool.spec.tool_name
+        by_name[name] = _the_fuller(by_name[name], tool) if name in by_name else tool
+    # In one order, so that two imports cannot each hold a tool that the other waits for.
+    return [by_name[name] for name in sorted(by_name)]
 
 
 def _over(earlier: ToolSpec, later: ToolSpec) -> ToolSpec:

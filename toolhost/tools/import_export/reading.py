@@ -9,6 +9,7 @@ from typing import Any
 
 from toolhost.accounts.scopes import Grant
 from toolhost.errors import InvalidError
+from toolhost.modules.libraries import LibrarySpec
 from toolhost.text import clip
 from toolhost.tools.import_export import writing
 from toolhost.tools.import_export.coercion import (
@@ -20,6 +21,7 @@ from toolhost.tools.import_export.coercion import (
     tidy_parameters,
 )
 from toolhost.tools.import_export.files import ExportFile, read_export
+from toolhost.tools.import_export.source import SOURCE_KEYS, Carried, digest
 from toolhost.tools.spec import ADMIN_FIELDS, ToolLimits, ToolSpec
 from toolhost.tools.types.model import Parameter, name_for_models
 from toolhost.validation import invalid_input
@@ -49,6 +51,7 @@ class IncomingTool:
     changes: tuple[str, ...]
     """What could not be taken as it was written."""
     left_out: tuple[str, ...]
+    libraries: tuple[LibrarySpec, ...] = ()
 
     @property
     def had_grants(self) -> tuple[Grant, ...]:
@@ -100,6 +103,14 @@ def _read_entry(entry: object, source: str, left_out_beside: list[str]) -> Incom
     label = fields.get("tool_name")
     with invalid_input(f"{source}, tool {clip(label, 100)}" if isinstance(label, str) else source):
         spec = _with_rich_parameters(ToolSpec.model_validate(fields), ours.get("parameters", []), changes)
+        carried = Carried.model_validate(ours)
+        if carried.source and carried.source.compiled_sha256 == digest(fields["script"]):
+            spec = _changed(spec, script=carried.source.script)
+        elif carried.source:
+            changes.append(
+                "The compiled script was edited after the export. It was taken, and not its source."
+            )
+            carried = Carried()
         # An empty list of grants or hosts says something too.
         mentioned = {key: own[key] for key in ADMIN_FIELDS if own.get(key) not in (None, "")}
         had = _changed(spec, **mentioned)
@@ -112,12 +123,13 @@ def _read_entry(entry: object, source: str, left_out_beside: list[str]) -> Incom
         documents=document_names(entry),
         changes=tuple(changes),
         left_out=(*left_out_beside, *_left_out_of(entry, ours)),
+        libraries=carried.libraries,
     )
 
 
 def _left_out_of(entry: dict[str, Any], ours: dict[str, Any]) -> Iterator[str]:
     yield from left_out(entry, _KNOWN)
-    yield from left_out(ours, (*_OURS, "format", "parameters"), f" under `{writing.EXTRA_KEY}`")
+    yield from left_out(ours, (*_OURS, *SOURCE_KEYS, "format", "parameters"), f" under `{writing.EXTRA_KEY}`")
     for row in rows_of(entry.get("parameters")):
         if isinstance(row, dict) and isinstance(name := row.get("name"), str):
             yield from left_out(row, Parameter.model_fields, f" of the parameter {name}")

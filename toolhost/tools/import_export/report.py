@@ -42,7 +42,7 @@ def _text_of(value: object) -> str:
 
 
 class Imported(BaseModel):
-    kind: Literal["tool", "persona"]
+    kind: Literal["tool", "library", "persona"]
     name: str = Field(description="Of a tool, its tool_name.")
     outcome: Outcome = Field(description="`clash` only in a preview: the import would need force.")
     id: int | None = Field(description="Null in a preview of something new.")

@@ -30,13 +30,17 @@ def left_to_do(
     incoming: IncomingTool,
     spec: ToolSpec,
     *,
+    authored: str,
     bound: Collection[str],
     documents: Collection[str],
     has_model: bool,
 ) -> list[Todo]:
-    """`spec` is the tool as it is now stored, with its `bound` aliases and the names of its `documents`."""
+    """`spec` is the tool as it is now stored, with its `bound` aliases and the names of its `documents`.
+
+    `authored` is its script with its libraries.
+    """
     # Presets begin with a long comment that lists every call there is.
-    code = _without_comments(spec.script)
+    code = _without_comments(authored)
     return [
         *_secrets(spec, bound),
         *_documents(incoming, code, documents),

@@ -58,11 +58,6 @@ try {
 """
 
 
-def export_tool(spec: ToolSpec) -> dict[str, Any]:
-    """The whole of a tool's export file."""
-    return {"ai_tool": tool_entry(spec)}
-
-
 def tool_entry(spec: ToolSpec) -> dict[str, Any]:
     """A tool as it stands under `ai_tool`, or with an `identifier` in a persona's `custom_tools`."""
     entry = spec.model_dump(mode="json", include={*DISCOURSE_FIELDS, *CHUNK_FIELDS})

@@ -4,10 +4,10 @@ from pydantic import BaseModel, Field
 
 from toolhost.accounts.scopes import Grant
 from toolhost.admin import forum_import, imports
+from toolhost.tools.import_export.classic import export_tool as tool_file
 from toolhost.tools.import_export.files import parse_export
 from toolhost.tools.import_export.kept_todo import KeptTodo
 from toolhost.tools.import_export.report import ImportReport
-from toolhost.tools.import_export.writing import export_tool as tool_file
 from toolhost.web.current import current_caller, current_host
 from toolhost.web.endpoints.inputs import Input
 from toolhost.web.endpoints.resource import AnyObject, Resource
@@ -71,8 +71,11 @@ def tick_off_todo(todo_id: int) -> None:
 
 @resource.operation("GET /tools/<tool_name>/export")
 def export_tool(tool_name: str) -> AnyObject:
-    """Export a tool"""
-    return AnyObject(tool_file(current_host().tools.get(tool_name).spec))
+    """Export a tool
+
+    If Discourse could not run it, `toolhost.not_for_discourse` says why.
+    """
+    return AnyObject(tool_file(current_host().tools.get(tool_name), current_host().modules))
 
 
 @resource.operation("GET /personas/<path:name>/export")

@@ -1,9 +1,8 @@
 """The personas, and the editor's page."""
 
-from io import BytesIO
 from typing import Any
 
-from flask import Blueprint, flash, jsonify, redirect, render_template, request, send_file, url_for
+from flask import Blueprint, flash, jsonify, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from pydantic import BaseModel
 from werkzeug.utils import secure_filename
@@ -15,7 +14,7 @@ from toolhost.personas.spec import Persona, StoredPersona
 from toolhost.validation import invalid_input
 from toolhost.web.current import current_caller, current_host
 from toolhost.web.panel.access import can_edit, draft_owner, open_to_readers
-from toolhost.web.panel.formats import pretty_json
+from toolhost.web.panel.exports import download
 from toolhost.web.panel.pages.conversations.pages import waiting_for_approval
 from toolhost.web.panel.pages.personas.offers import attached_to
 
@@ -94,8 +93,7 @@ def delete(persona_id: int) -> ResponseReturnValue:
 def export(persona_id: int) -> ResponseReturnValue:
     document = current_host().personas.import_export.export(persona_id)
     name = secure_filename(document["agent"]["name"]) or "export"
-    file = BytesIO(f"{pretty_json(document)}\n".encode())
-    return send_file(file, as_attachment=True, download_name=f"{name}.persona.json")
+    return download(document, f"{name}.persona.json", url_for(".edit", persona_id=persona_id))
 
 
 def _editor(persona: StoredPersona | None, spec: Persona, opened: dict[str, Any]) -> str:

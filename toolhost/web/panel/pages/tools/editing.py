@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field
 from toolhost.admin import tools
 from toolhost.errors import ArgumentsError, InvalidError
 from toolhost.models.tokens import count_tokens
-from toolhost.personas.toolbox import OfferedTool
+from toolhost.personas.toolbox import OfferedTool, authored_text
 from toolhost.web.current import current_caller, current_host
 from toolhost.web.panel.access import open_to_readers
 from toolhost.web.panel.pages.secrets import secret_names
@@ -66,7 +66,12 @@ def model_view() -> str:
     told = {"name": offer.name, "description": offer.description, "parameters": offer.schema}
     tokens = count_tokens(json.dumps(told, ensure_ascii=False))
     return render_template(
-        "tools/model_view.html", spec=tool.spec, told=told, tokens=tokens, hints=hints_on(tool.spec)
+        "tools/model_view.html",
+        authored=authored_text(tool, current_host().runner),
+        spec=tool.spec,
+        told=told,
+        tokens=tokens,
+        hints=hints_on(tool.spec),
     )
 
 

@@ -1,21 +1,20 @@
 """The tools, the ways to start one, and the editor's page."""
 
-from io import BytesIO
 from typing import get_args
 
-from flask import Blueprint, abort, flash, redirect, render_template, request, send_file, url_for
+from flask import Blueprint, abort, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from toolhost.admin import tools
 from toolhost.documents.formats import READERS
-from toolhost.tools.import_export.writing import export_tool
+from toolhost.tools.import_export.classic import export_tool
 from toolhost.tools.presets import PRESETS, Preset
 from toolhost.tools.spec import StoredTool
 from toolhost.tools.types.formats import FORMATS
 from toolhost.tools.types.model import TypeName
 from toolhost.web.current import current_caller, current_host
 from toolhost.web.panel.access import can_edit, draft_owner, open_to_readers
-from toolhost.web.panel.formats import pretty_json
+from toolhost.web.panel.exports import download
 from toolhost.web.panel.pages.scripts import scripts_url
 from toolhost.web.panel.pages.tools.draft import Draft, Saved, blank_spec
 
@@ -67,9 +66,9 @@ def delete(tool_id: int) -> ResponseReturnValue:
 @blueprint.get("/<int:tool_id>/export")
 @open_to_readers
 def export(tool_id: int) -> ResponseReturnValue:
-    spec = current_host().tools.get_by_id(tool_id).spec
-    file = BytesIO(f"{pretty_json(export_tool(spec))}\n".encode())
-    return send_file(file, as_attachment=True, download_name=f"{spec.tool_name}.tool.json")
+    tool = current_host().tools.get_by_id(tool_id)
+    document = export_tool(tool, current_host().modules)
+    return download(document, f"{tool.spec.tool_name}.tool.json", url_for(".edit", tool_id=tool_id))
 
 
 def _editor(opened: Draft, tool: StoredTool | None = None, preset: Preset | None = None) -> str:
