@@ -1,5 +1,5 @@
 // What a script imports: the types of its libraries and packages, the way to their definitions, and what is missing.
-import type { editor, IDisposable, IPosition } from "../monaco/monaco";
+import type { editor, IPosition } from "../monaco/monaco";
 import { debounced, find, h } from "./dom";
 import type { Monaco } from "./monaco";
 import { RequestError, send } from "./requests";
@@ -16,7 +16,7 @@ interface Missing {
 interface Found {
   /** The version of each library and package that the script needs. */
   versions: Record<string, string>;
-  /** For those whose version has changed: their files, by path under node_modules. */
+  /** For those whose version has changed: their files, by path. */
   files: Record<string, Record<string, string>>;
   missing: Missing[];
   offered: { specifier: string; description: string }[];
@@ -27,11 +27,10 @@ interface Import {
   start: number;
 }
 
-const MODULES = "file:///node_modules/";
 const OPEN_SPECIFIER = /\b(?:from|import|require)\s*\(?\s*["']([^"']*)$/;
 
 export class Imports {
-  #loaded = new Map<string, { version: string; files: IDisposable[] }>();
+  #loaded = new Map<string, string>();
   #found: Pick<Found, "missing" | "offered"> = { missing: [], offered: [] };
   #imports: Import[] = [];
   #asked: string | undefined;
@@ -75,17 +74,17 @@ export class Imports {
 
   async #load(specifiers: string[]): Promise<void> {
     const { editor, typescript, Uri } = this.monaco;
-    const known = Object.fromEntries([...this.#loaded].map(([name, { version }]) => [name, version]));
-    const found: Found = await (await send(`${this.url}/imports`, { specifiers, known })).json();
+    const found: Found = await (await send(`${this.url}/imports`, { specifiers, known: Object.fromEntries(this.#loaded) })).json();
     this.#found = found;
     for (const [name, files] of Object.entries(found.files)) {
-      for (const file of this.#loaded.get(name)?.files ?? []) file.dispose();
-      const added = Object.entries(files).map(([path, text]) => {
+      // The service looks for modules anew only when it gains a file outside node_modules.
+      const stamp = { [`loaded/${name}@${found.versions[name]}.d.ts`]: "export {};" };
+      for (const [path, text] of Object.entries({ ...files, ...stamp })) {
         // Going to a definition leaves a model behind, which would hide the new text.
-        editor.getModel(Uri.parse(MODULES + path))?.dispose();
-        return typescript.typescriptDefaults.addExtraLib(text, MODULES + path);
-      });
-      this.#loaded.set(name, { version: found.versions[name], files: added });
+        editor.getModel(Uri.file(path))?.dispose();
+        typescript.typescriptDefaults.addExtraLib(text, `file:///${path}`);
+      }
+      this.#loaded.set(name, found.versions[name]);
     }
   }
 

@@ -60,6 +60,11 @@ class ScriptWorker extends TypeScriptWorker {
   needsTypes = false;
   #kinds = new Map<string, { script: string; isTyped: boolean }>();
 
+  /** Of a package's thousands of files, only those that an import leads to are read. */
+  getScriptFileNames(): string[] {
+    return super.getScriptFileNames().filter((name: string) => !name.startsWith("file:///node_modules/"));
+  }
+
   getScriptKind(fileName: string): number {
     return isScript(fileName) && !this.#isTyped(fileName) ? ts.ScriptKind.JS : ts.ScriptKind.TS;
   }

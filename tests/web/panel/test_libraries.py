@@ -91,7 +91,6 @@ def test_an_export_that_discourse_cannot_run_says_why_first(host, panel):
     page.get_by_role("link", name="Export").click()
     expect(page.get_by_text("The script uses storage, which Discourse lacks.")).to_be_visible()
     panel.check_quality()
-    page.screenshot(path="/tmp/ed_export.png")
     with page.expect_download() as download:
         page.get_by_role("link", name="Download for toolhost").click()
     assert download.value.suggested_filename == "probe.tool.json"

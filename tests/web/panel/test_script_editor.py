@@ -1,6 +1,7 @@
 from playwright.sync_api import expect
 
 from tests.support.libraries import add, tax
+from tests.support.npm_registry import npm_registry
 from tests.support.scripts import store
 from tests.web.panel.editor_page import LibraryEditor, open_editor
 
@@ -69,3 +70,22 @@ def test_a_definition_opens_its_library_and_a_missing_one_can_be_started(host, p
     LibraryEditor(opened.value).save()
     page.evaluate("dispatchEvent(new Event('focus'))")
     expect(page.locator("#unknown-imports")).to_be_empty()
+
+
+def test_a_package_has_its_types_and_an_unknown_one_is_added_with_a_click(host, panel, tmp_path, monkeypatch):
+    script = "import { z } from 'zod'\nimport 'node:path'\nconst n: number = z.string().parse('')"
+    editor = open_editor(panel, store(host, script))
+    page, status = editor.page, editor.page.locator("#syntax")
+    expect(status).to_contain_text("Line 3: Type 'string' is not assignable")
+
+    with npm_registry(tmp_path / "npm", monkeypatch) as registry:
+        files = {"index.js": "exports.shout = () => 'HI'", "index.d.ts": "export function shout(): boolean"}
+        registry.publish("shouter", files)
+        editor.write("import { shout } from 'shouter'\nimport 'fs'\nexport default (): number => shout()")
+        notices = page.locator("#unknown-imports")
+        expect(notices).to_contain_text("node:fs is not available")
+        notices.get_by_role("button").click()
+        expect(status).to_contain_text("'boolean' is not assignable")
+    expect(notices).not_to_contain_text("shouter")
+    panel.check_quality()
+    assert "shouter" in host.modules.packages.all()

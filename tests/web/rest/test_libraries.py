@@ -21,7 +21,7 @@ def test_a_library_is_created_edited_restored_and_deleted(admin):
 
 def test_a_change_that_breaks_a_tool_is_shown_and_needs_force(host, admin):
     tax_with_a_tested_user(host)
-    assert ok(admin.get("/libraries/tax"))["used_by"] == {"tools": ["price"], "libraries": []}
+    assert ok(admin.get("/libraries/tax"))["used_by"]["tools"] == ["price"]
     (broken,) = ok(admin.post("/libraries/check", json=spec(7)))["breaks"]
     assert broken["verdict"]["differences"] == [{"part": "output", "diff": "-119\n+107"}]
     assert refusal(admin.put("/libraries/tax", json={"spec": spec(7)}))[:2] == (409, "breaks_tools")

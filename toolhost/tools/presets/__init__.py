@@ -42,6 +42,8 @@ PRESETS = tuple(
         "report_problem",
         "convert_currency",
         "check_links",
+        "read_web_page",
+        "read_feed",
         "ask_documents",
         "read_attachment",
         "summarise_topic",

@@ -6,11 +6,14 @@ from flask import Blueprint, jsonify, request, send_file, url_for
 from flask.typing import ResponseReturnValue
 from pydantic import BaseModel, Field
 
+from toolhost.admin import packages
 from toolhost.db.paging import every_item
 from toolhost.errors import NotFoundError
-from toolhost.modules.program import LIBRARY_PREFIX, Module, origin_of
+from toolhost.modules.packages.bundle import is_node_module, provided_node_modules
+from toolhost.modules.packages.names import SPECIFIER
+from toolhost.modules.program import LIBRARY_PREFIX, NODE_PREFIX, Module
 from toolhost.settings import BUNDLED
-from toolhost.web.current import current_host
+from toolhost.web.current import current_caller, current_host
 from toolhost.web.panel.access import can_edit, open_to_readers
 
 blueprint = Blueprint("scripts", __name__, url_prefix="/scripts")
@@ -20,6 +23,10 @@ class ImportsRequest(BaseModel):
     specifiers: Annotated[list[str], Field(max_length=500)]
     known: dict[str, str] = {}
     """The version of each library and package whose files the editor has."""
+
+
+class AddRequest(BaseModel):
+    name: str
 
 
 def scripts_url() -> str:
@@ -35,41 +42,57 @@ def typings() -> ResponseReturnValue:
 @blueprint.post("/imports")
 @open_to_readers
 def imports() -> ResponseReturnValue:
-    asked, modules = ImportsRequest.model_validate(request.get_json()), current_host().modules
+    asked, find = ImportsRequest.model_validate(request.get_json()), current_host().modules.finder()
     found: dict[str, Module] = {}
-    missing, find = [], modules.finder()
+    missing = []
     wanted = list(dict.fromkeys(asked.specifiers))
     # It grows by what libraries import, as their types may come from there.
     for specifier in wanted:
         try:
-            module = found[origin_of(specifier)] = find(specifier)
+            module = find(specifier)
         except NotFoundError as error:
             if specifier in asked.specifiers:
                 missing.append(_missing(specifier, str(error)))
             continue
+        if module.is_library or module.is_package:
+            found[module.origin] = module
         if module.is_library:
             wanted += {each.specifier for each in module.imports}.difference(wanted)
+    versions = {name: module.digest or module.version for name, module in found.items()}
     return jsonify(
-        versions={name: module.version for name, module in found.items()},
-        files={name: _files(one) for name, one in found.items() if asked.known.get(name) != one.version},
+        versions=versions,
+        files={name: _files(one) for name, one in found.items() if asked.known.get(name) != versions[name]},
         missing=missing,
         offered=_offered(),
     )
 
 
+@blueprint.post("/packages")
+def add_package() -> ResponseReturnValue:
+    name = AddRequest.model_validate(request.get_json()).name
+    return jsonify([str(change) for change in packages.add(current_host(), current_caller(), [name])])
+
+
 def _files(module: Module) -> dict[str, str]:
-    return {f"{module.name}.ts": module.source}
+    if module.is_library:
+        return {f"node_modules/{module.name}.ts": module.source}
+    return current_host().modules.packages.bundle(module.origin).typings
 
 
 def _missing(specifier: str, message: str) -> dict[str, str | None]:
-    create_url = None
+    """With the way to get it, for an admin."""
+    create_url = package = None
     if can_edit() and specifier.startswith(LIBRARY_PREFIX):
         create_url = url_for("panel.libraries.new", name=specifier.removeprefix(LIBRARY_PREFIX))
-    return {"specifier": specifier, "message": message, "create_url": create_url, "package": None}
+    elif can_edit() and not is_node_module(specifier) and (named := SPECIFIER.fullmatch(specifier)):
+        is_new = named["name"] not in current_host().modules.packages.all()
+        package = "@".join(filter(None, named.group("name", "range"))) if is_new else None
+    return {"specifier": specifier, "message": message, "create_url": create_url, "package": package}
 
 
 def _offered() -> list[dict[str, str]]:
-    return [
-        {"specifier": LIBRARY_PREFIX + each.name, "description": each.description}
-        for each in every_item(current_host().modules.libraries.list)
-    ]
+    modules = current_host().modules
+    described = {LIBRARY_PREFIX + each.name: each.description for each in every_item(modules.libraries.list)}
+    described |= {name: package.description for name, package in modules.packages.all().items()}
+    described |= {NODE_PREFIX + name: "" for name in provided_node_modules()}
+    return [{"specifier": name, "description": text} for name, text in described.items()]
