@@ -153,6 +153,7 @@ JUNK = st.recursive(
 def test_a_malformed_operation_gives_a_script_or_a_reason(schema, other):
     api = Api(file_of({**with_body(schema), "parameters": [{**parameter("q"), "schema": other}]}))
     _, operation = api.operation("act")
-    assert "function invoke" in write_script(operation, operation.inputs(api.document), "https://example.com")
+    inputs, _ = operation.inputs(api.document)
+    assert "function invoke" in write_script(operation, inputs, "https://example.com")
     (listed,) = Api(file_of({"parameters": [schema], "requestBody": other})).listing().operations
     assert listed.tool_name == "act"

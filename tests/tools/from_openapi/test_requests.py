@@ -195,7 +195,7 @@ def test_text_from_the_file_stays_text(send, text):
         described | with_body({"properties": {text: {"type": "string"}}}), path=f"/{text}/${{{text}}}"
     )
     api = Api(data)
-    names = [one.parameter.name for one in api.operation("act")[1].inputs(api.document)]
+    names = [one.parameter.name for one in api.operation("act")[1].inputs(api.document)[0]]
     request = send(data, dict(zip(names, "pqb", strict=True)))
     assert (unquote(request.path), request.query, request.json) == (
         f"/v1/{text}/$p",

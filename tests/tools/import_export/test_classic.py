@@ -46,6 +46,18 @@ def test_a_module_and_its_libraries_become_one_script_for_bare_v8(exported):
     assert in_bare_v8(exported["ai_tool"]["script"]) == [119, ""]
 
 
+def test_a_small_package_goes_along(host):
+    store(host, "import { marked } from 'marked'; export default () => marked.parse('*a*')")
+    document = host.export("probe")
+    assert reasons_in(document) == []
+    assert in_bare_v8(document["ai_tool"]["script"]) == ["<p><em>a</em></p>\n", ""]
+
+
+def test_a_connection_is_only_for_toolhost(host):
+    store(host, "export default () => http.get('/a', { connection: 'shop' })", connections=["shop"])
+    assert "It uses a connection" in reasons_in(host.export("probe"))[0]
+
+
 def test_typescript_only_loses_its_types(host):
     store(host, "function invoke(): number { return 1 }")
     assert host.export("probe")["ai_tool"]["script"] == "function invoke() { return 1 }"

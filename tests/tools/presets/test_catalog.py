@@ -16,7 +16,22 @@ def test_every_script_in_the_folder_is_offered():
     assert {preset.spec.tool_name for preset in PRESETS} == scripts
 
 
-@pytest.mark.parametrize("binding", BINDINGS)
+# The web's own standards need no example from us, and `tools` needs a second tool.
+UNSHOWN = {
+    "blobs",
+    "buffer",
+    "compression",
+    "events",
+    "exception",
+    "pattern",
+    "scope",
+    "streams",
+    "subtle",
+    "tools",
+}
+
+
+@pytest.mark.parametrize("binding", [name for name in BINDINGS if name not in UNSHOWN])
 def test_some_preset_uses_each_binding(binding):
     code = re.sub(r"(?m)^\s*//.*", "", "\n".join(preset.spec.script for preset in PRESETS))
     assert any(re.search(rf"\b{name}[.(]", code) for name in BINDINGS[binding].globals)

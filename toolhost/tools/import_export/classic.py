@@ -57,7 +57,10 @@ def exported_entry(tool: Tool, modules: Modules) -> dict[str, Any]:
         ]
     linked = "\n".join([*(part.decode() for part in program.before), program.script])
     script = (_LINKED % linked if compiled.is_module else linked) + adapter(spec.parameters)
-    if reasons := list(_reasons_against(script, compiled.code, program, modules)):
+    reasons = list(_reasons_against(script, compiled.code, program, modules))
+    if spec.connections:
+        reasons.append("It uses a connection, which Discourse lacks.")
+    if reasons:
         ours[REASONS_KEY] = reasons
     else:
         entry["script"] = script
