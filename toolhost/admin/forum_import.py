@@ -45,6 +45,7 @@ def _fetch_documents(
     host: Toolhost, caller: Caller, item: Imported, short_urls: Mapping[str, str]
 ) -> list[Todo]:
     assert item.id is not None
+    assert item.kind != "library"
     left = []
     for filename, short_url in short_urls.items():
         try:
