@@ -1,7 +1,7 @@
 FROM node:22-bookworm-slim AS node
 
 FROM python:3.11-slim-bookworm AS build
-# Node builds the panel and the sandbox's JavaScript. The final image has none.
+# Node builds the panel and the sandbox's JavaScript.
 COPY --from=node /usr/local/bin/node /usr/local/bin/node
 COPY --from=node /usr/local/lib/node_modules/npm /usr/local/lib/node_modules/npm
 RUN ln -s ../lib/node_modules/npm/bin/npm-cli.js /usr/local/bin/npm
@@ -16,6 +16,10 @@ RUN apt-get update \
     && rm -rf /var/lib/apt/lists/* \
     && useradd --uid 1000 --home-dir /data toolhost \
     && install --directory --owner toolhost --mode 0700 /data
+# Only for adding npm packages.
+COPY --from=build /usr/local/bin/node /usr/local/bin/node
+COPY --from=build /usr/local/lib/node_modules/npm /usr/local/lib/node_modules/npm
+RUN ln -s ../lib/node_modules/npm/bin/npm-cli.js /usr/local/bin/npm
 COPY --from=build /opt/toolhost /opt/toolhost
 ENV PATH=/opt/toolhost/bin:$PATH TOOLHOST_HOME=/data
 USER toolhost
