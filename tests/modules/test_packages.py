@@ -118,6 +118,15 @@ def test_commonjs_gets_what_it_expects_of_node(host, registry):
     assert ("node:fs" in error.message, error.line) == (True, 2)
 
 
+def test_only_a_file_that_looks_for_the_dom_parser_has_a_window(host, registry):
+    index = """var root = typeof window !== 'undefined' ? window : {}
+        var page = new root.DOMParser().parseFromString('<b>a</b>', 'text/html')
+        module.exports = [page.body.textContent, require('./other')]"""
+    registry.publish("html", {"index.js": index, "other.js": "module.exports = typeof window", **TYPED})
+    add(host, "html")
+    assert output(host, "import found from 'html'; export default () => found") == ["a", "undefined"]
+
+
 @pytest.mark.parametrize(
     ("files", "reason"),
     [

@@ -3,6 +3,7 @@
 // reached. Whether a package can be used is then decided by loading it in the sandbox.
 
 import type * as Esbuild from "esbuild";
+import { readFileSync } from "node:fs";
 import { isBuiltin } from "node:module";
 import { basename, join, resolve, sep } from "node:path";
 
@@ -58,7 +59,8 @@ export async function bundle(esbuild: typeof Esbuild, options: Options) {
   const names: Record<string, string> = {};
   const peersUsed = new Set<string>();
 
-  for (const file of outputFiles) {
+  const codes = await Promise.all(outputFiles.map((file) => commonJs(esbuild, file.text)));
+  for (const [at, file] of outputFiles.entries()) {
     const name = nameOf(file.path);
     const imports = new Map<string, boolean>();
     for (const { path, external } of outputs.get(name)!.imports) {
@@ -67,7 +69,7 @@ export async function bundle(esbuild: typeof Esbuild, options: Options) {
       else if (isPeer || options.provided.includes(path.replace(/^node:/, ""))) imports.set(path, !!isPeer);
       if (isPeer) peersUsed.add(packageOf(path));
     }
-    let code = await commonJs(esbuild, file.text);
+    let code = codes[at];
     for (const global of GLOBALS.filter((global) => new RegExp(`(?<![\\w$"']|[^.]\\.)${global.name}\\b`).test(code))) {
       code = `var ${global.name}=require("${global.from}")${global.member};${code}`;
       imports.set(global.from, false);
@@ -89,13 +91,16 @@ export async function bundle(esbuild: typeof Esbuild, options: Options) {
 async function entriesOf(esbuild: typeof Esbuild, options: Options): Promise<Map<string, Entry>> {
   const entries = new Map<string, Entry>();
   async function findAll(build: Esbuild.PluginBuild): Promise<void> {
-    const find = async (path: string, kind: Esbuild.ImportKind) => (await build.resolve(path, { kind, resolveDir: options.folder })).path;
-    for (const [specifier, source] of Object.entries(options.specifiers)) {
-      const file = await find(source, "import-statement");
+    const find = async (specifier: string, kind: Esbuild.ImportKind) =>
+      (await build.resolve(options.specifiers[specifier], { kind, resolveDir: options.folder })).path;
+    const specifiers = Object.keys(options.specifiers);
+    const files = await Promise.all(specifiers.map((specifier) => find(specifier, "import-statement")));
+    for (const [at, file] of files.entries()) {
       if (!/\.([cm]?js|json|node)$|(?<!\.d)\.ts$/.test(file)) continue;
-      if (!entries.has(file)) entries.set(file, { specifiers: [], isDual: file !== (await find(source, "require-call")) });
-      entries.get(file)!.specifiers.push(specifier);
+      if (!entries.has(file)) entries.set(file, { specifiers: [], isDual: false });
+      entries.get(file)!.specifiers.push(specifiers[at]);
     }
+    await Promise.all([...entries].map(async ([file, entry]) => (entry.isDual = file !== (await find(entry.specifiers[0], "require-call")))));
   }
   const plugins = [{ name: "entries", setup: (build: Esbuild.PluginBuild) => build.onStart(() => findAll(build)) }];
   await esbuild.build({ ...RESOLVING, stdin: { contents: "" }, plugins });
@@ -167,8 +172,15 @@ function confine(build: Esbuild.PluginBuild, options: Options, broken: Map<strin
       : path.endsWith(".node") ? `It needs native code (${shown(path)}).`
       : path.endsWith(".wasm") ? `It needs WebAssembly (${shown(path)}).`
       : broken.get(path);
-    return reason ? { contents: `module.exports={};${throwing(reason)}`, loader: "js" } : undefined;
+    return reason ? { contents: `module.exports={};${throwing(reason)}`, loader: "js" } : withWindow(path);
   });
+}
+
+/** A build for browsers looks for DOMParser on `window`. Any other file would take that for a sign of a page. */
+function withWindow(path: string): Esbuild.OnLoadResult | undefined {
+  const text = /\.[cm]?js$/.test(path) ? readFileSync(path, "utf8") : "";
+  const looks = text.includes(".DOMParser") && text.includes("typeof window") && !/^#!|(const|let|var) window\b/.test(text);
+  return looks ? { contents: `var window=globalThis;${text}`, loader: "js" } : undefined;
 }
 
 async function commonJs(esbuild: typeof Esbuild, chunk: string): Promise<string> {

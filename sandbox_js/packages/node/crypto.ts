@@ -29,6 +29,26 @@ function bytesOf(data: Data, encoding?: BufferEncoding): Uint8Array {
   return new Uint8Array(data.buffer, data.byteOffset, data.byteLength);
 }
 
+/** Only ever a secret key, for HMAC. */
+class KeyObject {
+  readonly type = "secret";
+  #bytes: Buffer;
+
+  constructor(bytes: Uint8Array) {
+    this.#bytes = Buffer.from(bytes);
+    // JWT libraries try a key as a public one first, which fails here. As a secret, it would let anyone sign.
+    if (this.#bytes.includes("-----BEGIN")) absent("keys from PEM")();
+  }
+
+  get symmetricKeySize(): number {
+    return this.#bytes.length;
+  }
+
+  export(): Buffer {
+    return Buffer.from(this.#bytes);
+  }
+}
+
 interface State {
   update(bytes: Uint8Array): unknown;
   digest(): Uint8Array;
@@ -98,12 +118,15 @@ function orWithCallback(work: (...args: any[]) => unknown) {
 const absent = (name: string) => () => {
   throw new Error(`node:crypto has no ${name} here. Use crypto.subtle for keys, signatures and ciphers.`);
 };
-const ABSENT = "createCipheriv createDecipheriv createSign createVerify createPrivateKey createPublicKey createSecretKey sign verify";
+const ABSENT = "createCipheriv createDecipheriv createSign createVerify createPrivateKey createPublicKey sign verify";
 
 export = {
   ...Object.fromEntries(ABSENT.split(" ").map((name) => [name, absent(name)])),
   ...{ createHash, randomFillSync, timingSafeEqual, pbkdf2Sync },
-  createHmac: (name: string, key: Data) => new Hash(hmac.create(hashNamed(name), bytesOf(key))),
+  KeyObject,
+  createSecretKey: (key: Data, encoding?: BufferEncoding) => new KeyObject(bytesOf(key, encoding)),
+  createHmac: (name: string, key: Data | KeyObject) =>
+    new Hash(hmac.create(hashNamed(name), key instanceof KeyObject ? key.export() : bytesOf(key))),
   hash: (name: string, data: Data, encoding: BufferEncoding | "buffer" = "hex") => createHash(name).update(data).digest(encoding),
   getHashes: () => Object.keys(HASHES),
   pbkdf2: orWithCallback(pbkdf2Sync),

@@ -149,7 +149,7 @@ def node_module(specifier: str) -> Module:
     name = NODE_PREFIX + specifier.removeprefix(NODE_PREFIX)
     if name not in _node_code().entries and name not in _node_code().modules:
         raise NotFoundError(
-            f"{clip(name, 100)} is not available, as a tool has no files, sockets or processes. "
+            f"{clip(name, 100)} is not available in the sandbox. "
             f"Of Node's modules, there are {', '.join(provided_node_modules())}."
         )
     return _node_code().module(name)

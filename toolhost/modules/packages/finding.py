@@ -72,6 +72,6 @@ class LoadCheck:
 def _reason(message: str) -> str:
     if missing := _MISSING.match(message):
         if is_node_module(missing["name"]):
-            return f"It needs {missing['name']}, and a tool has no files, sockets or processes."
+            return f"It needs {missing['name']}, which the sandbox does not have."
         return f"It needs {clip(missing['name'], 200)}, which it does not bring along."
     return clip(message if message.startswith("It ") else f"Loading it fails: {message}", 500)
