@@ -34,8 +34,10 @@ def schema(app):
 
 
 @pytest.fixture
-def known(host, model):
+def known(host, model, monkeypatch):
     """Values that name something, by the fields that take them, so that requests get further than 404."""
+    # Without npm, no registry is asked for a name that the fuzzer made up.
+    monkeypatch.setenv("PATH", "")
     tool = store(host, COUNT)
     store(host, COUNT, "careful", requires_approval=True)
     store_persona(host, "scripted", tools=["probe", "careful"])
