@@ -1,9 +1,10 @@
 """Connections, and the aliases that are bound to them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
 
 from toolhost.accounts.caller import Caller
-from toolhost.admin.audit import Audit, Fields, audited, require_admin
+from toolhost.admin.audit import Audit, Fields, audited, auditing_failure, require_admin
 from toolhost.admin.conflicts import digest, refuse_outdated
 from toolhost.admin.tools import Bindings, audit_bindings, refuse_changed_bindings
 from toolhost.connections.service import Tested
@@ -12,6 +13,10 @@ from toolhost.connections.store import Connection, ConnectionRecord
 from toolhost.errors import NotFoundError
 from toolhost.host import Toolhost
 from toolhost.vault.vault import ToolAlias
+
+if TYPE_CHECKING:
+    from toolhost.connections.consent import PendingConsent
+    from toolhost.connections.tokens import Token
 
 
 def version(connection: Connection) -> str:
@@ -55,6 +60,30 @@ def test(host: Toolhost, caller: Caller, name: str) -> Tested:
     with audited(host, caller) as audit:
         audit.event("connection.test" if result.ok else "connection.test_failed", name, result.message)
     return result
+
+
+def connect(host: Toolhost, caller: Caller, pending: "PendingConsent", answer: Mapping[str, str]) -> "Token":
+    """Finishes an admin's sign-in at the provider. `answer` is the query that the browser came back with."""
+    from toolhost.connections.consent import refuse_changed
+
+    store, service = host.services.connection_store, host.services.connections
+    connection, tokens = store.get_by_id(pending.connection_id), service.tokens
+    with auditing_failure(host, caller, "connection.connect_failed", connection.name):
+        token = service.consents.finish(connection, pending, answer)
+    with audited(host, caller) as audit:
+        refuse_changed(store.get_by_id(connection.id), pending)
+        tokens.keep(connection, token)
+        audit.event("connection.connect", connection.name)
+    return token
+
+
+def disconnect(host: Toolhost, caller: Caller, name: str) -> ConnectionRecord:
+    """Forgets its tokens. The provider is not told."""
+    store, tokens = host.services.connection_store, host.services.connections.tokens
+    with audited(host, caller) as audit:
+        tokens.forget(store.get(name).id)
+        audit.event("connection.disconnect", name)
+        return store.get(name)
 
 
 def bind(

@@ -8,11 +8,14 @@ from urllib.parse import urlencode
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, NonNegativeFloat
 
+from toolhost.bindings.connections import bound_connection
 from toolhost.bindings.scope import RunScope
 from toolhost.bindings.secrets import bound_secrets
 from toolhost.bindings.utf8 import utf8
 from toolhost.egress import Cancellation, Permit, Redirects, Request, Response, SecretGuard
+from toolhost.egress.echoes import Echoes
 from toolhost.egress.messages import Url
+from toolhost.egress.permit import Credential
 from toolhost.errors import HttpError, HttpLimitError, InvalidError
 
 _FORM = "application/x-www-form-urlencoded"
@@ -39,6 +42,7 @@ class RequestOptions(BaseModel):
 
     headers: Annotated[dict[str, str], BeforeValidator(_header_values)] = {}
     body: Any = None
+    connection: str | None = None
     timeout: NonNegativeFloat | None = None
     """In milliseconds. It can only shorten the site's limit, and 0 leaves that as it is."""
 
@@ -71,12 +75,23 @@ def send(
         response_bytes=limits.http_response_bytes,
         count_redirect=count_request,
         cancellation=cancellation or scope.state(Cancellation),
+        credential=None if options.connection is None else _credential(scope, options.connection),
+        echoes=scope.state(Echoes),
     )
     try:
         return scope.services.egress.send(_request(method, url, options), permit, redirects)
     except HttpError:
         scope.seconds_left()  # If the run's time ran out, that is the cause to report.
         raise
+
+
+def _credential(scope: RunScope, alias: str) -> Credential:
+    def conceal(value: str) -> None:
+        scope.state(Echoes).watch_for(value)
+        scope.masker.add(value)
+
+    connection = bound_connection(scope, alias)
+    return scope.services.connections.http.credential(connection, conceal, scope.tool.private_hosts)
 
 
 def _request(method: str, url: str, options: RequestOptions) -> Request:

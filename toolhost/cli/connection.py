@@ -109,6 +109,16 @@ def test(name: str) -> None:
     say(result.message)
 
 
+@connection_command.command("disconnect")
+@click.argument("name")
+def disconnect(name: str) -> None:
+    """Forget a connection's tokens."""
+    with Toolhost() as host:
+        connection = connections.disconnect(host, CLI, name)
+    say(f"Forgot the tokens of {name}.")
+    _note_status(connection)
+
+
 @connection_command.command("bind")
 @click.argument("name")
 @click.argument("targets", nargs=-1, required=True, type=ToolAndAlias(), metavar="TOOL:ALIAS...")

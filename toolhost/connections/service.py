@@ -3,20 +3,23 @@
 from __future__ import annotations
 
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from typing import TYPE_CHECKING
 
 from pydantic import BaseModel
 
-from toolhost.connections.http.specs import HttpSpec
+from toolhost.connections.http.specs import AuthorizationCode, HttpSpec
 from toolhost.connections.store import Connection
 from toolhost.db.database import Database
-from toolhost.errors import ToolhostError
+from toolhost.errors import InvalidError, ToolhostError
 from toolhost.lazy import built_once
 from toolhost.settings import Settings
 
 if TYPE_CHECKING:
+    from toolhost.connections.consent import Consents
     from toolhost.connections.http.service import HttpConnections
+    from toolhost.connections.oauth import OAuthClient
+    from toolhost.connections.tokens import Tokens
     from toolhost.egress import Egress
     from toolhost.vault.cipher import Cipher
     from toolhost.vault.vault import Vault
@@ -46,7 +49,25 @@ class Connections:
     def http(self) -> HttpConnections:
         from toolhost.connections.http.service import HttpConnections
 
-        return HttpConnections(self._vault, self._egress)
+        return HttpConnections(self._vault, self._egress, self.tokens)
+
+    @built_once
+    def tokens(self) -> Tokens:
+        from toolhost.connections.tokens import Tokens
+
+        return self._opened.enter_context(closing(Tokens(self._database, self._cipher)))
+
+    @built_once
+    def consents(self) -> Consents:
+        from toolhost.connections.consent import Consents
+
+        return Consents(self._consent_client)
+
+    def _consent_client(self, connection: Connection) -> OAuthClient:
+        match spec := connection.spec:
+            case AuthorizationCode():
+                return self.http.client(spec)
+        raise InvalidError(f"Nobody needs to sign in for the connection {spec.name}.")
 
     def test(self, connection: Connection) -> Tested:
         started = time.monotonic()

@@ -117,6 +117,18 @@ class ConnectionStore:
                 found[tool_id][alias] = name
         return found
 
+    def unready(self, declared: Mapping[int, Sequence[str]]) -> dict[int, dict[str, Connection | None]]:
+        """Of the aliases that tools declare, those that a call cannot use. None is one that is not bound."""
+        bindings = self.bindings_of(declared)
+        found = self.named({name for bound in bindings.values() for name in bound.values()})
+        unready: dict[int, dict[str, Connection | None]] = defaultdict(dict)
+        for tool_id, aliases in declared.items():
+            for alias in aliases:
+                connection = found.get(bindings[tool_id].get(alias, ""))
+                if connection is None or connection.status != "ready":
+                    unready[tool_id][alias] = connection
+        return unready
+
     def replace_bindings(self, tool_id: int, bindings: Mapping[str, str]) -> None:
         with self._database.write() as session:
             # The lock keeps a save from dropping an alias meanwhile.

@@ -1,22 +1,23 @@
 import ssl
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 
 import httpcore
 
+from toolhost.egress.addresses import is_public
 from toolhost.egress.bodies import read_body, stream_body
 from toolhost.egress.messages import Redirects, Request, Response, Url
-from toolhost.egress.permit import Permit
+from toolhost.egress.permit import Credential, Permit
 from toolhost.egress.pool import Connection, ConnectionPool, Route
 from toolhost.egress.redirects import is_redirect, redirected
 from toolhost.egress.sockets import Dialer, UnknownHostError
 from toolhost.egress.trusted import proxy_url, tls_context
-from toolhost.errors import HttpError, InvalidError
+from toolhost.errors import BlockedError, HttpError, InvalidError
 from toolhost.lazy import built_once
 from toolhost.settings import Settings
-from toolhost.vault.hosts import normal_hosts
+from toolhost.vault.hosts import address_in, is_listed, normal_hosts, parse_host
 
 MAX_REDIRECTS = 10
 # Many servers hang up on an idle connection after 5 s, and a request sent just then would fail.
@@ -39,9 +40,25 @@ class Egress:
 
     def send(self, request: Request, permit: Permit, redirects: Redirects = "manual") -> Response:
         deadline = time.monotonic() + permit.seconds
+        credential = permit.credential
         for hops in range(MAX_REDIRECTS + 1):
             permit.admit(request)
-            response = self._send_once(request, permit, deadline)
+            url = request.url
+            if credential and not is_listed(credential.hosts, url.host, url.port):
+                if hops == 0:
+                    raise BlockedError(
+                        f"The connection {credential.name} is only for {', '.join(credential.hosts)}, "
+                        f"and not for {url.authority}. An admin can add a host to it."
+                    )
+                # For good: a stranger must not be able to send the request back with it.
+                credential = None
+            with permit.echoes.removed_from_errors():
+                if credential:
+                    response = self._send_with(credential, request, permit, deadline)
+                else:
+                    response = self._send_once(request, permit, deadline)
+            # Before a redirect is followed, as its address may repeat the credential.
+            response = permit.echoes.removed_from(response)
             if redirects == "manual" or not is_redirect(response):
                 return replace(response, redirected=hops > 0)
             if redirects == "error":
@@ -70,8 +87,27 @@ class Egress:
             connection.dialer.deadline = time.monotonic() + seconds
             yield connection
 
+    def refuse_plain_text(self, url: Url, private_hosts: Sequence[str], listed: Sequence[str]) -> None:
+        """A credential goes over http only on a private network, or to a host `listed` with that port."""
+        opened = [*self._private_hosts, *private_hosts, *(host for host in listed if parse_host(host).port)]
+        address = address_in(url.host)
+        is_private = not is_public(address) if address else url.host == "localhost"
+        if url.scheme == "http" and not is_private and not is_listed(opened, url.host, url.port):
+            raise BlockedError(
+                f"A credential is not sent to {url.authority} over plain http. Use https, or have an admin "
+                "list that name among the connection's private hosts."
+            )
+
     def close(self) -> None:
         self._pool.close()
+
+    def _send_with(
+        self, credential: Credential, request: Request, permit: Permit, deadline: float
+    ) -> Response:
+        permit = replace(permit, private_hosts=permit.private_hosts + credential.private_hosts)
+        self.refuse_plain_text(request.url, permit.private_hosts, credential.hosts)
+        response = credential.send(request, lambda sent: self._send_once(sent, permit, deadline), deadline)
+        return replace(response, url=request.url)
 
     def _send_once(self, request: Request, permit: Permit, deadline: float) -> Response:
         with self._lent(request.url, permit, deadline) as http:

@@ -21,6 +21,7 @@ from toolhost.tools import dependencies
 from toolhost.tools.spec import ADMIN_FIELDS, StoredTool, ToolSpec
 
 if TYPE_CHECKING:
+    from toolhost.connections.store import Connection
     from toolhost.modules.service import Modules
 
 MAX_CACHED_SPECS = 5000
@@ -45,6 +46,9 @@ class ToolListing(BaseModel):
     version: int
     updated_at: datetime
     unbound_aliases: list[str] = Field(default=[], description="A call that reads one of these fails.")
+    unready_connections: list[str] = Field(
+        default=[], description="Aliases whose connection is not bound, not connected or revoked."
+    )
 
 
 class ToolVersion(VersionListing):
@@ -116,6 +120,18 @@ class ToolStore:
             if (aliases := [alias for alias in tool.spec.secret_aliases if (tool.id, alias) not in bound])
         }
 
+    def unready_connections(self, tool_names: Iterable[str]) -> dict[str, dict[str, "Connection | None"]]:
+        """By tool_name and alias, those that a call cannot use. None is an alias that is not bound."""
+        named = self._tools_where(_tools.tool_name.in_(set(tool_names)))
+        specs = {tool.id: tool.spec for tool in named if tool.spec.connections}
+        if not specs:
+            return {}
+        from toolhost.connections.store import ConnectionStore
+
+        declared = {tool_id: spec.connections for tool_id, spec in specs.items()}
+        unready = ConnectionStore(self._database).unready(declared)
+        return {specs[tool_id].tool_name: aliases for tool_id, aliases in unready.items()}
+
     def list(
         self, *, search: str = "", after: str | None = None, limit: int = PAGE_SIZE
     ) -> Page[ToolListing]:
@@ -127,7 +143,9 @@ class ToolStore:
                 session, query, ToolRow.tool_name, ToolListing.model_validate, after=after, limit=limit
             )
         unbound = self.unbound_aliases(tool.tool_name for tool in page.items)
+        unready = self.unready_connections(tool.tool_name for tool in page.items)
         for tool in page.items:
+            tool.unready_connections = [*unready.get(tool.tool_name, ())]
             tool.unbound_aliases = unbound.get(tool.tool_name, [])
         return page
 

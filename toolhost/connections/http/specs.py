@@ -2,13 +2,39 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, StringConstraints, model_validator
+from pydantic import AfterValidator, Field, StringConstraints, model_validator
 
 from toolhost.connections.spec import ConnectionSpec, Endpoint, Line, PrivateHosts
 from toolhost.vault.hosts import Hosts, is_url_listed
 
 HeaderName = Annotated[str, StringConstraints(max_length=100, pattern=r"^[A-Za-z0-9_.-]+$")]
-Parameter = Annotated[Line, StringConstraints(pattern=r"^[\w.-]+=[^\x00-\x1f]*$")]
+_OWN_PARAMETERS = (
+    "client_id",
+    "client_secret",
+    "code_challenge",
+    "code_challenge_method",
+    "grant_type",
+    "redirect_uri",
+    "response_type",
+    "state",
+)
+
+
+def _checked_parameter(text: str) -> str:
+    name, has_value, _ = text.partition("=")
+    if not (name and has_value):
+        raise ValueError("must be written as NAME=VALUE")
+    if name in _OWN_PARAMETERS:
+        raise ValueError(f"{name} is set by toolhost")
+    return text
+
+
+def _words(scopes: tuple[str, ...]) -> tuple[str, ...]:
+    """Providers' manuals give them on one line."""
+    return tuple(dict.fromkeys(" ".join(scopes).split()))
+
+
+Parameter = Annotated[Line, AfterValidator(_checked_parameter)]
 
 
 class HttpSpec(ConnectionSpec):
@@ -77,13 +103,16 @@ class Basic(HttpSpec):
 
 
 class OAuthSpec(HttpSpec):
-    scopes: tuple[Line, ...] = Field(
+    scopes: Annotated[tuple[Line, ...], AfterValidator(_words)] = Field(
         default=(), max_length=200, title="Scopes", description="What to ask the provider for."
     )
 
     @property
     def grant_terms(self) -> dict[str, object]:
-        return self.model_dump(mode="json", exclude={*HttpSpec.model_fields, "client_auth"} - {"kind"})
+        """Defaults are left out, so that a release with a new setting ends no grant."""
+        return self.model_dump(
+            mode="json", exclude={*HttpSpec.model_fields, "client_auth"}, exclude_defaults=True
+        )
 
 
 class OAuthClientSpec(OAuthSpec):

@@ -14,7 +14,9 @@ Outcome = Literal["created", "updated", "unchanged", "clash"]
 
 
 class Todo(BaseModel):
-    kind: Literal["secret", "documents", "model", "grant", "limits", "custom_fields", "changed", "dropped"]
+    kind: Literal[
+        "secret", "connection", "documents", "model", "grant", "limits", "custom_fields", "changed", "dropped"
+    ]
     message: str
     awaits: SkipJsonSchema[list[str]] = Field(default=[], exclude=True)
     """The names of the documents, grants or limits that the tool has once this is done."""

@@ -32,6 +32,7 @@ def left_to_do(
     *,
     authored: str,
     bound: Collection[str],
+    connected: Collection[str],
     documents: Collection[str],
     has_model: bool,
 ) -> list[Todo]:
@@ -43,6 +44,7 @@ def left_to_do(
     code = _without_comments(authored)
     return [
         *_secrets(spec, bound),
+        *_connections(spec, connected),
         *_documents(incoming, code, documents),
         *_model(code, has_model),
         *_grants(incoming, spec, code),
@@ -71,6 +73,14 @@ def documents_to_upload(wanted: Iterable[str], stored: Collection[str], command:
     missing = [name for name in wanted if name not in stored]
     message = f"Upload {', '.join(missing)} on the Documents tab, or: {command}"
     return [Todo(kind="documents", message=message, awaits=missing)] if missing else []
+
+
+def _connections(spec: ToolSpec, bound: Collection[str]) -> Iterator[Todo]:
+    for alias in spec.connections:
+        if alias not in bound:
+            command = f"toolhost connection bind NAME {spec.tool_name}:{alias}"
+            message = f"Bind a connection to the alias {alias} on the Access tab, or: {command}"
+            yield Todo(kind="connection", message=message)
 
 
 def _documents(incoming: IncomingTool, code: str, stored: Collection[str]) -> Iterator[Todo]:

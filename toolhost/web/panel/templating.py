@@ -11,7 +11,7 @@ from toolhost.web.panel import formats
 from toolhost.web.panel.access import can_edit, csrf_token, may_open, signed_in_admin
 from toolhost.web.panel.assets import asset_url
 from toolhost.web.panel.navigation import library_url, navigation
-from toolhost.web.panel.needs import left_to_do, unbound_aliases
+from toolhost.web.panel.needs import left_to_do, unbound_aliases, unready_connections
 from toolhost.web.panel.problems import plainly
 from toolhost.web.panel.snippets import persona_snippets
 from toolhost.web.panel.trace import trace_of
@@ -30,7 +30,15 @@ def max_file_bytes() -> int:
 def extend_jinja(environment: Environment) -> None:
     environment.trim_blocks = environment.lstrip_blocks = True
     functions = (asset_url, can_edit, csrf_token, may_open, navigation, signed_in_admin, url_with)
-    views = (left_to_do, library_url, max_file_bytes, unbound_aliases, persona_snippets, trace_of)
+    views = (
+        left_to_do,
+        library_url,
+        max_file_bytes,
+        unbound_aliases,
+        unready_connections,
+        persona_snippets,
+        trace_of,
+    )
     environment.globals.update({each.__name__: each for each in functions + views})
     filters = (
         formats.ago,

@@ -62,6 +62,12 @@ def check_connection(name: str) -> Tested:
     return connections.test(current_host(), current_caller(), name)
 
 
+@resource.operation("POST /connections/<path:name>/disconnect")
+def disconnect_connection(name: str) -> ConnectionRecord:
+    """Forget a connection's tokens"""
+    return connections.disconnect(current_host(), current_caller(), name)
+
+
 @resource.operation("GET /tools/<tool_name>/connections")
 def get_connection_bindings(tool_name: str) -> ConnectionBindings:
     """Read a tool's connection bindings"""

@@ -11,6 +11,7 @@ from toolhost.connections.store import ConnectionRecord
 from toolhost.vault.vault import ToolAlias
 from toolhost.web.current import current_caller, current_host
 from toolhost.web.panel.fields import base_version, filled_in
+from toolhost.web.panel.pages.consent import redirect_uri
 from toolhost.web.panel.pages.secrets import MAX_OFFERED, MAX_TOOLS_SHOWN, Alias, secret_names
 
 blueprint = Blueprint("connections", __name__, url_prefix="/connections")
@@ -120,6 +121,7 @@ def _form(
         connection=connection,
         version=connection and connections.version(connection),
         secrets=secret_names(),
+        redirect_uri=redirect_uri(),
         **more,
     )
 
