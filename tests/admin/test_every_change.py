@@ -24,6 +24,7 @@ RUN_OR_CHAT = {
     *("panel.bench.run", "panel.bench.replay", "panel.bench.trace_test", "panel.runs.replay"),
 }
 ROUTES_THAT_READ = {
+    "panel.consent.begin",
     *("panel.documents.search", "panel.editing.model_view", "panel.editing.snippets", "panel.unknown"),
     "tools_from_openapi.list_openapi_operations",
     *("panel.scripts.imports", "libraries.check_library"),

@@ -1,4 +1,4 @@
-"""A real OAuth 2 and OpenID provider: npm's oidc-provider, which `npm ci --prefix tests/programs/oidc` installs."""
+"""A real OAuth 2 and OpenID provider: oidc-provider, from npm."""
 
 import json
 import subprocess

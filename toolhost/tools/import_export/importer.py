@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from toolhost.db.connections import ConnectionBindingRow
 from toolhost.db.database import Database
 from toolhost.db.models import ModelRow
 from toolhost.db.secrets import SecretBindingRow
@@ -124,6 +125,7 @@ class Importer:
             spec,
             authored=program.authored,
             bound=session.scalars(select(SecretBindingRow.alias).filter_by(tool_id=tool.id)).all(),
+            connected=session.scalars(select(ConnectionBindingRow.alias).filter_by(tool_id=tool.id)).all(),
             documents=Owner("tool", tool.id).filenames(session),
             has_model=session.scalar(select(ModelRow.id).limit(1)) is not None,
         )
