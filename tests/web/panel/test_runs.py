@@ -92,7 +92,7 @@ def test_empty_lists_and_bad_addresses_explain_themselves(client):
     assert "No runs yet" in client.get("/admin/runs?window=x").text
     assert "No run matches" in client.get("/admin/runs?source=cli&since=1970-01-01T00:00").text
     half_typed = client.get("/admin/runs?since=0202-01-01T00:00").text
-    assert "since: the year must be from 1970 to 3999" in half_typed
+    assert "Since: the year must be from 1970 to 3999" in half_typed
     assert 'value="0202-01-01T00:00"' in half_typed
     assert (
         "Check the filters. Since: must be a date and time." in client.get("/admin/runs?since=yesterday").text

@@ -73,7 +73,7 @@ def test_a_chat_message_brings_its_channel_and_its_author(host, client, built_in
     [
         ({"context": {"post_id": 999}}, "no post with the id 999"),
         ({"context": {"channel_id": 999}}, "no chat channel with the id 999"),
-        ({"context": {"more": {"user_id": "x"}}}, "user_id"),
+        ({"context": {"more": {"user_id": "x"}}}, "User id"),
         (
             {"spec": {"script": "1", "parameters": [{"name": "a", "type": "enum"}]}},
             "an enum needs its values",

@@ -14,7 +14,8 @@ WITHOUT_A_KEY = re.compile(
 )
 FOR_TOOLS = re.compile(r"POST /api/v1/tools/[^/]+/run|\w+ /api/v1/tool-server/.*|POST /mcp")
 FOR_PERSONAS = re.compile(
-    r"\w+ /v1/.*|POST /api/v1/conversations(/1/(messages|resume|stop))?|GET /api/v1/conversations(/1)?"
+    r"\w+ /v1/.*|POST /api/v1/conversations(/1/(messages|resume|stop))?"
+    r"|GET /api/v1/conversations(/1(/files/1)?)?"
 )
 
 
