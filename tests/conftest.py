@@ -8,7 +8,7 @@ from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis_settings
 
 from tests.support.postgres import PostgresServer, new_database
-from toolhost.accounts import admins
+from toolhost.accounts import credentials
 from toolhost.db.database import Database
 from toolhost.db.schema import migrate
 from toolhost.sandbox.forkservers import ForkServers
@@ -52,7 +52,7 @@ def pytest_collection_modifyitems(config, items):
 def cheap_password_hashes():
     """A real hash takes 150 ms, on purpose. Servers that tests start in other processes still pay that."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(admins, "_hasher", PasswordHasher.from_parameters(profiles.CHEAPEST))
+        patch.setattr(credentials, "_hasher", PasswordHasher.from_parameters(profiles.CHEAPEST))
         yield
 
 

@@ -13,8 +13,11 @@ from toolhost.settings import Settings
 if TYPE_CHECKING:
     from toolhost.accounts.admins import Admins
     from toolhost.accounts.audit_log import AuditLog
+    from toolhost.accounts.groups import Groups
     from toolhost.accounts.idempotency import Idempotency
     from toolhost.accounts.keys import ApiKeys
+    from toolhost.accounts.members import Members
+    from toolhost.accounts.people import People
     from toolhost.accounts.rate_limits import RateLimits
     from toolhost.connections.service import Connections
     from toolhost.connections.store import ConnectionStore
@@ -174,6 +177,24 @@ class Services:
         from toolhost.accounts.admins import Admins
 
         return Admins(self.database)
+
+    @built_once
+    def members(self) -> Members:
+        from toolhost.accounts.members import Members
+
+        return Members(self.database)
+
+    @built_once
+    def groups(self) -> Groups:
+        from toolhost.accounts.groups import Groups
+
+        return Groups(self.database)
+
+    @built_once
+    def people(self) -> People:
+        from toolhost.accounts.people import People
+
+        return People(self.database, self.admins)
 
     @built_once
     def error_log(self) -> ErrorLog:

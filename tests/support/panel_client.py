@@ -15,7 +15,7 @@ class PanelClient:
         return self.http.get(path, **options)
 
     def post(self, path, data=None, **options):
-        page = self.get("/admin/sign-in", follow_redirects=True).text
+        page = self.get("/admin/nowhere").text
         token = re.search(r'name="csrf-token" content="([^"]+)"', page)[1]
         return self.http.post(
             path, data=data, headers={"X-CSRFToken": token, "HX-Request": "true"}, **options

@@ -1,38 +1,25 @@
 """The people who sign in to the panel, and their sessions."""
 
-import hashlib
-import re
-import secrets
-import unicodedata
-from datetime import datetime, timedelta
-from functools import cache
+from datetime import datetime
 from typing import Literal, get_args
 
-from argon2 import PasswordHasher
-from argon2.exceptions import VerifyMismatchError
 from pydantic import BaseModel, ConfigDict
 from sqlalchemy import delete, func, literal, select, update
 from sqlalchemy.orm import Session
 
+from toolhost.accounts import credentials
 from toolhost.accounts.caller import Caller
+from toolhost.accounts.credentials import hash_password, normal_username, take_turn, token_digest
 from toolhost.accounts.scopes import Scopes
 from toolhost.db.admins import AdminRow, AdminSessionRow
 from toolhost.db.base import UtcDateTime, now
 from toolhost.db.database import Database
 from toolhost.db.keys import ApiKeyRow
 from toolhost.db.paging import PAGE_SIZE, Page, page_of
-from toolhost.db.site import SiteRow
 from toolhost.errors import ConflictError, DeniedError, InvalidError, NotFoundError
-from toolhost.text import clip, storable
+from toolhost.text import clip
 
 Role = Literal["admin", "read_only"]
-
-MIN_PASSWORD_LENGTH = 10
-MAX_PASSWORD_LENGTH = 1000
-SESSION_LIFETIME = timedelta(days=14)
-_USERNAME = re.compile(r"\w[\w.@+-]{0,99}")
-_WRONG = "The username or the password is wrong."
-_hasher = PasswordHasher()
 
 
 class Admin(BaseModel):
@@ -71,23 +58,20 @@ class Admins:
 
     def create(self, username: str, password: str, role: str = "admin", *, first: bool = False) -> Admin:
         """With `first`, only if there is no admin yet."""
-        username = normal_username(username)
-        if not _USERNAME.fullmatch(username):
-            raise InvalidError("A username has up to 100 letters, digits and . _ @ + -, with no spaces.")
-        row = AdminRow(username=username, role=_checked_role(role), password_hash=_new_hash(password))
+        username = credentials.checked_username(username)
+        row = AdminRow(username=username, role=_checked_role(role), password_hash=hash_password(password))
         with self._database.write() as session:
-            _take_turn(session)
+            take_turn(session)
             if first and _any_exist(session):
                 raise ConflictError("The first admin has already been created. Sign in instead.")
-            if _find(session, username):
-                raise ConflictError(f"The username {username} is taken.")
+            credentials.refuse_taken(session, username)
             session.add(row)
             _require_an_admin(session)
             return Admin.model_validate(row)
 
     def set_password(self, username: str, password: str) -> None:
         """Ends all of that person's sessions."""
-        password_hash = _new_hash(password)
+        password_hash = hash_password(password)
         with self._database.write() as session:
             row = account_row(session, username, lock=True)
             row.password_hash = password_hash
@@ -95,14 +79,14 @@ class Admins:
 
     def set_role(self, username: str, role: str) -> None:
         with self._database.write() as session:
-            _take_turn(session)
+            take_turn(session)
             account_row(session, username, lock=True).role = _checked_role(role)
             _require_an_admin(session)
 
     def delete(self, username: str) -> None:
         """Revokes the keys that it still owns."""
         with self._database.write() as session:
-            _take_turn(session)
+            take_turn(session)
             row = account_row(session, username, lock=True)
             revoked = {
                 "owner_id": None,
@@ -116,34 +100,36 @@ class Admins:
         """Changes whenever a password is set. None if there is no such account."""
         with self._database.read() as session:
             row = _find(session, username)
-            return _digest(row.password_hash) if row else None
+            return token_digest(row.password_hash) if row else None
 
     def check_password(self, username: str, password: str) -> AdminRow:
         with self._database.read() as session:
             row = _find(session, username)
-        # An unknown name costs the same time as a wrong password.
-        if not _matches(row.password_hash if row else _decoy_hash(), password) or row is None:
-            raise DeniedError(_WRONG)
+        if not credentials.is_password(row.password_hash if row else None, password) or row is None:
+            raise DeniedError(credentials.WRONG)
         return row
 
     def sign_in(self, username: str, password: str) -> str:
         """The token of a new session."""
         row = self.check_password(username, password)
-        token = secrets.token_urlsafe(32)
         with self._database.write() as session:
             unchanged = update(AdminRow).filter_by(id=row.id, password_hash=row.password_hash)
             if not session.scalar(unchanged.values(signed_in_at=now()).returning(AdminRow.id)):
-                raise DeniedError(_WRONG)
-            session.execute(delete(AdminSessionRow).where(AdminSessionRow.expires_at < now()))
-            expires_at = now() + SESSION_LIFETIME
-            session.add(AdminSessionRow(token_hash=_digest(token), admin_id=row.id, expires_at=expires_at))
-        return token
+                raise DeniedError(credentials.WRONG)
+            return _start_session(session, row.id)
+
+    def start_session(self, username: str) -> str:
+        """For someone who has proved in another way who they are."""
+        with self._database.write() as session:
+            row = account_row(session, username, lock=True)
+            row.signed_in_at = now()
+            return _start_session(session, row.id)
 
     def signed_in(self, token: str) -> Admin | None:
         query = (
             select(AdminRow)
             .join(AdminSessionRow)
-            .where(AdminSessionRow.token_hash == _digest(token), AdminSessionRow.expires_at > now())
+            .where(AdminSessionRow.token_hash == token_digest(token), AdminSessionRow.expires_at > now())
         )
         with self._database.read() as session:
             row = session.scalar(query)
@@ -151,16 +137,14 @@ class Admins:
 
     def sign_out(self, token: str) -> None:
         with self._database.write() as session:
-            session.execute(delete(AdminSessionRow).filter_by(token_hash=_digest(token)))
+            session.execute(delete(AdminSessionRow).filter_by(token_hash=token_digest(token)))
 
 
-def normal_username(username: str) -> str:
-    return unicodedata.normalize("NFKC", clip(username.strip(), 200)).casefold()
-
-
-def _take_turn(session: Session) -> None:
-    """Rules about all the admins need one lock for them all, and the site's row is always there."""
-    session.execute(select(SiteRow.id).with_for_update())
+def _start_session(session: Session, admin_id: int) -> str:
+    token, expires_at = credentials.new_token(), now() + credentials.SESSION_LIFETIME
+    session.execute(delete(AdminSessionRow).where(AdminSessionRow.expires_at < now()))
+    session.add(AdminSessionRow(token_hash=token_digest(token), admin_id=admin_id, expires_at=expires_at))
+    return token
 
 
 def _any_exist(session: Session) -> bool:
@@ -187,30 +171,3 @@ def _checked_role(role: str) -> str:
     if role not in get_args(Role):
         raise InvalidError("The role must be admin or read_only.")
     return role
-
-
-def _new_hash(password: str) -> str:
-    if not MIN_PASSWORD_LENGTH <= len(password) <= MAX_PASSWORD_LENGTH:
-        raise InvalidError(f"A password has {MIN_PASSWORD_LENGTH} to {MAX_PASSWORD_LENGTH:,} characters.")
-    return _hasher.hash(_normal_password(password))
-
-
-def _matches(password_hash: str, password: str) -> bool:
-    try:
-        return _hasher.verify(password_hash, _normal_password(password[: MAX_PASSWORD_LENGTH + 1]))
-    except VerifyMismatchError:
-        return False
-
-
-def _normal_password(password: str) -> str:
-    """Keyboards differ in how they compose an accented letter."""
-    return unicodedata.normalize("NFKC", storable(password))
-
-
-@cache
-def _decoy_hash() -> str:
-    return _hasher.hash(secrets.token_bytes())
-
-
-def _digest(token: str) -> str:
-    return hashlib.sha256(token.encode()).hexdigest()

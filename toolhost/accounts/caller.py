@@ -8,8 +8,8 @@ from pydantic import BaseModel, ConfigDict, Field
 from toolhost.accounts.scopes import Scopes, ScriptTool
 from toolhost.context import Context
 
-CallerKind = Literal["key", "account", "user", "automation", "local"]
-"""An API key, a panel account, a forum's user, an automation, or the CLI or Python on the server itself."""
+CallerKind = Literal["key", "account", "member", "user", "automation", "local"]
+"""An API key, a panel account, a member, a forum's user, an automation, or the server's CLI or Python."""
 
 
 class CallerIdentity(BaseModel):
@@ -23,8 +23,8 @@ class CallerIdentity(BaseModel):
 
     @property
     def actor(self) -> str:
-        """Its name as an author and in the audit log. Keys may share a name while one replaces the other."""
-        return f"key {self.id} ({self.name})" if self.kind == "key" else self.name
+        """Its name as an author and in the audit log. Keys may share a name, and so may members."""
+        return f"{self.kind} {self.id} ({self.name})" if self.kind in ("key", "member") else self.name
 
     @property
     def reference(self) -> str:
@@ -36,6 +36,8 @@ class Caller(CallerIdentity):
     """Who calls, and what they may do. A conversation stores it, so a turn that resumes keeps its limits."""
 
     scopes: Scopes
+    with_approval: tuple[str, ...] = ()
+    """Tools that a member's groups name and that need approval, so that only a persona may run them."""
     trusted: bool = False
     """A persona may use all of its tools for this caller, also those with a grant or with approval."""
     stands_for: str | None = None
@@ -64,6 +66,8 @@ class Caller(CallerIdentity):
         return "local" if self.kind == "local" else self.stands_for or self.reference
 
     def persona_may_run(self, tool: ScriptTool) -> bool:
+        if self.kind == "member" and tool.requires_approval:
+            return not tool.grants or tool.tool_name in self.with_approval
         return self.trusted or self.scopes.persona_may_run(tool)
 
 

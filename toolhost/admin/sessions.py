@@ -3,7 +3,11 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from toolhost.accounts.admins import Admin, normal_username
+from toolhost.accounts.admins import Admins
+from toolhost.accounts.caller import Caller
+from toolhost.accounts.credentials import normal_username
+from toolhost.accounts.members import Members
+from toolhost.accounts.people import Person
 from toolhost.admin.audit import Audit
 from toolhost.errors import DeniedError, InvalidError
 from toolhost.host import Toolhost
@@ -16,33 +20,38 @@ ATTEMPTS_PER_ADDRESS = 50
 
 def sign_in(host: Toolhost, username: str, password: str, address: str) -> str:
     """The token of a new session."""
-    services = host.services
-    attempt = _attempt(host, username, address, "admin.sign_in_failed")
-    with attempt, services.database.transaction(deferred=True):
-        token = services.admins.sign_in(username, password)
-        _log(host, services.admins.get(username), "admin.sign_in", address)
-    return token
+    attempt = _attempt(host, username, address, "sign_in_failed")
+    with attempt, host.services.database.transaction(deferred=True):
+        return _signed_in(host, _store_of(host, username).sign_in(username, password), address)
 
 
 def sign_out(host: Toolhost, token: str, address: str) -> None:
     services = host.services
     with services.database.transaction():
-        if account := services.admins.signed_in(token):
-            services.admins.sign_out(token)
-            _log(host, account, "admin.sign_out", address)
+        if person := services.people.signed_in(token):
+            _log(host, person.caller, "sign_out", address)
+        services.admins.sign_out(token)
+        services.members.sign_out(token)
 
 
-def change_password(host: Toolhost, account: Admin, current: str, new: str, address: str) -> None:
-    """Ends all of the account's sessions."""
-    services = host.services
+def change_password(host: Toolhost, person: Person, current: str, new: str, address: str) -> None:
+    """Ends all of their sessions."""
+    if (username := person.username) is None:
+        raise InvalidError("You sign in through a provider, and have no password here.")
+    store = host.services.members if person.is_member else host.services.admins
     try:
-        with _attempt(host, account.username, address, "admin.password_failed"):
-            services.admins.check_password(account.username, current)
+        with _attempt(host, username, address, "password_failed"):
+            store.check_password(username, current)
     except DeniedError:
         raise InvalidError("The current password is wrong.") from None
-    with services.database.transaction(deferred=True):
-        services.admins.set_password(account.username, new)
-        _log(host, account, "admin.password", address)
+    with host.services.database.transaction(deferred=True):
+        store.set_password(username, new)
+        _log(host, person.caller, "password", address)
+
+
+def _store_of(host: Toolhost, username: str) -> Admins | Members:
+    services = host.services
+    return services.members if services.members.password_stamp(username) else services.admins
 
 
 @contextmanager
@@ -52,7 +61,8 @@ def _attempt(host: Toolhost, username: str, address: str, failure: str) -> Itera
     Guesses count against one password, so a new one lifts a lockout, wherever it was set.
     """
     services, name = host.services, normal_username(username)
-    stamp = services.admins.password_stamp(name)
+    store = _store_of(host, name)
+    stamp, kind = store.password_stamp(name), "member" if store is services.members else "admin"
     from_address, from_anywhere = f"sign-in pair {address} {stamp} {name}", f"sign-in name {stamp} {name}"
     services.rate_limits.hit(f"sign-in address {address}", ATTEMPTS_PER_ADDRESS, WINDOW_SECONDS)
     services.rate_limits.hit(from_address, ATTEMPTS_PER_NAME_AND_ADDRESS, WINDOW_SECONDS)
@@ -62,11 +72,19 @@ def _attempt(host: Toolhost, username: str, address: str, failure: str) -> Itera
     except DeniedError:
         # A name that no account has is often a password in the wrong field.
         subject = name if stamp else "an unknown account"
-        services.audit_log.record("a visitor", failure, subject, note=f"From {address}.")
+        services.audit_log.record("a visitor", f"{kind}.{failure}", subject, note=f"From {address}.")
         raise
     services.rate_limits.reset(from_address)
     services.rate_limits.reset(from_anywhere)
 
 
-def _log(host: Toolhost, account: Admin, action: str, address: str) -> None:
-    Audit(host.services.audit_log, account.caller).event(action, account.username, f"From {address}.")
+def _signed_in(host: Toolhost, token: str, address: str) -> str:
+    person = host.services.people.signed_in(token)
+    assert person is not None
+    _log(host, person.caller, "sign_in", address)
+    return token
+
+
+def _log(host: Toolhost, caller: Caller, verb: str, address: str) -> None:
+    kind = "member" if caller.kind == "member" else "admin"
+    Audit(host.services.audit_log, caller).event(f"{kind}.{verb}", caller.actor, f"From {address}.")

@@ -4,8 +4,8 @@ import sys
 
 import click
 
-from toolhost.accounts.admins import MAX_PASSWORD_LENGTH
 from toolhost.accounts.caller import CLI
+from toolhost.accounts.credentials import MAX_PASSWORD_LENGTH
 from toolhost.admin import accounts
 from toolhost.cli.output import note, print_table, say
 from toolhost.host import Toolhost

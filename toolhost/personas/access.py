@@ -1,5 +1,6 @@
 """Who may talk to a persona."""
 
+from toolhost.accounts.caller import Caller
 from toolhost.context import Context
 from toolhost.errors import DeniedError
 from toolhost.forum import Asker, Forum, User
@@ -28,3 +29,18 @@ def check_groups(services: Services, persona: Persona, context: Context, deadlin
     if asker.reference is None or not admits(persona, asker.user, asker.forum):
         groups = ", ".join(persona.allowed_groups) or "none"
         raise DeniedError(f"{asker.reference} is in no group that may talk to {persona.name} ({groups}).")
+
+
+def check_member(caller: Caller, persona: Persona) -> None:
+    """A member's own groups decide. `allowed_groups` names the forum's."""
+    if not caller.scopes.may_chat(persona.name):
+        raise DeniedError(f"{caller.name} is in no group that may talk to {persona.name}.")
+
+
+def member_now(services: Services, earlier: Caller, persona: Persona) -> Caller:
+    """A turn may go on days after it began, when its member has other groups or is gone."""
+    person = services.people.find(earlier.reference)
+    if person is None:
+        raise DeniedError(f"{earlier.name} is no longer admitted to this site.")
+    check_member(person.caller, persona)
+    return person.caller

@@ -25,7 +25,7 @@ from toolhost.errors import (
     UnavailableError,
 )
 from toolhost.models.messages import Message
-from toolhost.personas.access import check_groups
+from toolhost.personas.access import check_groups, check_member, member_now
 from toolhost.personas.conversations import Conversations
 from toolhost.personas.events import Done, Event, Failed, Reply, Started, TurnError
 from toolhost.personas.files import MessageWithFiles, files_of, with_images_both_ways
@@ -198,6 +198,8 @@ class Personas:
         caller = caller or transcript.caller
         try:
             persona = persona or self.persona_of(transcript)
+            if transcript.caller.kind == "member":
+                caller = member_now(self._services, transcript.caller, persona)
             tools = self._tools(persona, chosen(extra_tools, question, conversation_id), caller)
             model = self._services.models.get(persona.model)
         except ToolhostError as obstacle:
@@ -254,7 +256,10 @@ class Personas:
                 check_groups(self._services, persona, context, deadline)
             return _enabled(persona), None
         stored = self.store.get(persona)
-        check_groups(self._services, _enabled(stored.spec), context, deadline)
+        if options.caller.kind == "member" and options.source != "script":
+            check_member(options.caller, _enabled(stored.spec))
+        else:
+            check_groups(self._services, _enabled(stored.spec), context, deadline)
         return stored.spec, stored.id
 
 

@@ -47,4 +47,6 @@ class ChatOptions:
         """An owner reaches only the conversations that it began. The panel's accounts share theirs."""
         if self.source == "script":
             return None
-        return {"key": self.caller.reference, "account": "panel"}.get(self.caller.kind)
+        return {"key": self.caller.reference, "member": self.caller.reference, "account": "panel"}.get(
+            self.caller.kind
+        )

@@ -8,6 +8,7 @@ from toolhost.operations.node import Node
 from toolhost.settings import BUNDLED
 from toolhost.web.health import health_blueprint
 from toolhost.web.panel import register_panel
+from toolhost.web.people import sign_in
 from toolhost.web.rest import register_api
 from toolhost.web.server.proxies import behind_proxies
 from toolhost.web.uploads import uploads_blueprint
@@ -37,6 +38,7 @@ def create_app(host: Toolhost, node: Node | None = None) -> Flask:
     app.register_blueprint(health_blueprint(node))
     register_api(app)
     register_panel(app, host)
+    app.register_blueprint(sign_in.blueprint)
     app.register_blueprint(uploads_blueprint(host.services.uploads))
     app.register_blueprint(webhooks_blueprint)
     return app

@@ -1,4 +1,4 @@
-from flask import current_app, g
+from flask import current_app, g, request
 
 from toolhost.accounts.caller import Caller
 from toolhost.host import Toolhost
@@ -11,5 +11,9 @@ def current_host() -> Toolhost:
 
 def current_caller() -> Caller:
     """The API key or the account that the request was admitted with."""
-    caller: Caller = (g.get("api_key") or g.admin).caller
+    caller: Caller = (g.get("api_key") or g.get("admin") or g.person).caller
     return caller
+
+
+def current_address() -> str:
+    return request.remote_addr or "an unknown address"

@@ -4,13 +4,13 @@ import re
 
 import pytest
 
+from tests.support.members import member_client
 from tests.support.panel_client import PanelClient
 from tests.support.scripts import store
 
 PUBLIC = {"panel.account.sign_in", "panel.account.welcome", "panel.unknown"}
 READERS_MAY_POST = {
     "panel.account.password",
-    "panel.account.sign_out",
     "panel.editing.snippets",
     "panel.editing.model_view",
     "panel.scripts.imports",
@@ -36,7 +36,13 @@ def test_every_page_needs_a_sign_in(app):
     pages = {name: stranger.get(path) for name, path in routes(app, "GET").items()}
     assert {name for name, page in pages.items() if "/admin/sign-in?" not in (page.location or "")} == PUBLIC
     posts = {name: stranger.post(path).status_code for name, path in routes(app, "POST").items()}
-    assert {name for name, status in posts.items() if status != 401} == PUBLIC | {"panel.account.sign_out"}
+    assert {name for name, status in posts.items() if status != 401} == PUBLIC
+
+
+def test_every_page_refuses_a_member(app):
+    member = member_client(app)
+    for method, ask in (("GET", member.get), ("POST", member.post)):
+        assert {name for name, path in routes(app, method).items() if ask(path).status_code != 403} == PUBLIC
 
 
 def test_every_post_needs_the_csrf_token(app, client):
@@ -44,7 +50,7 @@ def test_every_post_needs_the_csrf_token(app, client):
 
 
 def test_a_read_only_account_can_change_and_run_nothing(app, reader):
-    paths = sorted(routes(app, "POST").items(), key=lambda route: "sign_out" in route[0])
+    paths = routes(app, "POST").items()
     assert {name for name, path in paths if reader.post(path).status_code != 403} == PUBLIC | READERS_MAY_POST
 
 

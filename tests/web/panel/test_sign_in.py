@@ -19,8 +19,8 @@ def is_signed_in(client):
 
 def with_same_cookie(app, client):
     copy = PanelClient(app)
-    cookie = client.http.get_cookie("toolhost_session", path="/admin")
-    copy.http.set_cookie(cookie.key, cookie.value, path="/admin")
+    cookie = client.http.get_cookie("toolhost_sign_in")
+    copy.http.set_cookie(cookie.key, cookie.value)
     return copy
 
 
@@ -60,8 +60,11 @@ def test_a_wrong_password_is_said_in_the_form_and_sign_in_leads_to_the_wanted_pa
     visitor.check_quality()
 
 
-@pytest.mark.parametrize("wanted", ["https://example.com/admin/", "//example.com", "/admin/%0Ax"])
-def test_sign_in_leads_only_into_the_panel(client, wanted):
+@pytest.mark.parametrize(
+    "wanted",
+    ["https://example.com/admin/", "//example.com", "/admin/%0Ax", "/%5Cexample.com", "/%09/example.com"],
+)
+def test_sign_in_leads_only_into_this_site(client, wanted):
     assert client.get(f"/admin/sign-in?next={wanted}").location == "/admin/"
 
 
@@ -75,7 +78,7 @@ def test_repeated_wrong_passwords_are_limited(host, app):
 def test_signing_out_ends_the_session_on_the_server(app, client):
     copy = with_same_cookie(app, client)
     assert is_signed_in(copy)
-    client.post("/admin/sign-out")
+    client.post("/sign-out")
     assert not is_signed_in(copy)
 
 
@@ -95,6 +98,6 @@ def test_a_session_expires(host, client):
     assert not is_signed_in(client)
 
 
-def test_the_cookie_is_for_the_panel_alone_and_secure_over_https(app):
+def test_the_cookie_is_hidden_from_scripts_and_secure_over_https(app):
     cookie = app.test_client().get("https://localhost/admin/sign-in").headers["Set-Cookie"]
-    assert {"HttpOnly", "Secure", "SameSite=Lax", "Path=/admin"} <= set(cookie.split("; "))
+    assert {"HttpOnly", "Secure", "SameSite=Lax", "Path=/"} <= set(cookie.split("; "))

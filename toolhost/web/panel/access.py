@@ -24,6 +24,10 @@ def public(view: View) -> View:
     return view
 
 
+def is_public(view: object) -> bool:
+    return view in _public
+
+
 def harmless_when_signed_out(view: View) -> View:
     """Public, and with no sign-in it needs no CSRF token either, since that ends with the session."""
     _harmless.add(view)
@@ -76,12 +80,13 @@ def check_access() -> None:
     if token := session.get("token"):
         g.admin = current_host().services.admins.signed_in(token)
     view = current_app.view_functions[request.endpoint]
-    if view not in _public:
+    if not is_public(view):
+        if token and not g.admin and current_host().services.people.signed_in(token):
+            raise DeniedError("The panel is for admins. Your account can chat.")
         current_admin()
         if not may_open(request.endpoint, request.method):
             raise DeniedError("Your account is read-only. Ask an admin for the admin role.")
-    if request.method not in _READING and (signed_in_admin() or view not in _harmless):
-        _check_csrf()
+    check_csrf(view, is_signed_in=signed_in_admin() is not None)
 
 
 def csrf_token() -> str:
@@ -90,8 +95,10 @@ def csrf_token() -> str:
     return token
 
 
-def _check_csrf() -> None:
+def check_csrf(view: object, *, is_signed_in: bool) -> None:
+    if request.method in _READING or (view in _harmless and not is_signed_in):
+        return
     sent = request.headers.get("X-CSRFToken") or request.form.get("csrf_token", "")
     expected = session.get("csrf_token")
     if not (expected and secrets.compare_digest(sent.encode(), expected.encode())):
-        raise DeniedError("This page is out of date. Open the panel in a new tab, then try again.")
+        raise DeniedError("This page is out of date. Open the site in a new tab, then try again.")

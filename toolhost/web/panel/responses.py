@@ -43,16 +43,17 @@ def finish_response(response: Response) -> Response:
     return response
 
 
-def show_error(error: Exception) -> ResponseReturnValue:
+def show_error(error: Exception, *, in_panel: bool = True) -> ResponseReturnValue:
     status, message = _status_and_message(error)
     if from_script():
         problems = [problem.model_dump() for problem in problems_in(error)]
         return jsonify(error={"message": message, "lead": lead_of(error), "problems": problems}), status
     if status == 401:
         wanted = request.script_root + request.full_path.rstrip("?") if request.method == "GET" else None
-        return redirect(url_for("panel.account.sign_in", next=wanted))
+        return redirect(url_for("panel.account.sign_in" if in_panel else "sign_in.sign_in", next=wanted))
     title = HTTP_STATUS_CODES[status].capitalize()
-    return render_template("error.html", status=status, title=title, message=message), status
+    template = "error.html" if in_panel else "account/error.html"
+    return render_template(template, status=status, title=title, message=message), status
 
 
 def _status_and_message(error: Exception) -> tuple[int, str]:

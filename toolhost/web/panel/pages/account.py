@@ -1,43 +1,20 @@
-"""Signing in and out, the first admin, and one's own password."""
+"""The panel's address for signing in, the first admin, and one's own password."""
 
 import hmac
 
-from flask import Blueprint, abort, flash, redirect, render_template, request, session, url_for
+from flask import Blueprint, abort, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from toolhost.admin import accounts, sessions
-from toolhost.web.current import current_host
-from toolhost.web.panel.access import (
-    current_admin,
-    harmless_when_signed_out,
-    open_to_readers,
-    public,
-    signed_in_admin,
-)
+from toolhost.web.current import current_address, current_host
+from toolhost.web.panel.access import current_admin, open_to_readers, public
 from toolhost.web.panel.first_admin import first_admin_token
+from toolhost.web.panel.sessions import begin_session
+from toolhost.web.people.access import current_person
+from toolhost.web.people.sign_in import sign_in
 
 blueprint = Blueprint("account", __name__)
-
-
-@blueprint.route("/sign-in", methods=["GET", "POST"])
-@public
-def sign_in() -> ResponseReturnValue:
-    if request.method == "POST":
-        _start_session(request.form["username"])
-    elif not signed_in_admin():
-        return render_template("account/sign_in.html", has_admins=current_host().services.admins.exist())
-    home, wanted = url_for("panel.home"), request.args.get("next", "")
-    return redirect(wanted if wanted.startswith(home) and wanted.isprintable() else home)
-
-
-@blueprint.post("/sign-out")
-@harmless_when_signed_out
-def sign_out() -> ResponseReturnValue:
-    # Another site's request comes without the cookie, and must not clear it.
-    if token := session.get("token"):
-        sessions.sign_out(current_host(), token, _address())
-        session.clear()
-    return redirect(url_for(".sign_in"))
+blueprint.add_url_rule("/sign-in", view_func=sign_in, methods=["GET", "POST"])
 
 
 @blueprint.route("/welcome/<token>", methods=["GET", "POST"])
@@ -62,18 +39,13 @@ def password() -> ResponseReturnValue:
     if request.method != "POST":
         return render_template("account/password.html")
     admin, form = current_admin(), request.form
-    sessions.change_password(current_host(), admin, form["current"], form["password"], _address())
+    sessions.change_password(
+        current_host(), current_person(), form["current"], form["password"], current_address()
+    )
     _start_session(admin.username)
     flash("Your password is changed, and your other sessions have ended.")
     return redirect(url_for(".password"))
 
 
 def _start_session(username: str) -> None:
-    token = sessions.sign_in(current_host(), username, request.form["password"], _address())
-    session.clear()
-    session.permanent = True
-    session["token"] = token
-
-
-def _address() -> str:
-    return request.remote_addr or "an unknown address"
+    begin_session(sessions.sign_in(current_host(), username, request.form["password"], current_address()))

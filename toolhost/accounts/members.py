@@ -1,0 +1,234 @@
+"""The people who may use personas and tools, and nothing of the panel."""
+
+from collections.abc import Collection
+from datetime import datetime, timedelta
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+from sqlalchemy import delete, or_, select, update
+from sqlalchemy.orm import Session
+
+from toolhost.accounts import credentials
+from toolhost.accounts.admission import caller_of, groups_by_hand, groups_by_rule, is_admitted
+from toolhost.accounts.credentials import new_token, normal_username, token_digest
+from toolhost.accounts.groups import group_row
+from toolhost.accounts.scopes import Names
+from toolhost.db.base import is_id, now
+from toolhost.db.database import Database
+from toolhost.db.members import GroupRow, IdentityRow, MemberRow, MemberSessionRow, MembershipRow
+from toolhost.db.paging import PAGE_SIZE, Page, page_of
+from toolhost.errors import ConflictError, DeniedError, NotFoundError
+from toolhost.text import clip
+
+INVITATION_LIFETIME = timedelta(days=7)
+NOT_ADMITTED = "Your account is not admitted to this site. Ask an admin for access."
+
+Status = Literal["active", "invited", "not_admitted", "disabled"]
+
+
+class MemberSettings(BaseModel):
+    """What an admin may change of a member."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", str_strip_whitespace=True)
+
+    name: Annotated[str, Field(min_length=1, max_length=100)]
+    groups: Names = Field(default=(), description="Those that an admin has put the member in.")
+    enabled: bool = True
+
+
+class Member(MemberSettings):
+    id: int
+    username: str | None = Field(description="Null for a member who came through a provider.")
+    provider_groups: tuple[str, ...] = Field(description="Those whose rules admit the member now.")
+    status: Status
+    created_at: datetime
+    signed_in_at: datetime | None
+
+    @property
+    def settings(self) -> MemberSettings:
+        return MemberSettings(name=self.name, groups=self.groups, enabled=self.enabled)
+
+    @property
+    def reference(self) -> str:
+        return f"member:{self.id}"
+
+
+class Members:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def get(self, id_or_username: int | str) -> Member:
+        with self._database.read() as session:
+            return _member(session, member_row(session, id_or_username))
+
+    def list(self, search: str = "", *, after: str | None = None, limit: int = PAGE_SIZE) -> Page[Member]:
+        query = select(MemberRow)
+        if search := clip(search.strip(), 100):
+            known_as = select(IdentityRow.member_id).where(
+                IdentityRow.label.icontains(search, autoescape=True)
+            )
+            named = (one.icontains(search, autoescape=True) for one in (MemberRow.name, MemberRow.username))
+            query = query.where(or_(*named, MemberRow.id.in_(known_as)))
+        with self._database.read() as session:
+            return page_of(
+                session, query, MemberRow.id, lambda row: _member(session, row), after=after, limit=limit
+            )
+
+    def create(self, username: str, settings: MemberSettings) -> Member:
+        """Nobody can sign in as them until an invitation is accepted."""
+        username = credentials.checked_username(username)
+        with self._database.write() as session:
+            credentials.take_turn(session)
+            credentials.refuse_taken(session, username)
+            return _save(session, MemberRow(username=username), settings)
+
+    def update(self, member_id: int, settings: MemberSettings) -> Member:
+        with self._database.write() as session:
+            return _save(session, member_row(session, member_id, lock=True), settings)
+
+    def delete(self, member_id: int) -> None:
+        with self._database.write() as session:
+            session.delete(member_row(session, member_id, lock=True))
+
+    def invite(self, member_id: int) -> str:
+        """The token of a link that sets the password once. An earlier one stops working."""
+        token = new_token()
+        with self._database.write() as session:
+            row = member_row(session, member_id, lock=True)
+            if row.username is None:
+                raise ConflictError(f"{row.name} signs in through a provider, and has no password.")
+            if not row.enabled:
+                raise ConflictError(f"{row.name} is disabled.")
+            row.invitation_hash, row.invitation_expires_at = token_digest(token), now() + INVITATION_LIFETIME
+        return token
+
+    def invited(self, token: str) -> Member:
+        with self._database.read() as session:
+            return _member(session, _invited(session, token))
+
+    def accept(self, token: str, password: str | None) -> Member:
+        """Uses the invitation up. With no password, the member is about to link a provider."""
+        password_hash = None if password is None else credentials.hash_password(password)
+        with self._database.write() as session:
+            row = _invited(session, token, lock=True)
+            _set_password(session, row, password_hash)
+            return _member(session, row)
+
+    def set_password(self, username: str, password: str) -> None:
+        """Ends all of the member's sessions."""
+        password_hash = credentials.hash_password(password)
+        with self._database.write() as session:
+            _set_password(session, member_row(session, username, lock=True), password_hash)
+
+    def password_stamp(self, username: str) -> str | None:
+        """Changes whenever a password is set. None if there is no such member, or no password."""
+        with self._database.read() as session:
+            row = _find(session, username)
+            return token_digest(row.password_hash) if row and row.password_hash else None
+
+    def check_password(self, username: str, password: str) -> MemberRow:
+        with self._database.read() as session:
+            row = _find(session, username)
+        if not credentials.is_password(row.password_hash if row else None, password) or row is None:
+            raise DeniedError(credentials.WRONG)
+        return row
+
+    def sign_in(self, username: str, password: str) -> str:
+        """The token of a new session."""
+        checked = self.check_password(username, password)
+        with self._database.write() as session:
+            unchanged = update(MemberRow).filter_by(id=checked.id, password_hash=checked.password_hash)
+            if not session.scalar(unchanged.values(signed_in_at=now()).returning(MemberRow.id)):
+                raise DeniedError(credentials.WRONG)
+            return _start_session(session, checked.id)
+
+    def start_session(self, member_id: int) -> str:
+        """For someone who has proved in another way who they are."""
+        with self._database.write() as session:
+            return _start_session(session, member_id)
+
+    def sign_out(self, token: str) -> None:
+        with self._database.write() as session:
+            session.execute(delete(MemberSessionRow).filter_by(token_hash=token_digest(token)))
+
+
+def member_row(session: Session, id_or_username: int | str, *, lock: bool = False) -> MemberRow:
+    if isinstance(id_or_username, str):
+        query = select(MemberRow).filter_by(username=normal_username(id_or_username))
+    else:
+        query = select(MemberRow).filter_by(id=id_or_username if is_id(id_or_username) else 0)
+    if row := session.scalar(query.with_for_update() if lock else query):
+        return row
+    raise NotFoundError(f"There is no member {clip(str(id_or_username), 100)!r}.")
+
+
+def _find(session: Session, username: str) -> MemberRow | None:
+    return session.scalar(select(MemberRow).filter_by(username=normal_username(username)))
+
+
+def _invited(session: Session, token: str, *, lock: bool = False) -> MemberRow:
+    query = select(MemberRow).filter_by(invitation_hash=token_digest(token))
+    query = query.where(MemberRow.invitation_expires_at > now())
+    if row := session.scalar(query.with_for_update() if lock else query):
+        return row
+    raise NotFoundError("This invitation has been used, or has expired. Ask an admin for a new one.")
+
+
+def _start_session(session: Session, member_id: int) -> str:
+    row = member_row(session, member_id, lock=True)
+    if caller_of(session, row) is None:
+        raise DeniedError(NOT_ADMITTED)
+    token, row.signed_in_at = new_token(), now()
+    session.execute(delete(MemberSessionRow).where(MemberSessionRow.expires_at < now()))
+    expires_at = now() + credentials.SESSION_LIFETIME
+    session.add(MemberSessionRow(token_hash=token_digest(token), member_id=row.id, expires_at=expires_at))
+    return token
+
+
+def _set_password(session: Session, row: MemberRow, password_hash: str | None) -> None:
+    row.password_hash = password_hash
+    _end_sessions_and_invitation(session, row)
+
+
+def _end_sessions_and_invitation(session: Session, row: MemberRow) -> None:
+    row.invitation_hash = row.invitation_expires_at = None
+    session.execute(delete(MemberSessionRow).filter_by(member_id=row.id))
+
+
+def _save(session: Session, row: MemberRow, settings: MemberSettings) -> Member:
+    group_ids = {group_row(session, name).id for name in settings.groups}
+    row.name, row.enabled = settings.name, settings.enabled
+    session.add(row)
+    session.flush()
+    if not row.enabled:
+        _end_sessions_and_invitation(session, row)
+    session.execute(delete(MembershipRow).filter_by(member_id=row.id))
+    session.add_all(MembershipRow(member_id=row.id, group_id=one) for one in group_ids)
+    session.flush()
+    return _member(session, row)
+
+
+def _member(session: Session, row: MemberRow) -> Member:
+    def names(ids: Collection[int]) -> tuple[str, ...]:
+        return (
+            tuple(sorted(session.scalars(select(GroupRow.name).where(GroupRow.id.in_(ids))))) if ids else ()
+        )
+
+    by_rule = groups_by_rule(session, row)
+    return Member(
+        id=row.id,
+        name=row.name,
+        username=row.username,
+        enabled=row.enabled,
+        groups=names(groups_by_hand(session, row)),
+        provider_groups=names(by_rule),
+        status=_status(row, by_rule),
+        created_at=row.created_at,
+        signed_in_at=row.signed_in_at,
+    )
+
+
+def _status(row: MemberRow, by_rule: Collection[int]) -> Status:
+    if not is_admitted(row, by_rule):
+        return "not_admitted" if row.enabled else "disabled"
+    return "active" if row.signed_in_at else "invited"
