@@ -8,7 +8,7 @@ RUN ln -s ../lib/node_modules/npm/bin/npm-cli.js /usr/local/bin/npm
 WORKDIR /source
 COPY . .
 RUN python -m venv /opt/toolhost \
-    && /opt/toolhost/bin/pip install --no-cache-dir --constraint constraints.txt '.[s3]'
+    && /opt/toolhost/bin/pip install --no-cache-dir --constraint constraints.txt '.[mysql,s3]'
 
 FROM python:3.11-slim-bookworm
 RUN apt-get update \

@@ -105,6 +105,12 @@ class ConnectionFailedError(ToolhostError):
     code = "connection"
 
 
+class SqlError(ToolhostError):
+    """A database refused a statement."""
+
+    code = "sql"
+
+
 class ModelError(ToolhostError):
     code = "model"
 

@@ -7,6 +7,7 @@ import { SavedTests } from "../editor/saved-tests";
 import { toolSaver } from "../editor/saving";
 import { mountScript } from "../editor/script";
 import type { Setup } from "../editor/spec";
+import { mountTables } from "../editor/tables";
 import { TypeBuilder } from "../editor/type-builder";
 import { find, pageData } from "../lib/dom";
 import { loadInto } from "../lib/requests";
@@ -35,6 +36,7 @@ if (draft.setup.canEdit) {
   const tests = new SavedTests(draft, saver);
   saver.onSaved = () => tests.afterSave();
   mountDocumentActions(documentOwner, saver);
+  mountTables(draft);
 
   onShortcuts({ s: () => saver.save(), enter: () => bench.run() });
 

@@ -9,6 +9,7 @@ from toolhost.admin.conflicts import digest, refuse_outdated
 from toolhost.admin.tools import Bindings, audit_bindings, refuse_changed_bindings
 from toolhost.connections.service import Tested
 from toolhost.connections.spec import ConnectionSpec
+from toolhost.connections.sql.catalog import Tables
 from toolhost.connections.store import Connection, ConnectionRecord
 from toolhost.errors import NotFoundError
 from toolhost.host import Toolhost
@@ -84,6 +85,12 @@ def disconnect(host: Toolhost, caller: Caller, name: str) -> ConnectionRecord:
         tokens.forget(store.get(name).id)
         audit.event("connection.disconnect", name)
         return store.get(name)
+
+
+def tables(host: Toolhost, caller: Caller, name: str) -> Tables:
+    """Of a SQL connection."""
+    require_admin(caller)
+    return host.services.connections.sql.tables(host.services.connection_store.get(name))
 
 
 def bind(

@@ -43,6 +43,7 @@ BINDINGS = {
     "scope": Binding(("self", "navigator", "performance", "Performance", "queueMicrotask", "reportError")),
     "secrets": Binding(("secrets",), ("secrets",)),
     "sleep": Binding(("sleep",), ("sleep",)),
+    "sql": Binding(("sql",), ("sql",)),
     "storage": Binding(("storage",), ("storage",)),
     "streams": Binding(
         (

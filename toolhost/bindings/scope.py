@@ -106,6 +106,8 @@ class RunScope:
     masker: Masker
     log: Callable[[LogLevel, str], object]
     outer_meter: Meter | None = None
+    is_hook: bool = False
+    """A prompt hook may only read."""
     custom_raw: str | None = None
     spent: Counter[str] = field(default_factory=Counter)
     """`http_requests` goes into the run's usage."""

@@ -119,6 +119,22 @@ def disconnect(name: str) -> None:
     _note_status(connection)
 
 
+@connection_command.command("tables")
+@click.argument("name")
+@json_option
+def tables(name: str, as_json: bool) -> None:
+    """List the tables of a SQL connection."""
+    with Toolhost() as host:
+        found = connections.tables(host, CLI, name)
+    if as_json:
+        print_json(found.model_dump())
+        return
+    for table in found.tables:
+        say(f"{table.name} ({', '.join(f'{one.name} {one.type}'.strip() for one in table.columns)})")
+    if found.truncated:
+        say("There are more than can be listed.")
+
+
 @connection_command.command("bind")
 @click.argument("name")
 @click.argument("targets", nargs=-1, required=True, type=ToolAndAlias(), metavar="TOOL:ALIAS...")

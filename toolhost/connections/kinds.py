@@ -14,10 +14,11 @@ from toolhost.connections.http.specs import (
     SignedJwt,
 )
 from toolhost.connections.spec import ConnectionSpec
+from toolhost.connections.sql.spec import SqlSpec
 from toolhost.errors import InvalidError
 from toolhost.text import clip
 
-_Kinds = HeaderKey | QueryKey | Basic | ClientCredentials | AuthorizationCode | SignedJwt
+_Kinds = HeaderKey | QueryKey | Basic | ClientCredentials | AuthorizationCode | SignedJwt | SqlSpec
 AnySpec = Annotated[_Kinds, Field(discriminator="kind")]
 KINDS: Mapping[str, type[ConnectionSpec]] = {
     spec.model_fields["kind"].default: spec for spec in get_args(_Kinds)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from pydantic import BaseModel
 
 from toolhost.connections.http.specs import AuthorizationCode, HttpSpec
+from toolhost.connections.sql.spec import SqlSpec
 from toolhost.connections.store import Connection
 from toolhost.db.database import Database
 from toolhost.errors import InvalidError, ToolhostError
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from toolhost.connections.consent import Consents
     from toolhost.connections.http.service import HttpConnections
     from toolhost.connections.oauth import OAuthClient
+    from toolhost.connections.sql.service import SqlConnections
     from toolhost.connections.tokens import Tokens
     from toolhost.egress import Egress
     from toolhost.vault.cipher import Cipher
@@ -69,6 +71,14 @@ class Connections:
                 return self.http.client(spec)
         raise InvalidError(f"Nobody needs to sign in for the connection {spec.name}.")
 
+    @built_once
+    def sql(self) -> SqlConnections:
+        from toolhost.connections.sql.service import SqlConnections
+
+        return self._opened.enter_context(
+            closing(SqlConnections(self._settings, self._database, self._vault))
+        )
+
     def test(self, connection: Connection) -> Tested:
         started = time.monotonic()
         try:
@@ -82,3 +92,5 @@ class Connections:
         match connection.spec:
             case HttpSpec():
                 return self.http.test(connection)
+            case SqlSpec():
+                return self.sql.test(connection)

@@ -118,6 +118,7 @@ class HostCalls:
             masker=masker,
             log=trace.log,
             outer_meter=options.meter,
+            is_hook=options.entry != "invoke",
         )
         return cls(scope, options, trace, seed, nested, is_code=tool.for_code is not None)
 

@@ -39,6 +39,7 @@ ErrorKind = Literal[
     "blocked",
     "secret",
     "connection",
+    "sql",
     "permission",
     "model",
     "budget",

@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, JsonValue
 
 from toolhost.tools.spec import ToolSpec
 
-Need = Literal["network", "secret", "model", "documents", "topic", "file"]
+Need = Literal["network", "secret", "model", "documents", "topic", "file", "database"]
 
 
 class Preset(BaseModel):
@@ -46,6 +46,7 @@ PRESETS = tuple(
         "read_feed",
         "ask_documents",
         "read_attachment",
+        "query_database",
         "summarise_topic",
         "generate_image",
         "send_alert",

@@ -44,8 +44,9 @@ class Step:
 
     @property
     def subject(self) -> str:
-        """The first argument, where that is a URL, a key or a query."""
-        first = self.recorded.args[0] if self.recorded and self.recorded.args else ""
+        """The first argument, where that is a URL, a key or a query. For SQL, it follows the alias."""
+        args = self.recorded.args[self.call.name == "sql.query" :] if self.recorded else []
+        first = args[0] if args else ""
         return str(first)[:200] if isinstance(first, str | int) else ""
 
 

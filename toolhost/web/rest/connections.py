@@ -5,6 +5,7 @@ from pydantic import Field, RootModel
 from toolhost.admin import connections, tools
 from toolhost.connections.kinds import AnySpec
 from toolhost.connections.service import Tested
+from toolhost.connections.sql.catalog import Tables
 from toolhost.connections.store import ConnectionRecord
 from toolhost.db.paging import Page
 from toolhost.web.current import current_caller, current_host
@@ -66,6 +67,12 @@ def check_connection(name: str) -> Tested:
 def disconnect_connection(name: str) -> ConnectionRecord:
     """Forget a connection's tokens"""
     return connections.disconnect(current_host(), current_caller(), name)
+
+
+@resource.operation("GET /connections/<path:name>/tables")
+def list_connection_tables(name: str) -> Tables:
+    """List the tables of a SQL connection, with their columns"""
+    return connections.tables(current_host(), current_caller(), name)
 
 
 @resource.operation("GET /tools/<tool_name>/connections")

@@ -7,7 +7,9 @@ from toolhost.admin import connections, tools
 from toolhost.connections.fields import settings_of
 from toolhost.connections.kinds import KINDS, kind_named
 from toolhost.connections.spec import ConnectionSpec
+from toolhost.connections.sql.spec import SqlSpec
 from toolhost.connections.store import ConnectionRecord
+from toolhost.errors import ToolhostError
 from toolhost.vault.vault import ToolAlias
 from toolhost.web.current import current_caller, current_host
 from toolhost.web.panel.fields import base_version, filled_in
@@ -68,6 +70,27 @@ def check() -> str:
     name = request.args["name"]
     test = connections.test(current_host(), current_caller(), name)
     return render_template("connections/tested.html", name=name, test=test)
+
+
+@blueprint.get("/tables")
+def tables() -> str:
+    try:
+        found = connections.tables(current_host(), current_caller(), request.args["name"])
+    except ToolhostError as failure:
+        return render_template("connections/tables.html", failure=str(failure))
+    return render_template("connections/tables.html", found=found)
+
+
+@blueprint.get("/table-lists")
+def table_lists() -> str:
+    """For the tool editor. The query maps aliases to connections."""
+    found = current_host().services.connection_store.named(list(request.args.values())[:MAX_OFFERED])
+    lists = [
+        (f"Tables of {alias}", name)
+        for alias, name in request.args.items()
+        if name in found and isinstance(found[name].spec, SqlSpec)
+    ]
+    return render_template("connections/table_lists.html", lists=lists)
 
 
 @blueprint.get("/names")

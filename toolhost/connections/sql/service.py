@@ -1,0 +1,69 @@
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import groupby
+
+from toolhost.connections.sql import catalog
+from toolhost.connections.sql.address import address_of
+from toolhost.connections.sql.messages import Backend, Query, Result
+from toolhost.connections.sql.pool import Pool, Worker
+from toolhost.connections.sql.spec import SqlSpec
+from toolhost.connections.store import Connection
+from toolhost.db.database import Database
+from toolhost.errors import ConnectionFailedError
+from toolhost.limits import MB
+from toolhost.settings import Settings
+from toolhost.vault.vault import Vault
+
+MAX_COLUMNS_LISTED = 10_000
+
+
+def sql_spec(connection: Connection) -> SqlSpec:
+    if not isinstance(connection.spec, SqlSpec):
+        raise ConnectionFailedError(f"The connection {connection.name} is not a SQL database.")
+    return connection.spec
+
+
+class SqlConnections:
+    def __init__(self, settings: Settings, database: Database, vault: Vault) -> None:
+        self._settings = settings
+        self._database = database
+        self._vault = vault
+        self._pool = Pool()
+
+    def close(self) -> None:
+        self._pool.close()
+
+    @contextmanager
+    def opened(self, connection: Connection, seconds: float) -> Iterator[Worker]:
+        """Waits that long for a turn."""
+        spec = sql_spec(connection)
+        address = address_of(self._vault.value(spec.secret), self._settings, self._database.url)
+        worker = self._pool.take(connection.id, address, spec.pool_size, seconds)
+        try:
+            yield worker
+        finally:
+            self._pool.give_back(worker)
+
+    def tables(self, connection: Connection) -> catalog.Tables:
+        found = self._look_up(connection, catalog.COLUMNS)
+        tables = [
+            catalog.Table.model_validate({"name": name, "columns": list(columns)})
+            for name, columns in groupby(found.rows, lambda row: row["owner"])
+        ]
+        return catalog.Tables(tables=tables, truncated=found.truncated)
+
+    def test(self, connection: Connection) -> str:
+        (server,) = self._look_up(connection, catalog.SERVER).rows
+        access = "Tools can read and write." if sql_spec(connection).writable else "Tools can only read."
+        advice = (
+            " Its user is an administrator, so a query can read the server's files and end other sessions. "
+            "Give it a user that has only the rights that its tools need."
+        )
+        return f"Connected to {server['product']}. {access}{advice if server['is_admin'] else ''}"
+
+    def _look_up(self, connection: Connection, texts: dict[Backend, str]) -> Result:
+        seconds = sql_spec(connection).timeout
+        with self.opened(connection, seconds) as worker:
+            return worker.run(
+                Query(texts[worker.address.backend], {}, "read", seconds, MAX_COLUMNS_LISTED, 2 * MB)
+            )
