@@ -32,6 +32,7 @@ ROUTES_THAT_READ = {
 COMMANDS_THAT_READ_OR_RUN = {
     "audit",
     "deliveries",
+    "tables",
     "usage",
     "list",
     "show",

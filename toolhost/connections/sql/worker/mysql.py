@@ -76,7 +76,9 @@ class Driver:
                 is_undone = all(code != _INCOMPLETE_ROLLBACK for _, code, _ in cursor)
         self.close()
         with suppress(pymysql.Error, OSError):
-            self._connection = self._connect()
+            # A new object would load the system's certificates again.
+            connection.connect()
+            self._connection = connection
         return is_undone
 
     def close(self) -> None:
