@@ -3,7 +3,7 @@ BIN := .venv/bin
 PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 8 --dist worksteal
 ASSET_SOURCES := $(shell find sandbox_js admin_ui -type f -not -path 'admin_ui/templates/*')
 
-.PHONY: run test test-all test-postgres install check bench soak lock
+.PHONY: run test test-all test-postgres install check bench soak lock mcp-programs
 
 run: install
 	$(BIN)/toolhost serve
@@ -31,6 +31,11 @@ bench: install benchmarks/peers/node_modules
 
 soak: install
 	SOAK=full FUZZ_EXAMPLES=25 $(BIN)/pytest tests/faults tests/web/rest/test_description.py -s --timeout 1800
+
+# Third parties' MCP programs, which some slow tests run against.
+mcp-programs: install
+	cd tests/programs/mcp && npm ci --silent && $(PYTHON) -m venv .venv \
+		&& ../../../$(BIN)/uv pip sync --quiet --python .venv requirements.txt
 
 # Pins every dependency, for each platform and Python version, at the newest that pyproject.toml allows.
 lock: install

@@ -67,6 +67,12 @@ class RateLimitedError(ToolhostError):
         self.retry_after = retry_after
 
 
+class ToolFailedError(ToolhostError):
+    """An outside tool ran, and reported a failure of its own."""
+
+    code = "script"
+
+
 class DeniedError(ToolhostError):
     code = "permission"
 

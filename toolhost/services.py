@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from toolhost.accounts.members import Members
     from toolhost.accounts.people import People
     from toolhost.accounts.rate_limits import RateLimits
+    from toolhost.connections.mcp.listings import Listings
     from toolhost.connections.service import Connections
     from toolhost.connections.store import ConnectionStore
     from toolhost.documents import Index
@@ -84,6 +85,12 @@ class Services:
         from toolhost.connections.store import ConnectionStore
 
         return ConnectionStore(self.database)
+
+    @built_once
+    def mcp_listings(self) -> Listings:
+        from toolhost.connections.mcp.listings import Listings
+
+        return Listings(self.database)
 
     @built_once
     def connections(self) -> Connections:

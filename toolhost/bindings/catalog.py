@@ -39,6 +39,7 @@ BINDINGS = {
     "http": Binding(("http",), ("http",)),
     "index": Binding(("index",), ("index",)),
     "llm": Binding(("llm",), ("llm",)),
+    "mcp": Binding((), ("mcp",)),
     "pattern": Binding(("URLPattern",)),
     "scope": Binding(("self", "navigator", "performance", "Performance", "queueMicrotask", "reportError")),
     "secrets": Binding(("secrets",), ("secrets",)),

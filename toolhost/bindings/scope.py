@@ -19,6 +19,7 @@ from toolhost.vault.masking import Masker
 
 if TYPE_CHECKING:
     from toolhost.bindings.agent_records import Agent
+    from toolhost.connections.mcp.definition import McpDefinition
     from toolhost.models.usage.meter import Meter
 
 LogLevel = Literal["log", "debug", "info", "warn", "error"]
@@ -43,6 +44,7 @@ class ToolAccess:
     connection_aliases: tuple[str, ...] = ()
     connection_bindings: Mapping[str, str] | None = None
     """Alias to connection name, likewise."""
+    mcp: McpDefinition | None = None
 
 
 @dataclass(frozen=True)

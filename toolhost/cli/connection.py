@@ -1,5 +1,6 @@
 """`toolhost connection`."""
 
+import shlex
 from collections import defaultdict
 from collections.abc import Mapping
 
@@ -7,6 +8,7 @@ import click
 
 from toolhost.accounts.caller import CLI
 from toolhost.admin import connections
+from toolhost.cli import mcp_servers
 from toolhost.cli.output import json_option, note, print_json, print_table, say
 from toolhost.cli.secret import ToolAndAlias, alias_of
 from toolhost.connections.fields import Setting, settings_of
@@ -47,7 +49,7 @@ def _option(setting: Setting, kinds: list[str]) -> click.Option:
     return click.Option([flag, setting.name], type=choices, multiple=setting.control == "list", help=text)
 
 
-@click.group("connection")
+@click.group("connection", commands=mcp_servers.COMMANDS)
 def connection_command() -> None:
     """Connect tools to outside services, without giving them the credentials."""
 
@@ -181,3 +183,5 @@ def _spec(
 def _note_status(connection: Connection) -> None:
     if connection.status != "ready":
         note("It works once an admin has pressed Connect on its page in the panel.")
+    elif connection.spec.kind == "mcp":
+        note(f"To see what you can pick from it: toolhost connection tools {shlex.quote(connection.name)}")

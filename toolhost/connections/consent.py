@@ -16,21 +16,25 @@ class PendingConsent(BaseModel):
 
     connection_id: int
     basis: str
+    client: str
     state: str
     verifier: str
     redirect_uri: str
 
 
 class Consents:
-    def __init__(self, client_of: Callable[[Connection], OAuthClient]) -> None:
+    def __init__(self, client_of: Callable[[Connection, str | None], OAuthClient]) -> None:
+        """`client_of` gets the redirect URI when a sign-in begins, in case it must register a client."""
         self._client_of = client_of
 
     def begin(self, connection: Connection, redirect_uri: str) -> tuple[str, PendingConsent]:
         """Also gives the address to send the browser to."""
-        url, state, verifier = self._client_of(connection).authorization(redirect_uri)
+        client = self._client_of(connection, redirect_uri)
+        url, state, verifier = client.authorization(redirect_uri)
         return url, PendingConsent(
             connection_id=connection.id,
             basis=basis_of(connection.spec),
+            client=client.digest,
             state=state,
             verifier=verifier,
             redirect_uri=redirect_uri,
@@ -41,7 +45,9 @@ class Consents:
         if answer.get("state") != pending.state:
             raise ConnectionFailedError("That answer belongs to another attempt. Connect again.")
         refuse_changed(connection, pending)
-        client = self._client_of(connection)
+        client = self._client_of(connection, None)
+        if client.digest != pending.client:
+            raise ConflictError(f"Another sign-in for {connection.name} has begun since. Connect again.")
         client.check_issuer(answer.get("iss"))
         if not answer.get("code"):
             said = " ".join(filter(None, [answer.get("error", "no code"), answer.get("error_description")]))
@@ -49,7 +55,7 @@ class Consents:
         token = client.for_code(answer["code"], pending.verifier, pending.redirect_uri)
         if not token.access:
             raise ConnectionFailedError("The provider gave no usable access token.")
-        return token
+        return token.model_copy(update={"extra": dict(client.extra)})
 
 
 def refuse_changed(connection: Connection, pending: PendingConsent) -> None:

@@ -13,12 +13,15 @@ from toolhost.connections.http.specs import (
     QueryKey,
     SignedJwt,
 )
+from toolhost.connections.mcp.spec import McpServer
 from toolhost.connections.spec import ConnectionSpec
 from toolhost.connections.sql.spec import SqlSpec
 from toolhost.errors import InvalidError
 from toolhost.text import clip
 
-_Kinds = HeaderKey | QueryKey | Basic | ClientCredentials | AuthorizationCode | SignedJwt | SqlSpec
+_Kinds = (
+    HeaderKey | QueryKey | Basic | ClientCredentials | AuthorizationCode | SignedJwt | SqlSpec | McpServer
+)
 AnySpec = Annotated[_Kinds, Field(discriminator="kind")]
 KINDS: Mapping[str, type[ConnectionSpec]] = {
     spec.model_fields["kind"].default: spec for spec in get_args(_Kinds)

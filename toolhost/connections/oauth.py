@@ -3,9 +3,10 @@
 import json
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from hashlib import sha256
 from typing import Any, Literal
 from urllib.parse import urlencode
 
@@ -40,6 +41,13 @@ class OAuthClient:
     private_hosts: tuple[str, ...] = ()
     authorize_url: str = ""
     issuer: str | None = None
+    extra: Mapping[str, str] = field(default_factory=dict, repr=False)
+    """Kept with the token that a sign-in gives."""
+
+    @property
+    def digest(self) -> str:
+        """Of where a code goes. Discovery may find something else each time."""
+        return sha256(json.dumps([self.issuer, self.token_url, self.client_id]).encode()).hexdigest()[:20]
 
     def authorization(self, redirect_uri: str) -> tuple[str, str, str]:
         """Where to send the browser, the state that it must bring back, and the PKCE verifier."""

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from pydantic import BaseModel
 
 from toolhost.connections.http.specs import AuthorizationCode, HttpSpec
+from toolhost.connections.mcp.spec import McpServer
 from toolhost.connections.sql.spec import SqlSpec
 from toolhost.connections.store import Connection
 from toolhost.db.database import Database
@@ -19,6 +20,7 @@ from toolhost.settings import Settings
 if TYPE_CHECKING:
     from toolhost.connections.consent import Consents
     from toolhost.connections.http.service import HttpConnections
+    from toolhost.connections.mcp.service import McpServers
     from toolhost.connections.oauth import OAuthClient
     from toolhost.connections.sql.service import SqlConnections
     from toolhost.connections.tokens import Tokens
@@ -65,10 +67,12 @@ class Connections:
 
         return Consents(self._consent_client)
 
-    def _consent_client(self, connection: Connection) -> OAuthClient:
+    def _consent_client(self, connection: Connection, redirect_uri: str | None) -> OAuthClient:
         match spec := connection.spec:
             case AuthorizationCode():
                 return self.http.client(spec)
+            case McpServer(oauth=True):
+                return self.mcp.oauth_client(connection, redirect_uri)
         raise InvalidError(f"Nobody needs to sign in for the connection {spec.name}.")
 
     @built_once
@@ -78,6 +82,16 @@ class Connections:
         return self._opened.enter_context(
             closing(SqlConnections(self._settings, self._database, self._vault))
         )
+
+    @built_once
+    def mcp(self) -> McpServers:
+        from toolhost.connections.mcp.authorization import Authorization
+        from toolhost.connections.mcp.listings import Listings
+        from toolhost.connections.mcp.service import McpServers
+
+        authorization = Authorization(self._vault, self._egress, self.tokens)
+        servers = McpServers(self._egress, authorization, Listings(self._database))
+        return self._opened.enter_context(closing(servers))
 
     def test(self, connection: Connection) -> Tested:
         started = time.monotonic()
@@ -94,3 +108,5 @@ class Connections:
                 return self.http.test(connection)
             case SqlSpec():
                 return self.sql.test(connection)
+            case McpServer():
+                return self.mcp.test(connection)

@@ -131,7 +131,7 @@ class Tokens:
         """The first token of a new grant, in place of any other."""
         with self._database.write() as session:
             _lock_connection(session, connection)
-            self.forget(connection.id, holder)
+            session.execute(delete(ConnectionTokenRow).filter_by(connection_id=connection.id, holder=holder))
             value = self._sealed(session, token.model_copy(update={"basis": basis_of(connection.spec)}))
             session.add(ConnectionTokenRow(connection_id=connection.id, holder=holder, value=value))
 

@@ -51,3 +51,14 @@ class ConnectionTokenRow(Base):
     """What the provider said when it refused to renew the token."""
     is_renewing: Mapped[bool] = mapped_column(default=False)
     created_at: Mapped[CreatedAt]
+
+
+class McpListingRow(Base):
+    """The tools that an MCP server last listed."""
+
+    __tablename__ = "mcp_listings"
+
+    connection_id: Mapped[int] = mapped_column(
+        ForeignKey("connections.id", ondelete="CASCADE"), primary_key=True
+    )
+    tools: Mapped[Json]

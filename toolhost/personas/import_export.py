@@ -9,6 +9,7 @@ from pydantic import BaseModel
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from toolhost.connections.store import ConnectionStore
 from toolhost.db.base import now
 from toolhost.db.database import Database
 from toolhost.db.models import ModelRow
@@ -17,6 +18,7 @@ from toolhost.documents.values import MAX_HITS
 from toolhost.errors import InvalidError, NotFoundError
 from toolhost.limits import Limits
 from toolhost.personas.builtin_catalog import OUR_BUILTINS, builtin_names
+from toolhost.personas.mcp_servers import McpServerEntry, PersonaServers
 from toolhost.personas.spec import CUSTOM_PREFIX, AttachedTool, Persona, ResponseField
 from toolhost.personas.store import PersonaStore
 from toolhost.text import clip, storable
@@ -73,7 +75,7 @@ class _Lists(BaseModel):
     examples: list[list[Any] | None] = []
     response_format: list[dict[str, Any] | None] = []
     tools: list[Any] = []
-    mcp_servers: list[dict[str, Any]] = []
+    mcp_servers: list[McpServerEntry] = []
 
 
 class ImportExport:
@@ -82,6 +84,7 @@ class ImportExport:
         self._database = database
         self._tools = tools
         self._store = store
+        self._servers = PersonaServers(ConnectionStore(database), tools)
 
     def import_files(self, files: Sequence[ExportFile], options: ImportOptions) -> ImportReport:
         """Tool and persona files: all of them, or nothing."""
@@ -101,27 +104,32 @@ class ImportExport:
                 agent["rag_uploads"] = [{"original_filename": name} for name in sorted(filenames)]
         # Discourse requires a description.
         agent["description"] = agent["description"] or spec.name
-        agent["tools"] = [tool.as_in_discourse() for tool in spec.tools]
+        servers, tools = self._servers.exported(spec.tools)
+        agent["mcp_servers"] = [server.model_dump() for server in servers]
+        agent["tools"] = [tool.as_in_discourse() for tool in tools]
         custom = [
             exported_entry(self._tools.get(tool.name), self._tools.modules)
-            for tool in spec.tools
+            for tool in tools
             if not tool.builtin
         ]
         return {
             "meta": {"version": "1.0", "exported_at": f"{now():%Y-%m-%dT%H:%M:%SZ}"},
-            "agent": {**agent, "mcp_servers": [], EXTRA_KEY: {"format": FORMAT, **ours}},
+            "agent": {**agent, EXTRA_KEY: {"format": FORMAT, **ours}},
             "custom_tools": [{"identifier": entry["tool_name"], **entry} for entry in custom],
         }
 
     def _write(self, session: Session, file: ExportFile, options: ImportOptions) -> Imported:
         todo = [Todo(kind="changed", message=note) for note in file.notes]
         with invalid_input(f"{file.name}, persona"):
-            spec, access, documents = _read(file, todo)
+            spec, access, documents = _read(file, todo, self._servers)
         outcome: Outcome = "created"
         if stored := self._store.find_in(session, spec.name):
             from_file = {*DISCOURSE_FIELDS, "tools", *spec.model_fields_set}
             if spec.description == spec.name and not stored.spec.description:
                 from_file.remove("description")
+            if self._servers.exported(stored.spec.tools) == self._servers.exported(spec.tools):
+                # A file does not say where the tools of MCP servers stand among the others.
+                from_file.remove("tools")
             spec = stored.spec.changed(**{field: getattr(spec, field) for field in from_file})
         spec = _with_stricter_access(spec, access, todo)
         if stored:
@@ -180,7 +188,9 @@ def _with_stricter_access(spec: Persona, wanted: dict[str, Any], todo: list[Todo
     return spec
 
 
-def _read(file: ExportFile, todo: list[Todo]) -> tuple[Persona, dict[str, Any], Sequence[str]]:
+def _read(
+    file: ExportFile, todo: list[Todo], servers: PersonaServers
+) -> tuple[Persona, dict[str, Any], Sequence[str]]:
     """The persona, what the file says of who may use it, and the names of its documents."""
     if not isinstance(entry := file.persona, dict):
         raise InvalidError(f"{file.name}: the persona must be a JSON object.")
@@ -191,11 +201,11 @@ def _read(file: ExportFile, todo: list[Todo]) -> tuple[Persona, dict[str, Any], 
         for row in lists.response_format
         if row and not is_blank(row.get("key"))
     ]
-    for server in lists.mcp_servers:
-        _note_dropped(todo, "The MCP server", server.get("name"))
     own = our_fields(entry, (*OUR_FIELDS, *_ACCESS, _ACCOUNT), file.name)
     fields = {"name": ""} | filled(entry, DISCOURSE_FIELDS) | filled(own, OUR_FIELDS) | _settings(entry, todo)
     tools = list(_attached(lists.tools, file, todo))
+    named = {tool["name"] for tool in tools}
+    tools += [dict(tool) for tool in servers.attached(lists.mcp_servers, todo) if tool.name not in named]
     todo += [Todo(kind="dropped", message=message) for message in _left_out_of(file, entry, lists)]
     spec = Persona.model_validate(fields | {"examples": examples, "response_format": formats, "tools": tools})
     return spec, {key: own[key] for key in (*_ACCESS, _ACCOUNT) if key in own}, document_names(entry)

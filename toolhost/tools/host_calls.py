@@ -370,6 +370,7 @@ def _access_of(tool: Tool, options: RunOptions) -> ToolAccess:
         secret_bindings=options.secret_bindings,
         requires_approval=spec.requires_approval,
         connection_aliases=spec.connections,
+        mcp=spec.mcp,
         connection_bindings=options.connection_bindings,
     )
 

@@ -187,6 +187,12 @@ class _Attempt:
 
     def _invoke(self, arguments: Mapping[str, Any], arguments_json: str) -> list[Outcome]:
         tool, runner = self._tool, self._runner
+        if tool.spec.mcp and self._options.entry == "invoke":
+            function = "mcp.read" if tool.spec.mcp.read_only else "mcp.call"
+            value, code, _ = self._answer(function, [tool.spec.mcp.name, arguments])
+            return [
+                Outcome(failure=Failure("script", str(value), host_code=code)) if code else Outcome(value)
+            ]
 
         def run(program: Program) -> list[Outcome]:
             self._program = program

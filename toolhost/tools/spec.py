@@ -1,22 +1,36 @@
 """A script tool: all that one version of it holds."""
 
 from collections.abc import Iterable, Mapping
+from copy import deepcopy
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Annotated, Self
+from typing import TYPE_CHECKING, Annotated, Any, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
 from toolhost.accounts.scopes import Grant
+from toolhost.connections.mcp.definition import McpDefinition
 from toolhost.limits import Limits
 from toolhost.modules.program import MAX_SCRIPT_CHARACTERS, Compiled, Finder
-from toolhost.tools.signature import ToolSignature
+from toolhost.text import clip
+from toolhost.tools.signature import ToolSignature, read_arguments
 from toolhost.tools.types.model import NOT_BLANK, Declaration, Identifier, refuse_repeats
+from toolhost.tools.types.schema import Schema
 from toolhost.vault.hosts import Hosts
 
 if TYPE_CHECKING:
     from toolhost.tools.python import PythonTool
 
 ADMIN_FIELDS = ("grants", "allowed_hosts", "private_hosts", "limits", "requires_approval", "parallel_safe")
+MCP_SCRIPT = """// This tool comes from an MCP server. toolhost sends each call there, and runs no script.
+// To work on its result, write another tool that calls this one with tools.NAME(params).
+function invoke() {
+  throw new Error("This tool needs toolhost, and a connection to its MCP server.");
+}
+"""
+
+
+def short_description(definition: McpDefinition) -> str:
+    return clip(definition.description.strip(), 1000) or "The server gives no description."
 
 
 def _as_set(values: Iterable[str]) -> tuple[str, ...]:
@@ -58,10 +72,44 @@ class ToolSpec(ToolSignature):
     allowed_hosts: Hosts = ()
     private_hosts: Hosts = ()
     limits: ToolLimits = ToolLimits.model_construct()
+    mcp: McpDefinition | None = None
+    """Of a tool that was picked from an MCP server: what that said of it, as an admin accepted it."""
 
     @property
     def secret_aliases(self) -> tuple[str, ...]:
         return tuple(contract.alias for contract in self.secret_contracts)
+
+    @property
+    def description_for_model(self) -> str:
+        if self.mcp is None:
+            return super().description_for_model
+        is_servers = self.description == short_description(self.mcp)
+        return self.mcp.description if is_servers else self.description
+
+    def input_schema(self) -> Schema:
+        return deepcopy(self.mcp.input_schema) if self.mcp else super().input_schema()
+
+    def output_schema(self) -> Schema | None:
+        return deepcopy(self.mcp.output_schema) if self.mcp else super().output_schema()
+
+    def check_arguments(self, raw: object) -> dict[str, Any]:
+        checked = super().check_arguments(raw)
+        if self.mcp is None:
+            return checked
+        from toolhost.tools.mcp_arguments import for_server
+
+        return for_server(self.parameters, read_arguments(raw), checked)
+
+    def check_result(self, value: object) -> None:
+        """What an MCP server returns is passed on as it is, since our types only come near to its schema."""
+        if self.mcp is None:
+            super().check_result(value)
+
+    @model_validator(mode="after")
+    def _check_mcp(self) -> Self:
+        if self.mcp and self.script.split() != MCP_SCRIPT.split():
+            raise ValueError("a tool from an MCP server runs no script, so its script cannot be changed")
+        return self
 
     @model_validator(mode="after")
     def _check_aliases_and_chunks(self) -> Self:

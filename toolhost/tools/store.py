@@ -14,7 +14,7 @@ from toolhost.db.paging import PAGE_SIZE, Page, page_of
 from toolhost.db.secrets import SecretBindingRow, bindings_of
 from toolhost.db.tools import ToolRow, ToolVersionRow
 from toolhost.db.versions import VersionListing, refuse_outdated_edit
-from toolhost.errors import ConflictError, NotFoundError
+from toolhost.errors import ConflictError, InvalidError, NotFoundError
 from toolhost.modules.program import Compiled
 from toolhost.text import clip, storable
 from toolhost.tools import dependencies
@@ -242,6 +242,7 @@ class ToolStore:
             if current.spec == spec:
                 return StoredTool(spec, row.id, row.version, row.enabled)
             refuse_outdated_edit(row.tool_name, current, base_version)
+            _refuse_own_types(current.spec, spec)
             is_cut_anew = _chunking(current.spec) != _chunking(spec)
             _tell_keys(session, row.tool_name, spec.tool_name)
             if restored or current.spec.script == spec.script:
@@ -305,6 +306,14 @@ def _unbind_dropped_connections(session: Session, tool_id: int, spec: ToolSpec) 
 
     dropped = ConnectionBindingRow.alias.not_in(spec.connections)
     session.execute(delete(ConnectionBindingRow).where(ConnectionBindingRow.tool_id == tool_id, dropped))
+
+
+def _refuse_own_types(before: ToolSpec, after: ToolSpec) -> None:
+    is_retyped = any(
+        getattr(before, key) != getattr(after, key) for key in ("parameters", "structs", "returns")
+    )
+    if after.mcp and after.mcp == before.mcp and is_retyped:
+        raise InvalidError(f"The types of {after.tool_name} come from its MCP server, and cannot be changed.")
 
 
 def _chunking(spec: ToolSpec) -> tuple[int, int]:

@@ -16,13 +16,14 @@ def test_every_script_in_the_folder_is_offered():
     assert {preset.spec.tool_name for preset in PRESETS} == scripts
 
 
-# The web's own standards need no example from us, and `tools` needs a second tool.
+# The web's own standards need no example from us, `tools` needs a second tool, and `mcp` has no global.
 UNSHOWN = {
     "blobs",
     "buffer",
     "compression",
     "events",
     "exception",
+    "mcp",
     "pattern",
     "scope",
     "streams",

@@ -8,9 +8,10 @@ from sqlalchemy import ColumnElement, delete, func, select, true
 from sqlalchemy.orm import Session
 
 from toolhost.db.base import is_id
+from toolhost.db.connections import ConnectionBindingRow, ConnectionRow
 from toolhost.db.database import Database
 from toolhost.db.models import ModelRow
-from toolhost.db.personas import PersonaRow
+from toolhost.db.personas import PersonaRow, PersonaToolRow
 from toolhost.db.todo import TodoRow
 from toolhost.db.tools import ToolRow
 from toolhost.documents import owners
@@ -87,4 +88,14 @@ class TodoList:
         if row.tool_id and row.kind in ("grant", "limits"):
             spec = self._tools.get_by_id(row.tool_id).spec
             return {*spec.grants, *spec.limits.model_dump(exclude_none=True)}.issuperset(row.awaits)
+        if row.kind == "mcp_server":
+            return self._has_mcp_tools(session, row)
         return False
+
+    def _has_mcp_tools(self, session: Session, row: TodoRow) -> bool:
+        server, *wanted = row.awaits
+        bound = select(ConnectionBindingRow.tool_id).join(ConnectionRow).where(ConnectionRow.name == server)
+        attached = select(PersonaToolRow.tool_id).filter_by(persona_id=row.persona_id)
+        tools = self._tools.get_many(session.scalars(attached.where(PersonaToolRow.tool_id.in_(bound))).all())
+        names = {tool.spec.mcp.name for tool in tools if tool.spec.mcp}
+        return bool(names) and names.issuperset(wanted)

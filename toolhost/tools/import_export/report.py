@@ -15,7 +15,16 @@ Outcome = Literal["created", "updated", "unchanged", "clash"]
 
 class Todo(BaseModel):
     kind: Literal[
-        "secret", "connection", "documents", "model", "grant", "limits", "custom_fields", "changed", "dropped"
+        "secret",
+        "connection",
+        "documents",
+        "model",
+        "grant",
+        "limits",
+        "custom_fields",
+        "mcp_server",
+        "changed",
+        "dropped",
     ]
     message: str
     awaits: SkipJsonSchema[list[str]] = Field(default=[], exclude=True)

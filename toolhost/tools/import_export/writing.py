@@ -23,6 +23,7 @@ OUR_FIELDS = (
     "requires_approval",
     "allowed_hosts",
     "uses",
+    "mcp",
     "connections",
 )
 # An import takes these only where they are stricter, and else says what the tool had.
@@ -62,7 +63,7 @@ def tool_entry(spec: ToolSpec) -> dict[str, Any]:
     """A tool as it stands under `ai_tool`, or with an `identifier` in a persona's `custom_tools`."""
     entry = spec.model_dump(mode="json", include={*DISCOURSE_FIELDS, *CHUNK_FIELDS})
     entry["parameters"] = [plain_parameter(parameter, spec.structs) for parameter in spec.parameters]
-    if len(script := spec.script + adapter(spec.parameters)) <= MAX_SCRIPT_CHARACTERS:
+    if not spec.mcp and len(script := spec.script + adapter(spec.parameters)) <= MAX_SCRIPT_CHARACTERS:
         entry["script"] = script
 
     ours = spec.model_dump(mode="json", include={*OUR_FIELDS, *REPORTED_FIELDS}, exclude_defaults=True)

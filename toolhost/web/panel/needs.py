@@ -2,7 +2,9 @@
 
 from collections.abc import Iterable
 
+from toolhost.connections.mcp.spec import ALIAS
 from toolhost.connections.store import Connection
+from toolhost.tools.from_mcp import McpTool, compared
 from toolhost.tools.import_export.kept_todo import KeptTodo, Owner
 from toolhost.web.current import current_host
 
@@ -17,3 +19,14 @@ def unready_connections(tool_names: Iterable[str]) -> dict[str, dict[str, Connec
 
 def left_to_do(owner: Owner, owner_ids: Iterable[int]) -> list[KeptTodo]:
     return current_host().todo.of(owner, list(owner_ids))
+
+
+def mcp_tools(tool_names: Iterable[str]) -> list[tuple[str, McpTool]]:
+    """Those of the tools that come from an MCP server, each with its connection's name."""
+    host, found = current_host(), []
+    store = host.services.connection_store
+    for tool in map(host.tools.get, tool_names):
+        if tool.spec.mcp and (server := store.bindings(tool.id).get(ALIAS)):
+            listing = host.services.mcp_listings.of(store.get(server).id)
+            found.append((server, compared(listing, [tool])[0]))
+    return found

@@ -11,7 +11,7 @@ from toolhost.web.panel import formats
 from toolhost.web.panel.access import can_edit, csrf_token, may_open, signed_in_admin
 from toolhost.web.panel.assets import asset_url
 from toolhost.web.panel.navigation import library_url, navigation
-from toolhost.web.panel.needs import left_to_do, unbound_aliases, unready_connections
+from toolhost.web.panel.needs import left_to_do, mcp_tools, unbound_aliases, unready_connections
 from toolhost.web.panel.problems import plainly
 from toolhost.web.panel.snippets import persona_snippets
 from toolhost.web.panel.trace import trace_of
@@ -34,6 +34,7 @@ def extend_jinja(environment: Environment) -> None:
         left_to_do,
         library_url,
         max_file_bytes,
+        mcp_tools,
         unbound_aliases,
         unready_connections,
         persona_snippets,

@@ -52,7 +52,11 @@ class DraftRequest(Draft):
 
     @classmethod
     def posted(cls) -> Self:
-        return cls.model_validate(request.get_json())
+        draft = cls.model_validate(request.get_json())
+        if draft.tool_id and draft.spec.get("mcp"):
+            # The editor does not edit this, and JavaScript rounds the long integers in a schema.
+            draft.spec["mcp"] = current_host().tools.get_by_id(draft.tool_id).spec.mcp
+        return draft
 
 
 class RunRequest(DraftRequest):

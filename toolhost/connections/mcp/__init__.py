@@ -1,0 +1,1 @@
+"""Outside MCP servers, whose tools stand beside our own."""
