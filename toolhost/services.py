@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from contextlib import ExitStack, closing
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol, TypeVar
 
 from toolhost.db.database import Database
 from toolhost.lazy import built_once
@@ -39,6 +39,13 @@ if TYPE_CHECKING:
     from toolhost.vault.vault import Vault
 
 
+class _SupportsClose(Protocol):
+    def close(self) -> None: ...
+
+
+Closable = TypeVar("Closable", bound=_SupportsClose)
+
+
 class Services:
     def __init__(self, settings: Settings, database: Database) -> None:
         self.settings = settings
@@ -56,6 +63,10 @@ class Services:
         """Before anything else closes, since jobs use the other services and the sandbox."""
         if "jobs" in vars(self):
             self.jobs.close()
+
+    def closing(self, part: Closable) -> Closable:
+        """Closes `part` with the services."""
+        return self._opened.enter_context(closing(part))
 
     def close(self) -> None:
         self.stop_jobs()
@@ -78,7 +89,7 @@ class Services:
         from toolhost.egress import Egress
 
         egress = Egress(self.settings)
-        return self._opened.enter_context(closing(egress))
+        return self.closing(egress)
 
     @built_once
     def connection_store(self) -> ConnectionStore:
@@ -97,7 +108,7 @@ class Services:
         from toolhost.connections.service import Connections
 
         connections = Connections(self.settings, self.database, self.vault, self.cipher, self.egress)
-        return self._opened.enter_context(closing(connections))
+        return self.closing(connections)
 
     @built_once
     def site(self) -> SiteStore:
@@ -134,7 +145,7 @@ class Services:
         from toolhost.models.service import Models
 
         models = Models(self.settings, self.database, self.vault, self.tracer)
-        return self._opened.enter_context(closing(models))
+        return self.closing(models)
 
     @built_once
     def usage(self) -> UsageLog:
@@ -159,7 +170,7 @@ class Services:
         from toolhost.documents import Index
 
         index = Index(self.settings, self.database, self.vault, self.jobs, self.error_log)
-        return self._opened.enter_context(closing(index))
+        return self.closing(index)
 
     @built_once
     def keys(self) -> ApiKeys:

@@ -15,7 +15,9 @@ PAGE = [{"name": "page", "type": "integer"}]
 
 
 def run_code(host, code):
-    return host.run(code_tool({tool.spec.tool_name: tool for tool in host.tools.enabled()}), {"code": code})
+    return host.run(
+        code_tool({tool.spec.tool_name: tool for tool in host.tools.enabled()}.get), {"code": code}
+    )
 
 
 def test_code_calls_tools_and_gives_what_it_returns_and_logs(host):
@@ -26,7 +28,7 @@ def test_code_calls_tools_and_gives_what_it_returns_and_logs(host):
         return all.reduce((a, b) => a + b);"""
     run = run_code(host, code)
     assert code_report(run) == {"result": 33, "logs": ["/b"]}
-    assert host.replays.run(host.runs.get(run.id), code_tool({})).matches
+    assert host.replays.run(host.runs.get(run.id), code_tool({}.get)).matches
 
 
 def test_an_error_comes_with_its_line_and_the_calls_that_have_run(host):

@@ -8,7 +8,7 @@ from typing import Literal
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from toolhost.accounts.scopes import ALL, Scopes
+from toolhost.accounts.scopes import ALL, TAG_PREFIX, Scopes
 from toolhost.db.keys import ApiKeyRow
 from toolhost.db.personas import PersonaRow
 from toolhost.db.tools import ToolRow
@@ -17,7 +17,8 @@ from toolhost.errors import NotFoundError
 
 def hold_named(session: Session, scopes: Scopes) -> None:
     """Refuses an unknown name, and keeps the others from changing until the key is stored."""
-    named = ("tool", ToolRow.tool_name, scopes.tools), ("persona", PersonaRow.name, scopes.personas)
+    tools = tuple(name for name in scopes.tools if not name.startswith(TAG_PREFIX))
+    named = ("tool", ToolRow.tool_name, tools), ("persona", PersonaRow.name, scopes.personas)
     for kind, column, names in named:
         found = session.scalars(select(column).where(column.in_(names)).with_for_update(read=True))
         if unknown := set(names) - {ALL, *found}:

@@ -9,6 +9,7 @@ from toolhost.context import Context
 from toolhost.errors import DeniedError
 
 ALL = "*"
+TAG_PREFIX = "tag:"
 
 Grant = Literal["forum_admin", "edit_personas"]
 """Rights that a tool has only when an admin gives them."""
@@ -19,6 +20,8 @@ Names = Annotated[tuple[Annotated[str, Field(min_length=1, max_length=100)], ...
 class ScriptTool(Protocol):
     @property
     def tool_name(self) -> str: ...
+    @property
+    def tags(self) -> Sequence[str]: ...
     @property
     def grants(self) -> Sequence[str]: ...
     @property
@@ -32,14 +35,16 @@ class Scopes(BaseModel):
 
     tools: Names = Field(
         default=(ALL,),
-        description="Each tool_name that it may run. `*` is every tool with no grant and no approval.",
+        description="Each tool_name that it may run. `*` is every tool with no grant and no approval, "
+        "and `tag:NAME` every such tool with that tag.",
     )
     personas: Names = Field(default=(ALL,), description="The personas that it may chat with. `*` is all.")
     name_user: bool = Field(default=False, description="May name a user, post or channel in `context`.")
     admin: bool = Field(default=False, description="May do all that the panel can do.")
 
     def may_run(self, tool: ScriptTool) -> bool:
-        return tool.tool_name in self.tools or (ALL in self.tools and _is_ordinary(tool))
+        is_covered = ALL in self.tools or any(TAG_PREFIX + tag in self.tools for tag in tool.tags)
+        return tool.tool_name in self.tools or (is_covered and _is_ordinary(tool))
 
     def persona_may_run(self, tool: ScriptTool) -> bool:
         """Chatting with a persona includes its ordinary tools."""

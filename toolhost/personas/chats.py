@@ -35,6 +35,7 @@ from toolhost.personas.manual_loop import ManualLoop
 from toolhost.personas.options import ChatOptions, Tools
 from toolhost.personas.spec import Persona
 from toolhost.personas.store import PersonaStore
+from toolhost.personas.tool_modes import TurnTools
 from toolhost.personas.toolbox import OfferedTool, Toolbox, chosen
 from toolhost.personas.transcript import Conversation, Ending
 from toolhost.personas.turn import Turn, TurnSettings, reply_so_far
@@ -208,7 +209,7 @@ class Personas:
             return self._decline_and_end(conversation_id, decision, obstacle)
         if response_format:
             persona = persona.changed(response_format=response_format)
-        at_hand = {tool.signature.tool_name for tool in tools}
+        at_hand = TurnTools(self.toolbox.runner, persona, tools, [caller], model.context_window)
         journal = Journal.resume(self._services.database, conversation_id, decision, at_hand)
         settings = TurnSettings(persona, model, tools, caller, streaming, persona_id=transcript.persona_id)
         return self._turn(settings, journal)

@@ -48,7 +48,15 @@ DISCOURSE_FIELDS = (
     "top_p",
     "response_format",
 )
-OUR_FIELDS = ("forced_tool_count", "max_rounds", "thinking_effort", "thinking_message", "show_thinking")
+OUR_FIELDS = (
+    "tool_tags",
+    "tool_mode",
+    "forced_tool_count",
+    "max_rounds",
+    "thinking_effort",
+    "thinking_message",
+    "show_thinking",
+)
 # Discourse has these, but leaves them out of its export files. They are written under its names.
 _SETTINGS = (*CHUNK_FIELDS, "rag_conversation_chunks", "vision_enabled", "vision_max_pixels")
 # A file can take these away, and never give them.
@@ -60,6 +68,7 @@ _SWITCHES = (
     "allow_chat_direct_messages",
 )
 _ACCESS = (*_SWITCHES, "allowed_groups")
+_EVALUATOR = "JavascriptEvaluator"
 _ACCOUNT = "forum_username"
 
 _USED_OPTIONS = {name: set[str]() for name in OUR_BUILTINS} | {
@@ -206,6 +215,9 @@ def _read(
     tools = list(_attached(lists.tools, file, todo))
     named = {tool["name"] for tool in tools}
     tools += [dict(tool) for tool in servers.attached(lists.mcp_servers, todo) if tool.name not in named]
+    if evaluators := [tool for tool in tools if tool["name"] == _EVALUATOR and "builtin" not in tool]:
+        tools, fields = [tool for tool in tools if tool not in evaluators], {"tool_mode": "code"} | fields
+        todo.append(Todo(kind="changed", message=f"{_EVALUATOR} has become the tool mode `code`."))
     todo += [Todo(kind="dropped", message=message) for message in _left_out_of(file, entry, lists)]
     spec = Persona.model_validate(fields | {"examples": examples, "response_format": formats, "tools": tools})
     return spec, {key: own[key] for key in (*_ACCESS, _ACCOUNT) if key in own}, document_names(entry)
@@ -250,7 +262,7 @@ def _attached(references: list[Any], file: ExportFile, todo: list[Todo]) -> Iter
                 for unused in filled(options, options):
                     _note_dropped(todo, f"{name}'s option", unused)
             yield {"name": tool_names.get(name, name), "builtin": False, "forced": forced}
-        elif (name := _todays_name(name)) in builtin_names():
+        elif (name := _todays_name(name)) in {*builtin_names(), _EVALUATOR}:
             yield {"name": name, "options": _used_options(name, options or {}, todo), "forced": forced}
         else:
             _note_dropped(todo, "The built-in tool", name)

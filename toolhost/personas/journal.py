@@ -5,7 +5,7 @@ lease it can neither add a message nor start a tool.
 """
 
 import time
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Container, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import timedelta
@@ -108,7 +108,7 @@ class Journal:
 
     @classmethod
     def resume(
-        cls, database: Database, conversation_id: str, decision: Decision | None, at_hand: Collection[str]
+        cls, database: Database, conversation_id: str, decision: Decision | None, at_hand: Container[str]
     ) -> Self:
         """`at_hand` names the tools that could run now."""
         with database.write() as session:
@@ -372,7 +372,7 @@ def _close_open_calls(session: Session, conversation_key: int, turn: int) -> Non
 
 
 def _note_decision(
-    session: Session, row: ConversationRow, decision: Decision, at_hand: Collection[str]
+    session: Session, row: ConversationRow, decision: Decision, at_hand: Container[str]
 ) -> None:
     uses = session.scalars(select(ToolUseRow).join(MessageRow).where(MessageRow.conversation_id == row.id))
     use = next((use for use in uses if use.id == decision.use_id), None)

@@ -14,7 +14,7 @@ from functools import lru_cache, partial
 from itertools import accumulate, chain
 
 from toolhost.errors import LimitError
-from toolhost.models.messages import Message, Prompt
+from toolhost.models.messages import Message, Prompt, ToolOffer
 from toolhost.models.spec import ModelSpec
 from toolhost.models.tokens import count_tokens, most_tokens
 from toolhost.personas import excerpts
@@ -22,7 +22,8 @@ from toolhost.personas.files import with_list_of_files
 from toolhost.personas.journal import Journal
 from toolhost.personas.results import MAX_RESULT_TOKENS, cut
 from toolhost.personas.spec import Persona
-from toolhost.personas.toolbox import OfferedTool, Toolbox
+from toolhost.personas.tool_modes import TurnTools
+from toolhost.personas.toolbox import Toolbox
 from toolhost.personas.transcript import Entry, Preface
 from toolhost.services import Services
 from toolhost.text import storable
@@ -62,7 +63,7 @@ class PromptBuilder:
         toolbox: Toolbox,
         persona: Persona,
         model: ModelSpec,
-        tools: Sequence[OfferedTool],
+        tools: TurnTools,
         journal: Journal,
     ) -> None:
         self._services = services
@@ -71,8 +72,8 @@ class PromptBuilder:
         self._model = model
         self._tools = tools
         self._journal = journal
-        self._offers = [tool.offer() for tool in tools]
-        self._reads_files = any(tool.may_read_files for tool in tools)
+        self._offers: list[ToolOffer] = []
+        self._reads_files = tools.may_read_files
         self._asker = journal.caller.on_behalf_of(journal.context)
         self._start: list[Message] = []
         self._room = int((model.context_window - model.output_tokens) * USABLE_SHARE)
@@ -85,6 +86,7 @@ class PromptBuilder:
     def next_prompt(self, options: RunOptions) -> Prompt:
         """`options` are those with which the tools' hooks run, before the turn's first request."""
         persona, journal = self._persona, self._journal
+        self._offers = self._tools.offers([*journal.earlier, *journal.current])
         if not self._start:
             if len(journal.current) == 1:
                 self._store_preface(options)
@@ -93,7 +95,7 @@ class PromptBuilder:
         is_last = rounds_done + 1 >= persona.max_rounds
         questions = 1 + sum(entry.message.role == "user" for entry in journal.earlier)
         forces = not is_last and not 0 < persona.forced_tool_count < questions
-        forced = [tool.signature.model_name for tool in self._tools if tool.forced and forces]
+        forced = [tool.signature.model_name for tool in self._tools.attached if tool.forced and forces]
         return Prompt(
             self._messages(),
             tools=self._offers,
@@ -171,9 +173,7 @@ class PromptBuilder:
 
     def _from_hooks(self, hook: EntryPoint, options: RunOptions) -> list[str]:
         texts = []
-        for tool in self._tools:
-            if not tool.mentions(hook):
-                continue
+        for tool in self._tools.mentioning(hook):
             run = self._toolbox.run(tool, "", replace(options, entry=hook))
             if run.error and run.error.kind != "stopped":
                 self._services.error_log.record(

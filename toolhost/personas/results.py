@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from toolhost.models.tokens import truncate_tokens
 from toolhost.text import clip, storable
+from toolhost.tools.code import code_report, is_code
 from toolhost.tools.run import Run
 
 MAX_RESULT_TOKENS = 30_000
@@ -17,6 +18,8 @@ INTERRUPTED = "Error: The run was interrupted and was not repeated. It may or ma
 
 
 def result_text(run: Run) -> str:
+    if is_code(run):
+        return _compact(code_report(run))
     if run.error:
         return f"Error: {run.error.message.strip() or 'The tool failed without saying why.'}"
     if run.output is None:
@@ -24,7 +27,11 @@ def result_text(run: Run) -> str:
     if isinstance(run.output, str):
         # Providers refuse a blank result.
         return storable(run.output) if run.output.strip() else "Success (the result is empty)"
-    return storable(json.dumps(run.output, ensure_ascii=False, separators=(",", ":")))
+    return _compact(run.output)
+
+
+def _compact(value: object) -> str:
+    return storable(json.dumps(value, ensure_ascii=False, separators=(",", ":")))
 
 
 def cut(text: str, tokens: int = MAX_RESULT_TOKENS, model_id: str | None = None) -> str:

@@ -21,6 +21,7 @@ from toolhost.documents.values import MAX_HITS
 from toolhost.errors import InvalidError, ModelError
 from toolhost.models.messages import Effort, Json
 from toolhost.personas.builtin_catalog import builtin_names
+from toolhost.tools.spec import Tags
 from toolhost.tools.types.model import NOT_BLANK, Declaration, refuse_repeats
 from toolhost.validation import invalid_input
 
@@ -38,6 +39,7 @@ def _bare_name(given: object) -> object:
 Name = Annotated[str, StringConstraints(strip_whitespace=True, max_length=100), NOT_BLANK]
 Example = Annotated[str, Field(max_length=20_000), NOT_BLANK]
 Username = Annotated[str, BeforeValidator(_bare_name), Field(pattern=r"^[\w.-]{1,60}$")]
+ToolMode = Literal["direct", "search", "code"]
 FieldType = Literal["string", "number", "integer", "boolean"]
 _FOLDED = AfterValidator(lambda names: tuple(sorted({name.lower() for name in names})))
 
@@ -88,6 +90,11 @@ class Persona(Declaration):
         default=(), max_length=100, description="Pairs of a question and its answer."
     )
     tools: tuple[AttachedTool, ...] = Field(default=(), max_length=MAX_TOOLS)
+    tool_tags: Tags = Field(default=(), description="It also has every enabled tool with one of these tags.")
+    tool_mode: ToolMode | None = Field(
+        default=None,
+        description="Null for `direct`, or `search` once the tools would crowd the model's window.",
+    )
     forced_tool_count: int = Field(
         default=-1, ge=-1, description="Force tools only up to this many user messages; -1 or 0 for always."
     )

@@ -62,7 +62,7 @@ class Toolbox:
     def __init__(self, services: Services, tools: ToolStore, runner: Runner) -> None:
         self._services = services
         self._tools = tools
-        self._runner = runner
+        self.runner = runner
 
     def builtins(self) -> list[Builtin]:
         """For a picker. One that cannot be loaded says so."""
@@ -86,7 +86,7 @@ class Toolbox:
         return [offered for offered in ordered if own[offered.signature.model_name] is offered]
 
     def run(self, offered: OfferedTool, arguments: str, options: RunOptions) -> Run:
-        return self._runner.run_any(offered.tool, arguments, options)
+        return self.runner.run_any(offered.tool, arguments, options)
 
     def _resolve(self, item: object) -> Iterator[OfferedTool]:
         forced = isinstance(item, AttachedTool) and item.forced
@@ -95,7 +95,7 @@ class Toolbox:
         if not isinstance(item, Tool):
             yield from (OfferedTool(tool, forced) for tool in collect_tools([item]))
         elif item.enabled:
-            yield OfferedTool(item, forced, authored_text(item, self._runner))
+            yield OfferedTool(item, forced, authored_text(item, self.runner))
 
     def _built(self, attached: AttachedTool) -> object:
         loaded = load_builtin(attached.name)

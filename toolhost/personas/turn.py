@@ -42,6 +42,7 @@ from toolhost.personas.events import (
 from toolhost.personas.journal import Journal, LeaseLostError
 from toolhost.personas.prompt import PromptBuilder
 from toolhost.personas.spec import Persona
+from toolhost.personas.tool_modes import TurnTools
 from toolhost.personas.toolbox import OfferedTool, Toolbox
 from toolhost.personas.transcript import Ending, Entry, ToolUse
 from toolhost.services import Services
@@ -82,10 +83,13 @@ class Turn:
         self._run_log = runs
         self._settings = settings
         self._journal = journal
-        allowed = (tool for tool in settings.tools if tool.signature.tool_name in journal.tool_names)
-        self._tools = {tool.signature.tool_name: tool for tool in allowed}
+        allowed = [tool for tool in settings.tools if tool.signature.tool_name in journal.tool_names]
+        callers = journal.caller, settings.caller
+        self._tools = TurnTools(
+            toolbox.runner, settings.persona, allowed, callers, settings.model.context_window
+        )
         self._prompts = PromptBuilder(
-            services, toolbox, settings.persona, settings.model, [*self._tools.values()], journal
+            services, toolbox, settings.persona, settings.model, self._tools, journal
         )
         # Whoever began the turn pays for it, also when an admin carries it on.
         payer = settings.meter or current_payer.get() or Meter(journal.caller, journal.context)
@@ -228,7 +232,9 @@ class Turn:
         except ToolhostError:
             self._journal.reject_answer(completion)
             raise
-        signatures = {tool.signature.model_name: tool.signature for tool in self._tools.values()}
+        signatures = {
+            one.name: tool.signature for one in message.tool_calls if (tool := self._tools.get(one.name))
+        }
         self._journal.add_answer(completion, message, signatures)
         if message.text != completion.message.text:
             yield Text(text=gap + message.text)
@@ -255,7 +261,9 @@ class Turn:
         if position >= MAX_CALLS_IN_A_ROUND:
             return f"Error: The tool did not run: make at most {MAX_CALLS_IN_A_ROUND} calls at a time."
         if use.tool_name not in self._tools:
-            known = [tool.signature.model_name for tool in self._tools.values()]
+            known = [
+                offer.name for offer in self._tools.offers([*self._journal.earlier, *self._journal.current])
+            ]
             return results.unknown_tool(use.tool_name, known)
         signature = self._tools[use.tool_name].signature
         if use.state != "pending" or not signature.requires_approval:

@@ -7,7 +7,7 @@ in a process that serves no other run.
 from __future__ import annotations
 
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import cache
 from typing import TYPE_CHECKING
 
@@ -26,9 +26,9 @@ RUN_CODE = "run_code"
 MAX_CALLS_TOLD = 50
 
 
-def code_tool(tools: Mapping[str, Tool | PythonTool]) -> Tool:
-    """Give its run `{"code": …}`. `tools` are those that the code can call, by the names that it uses."""
-    return Tool(_spec(), for_code=tools)
+def code_tool(find: Callable[[str], Tool | PythonTool | None]) -> Tool:
+    """Give its run `{"code": …}`. `find` gives the tool that the code calls by a name, if it may."""
+    return Tool(_spec(), for_code=find)
 
 
 def code_program(code: str, modules: Callable[[], Modules] | None = None) -> Program:
@@ -39,6 +39,10 @@ def code_program(code: str, modules: Callable[[], Modules] | None = None) -> Pro
     return Program(
         code, modules().compiler.without_types(script) if modules else script, (_without_bindings(),)
     )
+
+
+def is_code(run: Run) -> bool:
+    return run.tool_name == RUN_CODE and run.version is None and run.recording is not None
 
 
 def code_report(run: Run) -> dict[str, object]:

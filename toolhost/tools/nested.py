@@ -100,9 +100,9 @@ class NestedRuns:
     def _find(self, name: str) -> Tool | PythonTool:
         offered, shown = self._tool.for_code, clip(name, 100)
         if offered is not None:
-            if name not in offered:
+            if (found := offered(name)) is None:
                 raise NotFoundError(f"There is no tool named {shown!r}. Look for one with search_tools.")
-            return offered[name]
+            return found
         if name not in self._tool.spec.uses:
             raise DeniedError(f"Permission denied: {shown} is not listed under this tool's `uses`.")
         return self._find_used(self._tool.id, name)

@@ -20,6 +20,7 @@ from toolhost.errors import (
     SecretError,
     ToolhostError,
 )
+from toolhost.lazy import built_once
 from toolhost.limits import Limits
 from toolhost.models.usage.payer import current_payer, paid_by
 from toolhost.modules.program import MAY_LOAD, Compiled, Program, link
@@ -48,6 +49,7 @@ if TYPE_CHECKING:
     from toolhost.modules.service import Modules
     from toolhost.tools.host_calls import HostCalls
     from toolhost.tools.python import PythonTool
+    from toolhost.tools.search import ToolSearch
     from toolhost.vault.masking import Masker
 
 logger = logging.getLogger(__name__)
@@ -71,6 +73,12 @@ class Runner:
         self.agents = agents
         self.modules = modules
         self._runs = runs
+
+    @built_once
+    def tool_search(self) -> ToolSearch:
+        from toolhost.tools.search import ToolSearch
+
+        return self.services.closing(ToolSearch())
 
     def run(self, tool: Tool, params: object, options: RunOptions) -> Run:
         """Whatever the arguments or the script do, the answer is a Run."""

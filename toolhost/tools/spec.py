@@ -1,11 +1,11 @@
 """A script tool: all that one version of it holds."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable
 from copy import deepcopy
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Annotated, Any, Self
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, Field, StringConstraints, model_validator
 
 from toolhost.accounts.scopes import Grant
 from toolhost.connections.mcp.definition import McpDefinition
@@ -38,6 +38,18 @@ def _as_set(values: Iterable[str]) -> tuple[str, ...]:
     return tuple(sorted(set(values)))
 
 
+Tags = Annotated[
+    tuple[
+        Annotated[
+            str, StringConstraints(strip_whitespace=True, to_lower=True, pattern=r"^\s*[\w.-]{1,60}\s*$")
+        ],
+        ...,
+    ],
+    Field(max_length=50),
+    AfterValidator(_as_set),
+]
+
+
 class SecretContract(Declaration):
     alias: Identifier
 
@@ -62,6 +74,8 @@ class ToolSpec(ToolSignature):
     summary: Annotated[str, Field(max_length=255), NOT_BLANK]
     script: Annotated[str, Field(max_length=MAX_SCRIPT_CHARACTERS), NOT_BLANK]
     secret_contracts: Annotated[tuple[SecretContract, ...], Field(max_length=100)] = ()
+    tags: Tags = ()
+    """A persona or a key that names a tag has every tool with it."""
     uses: Annotated[tuple[Identifier, ...], Field(max_length=200), AfterValidator(_as_set)] = ()
     """The tools that it may call with `tools.NAME`."""
     connections: Annotated[tuple[Identifier, ...], Field(max_length=100)] = ()
@@ -134,8 +148,8 @@ class Tool:
     """Of a stored version. Any other script is compiled when it runs."""
     find_module: Finder | None = None
     """To try the tool on a library or a package that is not saved yet."""
-    for_code: "Mapping[str, Tool | PythonTool] | None" = None
-    """Set for `run_code` alone: the tools that a model's code can call."""
+    for_code: "Callable[[str], Tool | PythonTool | None] | None" = None
+    """Set for `run_code` alone: gives the tool that a model's code calls by a name."""
 
 
 class StoredTool(Tool):

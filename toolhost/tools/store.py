@@ -18,6 +18,7 @@ from toolhost.errors import ConflictError, InvalidError, NotFoundError
 from toolhost.modules.program import Compiled
 from toolhost.text import clip, storable
 from toolhost.tools import dependencies
+from toolhost.tools.catalog import Catalogs
 from toolhost.tools.spec import ADMIN_FIELDS, StoredTool, ToolSpec
 
 if TYPE_CHECKING:
@@ -68,6 +69,7 @@ class ToolStore:
         self._modules = modules
         self._attached_to = attached_to
         self._reindex = reindex
+        self.catalogs = Catalogs(database, self.enabled)
         self._specs: dict[int, tuple[int, ToolSpec, Compiled]] = {}
 
     @property
@@ -256,7 +258,9 @@ class ToolStore:
             self._modules().hold_imports(session, compiled)
 
         row.tool_name, row.name, row.summary = spec.tool_name, spec.name, spec.summary
-        row.keywords = "\n".join([spec.tool_name, spec.name, spec.summary, spec.description]).casefold()
+        row.keywords = "\n".join(
+            [spec.tool_name, spec.name, spec.summary, spec.description, *spec.tags]
+        ).casefold()
         row.imports = compiled.origins or None
         row.version += 1
         session.add(row)

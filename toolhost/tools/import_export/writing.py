@@ -24,6 +24,7 @@ OUR_FIELDS = (
     "allowed_hosts",
     "uses",
     "mcp",
+    "tags",
     "connections",
 )
 # An import takes these only where they are stricter, and else says what the tool had.

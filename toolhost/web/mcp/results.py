@@ -10,7 +10,7 @@ from toolhost.context import Context
 from toolhost.errors import ToolhostError
 from toolhost.personas.results import result_text
 from toolhost.tools.run import Run
-from toolhost.tools.spec import ToolSpec
+from toolhost.tools.signature import ToolSignature
 from toolhost.tools.types.schema import Schema
 from toolhost.uploads import Uploads
 from toolhost.uploads.images import image_within
@@ -24,7 +24,7 @@ IMAGES_BYTES = 3_100_000
 _IMAGE_UPLOAD = re.compile(r"upload://[0-9a-z]+\.(?:png|jpe?g|gif|webp|avif|bmp)\b", re.IGNORECASE)
 
 
-def listing_of(spec: ToolSpec) -> types.Tool:
+def listing_of(spec: ToolSignature) -> types.Tool:
     return types.Tool(
         name=spec.model_name,
         title=spec.name,
@@ -34,7 +34,7 @@ def listing_of(spec: ToolSpec) -> types.Tool:
     )
 
 
-def call_result(spec: ToolSpec, run: Run, uploads: Uploads) -> types.CallToolResult:
+def call_result(spec: ToolSignature, run: Run, uploads: Uploads) -> types.CallToolResult:
     texts = [result_text(run), *([run.custom_raw] if run.custom_raw else [])]
     content: list[types.ContentBlock] = [types.TextContent(text=text) for text in texts]
     if run.error:

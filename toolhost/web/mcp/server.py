@@ -2,28 +2,38 @@
 
 from collections.abc import Callable
 from importlib.metadata import version
-from typing import TypeVar
+from typing import Literal, TypeVar
 
 import anyio
 from mcp import MCPError, types
 from mcp.server import Server
 
 from toolhost.accounts.caller import Caller
-from toolhost.errors import NotFoundError, ToolhostError
+from toolhost.errors import InvalidError, NotFoundError, ToolhostError
 from toolhost.host import Toolhost
 from toolhost.tools.spec import StoredTool
 from toolhost.web.authorization import run_options, runnable_tool, runnable_tools
+from toolhost.web.mcp.code_mode import CodeMode
 from toolhost.web.mcp.results import call_result, listing_of
 
 Result = TypeVar("Result")
 
+Mode = Literal["direct", "code"]
+
 _VERSION = version("toolhost")
 
 
+def mode_of(given: str | None) -> Mode:
+    if given not in (None, "direct", "code"):
+        raise InvalidError("The mode must be direct or code.")
+    return "code" if given == "code" else "direct"
+
+
 class ToolServer:
-    def __init__(self, host: Toolhost, caller: Caller) -> None:
+    def __init__(self, host: Toolhost, caller: Caller, mode: Mode = "direct") -> None:
         self._host = host
         self._caller = caller
+        self._code_mode = CodeMode(host, caller) if mode == "code" else None
 
     def protocol_server(self) -> Server:
         # Its own, since the 40 threads that anyio shares would let slow tools hold up all others.
@@ -39,10 +49,14 @@ class ToolServer:
 
     def _list(self) -> types.ListToolsResult:
         """One page, as some clients read no further."""
+        if self._code_mode:
+            return types.ListToolsResult(tools=self._code_mode.listings())
         tools = runnable_tools(self._host.tools, self._caller.scopes)
         return types.ListToolsResult(tools=[listing_of(tool.spec) for tool in tools])
 
     def _call(self, params: types.CallToolRequestParams) -> types.CallToolResult:
+        if self._code_mode and (result := self._code_mode.call(params)):
+            return result
         tool = self._named(params.name)
         run = self._host.runner.run(tool, params.arguments, run_options(self._caller, "mcp"))
         return call_result(tool.spec, run, self._host.services.uploads)

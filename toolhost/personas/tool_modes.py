@@ -1,0 +1,152 @@
+"""The tools of one turn, and how the model is offered them: all at once, by search, or for its own code."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import asdict
+from functools import cached_property
+from itertools import accumulate, islice
+
+from toolhost.accounts.caller import Caller
+from toolhost.errors import LimitError
+from toolhost.models.messages import ToolOffer
+from toolhost.personas.spec import MAX_TOOLS, Persona, ToolMode
+from toolhost.personas.toolbox import OfferedTool, authored_text
+from toolhost.personas.transcript import Entry
+from toolhost.tools.catalog import Catalog
+from toolhost.tools.code import code_tool
+from toolhost.tools.python import PythonTool
+from toolhost.tools.runner import Runner
+from toolhost.tools.search import SEARCH_TOOLS, search_tool
+from toolhost.tools.spec import StoredTool, Tool
+
+FEW_TOOLS = 10
+"""So few are never hidden unasked, as a small model calls a tool better than it searches for one."""
+CROWDING_SHARE = 0.1
+CHARACTERS_IN_A_TOKEN = 4
+MOST_FOUND = 40
+"""Of the tools that a conversation has found, the latest so many stay on offer."""
+
+
+class TurnTools:
+    def __init__(
+        self,
+        runner: Runner,
+        persona: Persona,
+        attached: Sequence[OfferedTool],
+        callers: Sequence[Caller],
+        context_window: int,
+    ) -> None:
+        """`attached` are open to all `callers`. Tagged tools are checked as they are met."""
+        self._runner = runner
+        self._callers = callers
+        self.attached = attached
+        self._tagged = self._catalog.tagged(persona.tool_tags) if persona.tool_tags else Catalog(())
+        self._by_name = _by_name(attached)
+        self.mode: ToolMode = persona.tool_mode or self._usual_mode(context_window)
+        self._own = self._own_tools()
+        self._by_name |= _by_name(self._own)
+
+    def get(self, name: str) -> OfferedTool | None:
+        """Whether or not the model has found it yet."""
+        if offered := self._by_name.get(name):
+            return offered
+        tool = self._tagged.by_name.get(name)
+        return self._offered(tool) if tool and self._is_open(tool) else None
+
+    def __contains__(self, name: object) -> bool:
+        return isinstance(name, str) and self.get(name) is not None
+
+    def __getitem__(self, name: str) -> OfferedTool:
+        if (offered := self.get(name)) is None:
+            raise KeyError(name)
+        return offered
+
+    @property
+    def may_read_files(self) -> bool:
+        return bool(self._tagged.tools) or any(tool.may_read_files for tool in self.attached)
+
+    def mentioning(self, word: str) -> list[OfferedTool]:
+        tools = (*self.attached, *self._besides_attached(self._tagged.mentioning(word)))
+        return [tool for tool in tools if tool.mentions(word)]
+
+    def offers(self, entries: Iterable[Entry]) -> list[ToolOffer]:
+        """For the request that follows these entries."""
+        if self.mode == "direct":
+            return self._all_offers
+        # Tools that are not stored cannot be searched for, and a forced one must be there from the start.
+        always = [one for one in self.attached if one.forced or not isinstance(one.tool, StoredTool)]
+        found = [tool for name in dict.fromkeys(_found_in(entries)) if (tool := self.get(name))]
+        direct = [one for one in found if self.mode == "search" or one.signature.requires_approval]
+        listed = {one.signature.model_name: one for one in (*self._own, *always, *direct[-MOST_FOUND:])}
+        return [one.offer() for one in listed.values()]
+
+    @cached_property
+    def _catalog(self) -> Catalog:
+        return self._runner.tools.catalogs.current()
+
+    @cached_property
+    def _all_offers(self) -> list[ToolOffer]:
+        tools = list(islice(self._all(), MAX_TOOLS + 1))
+        if len(tools) > MAX_TOOLS:
+            raise LimitError(
+                f"A model can be offered {MAX_TOOLS} tools at once. Use the tool mode search or code."
+            )
+        return [tool.offer() for tool in tools]
+
+    def _all(self) -> Iterator[OfferedTool]:
+        yield from self.attached
+        yield from self._besides_attached(self._tagged.tools)
+
+    def _besides_attached(self, tools: Iterable[StoredTool]) -> Iterator[OfferedTool]:
+        return (
+            self._offered(one)
+            for one in tools
+            if one.spec.tool_name not in self._by_name and self._is_open(one)
+        )
+
+    def _offered(self, tool: StoredTool) -> OfferedTool:
+        return OfferedTool(tool, authored=authored_text(tool, self._runner))
+
+    def _is_open(self, tool: StoredTool) -> bool:
+        return all(caller.persona_may_run(tool.spec) for caller in self._callers)
+
+    def _usual_mode(self, context_window: int) -> ToolMode:
+        count = sum(1 for _ in islice(self._all(), MAX_TOOLS + 1))
+        if not FEW_TOOLS < count <= MAX_TOOLS:
+            return "direct" if count <= FEW_TOOLS else "search"
+        sizes = accumulate(len(json.dumps(asdict(offer))) for offer in self._all_offers)
+        most = context_window * CROWDING_SHARE * CHARACTERS_IN_A_TOKEN
+        return "search" if any(size > most for size in sizes) else "direct"
+
+    def _own_tools(self) -> list[OfferedTool]:
+        if self.mode == "direct":
+            return []
+        search = OfferedTool(search_tool(self._search, for_code=self.mode == "code"))
+        if self.mode == "search":
+            return [search]
+        self._runner.sandbox.pool.expect_untrusted()
+        return [search, OfferedTool(code_tool(self._for_code))]
+
+    def _search(self, query: str, limit: int) -> list[StoredTool]:
+        return self._runner.tool_search.find(
+            self._catalog, query, lambda one: one.spec.tool_name in self, limit
+        )
+
+    def _for_code(self, name: str) -> Tool | PythonTool | None:
+        offered = self.get(name)
+        return offered.tool if offered and not any(offered is own for own in self._own) else None
+
+
+def _by_name(tools: Iterable[OfferedTool]) -> dict[str, OfferedTool]:
+    return {name: one for one in tools for name in (one.signature.model_name, one.signature.tool_name)}
+
+
+def _found_in(entries: Iterable[Entry]) -> Iterator[str]:
+    """What searches gave, and what the model has called: a provider may refuse a call of another tool."""
+    for use in (use for entry in entries for use in entry.tool_uses):
+        yield use.tool_name
+        if use.tool_name == SEARCH_TOOLS and use.state == "ok":
+            # A result that was cut is no longer JSON, and a stored tool of that name gives what it likes.
+            with suppress(ValueError, LookupError, TypeError):
+                yield from [str(hit["name"]) for hit in json.loads(use.result or "")["tools"]]
