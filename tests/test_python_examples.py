@@ -31,6 +31,9 @@ def examples():
 
 
 def call_the_first_tool_then_answer(body):
+    if "response_format" in body:
+        fields = body["response_format"]["json_schema"]["schema"]["properties"]
+        return json.dumps({name: _SAMPLES.get(field["type"], "B-12") for name, field in fields.items()})
     if body["messages"][-1]["role"] == "tool" or not body.get("tools"):
         return "Here you are."
     function = body["tools"][0]["function"]

@@ -41,6 +41,7 @@ export interface Spec {
   returns: ValueType | null;
   secret_contracts: { alias: string }[];
   connections: string[];
+  uses: string[];
 }
 
 export interface Contents {

@@ -11,9 +11,9 @@ export class Chips {
     // Leaving the field counts too, so that a name typed just before Save is not dropped.
     this.entry.addEventListener("change", () => this.takeEntry());
     this.entry.addEventListener("keydown", (event) => {
-      const isSaving = (event.ctrlKey || event.metaKey) && event.key === "s";
-      if (event.key === "Enter") event.preventDefault();
-      if (event.key === "Enter" || isSaving) this.takeEntry();
+      if (event.key !== "Enter") return;
+      event.preventDefault();
+      this.takeEntry();
     });
     if (!box.dataset.source) return;
     const suggest = debounced(150, () => this.suggest());

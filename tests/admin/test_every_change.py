@@ -27,7 +27,7 @@ ROUTES_THAT_READ = {
     "panel.consent.begin",
     *("panel.documents.search", "panel.editing.model_view", "panel.editing.snippets", "panel.unknown"),
     "tools_from_openapi.list_openapi_operations",
-    *("panel.scripts.imports", "libraries.check_library"),
+    *("panel.scripts.imports", "panel.scripts.used_tools", "libraries.check_library"),
 }
 COMMANDS_THAT_READ_OR_RUN = {
     "audit",

@@ -160,3 +160,8 @@ def test_a_fetch_that_is_under_way_when_the_run_ends_goes_no_further(host, web_s
     assert sorted(request.path for request in web_server.requests) == ["/arrived", "/slow"]
     assert [call.error for call in run.calls] == ["unfinished", None]
     assert run.logs[0].message.startswith("The run ended with 1 of its fetch calls under way.")
+
+
+def test_the_log_tells_of_a_fetch_that_failed_unawaited(host):
+    (warning,) = run_body(host, "fetch('no address'); sleep(50)").logs
+    assert "await" in warning.message.lower()

@@ -8,7 +8,7 @@ from tests.support.personas import store_body
 from tests.support.scripts import output_of, spec_of
 from tests.support.waiting import wait_until
 from toolhost.bindings.catalog import BINDINGS, FOR_CODE
-from toolhost.tools.code import code_report, code_tool
+from toolhost.tools.code import code_report, code_to_replay, code_tool
 from toolhost.tools.types.typescript import method_of
 
 PAGE = [{"name": "page", "type": "integer"}]
@@ -28,7 +28,7 @@ def test_code_calls_tools_and_gives_what_it_returns_and_logs(host):
         return all.reduce((a, b) => a + b);"""
     run = run_code(host, code)
     assert code_report(run) == {"result": 33, "logs": ["/b"]}
-    assert host.replays.run(host.runs.get(run.id), code_tool({}.get)).matches
+    assert host.replays.run(host.runs.get(run.id), code_to_replay()).matches
 
 
 def test_an_error_comes_with_its_line_and_the_calls_that_have_run(host):

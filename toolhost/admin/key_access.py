@@ -28,6 +28,9 @@ def access_of(host: Toolhost, scopes: Scopes) -> KeyAccess:
     for persona in personas:
         for tool in persona.tools:
             attached.setdefault((bool(tool.builtin), tool.name), []).append(persona.name)
+        for tagged in host.tools.catalogs.current().tagged(persona.tool_tags).tools:
+            if persona.name not in (names := attached.setdefault((False, tagged.spec.tool_name), [])):
+                names.append(persona.name)
     stored = [
         ReachedTool(
             name=spec.tool_name,

@@ -30,8 +30,7 @@ def save(
 ) -> StoredTool:
     """Creates a tool, or with `tool_id` updates one. The `base_` values are those that were edited."""
     host.tools.check_syntax(spec.script)
-    for name in set(spec.uses) - {spec.tool_name}:
-        host.tools.used_by(tool_id, name)
+    _check_uses(host, tool_id, spec)
     vault = host.services.vault if bindings is not None else None
     with _changing(host, caller, "tool.save", tool_id) as audit, host.services.database.write() as session:
         tool = host.tools.save_in(
@@ -55,7 +54,9 @@ def update(
 ) -> StoredTool:
     """Changes settings, not the script, of whichever version is current."""
     with _changing(host, caller, "tool.save", host.tools.get(tool_name).id):
-        return host.tools.update(tool_name, edit, author=caller.actor)
+        tool = host.tools.update(tool_name, edit, author=caller.actor)
+        _check_uses(host, tool.id, tool.spec)
+        return tool
 
 
 def restore(
@@ -181,6 +182,11 @@ def _rebind_connections(host: Toolhost, tool: StoredTool, seen: Bindings, wanted
     if _connections_of(host, tool.id) not in (seen, wanted):
         raise ConflictError("Someone changed this tool's connections while you were editing them.")
     host.services.connection_store.replace_bindings(tool.id, wanted)
+
+
+def _check_uses(host: Toolhost, tool_id: int | None, spec: ToolSpec) -> None:
+    for name in set(spec.uses) - {spec.tool_name}:
+        host.tools.used_by(tool_id, name)
 
 
 def _declared(bindings: Bindings, aliases: Collection[str]) -> Bindings:

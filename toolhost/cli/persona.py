@@ -1,5 +1,5 @@
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, get_args
 
 import click
 
@@ -8,7 +8,7 @@ from toolhost.accounts.caller import CLI
 from toolhost.admin import personas
 from toolhost.cli.output import json_option, note, print_json, print_table, say
 from toolhost.errors import NotFoundError
-from toolhost.personas.spec import AttachedTool, Persona, StoredPersona
+from toolhost.personas.spec import AttachedTool, Persona, StoredPersona, ToolMode
 from toolhost.validation import invalid_input
 
 
@@ -24,6 +24,10 @@ _SETTINGS = (
     click.option("--tool", "attach", multiple=True, metavar="NAME", help="Attach a stored or built-in tool."),
     click.option(
         "--forced-tool", "force", multiple=True, metavar="NAME", help="Attach one that must be called."
+    ),
+    click.option("--tag", "tool_tags", multiple=True, help='It has the tools with these tags; "" for none.'),
+    click.option(
+        "--tool-mode", type=click.Choice(["auto", *get_args(ToolMode)]), help="How its tools are offered."
     ),
     click.option(
         "--group", "allowed_groups", multiple=True, metavar="NAME", help="Only these groups; or `everyone`."
@@ -161,4 +165,8 @@ def _changed(
         tools[tool.reference] = tool.model_copy(update={"forced": name in force})
     given = {field: value for field, value in settings.items() if value not in (None, ())}
     given |= {field: None for field in ("model", "forum_username") if given.get(field) == ""}
+    if given.get("tool_mode") == "auto":
+        given["tool_mode"] = None
+    if given.get("tool_tags") == ("",):
+        given["tool_tags"] = ()
     return spec.changed(**given, tools=[*tools.values()])

@@ -76,6 +76,10 @@ def disable_command(tool_name: str) -> None:
 @click.option("--allow-host", multiple=True, metavar="HOST", help="Add to the only hosts that it may reach.")
 @click.option("--private-host", multiple=True, metavar="HOST", help="Open a private host to this tool.")
 @click.option("--remove-host", multiple=True, metavar="HOST", help="Take a host off both lists.")
+@click.option("--tag", multiple=True, help="Add a tag.")
+@click.option("--untag", multiple=True, metavar="TAG", help="Take a tag off.")
+@click.option("--use", multiple=True, metavar="TOOL", help="Let it call this tool.")
+@click.option("--unuse", multiple=True, metavar="TOOL", help="No longer let it call this tool.")
 @click.option("--cpu-ms", type=_LIMIT, help="CPU time for each entry point; 0 for the site's limit.")
 @click.option("--heap-mb", type=_LIMIT, help="Heap; 0 for the site's limit.")
 @click.option("--http-requests", type=_LIMIT, help="HTTP requests in a run; 0 for the site's limit.")
@@ -88,7 +92,7 @@ def set_command(tool_name: str, as_json: bool, **options: Any) -> None:
     """Change what only an admin may set, and show it."""
     with Toolhost() as host:
         tool = tools.update(host, CLI, tool_name, lambda spec: _with_options(spec, options))
-    settings = tool.spec.model_dump(mode="json", include=set(ADMIN_FIELDS))
+    settings = tool.spec.model_dump(mode="json", include={*ADMIN_FIELDS, "tags", "uses"})
     if as_json:
         print_json({"tool_name": tool_name, "version": tool.version, **settings})
         return
@@ -103,6 +107,8 @@ def set_command(tool_name: str, as_json: bool, **options: Any) -> None:
                 "Limits",
                 f"{limits.cpu_ms} ms of CPU, {limits.heap_mb} MB, {limits.http_requests} HTTP requests",
             ],
+            ["Tags", ", ".join(tool.spec.tags) or "none"],
+            ["Calls", ", ".join(tool.spec.uses) or "no other tool"],
             ["Needs approval", "yes" if tool.spec.requires_approval else "no"],
             ["Parallel-safe", "yes" if tool.spec.parallel_safe else "no"],
         ],
@@ -125,6 +131,8 @@ def _with_options(spec: ToolSpec, options: dict[str, Any]) -> ToolSpec:
         grants=_edited(spec.grants, options["grant"], options["revoke"]),
         allowed_hosts=_edited(spec.allowed_hosts, options["allow_host"], removed),
         private_hosts=_edited(spec.private_hosts, options["private_host"], removed),
+        tags=_edited(spec.tags, options["tag"], map(str.lower, options["untag"])),
+        uses=_edited(spec.uses, options["use"], options["unuse"]),
         limits=dict(spec.limits) | limits,
         **{
             name: options[name]

@@ -31,6 +31,11 @@ def code_tool(find: Callable[[str], Tool | PythonTool | None]) -> Tool:
     return Tool(_spec(), for_code=find)
 
 
+def code_to_replay() -> Tool:
+    """The recording answers its calls, so it needs no tools."""
+    return code_tool(lambda _name: None)
+
+
 def code_program(code: str, modules: Callable[[], Modules] | None = None) -> Program:
     """With `modules`, its types are removed."""
     if len(code) > MAX_SCRIPT_CHARACTERS:

@@ -182,6 +182,10 @@ class HostCalls:
                 f"The run ended with {under_way} of its fetch calls under way. They were stopped, and may or "
                 "may not have reached their servers. Await each one that must finish."
             )
+        elif (unread := len(self._answers)) and not self._options.replay:
+            self.trace.note(
+                f"The script did not await {unread} of its calls, so their answers and errors went unread."
+            )
 
     def answer(self, name: str, args: list[Any]) -> Answer:
         try:

@@ -14,10 +14,12 @@ READERS_MAY_POST = {
     "panel.editing.snippets",
     "panel.editing.model_view",
     "panel.scripts.imports",
+    "panel.scripts.used_tools",
 }
 READERS_MAY_READ = (
     *("home", "unknown", "account", "images", "runs", "conversations", "logs.index"),
     *("tools.index", "tools.edit", "tools.export", "versions", "documents.index", "scripts.typings"),
+    *("packages.index", "packages.show", "usage.index", "usage.list_budgets"),
     *("libraries.index", "libraries.edit", "libraries.by_name", "libraries.versions"),
     *("personas.index", "personas.edit", "personas.conversations", "personas.export", "persona_versions"),
 )

@@ -29,6 +29,8 @@ def test_every_field_of_the_editor_is_saved_and_shown_again(panel, host, model):
     page.get_by_label("Force lookup").check()
     page.get_by_label("Messages that force tools").fill("2")
     page.get_by_label("Most rounds").fill("5")
+    page.get_by_label("Tags", exact=True).fill("shop\ngithub")
+    page.get_by_label("Tool mode").select_option("code")
 
     page.get_by_role("tab", name="Model").click()
     page.get_by_role("combobox", name="Model").select_option("scripted")
@@ -48,21 +50,29 @@ def test_every_field_of_the_editor_is_saved_and_shown_again(panel, host, model):
     save(page)
 
     expect(page.get_by_role("heading", level=1)).to_have_text("Triage")
-    assert host.personas.store.get("Triage").spec == Persona(
-        name="Triage",
-        description="Sorts topics",
-        system_prompt="Help {username}",
-        examples=[("Hi", "Hello")],
-        tools=[{"name": "Search", "options": {"base_query": "#support"}}, {"name": "lookup", "forced": True}],
-        forced_tool_count=2,
-        max_rounds=5,
-        model="scripted",
-        thinking_effort="low",
-        temperature=0,
-        thinking_message="Sorting...",
-        response_format=[{"key": "tags", "type": "array", "array_type": "string"}],
-        allowed_groups=["team"],
-        allow_personal_messages=True,
+    assert (
+        host.personas.store.get("Triage").spec.model_dump()
+        == Persona(
+            name="Triage",
+            description="Sorts topics",
+            system_prompt="Help {username}",
+            examples=[("Hi", "Hello")],
+            tools=[
+                {"name": "Search", "options": {"base_query": "#support"}},
+                {"name": "lookup", "forced": True},
+            ],
+            forced_tool_count=2,
+            max_rounds=5,
+            tool_tags=["github", "shop"],
+            tool_mode="code",
+            model="scripted",
+            thinking_effort="low",
+            temperature=0,
+            thinking_message="Sorting...",
+            response_format=[{"key": "tags", "type": "array", "array_type": "string"}],
+            allowed_groups=["team"],
+            allow_personal_messages=True,
+        ).model_dump()
     )
     page.reload()
     expect(page.get_by_label("Temperature")).to_have_value("0")

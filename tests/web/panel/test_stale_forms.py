@@ -97,6 +97,7 @@ def test_the_site_and_its_forum(panel, host, ben, live):
     save_is_refused(page, "Title", "Hers", "description")
 
     panel.open("/admin/settings/forum")
+    expect(page.get_by_text("Asking the site")).to_be_hidden()
     site.disconnect_forum(host, ben)
     page.get_by_role("button", name="Test and save").click()
     expect(page.get_by_role("alert").first).to_contain_text("has changed since you opened it")

@@ -10,6 +10,7 @@ from toolhost.bindings.function import Effect
 from toolhost.limits import MB, Limits
 from toolhost.models.tokens import count_tokens
 from toolhost.personas.results import cut, result_text
+from toolhost.tools.code import is_code
 from toolhost.tools.recording import BYTES_KEY
 from toolhost.tools.run import Call, RecordedCall, Run
 from toolhost.tools.run_log import RunOutcome, outcome_of
@@ -53,6 +54,8 @@ class Step:
 @dataclass(frozen=True)
 class TraceView:
     outcome: RunOutcome
+    code: str
+    """A model's own, for a run of `run_code`."""
     model_text: str
     tokens: int
     details: str
@@ -69,6 +72,7 @@ def trace_of(run: Run, limits: Limits | None = None) -> TraceView:
     text = _model_text(run)
     return TraceView(
         outcome=outcome_of(run),
+        code=_code_of(run),
         model_text=text,
         tokens=count_tokens(text),
         details=_with_recorded_images(own_images(run.details), recorded.values()),
@@ -80,6 +84,11 @@ def trace_of(run: Run, limits: Limits | None = None) -> TraceView:
         ],
         shown_per_value=min(MAX_SHOWN, SHOWN_FOR_ALL_CALLS // max(1, 2 * len(recorded))),
     )
+
+
+def _code_of(run: Run) -> str:
+    params = run.recording.params if run.recording and is_code(run) else None
+    return str(params.get("code", "")) if isinstance(params, dict) else ""
 
 
 def _model_text(run: Run) -> str:

@@ -8,6 +8,7 @@ from toolhost.admin import saved_tests
 from toolhost.context import Context
 from toolhost.db.paging import Page
 from toolhost.errors import InvalidError
+from toolhost.tools.code import code_to_replay, is_code
 from toolhost.tools.replay import Replayed
 from toolhost.tools.run import EntryPoint, RunOptions
 from toolhost.tools.saved_tests import SavedTest, SuiteResult, Verdict
@@ -84,7 +85,8 @@ def replay_run(run_id: str, body: Draft) -> Replayed:
     host = current_host()
     tool_id = host.history.listing(run_id).tool_id
     stored = next(iter(host.tools.get_many([tool_id] if tool_id else [])), None)
-    return host.replays.run(host.runs.get(run_id), body.in_place_of(stored))
+    run = host.runs.get(run_id)
+    return host.replays.run(run, code_to_replay() if is_code(run) else body.in_place_of(stored))
 
 
 @resource.operation("GET /tools/<tool_name>/tests")

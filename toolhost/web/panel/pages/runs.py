@@ -6,9 +6,11 @@ from flask.typing import ResponseReturnValue
 from toolhost.admin import saved_tests
 from toolhost.db.base import now
 from toolhost.errors import InvalidError, NotFoundError
+from toolhost.limits import Limits
+from toolhost.tools.code import code_to_replay, is_code
 from toolhost.tools.run_history import SOURCES, RunFilter
 from toolhost.tools.run_periods import WINDOWS, window_since
-from toolhost.tools.spec import StoredTool
+from toolhost.tools.spec import StoredTool, Tool
 from toolhost.validation import invalid_input
 from toolhost.web.current import current_caller, current_host
 from toolhost.web.panel.access import readable
@@ -57,17 +59,26 @@ def index() -> ResponseReturnValue:
 
 @blueprint.get("/<run_id>")
 def show(run_id: str) -> ResponseReturnValue:
-    host, tool = current_host(), _tool_of(run_id)
-    limits = tool and tool.spec.limits.applied_to(host.settings.limits)
-    return render_template("runs/show.html", run=host.runs.get(run_id), tool=tool, limits=limits)
+    run, tool = current_host().runs.get(run_id), _tool_of(run_id)
+    limits = _limits_of(tool)
+    return render_template("runs/show.html", run=run, tool=tool, limits=limits, is_code=is_code(run))
+
+
+@blueprint.get("/<run_id>/nested")
+def nested(run_id: str) -> ResponseReturnValue:
+    try:
+        run, tool = current_host().runs.get(run_id), _tool_of(run_id)
+    except NotFoundError:
+        return render_template("runs/nested.html", run=None)
+    return render_template("runs/nested.html", run=run, limits=_limits_of(tool))
 
 
 @blueprint.post("/<run_id>/replay")
 def replay(run_id: str) -> ResponseReturnValue:
-    host, tool = current_host(), _required_tool_of(run_id)
-    replayed = host.replays.run(host.runs.get(run_id), tool)
-    limits = tool.spec.limits.applied_to(host.settings.limits)
-    return render_template("runs/replayed.html", replayed=replayed, tool=tool, limits=limits)
+    run = current_host().runs.get(run_id)
+    tool = code_to_replay() if is_code(run) else _required_tool_of(run_id)
+    replayed = current_host().replays.run(run, tool)
+    return render_template("runs/replayed.html", replayed=replayed, tool=tool, limits=_limits_of(tool))
 
 
 @blueprint.post("/<run_id>/test")
@@ -80,6 +91,10 @@ def keep(run_id: str) -> ResponseReturnValue:
     else:
         flash(f"{saved} Version {tool.version} fails it: the editor shows the difference.", "warn")
     return redirect(url_for(".show", run_id=run_id))
+
+
+def _limits_of(tool: Tool | None) -> Limits | None:
+    return tool.spec.limits.applied_to(current_host().settings.limits) if tool else None
 
 
 def _tool_of(run_id: str) -> StoredTool | None:

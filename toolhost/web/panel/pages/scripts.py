@@ -1,5 +1,6 @@
 """What the editor of a script, a tool's or a library's, needs to know of the globals and the imports."""
 
+from contextlib import suppress
 from typing import Annotated
 
 from flask import Blueprint, jsonify, request, send_file, url_for
@@ -7,12 +8,14 @@ from flask.typing import ResponseReturnValue
 from pydantic import BaseModel, Field
 
 from toolhost.admin import packages
+from toolhost.db.base import is_id
 from toolhost.db.paging import every_item
 from toolhost.errors import NotFoundError
 from toolhost.modules.packages.bundle import is_node_module, provided_node_modules
 from toolhost.modules.packages.names import SPECIFIER
 from toolhost.modules.program import LIBRARY_PREFIX, NODE_PREFIX, Module
 from toolhost.settings import BUNDLED
+from toolhost.tools.types.typescript import method_of
 from toolhost.web.current import current_caller, current_host
 from toolhost.web.panel.access import can_edit, open_to_readers
 
@@ -23,6 +26,11 @@ class ImportsRequest(BaseModel):
     specifiers: Annotated[list[str], Field(max_length=500)]
     known: dict[str, str] = {}
     """The version of each library and package whose files the editor has."""
+
+
+class UsesRequest(BaseModel):
+    tool_id: int | None = None
+    uses: Annotated[list[str], Field(max_length=200)]
 
 
 class AddRequest(BaseModel):
@@ -65,6 +73,18 @@ def imports() -> ResponseReturnValue:
         missing=missing,
         offered=_offered(),
     )
+
+
+@blueprint.post("/tools")
+@open_to_readers
+def used_tools() -> ResponseReturnValue:
+    asked, methods = UsesRequest.model_validate(request.get_json()), []
+    for name in asked.uses:
+        # A name that is half typed has no types yet, and a save refuses it.
+        with suppress(NotFoundError):
+            tool_id = asked.tool_id if asked.tool_id and is_id(asked.tool_id) else None
+            methods.append(method_of(current_host().tools.used_by(tool_id, name).spec, name))
+    return "\n".join(["interface UsedTools {", *methods, "}"]), {"Content-Type": "text/plain; charset=utf-8"}
 
 
 @blueprint.post("/packages")
