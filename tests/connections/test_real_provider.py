@@ -77,7 +77,7 @@ def test_a_revoked_grant_is_asked_about_once_and_can_be_connected_again(site, pr
 
 
 def test_32_overlapping_runs_on_two_nodes_refresh_once(site, provider, api, refused, host):
-    newest, key = connect(site, provider).access, new_key(host, admin=True).token
+    newest, key = connect(site, provider).access, new_key(host, admin=True).key
     with Server() as one, Server() as two, one.client(key) as a, two.client(key) as b:
         for round_number in range(1, 4):
             refused.add(newest)
@@ -90,7 +90,7 @@ def test_32_overlapping_runs_on_two_nodes_refresh_once(site, provider, api, refu
 
 
 def test_a_node_that_is_killed_as_it_first_uses_a_token_has_stored_it(site, provider, api, web_server, host):
-    old, key, killed = connect(site, provider).access, new_key(host, admin=True).token, Event()
+    old, key, killed = connect(site, provider).access, new_key(host, admin=True).key, Event()
     with Server() as node, node.client(key) as client:
 
         def kill_at_the_new_token(request):
@@ -107,7 +107,7 @@ def test_a_node_that_is_killed_as_it_first_uses_a_token_has_stored_it(site, prov
 
 
 def test_another_node_takes_over_from_one_that_died_with_the_lease(site, provider, web_server, host):
-    key = new_key(host, admin=True).token
+    key = new_key(host, admin=True).key
     with Server() as node, node.client(key) as client:
         token_url = web_server.on("/token", lambda _: node.kill() or Reply(status=500))
         site.add("oauth2-client", token_url=token_url, client_id="app")

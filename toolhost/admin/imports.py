@@ -34,10 +34,15 @@ def import_exports(
 
 def import_openapi(host: Toolhost, caller: Caller, api: Api, choices: Choices) -> list[CreatedTool]:
     with audited(host, caller, deferred=True) as audit:
+        store, names = host.services.connection_store, choices.connection_names.values()
+        known = store.named(list(names))
         created = create_tools(api, choices, host.tools, host.services.database, caller.actor)
+        for name, connection in store.named(set(names) - known.keys()).items():
+            audit.change("connection.create", name, {}, connection.spec.model_dump(mode="json"))
         for tool in created:
             audit.change("tool.import", tool.tool_name, {}, _fields(host, "tool", tool.id, 1))
             tools.audit_bindings(audit, tool.tool_name, {}, host.tools.bindings(tool.id))
+            tools.audit_bindings(audit, tool.tool_name, {}, store.bindings(tool.id), "connections")
         return created
 
 

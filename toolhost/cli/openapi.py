@@ -1,6 +1,7 @@
 """toolhost openapi"""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -10,6 +11,7 @@ from toolhost.cli.output import json_option, print_json, print_table, say
 from toolhost.host import Toolhost
 from toolhost.tools.from_openapi import Api, ApiListing, Choices
 from toolhost.tools.from_openapi.document import MAX_FILE_BYTES
+from toolhost.tools.from_openapi.importer import by_alias
 from toolhost.validation import invalid_input, read_up_to
 
 
@@ -24,21 +26,34 @@ from toolhost.validation import invalid_input, read_up_to
     help="Add authentication, with the alias auth: bearer, basic, header:NAME or query:NAME.",
 )
 @click.option("--secret", "secrets", metavar="ALIAS:NAME", multiple=True, help="Bind a stored secret.")
+@click.option(
+    "--connection",
+    "connections",
+    metavar="ALIAS:NAME",
+    multiple=True,
+    help="Bind a connection. A new one is made from the file and the alias's secret.",
+)
+@click.option(
+    "--client-id",
+    "client_ids",
+    metavar="ALIAS:ID",
+    multiple=True,
+    help="Make an OAuth 2 connection. The alias's secret is the client secret.",
+)
 @click.option("--prefix", default="", help="Goes before each tool's name.")
 @click.option(
     "--approve-writes/--no-approve-writes", default=True, help="Tools for all but GET need approval."
 )
 @json_option
-def openapi_command(
-    file: Path, operations: tuple[str, ...], secrets: tuple[str, ...], as_json: bool, **chosen: object
-) -> None:
+def openapi_command(file: Path, operations: tuple[str, ...], as_json: bool, **chosen: Any) -> None:
     """Make tools from operations of an OpenAPI file. Without any, list them."""
     api = Api(read_up_to(file, MAX_FILE_BYTES))
     if not operations:
         return print_json(api.listing().model_dump(mode="json")) if as_json else _print_listing(api.listing())
-    bindings = dict(pair.partition(":")[::2] for pair in secrets)
+    for name in ("secrets", "connections", "client_ids"):
+        chosen[name] = by_alias(chosen[name])
     with invalid_input("The options"):
-        choices = Choices.model_validate({"operations": operations, "secrets": bindings, **chosen})
+        choices = Choices.model_validate({"operations": operations, **chosen})
     with Toolhost() as host:
         created = imports.import_openapi(host, Caller.local("cli"), api, choices)
     if as_json:
@@ -47,8 +62,12 @@ def openapi_command(
         say(f"Created tool {tool.tool_name}")
         for alias in tool.unbound_aliases:
             say(f"  - Bind a secret: toolhost secret set NAME --bind {tool.tool_name}:{alias}")
+        if tool.connection:
+            say(f"  - It uses the connection {tool.connection}.")
         for remark in tool.notes:
             say(f"  - {remark}")
+    for command in dict.fromkeys(tool.connection_command for tool in created if tool.connection_command):
+        say(f"Add their connection, with --bind TOOL:ALIAS for each tool: {command}")
     return None
 
 

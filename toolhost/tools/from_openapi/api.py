@@ -38,6 +38,7 @@ class ApiListing(BaseModel):
     title: str
     base_url: str = Field(description="Of the file's first server. Empty if it gives no whole address.")
     secret_aliases: dict[str, str] = Field(description="What the secret behind each must hold.")
+    oauth_aliases: list[str] = Field(description="Those of them that become OAuth 2 connections.")
     operations: list[ListedOperation]
 
 
@@ -53,11 +54,12 @@ class Api:
             self._add(method, path, item)
 
     def listing(self) -> ApiListing:
-        credentials = (one for operation in self._operations.values() for one in operation.credentials)
+        credentials = [one for operation in self._operations.values() for one in operation.credentials]
         return ApiListing(
             title=prose(self._root.info.title, 100),
             base_url=self.base_url,
             secret_aliases={one.alias: storable(one.hint) for one in credentials},
+            oauth_aliases=[*dict.fromkeys(one.alias for one in credentials if one.flow)],
             operations=[*self._listed.values()],
         )
 

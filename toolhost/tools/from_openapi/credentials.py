@@ -1,14 +1,14 @@
-"""How an API wants to know its caller. Each credential becomes a secret alias, never a parameter."""
+"""How an API wants to know its caller. Each credential becomes an alias, never a parameter."""
 
 import re
 from dataclasses import dataclass
 from typing import Literal
 
 from toolhost.errors import InvalidError
-from toolhost.text import clip
+from toolhost.text import clip, storable
 from toolhost.tools.from_openapi.document import Document
 from toolhost.tools.from_openapi.names import snake_case
-from toolhost.tools.from_openapi.outline import ApiParameter, Requirements, Root, SecurityScheme
+from toolhost.tools.from_openapi.outline import ApiParameter, Flow, Requirements, Root, SecurityScheme
 
 ADDED_ALIAS = "auth"
 _ADDED = re.compile(r"(bearer|basic)|(header|query):([\w.\[\]-]{1,200})", re.ASCII | re.IGNORECASE)
@@ -26,9 +26,14 @@ class Credential:
     location: Literal["header", "query", "cookie"]
     name: str
     scheme: Literal["Bearer", "Basic"] | None = None
+    flow: Flow | None = None
+    """How a connection gets the token: by the authorization code if it has that URL."""
+    scopes: tuple[str, ...] = ()
 
     @property
     def hint(self) -> str:
+        if self.flow:
+            return f"With a client id, the OAuth 2 client secret for {self.flow.token_url}. Without, a token"
         if self.scheme == "Basic":
             return "user:password, for Basic authentication"
         if self.scheme == "Bearer":
@@ -63,7 +68,8 @@ def required_credentials(document: Document, root: Root, alternatives: Requireme
     schemes = root.components.security_schemes
     for names in filter(None, alternatives):
         found = [
-            _of(name, SecurityScheme.model_validate(document.resolved(schemes.get(name)))) for name in names
+            _of(name, SecurityScheme.model_validate(document.resolved(schemes.get(name))), names[name])
+            for name in names
         ]
         if all(found):
             return list(filter(None, found))
@@ -75,10 +81,21 @@ def required_credentials(document: Document, root: Root, alternatives: Requireme
     return []
 
 
-def _of(name: str, scheme: SecurityScheme) -> Credential | None:
+def _usable_flow(scheme: SecurityScheme) -> Flow | None:
+    """Client credentials come first, as they need nobody to sign in."""
+    client, code = scheme.flows.client_credentials, scheme.flows.authorization_code
+    if client and client.token_url:
+        return client.model_copy(update={"authorization_url": ""})
+    return code if code and code.token_url and code.authorization_url else None
+
+
+def _of(name: str, scheme: SecurityScheme, scopes: object) -> Credential | None:
     alias, kind = snake_case(name) or "credential", scheme.type.lower()
     if kind == "apikey" and scheme.name:
         return Credential(alias, scheme.location, scheme.name)
+    if kind == "oauth2" and (flow := _usable_flow(scheme)):
+        asked = tuple(storable(str(scope)) for scope in scopes[:200]) if isinstance(scopes, list) else ()
+        return Credential(alias, "header", "Authorization", "Bearer", flow, asked)
     if kind in ("oauth2", "openidconnect") or scheme.scheme.lower() == "bearer":
         return Credential(alias, "header", "Authorization", "Bearer")
     return Credential(alias, "header", "Authorization", "Basic") if scheme.scheme.lower() == "basic" else None

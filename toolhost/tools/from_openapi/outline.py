@@ -51,7 +51,18 @@ class Root(Part):
     components: Components = Components()
 
 
+class Flow(Part):
+    token_url: Annotated[str, Field(max_length=1000)] = ""
+    authorization_url: Annotated[str, Field(max_length=1000)] = ""
+
+
+class Flows(Part):
+    client_credentials: Flow | None = None
+    authorization_code: Flow | None = None
+
+
 class SecurityScheme(Part):
+    flows: Flows = Flows()
     type: str = ""
     scheme: str = ""
     name: WireName | None = None

@@ -54,8 +54,11 @@ function multipart(fields, boundary) {
 }"""
 
 
-def write_script(operation: Operation, inputs: Sequence[Input], base_url: str) -> str:
-    statements = "\n".join(_statements(operation, inputs))
+def write_script(
+    operation: Operation, inputs: Sequence[Input], base_url: str, connection: str | None = None
+) -> str:
+    """`connection` is the alias of the credential that the host adds."""
+    statements = "\n".join(_statements(operation, inputs, connection))
     helpers = (
         (_SEGMENT, any(one.location == "path" for one in inputs)),
         (_BRACKETED, any(map(_is_bracketed, inputs))),
@@ -70,8 +73,9 @@ def write_script(operation: Operation, inputs: Sequence[Input], base_url: str) -
     return "\n\n".join(parts) + "\n"
 
 
-def _statements(operation: Operation, inputs: Sequence[Input]) -> Iterator[str]:
-    media_type, credentials = _media_type(operation), operation.credentials
+def _statements(operation: Operation, inputs: Sequence[Input], connection: str | None) -> Iterator[str]:
+    media_type = _media_type(operation)
+    credentials = [one for one in operation.credentials if one.alias != connection]
     yield f"  const url = new URL({_url(operation.path, inputs)});"
     query = [_form_entry(one) for one in inputs if one.location == "query"]
     # Credentials come last, so that no argument can replace one.
@@ -84,6 +88,8 @@ def _statements(operation: Operation, inputs: Sequence[Input]) -> Iterator[str]:
     if any(one.location == "header" and not one.parameter.required for one in inputs):
         yield "  for (const name in headers) if (headers[name] === undefined) delete headers[name];"
     options = f'method: "{operation.method}", redirect: "manual", headers'
+    if connection:
+        options += f", connection: {_literal(connection)}"
     if media_type:
         yield f"  const body = {_body(inputs, media_type)};"
         sent = {FORM: "body", MULTIPART: "body: multipart(body ?? {}, boundary)"}

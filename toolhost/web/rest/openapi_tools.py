@@ -5,6 +5,7 @@ from pydantic import Field
 from toolhost.admin import imports
 from toolhost.db.paging import Page
 from toolhost.tools.from_openapi import Api, ApiListing, Choices, CreatedTool
+from toolhost.tools.from_openapi.importer import by_alias
 from toolhost.validation import invalid_input
 from toolhost.web.current import current_caller, current_host
 from toolhost.web.endpoints.inputs import Input
@@ -20,6 +21,14 @@ class OperationChoices(Input):
     )
     prefix: str = Field(default="", description="Goes before each tool_name.")
     secret: list[str] = Field(default=[], description="`ALIAS:NAME` binds an alias to a stored secret.")
+    connection: list[str] = Field(
+        default=[],
+        description="`ALIAS:NAME` binds a connection. A new one is made from the file and the alias's secret.",
+    )
+    client_id: list[str] = Field(
+        default=[],
+        description="`ALIAS:ID` makes an OAuth 2 connection. The alias's secret is the client secret.",
+    )
     approve_writes: bool = Field(default=True, description="Tools for all but GET need approval.")
     auth: str | None = Field(
         default=None,
@@ -46,9 +55,12 @@ def create_openapi_tools(query: OperationChoices, body: bytes) -> Page[CreatedTo
 
     The body is the file. All of the tools are made, or none.
     """
-    secrets = dict(pair.partition(":")[::2] for pair in query.secret)
     with invalid_input("The request's query"):
         choices = Choices(
-            operations=query.operation, secrets=secrets, **query.model_dump(exclude={"operation", "secret"})
+            operations=query.operation,
+            secrets=by_alias(query.secret),
+            connections=by_alias(query.connection),
+            client_ids=by_alias(query.client_id),
+            **query.model_dump(exclude={"operation", "secret", "connection", "client_id"}),
         )
     return Page(items=imports.import_openapi(current_host(), current_caller(), Api(body), choices))

@@ -31,6 +31,8 @@ def submit() -> ResponseReturnValue:
     flash(f"Created {created[0].tool_name}." if len(created) == 1 else f"Created {len(created)} tools.")
     if unbound := sorted({alias for tool in created for alias in tool.unbound_aliases}):
         flash(f"Before a run, bind a secret to {', '.join(unbound)}.", "warn")
+    if any(tool.connection_command for tool in created):
+        flash("Before a run, add a connection and bind it to the new tools.", "warn")
     if len(created) == 1:
         return redirect(url_for("panel.tools.edit", tool_id=created[0].id))
     if noted := [tool for tool in created if tool.notes]:
@@ -38,6 +40,11 @@ def submit() -> ResponseReturnValue:
         more = f" In all, {counted(len(noted), 'tool')} leave a pattern to the API." if noted[1:] else ""
         flash(f"{noted[0].tool_name}: {noted[0].notes[0]}{more}", "info")
     return redirect(url_for("panel.tools.index"))
+
+
+def _by_alias(prefix: str) -> dict[str, str]:
+    fields = filled_in(name for name in request.form if name.startswith(prefix))
+    return {name.removeprefix(prefix): value for name, value in fields.items()}
 
 
 def _chosen(api: Api) -> Choices:
@@ -57,6 +64,8 @@ def _chosen(api: Api) -> Choices:
             **filled_in(["base_url", "prefix"]),
             "operations": form.getlist("operations"),
             "secrets": {alias: name for alias, name in bindings.items() if name},
+            "connections": _by_alias("connection-"),
+            "client_ids": _by_alias("client-id-"),
             "auth": auth,
             "allow_private": "allow_private" in form,
             "approve_writes": "approve_writes" in form,
