@@ -47,7 +47,6 @@ def test_an_admin_adds_connects_and_binds_a_connection_and_mends_it(panel, provi
     page.get_by_role("button", name="Test", exact=True).click()
     expect(page.get_by_text("answered with the status 200")).to_be_visible()
     panel.check_quality()
-    page.screenshot(path="/tmp/conn_a.png", full_page=True)
 
     panel.open(f"/admin/tools/{tool.id}")
     page.get_by_role("tab", name="Access").click()
@@ -63,13 +62,11 @@ def test_an_admin_adds_connects_and_binds_a_connection_and_mends_it(panel, provi
     page.reload()
     expect(page.get_by_text("The connection shop has lost its access")).to_be_visible()
     page.get_by_role("tab", name="Access").click()
-    page.screenshot(path="/tmp/conn_b.png")
     page.get_by_role("button", name="Connect again").click()
     allow(page, "ada")
     assert Site(host).get(f"{provider.url}/me").output[0] == 200
     panel.open("/admin/connections")
     panel.check_quality()
-    page.screenshot(path="/tmp/conn_c.png")
 
 
 def test_a_callback_that_this_browser_did_not_begin_is_refused(client, host, web_server):

@@ -36,7 +36,7 @@ class Choices(BaseModel):
     secrets: dict[str, str] = {}
     """Names of stored secrets, by alias."""
     connections: dict[str, str] = {}
-    """Names of connections, by alias. One that does not exist is made from the file and the alias's secret."""
+    """Names of connections, by alias. A new one is made from the file and the alias's secret."""
     client_ids: dict[str, str] = {}
     """By alias, for OAuth 2 connections that are to be made. Each is named as its alias, unless given."""
     approve_writes: bool = True

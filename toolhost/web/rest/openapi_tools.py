@@ -23,7 +23,7 @@ class OperationChoices(Input):
     secret: list[str] = Field(default=[], description="`ALIAS:NAME` binds an alias to a stored secret.")
     connection: list[str] = Field(
         default=[],
-        description="`ALIAS:NAME` binds a connection. A new one is made from the file and the alias's secret.",
+        description="`ALIAS:NAME` binds a connection, or makes it from the file and the alias's secret.",
     )
     client_id: list[str] = Field(
         default=[],
