@@ -14,7 +14,7 @@ def test_a_connection_is_added_bound_and_changed(admin, host):
     assert [use["tool_name"] for use in ok(read)["used_by"]] == ["get"]
     seen = {"If-Match": read.headers["ETag"]}
     ok(admin.put("/connections/shop", json=SHOP | {"header": "X-Key"}, headers=seen))
-    assert admin.put("/connections/shop", json=SHOP, headers=seen).status_code == 409
+    assert admin.put("/connections/shop", json=SHOP, headers=seen).status_code == 412
     assert ok(admin.post("/connections/shop/test"))["ok"]
     assert admin.delete("/connections/shop").status_code == 409
     assert admin.post("/connections", json=SHOP | {"hosts": []}).status_code == 422
