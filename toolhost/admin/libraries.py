@@ -31,24 +31,39 @@ def save(
 ) -> SavedLibrary:
     """First replays the tests of every tool that uses it. Only `force` saves what breaks one."""
     require_admin(caller)
-    modules, libraries = host.modules, host.modules.libraries
-    compiled, find = modules.check_library(spec)
+    modules = host.modules
+    _, find = modules.check_library(spec)
     impact = Impact()
     if library_id is not None:
         impact = impact_of(spec.specifier, find, modules, host.tools, host.tests)
     if impact.breaks and not force:
         raise BreaksToolsError(spec.specifier, impact)
+    note = f"Saved despite {counted(len(impact.breaks), 'failing test')}." if impact.breaks else ""
+    saved = store(host, caller, spec, library_id=library_id, base_version=base_version, note=note)
+    return SavedLibrary(**dict(saved), impact=impact)
+
+
+def store(
+    host: Toolhost,
+    caller: Caller,
+    spec: LibrarySpec,
+    *,
+    library_id: int | None = None,
+    base_version: int | None = None,
+    note: str = "",
+) -> Library:
+    """For a caller that has replayed the tests."""
+    libraries = host.modules.libraries
     with audited(host, caller) as audit:
-        # Again, as another library may have gone, or come to import this one.
-        modules.check_library(spec)
+        # In the transaction, as another library may have gone, or come to import this one.
+        compiled, _ = host.modules.check_library(spec)
         before = {} if library_id is None else fields_of(libraries.get_by_id(library_id))
         saved = libraries.save(
             spec, compiled, author=caller.actor, library_id=library_id, base_version=base_version
         )
-        note = f"Saved despite {counted(len(impact.breaks), 'failing test')}." if impact.breaks else ""
         action = "library.save" if before else "library.create"
         audit.change(action, spec.specifier, before, fields_of(saved), note)
-    return SavedLibrary(**dict(saved), impact=impact)
+        return saved
 
 
 def restore(

@@ -85,18 +85,34 @@ def install(
     First replays the tests of every tool that uses one. Only `force` stores what breaks a test.
     """
     require_admin(caller)
-    modules, store = host.modules, host.modules.packages
-    bundles = _with_peers(bundles, before)
-    _check_peers({**before, **{name: bundle.about for name, bundle in bundles.items()}}, bundles)
-    changed = [name for name in bundles if name not in before or before[name].digest != bundles[name].digest]
-    for name in changed:
-        modules.check_package(name, bundles)
+    modules, bundles = host.modules, _with_peers(bundles, before)
+    changed = check(host, bundles, before)
     find = modules.finder(bundles)
     impacts = {name: impact_of(name, find, modules, host.tools, host.tests) for name in changed}
     for name, impact in impacts.items():
         if impact.breaks and not force:
             raise BreaksToolsError(name, impact)
+    return save(host, caller, bundles, before, impacts)
 
+
+def check(host: Toolhost, bundles: Mapping[str, Bundle], before: Mapping[str, Package]) -> list[str]:
+    """Refuses bundles that do not load, or do not fit their peers. Names those whose code is new."""
+    _check_peers({**before, **{name: bundle.about for name, bundle in bundles.items()}}, bundles)
+    changed = [name for name in bundles if name not in before or before[name].digest != bundles[name].digest]
+    for name in changed:
+        host.modules.check_package(name, bundles)
+    return changed
+
+
+def save(
+    host: Toolhost,
+    caller: Caller,
+    bundles: Mapping[str, Bundle],
+    before: Mapping[str, Package],
+    impacts: Mapping[str, Impact],
+) -> list[PackageChange]:
+    """For a caller that has replayed the tests. `impacts` has each package that `check` named."""
+    store = host.modules.packages
     with audited(host, caller) as audit:
         with host.services.database.write() as session:
             begin_change(session)
@@ -108,12 +124,12 @@ def install(
         after, changes = store.all(), []
         for name in bundles:
             old, impact = current.get(name), impacts.get(name, Impact())
-            was = _fields(old) if old and (old.stored or name in changed) else {}
+            was = _fields(old) if old and (old.stored or name in impacts) else {}
             note = f"Saved despite {counted(len(impact.breaks), 'failing test')}." if impact.breaks else ""
             audit.change("package.upgrade" if was else "package.add", name, was, _fields(after[name]), note)
             changes.append(
                 PackageChange(
-                    package=after[name], previous=old and old.version, changed=name in changed, impact=impact
+                    package=after[name], previous=old and old.version, changed=name in impacts, impact=impact
                 )
             )
         return changes

@@ -27,10 +27,15 @@ def save(
     base_bindings: Bindings | None = None,
     connections: Bindings | None = None,
     base_connections: Bindings | None = None,
+    is_checked: bool = False,
 ) -> StoredTool:
-    """Creates a tool, or with `tool_id` updates one. The `base_` values are those that were edited."""
-    host.tools.check_syntax(spec.script)
-    _check_uses(host, tool_id, spec)
+    """Creates a tool, or with `tool_id` updates one. The `base_` values are those that were edited.
+
+    A caller that saves several tools, which may use each other, checks them together and says `is_checked`.
+    """
+    if not is_checked:
+        host.tools.check_syntax(spec.script)
+        _check_uses(host, tool_id, spec)
     vault = host.services.vault if bindings is not None else None
     with _changing(host, caller, "tool.save", tool_id) as audit, host.services.database.write() as session:
         tool = host.tools.save_in(

@@ -42,6 +42,7 @@ class LibraryVersionRow(Base):
     spec: Mapped[Json]
     compiled: Mapped[Json]
     author: Mapped[str]
+    git_commit: Mapped[str | None]
     created_at: Mapped[CreatedAt]
 
 

@@ -31,6 +31,7 @@ class PersonaVersionRow(Base):
     tool_ids: Mapped[Json]
     """By the names in `spec`, so that a tool stays attached when it is renamed."""
     author: Mapped[str]
+    git_commit: Mapped[str | None]
     created_at: Mapped[CreatedAt]
 
 

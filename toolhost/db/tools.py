@@ -39,6 +39,7 @@ class ToolVersionRow(Base):
     compiled: Mapped[Json | None]
     """Null for classic JavaScript."""
     author: Mapped[str]
+    git_commit: Mapped[str | None]
     created_at: Mapped[CreatedAt]
 
 

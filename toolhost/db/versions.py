@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from toolhost.errors import ConflictError
 
@@ -12,6 +12,7 @@ class VersionListing(BaseModel):
 
     number: int
     author: str
+    git_commit: str | None = Field(default=None, description="Of the project that it was pushed from.")
     created_at: datetime
 
 

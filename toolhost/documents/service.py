@@ -55,7 +55,14 @@ class Index:
 
     def add(self, owner: Owner | int, filename: str, data: bytes) -> Document:
         """Reads the file now and queues its indexing. It replaces a file of that name once it is ready."""
-        owner, text = Owner.of(owner), _checked_text(filename, data)
+        _check_filename(filename)
+        return self.add_text(owner, filename, read_text(filename, data), len(data))
+
+    def add_text(self, owner: Owner | int, filename: str, text: str, size: int) -> Document:
+        """As `add`, for a file of `size` bytes that has been read."""
+        owner = Owner.of(owner)
+        _check_filename(filename)
+        _check_text(filename, text)
         with self._database.write() as session:
             if not owner.lock(session):
                 raise NotFoundError(f"That {owner.kind} no longer exists.")
@@ -63,7 +70,7 @@ class Index:
             session.execute(
                 delete(DocumentRow).where(builds.named(owner, filename), DocumentRow.id.not_in(searchable))
             )
-            session.add(DocumentRow(**owner.columns, filename=filename, size=len(data), text=text))
+            session.add(DocumentRow(**owner.columns, filename=filename, size=size, text=text))
             builds.plan(session, self._jobs, owner)
             document = listing.document_named(session, owner, filename)
             name = owner.name(session)
@@ -206,12 +213,14 @@ class Index:
         return Search(self._database, self._embedders)
 
 
-def _checked_text(filename: str, data: bytes) -> str:
+def _check_filename(filename: str) -> None:
     if not 0 < len(filename) <= MAX_FILENAME_LENGTH or _NOT_IN_A_FILENAME.search(filename):
         raise InvalidError(
             f"A filename has 1 to {MAX_FILENAME_LENGTH} characters, with no slash or control character."
         )
-    text = read_text(filename, data)
+
+
+def _check_text(filename: str, text: str) -> None:
     if any(len(section.metadata or "") > MAX_METADATA_LENGTH for section in sections(text)):
         raise LimitError(
             f"{filename} has a [[metadata …]] marker of more than {MAX_METADATA_LENGTH:,} characters. "
@@ -219,4 +228,3 @@ def _checked_text(filename: str, data: bytes) -> str:
         )
     if not without_markers(text):
         raise InvalidError(f"{filename} has no text.")
-    return text

@@ -63,10 +63,10 @@ class Modules:
                 self._programs[compiled.source] = token, program
         return program
 
-    def check(self, script: str) -> Compiled:
+    def check(self, script: str, find: Finder | None = None) -> Compiled:
         """Raises a ScriptSyntaxError unless a tool with this script can be saved. Runs none of it."""
         compiled = self.compiler.compile(script)
-        self._load_check.refuse_unloadable(compiled.imports, self.finder())
+        self._load_check.refuse_unloadable(compiled.imports, find or self.finder())
         return compiled
 
     def check_package(self, name: str, drafts: Mapping[str, Bundle]) -> None:
@@ -80,12 +80,12 @@ class Modules:
                 return
         raise InvalidError(next(iter(problems), f"{name} has no JavaScript to import."))
 
-    def check_library(self, spec: LibrarySpec) -> tuple[Compiled, Finder]:
+    def check_library(self, spec: LibrarySpec, others: Finder | None = None) -> tuple[Compiled, Finder]:
         """Likewise for a library. The finder has it in place of the stored one."""
         compiled = self.compiler.compile(spec.script, as_module=True)
         if compiled.awaits:
             raise ScriptSyntaxError("A library cannot use await outside a function.")
-        draft, find_stored = module_of(spec, compiled, "draft"), self.finder()
+        draft, find_stored = module_of(spec, compiled, "draft"), others or self.finder()
 
         def find(specifier: str) -> Module:
             return draft if specifier == draft.name else find_stored(specifier)

@@ -213,7 +213,7 @@ def _version(session: Session, persona: PersonaRow, number: int) -> PersonaVersi
         for tool in row.spec["tools"]
     ]
     spec = Persona.model_validate(row.spec | {"tools": tools})
-    return PersonaVersion(number=number, author=row.author, created_at=row.created_at, spec=spec)
+    return PersonaVersion(**dict(VersionListing.model_validate(row)), spec=spec)
 
 
 def _tool_ids(session: Session, spec: Persona) -> dict[str, int]:

@@ -49,9 +49,14 @@ def sealed(originals: list[str], cipher: "Cipher") -> str:
     return base64.b64encode(cipher.encrypt(json.dumps(originals).encode())).decode()
 
 
+def sealed_values(recording: Recording, cipher: "Cipher") -> list[str]:
+    values: list[str] = json.loads(cipher.decrypt(base64.b64decode(recording.sealed or "")))
+    return values
+
+
 def unsealed(recording: Recording, cipher: "Cipher") -> Recording:
     """With what only looked like a credential back in place. Known credentials were never kept."""
-    originals = iter(json.loads(cipher.decrypt(base64.b64decode(recording.sealed or ""))))
+    originals = iter(sealed_values(recording, cipher))
     params = restored(recording.params, originals)
     calls = []
     for call in recording.calls:

@@ -1,13 +1,13 @@
 """Runs that an admin has kept as tests. A test replays its run offline, and expects the same outcome."""
 
 import json
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from datetime import datetime
 from itertools import count
 
 from pydantic import BaseModel, ConfigDict, Field
 from sqlalchemy import delete, select, update
-from sqlalchemy.orm import Session
+from sqlalchemy.orm import Session, undefer
 
 from toolhost.db.base import is_id
 from toolhost.db.database import Database
@@ -58,7 +58,7 @@ class SavedTests:
     def keep(self, tool_id: int, run: Run, *, author: str, name: str = "") -> SavedTest:
         """Makes `run`, failed or not, a test of the tool. With no name, it is named after its arguments."""
         recording = recording_of(run)
-        _refuse_unrepeatable(run)
+        refuse_unrepeatable(run)
         name = " ".join(storable(name).split())
         if len(name) > MAX_NAME_LENGTH:
             raise InvalidError(f"A test's name can have at most {MAX_NAME_LENGTH} characters.")
@@ -76,7 +76,7 @@ class SavedTests:
                 raise LimitError(f"A tool can have at most {MAX_TESTS} tests. Delete one first.")
             if name in taken:
                 raise ConflictError(f"The tool already has a test named {name!r}.")
-            row.name = name or _free_name(recording, taken)
+            row.name = name or free_name(recording, taken)
             session.add(row)
             session.flush()
             return SavedTest.model_validate(row)
@@ -97,9 +97,13 @@ class SavedTests:
         """The test, and the run that it expects."""
         with self._database.read() as session:
             row = _row(session, tool_id, test_id)
-            expected = Run.model_validate_json(row.run)
-            expected.recording = Recording.model_validate_json(row.recording)
-            return SavedTest.model_validate(row), expected
+            return _opened(row)
+
+    def every(self) -> Iterator[tuple[SavedTest, Run]]:
+        """As `get`, for all tools."""
+        query = select(SavedTestRow).options(undefer("*")).order_by(SavedTestRow.id)
+        with self._database.read() as session:
+            yield from map(_opened, session.scalars(query.execution_options(yield_per=20)))
 
     def run(self, tool: Tool, test_id: int) -> Verdict:
         """`tool` is the stored tool, or a draft with its id."""
@@ -116,12 +120,7 @@ class SavedTests:
         """From now on, the test expects what `tool` gives."""
         test, expected = self.get(tool.id, test_id)
         verdict = self._verdict(tool, test, expected)
-        if verdict.missing:
-            raise InvalidError(
-                f"The test has no reply for {verdict.missing[0].name}, so this result means nothing. "
-                "Run the tool again, and save that run as a test."
-            )
-        _refuse_host_fault(verdict.run)
+        refuse_unacceptable(verdict)
         expected = expected.model_copy(update={key: getattr(verdict.run, key) for key in _OUTCOME_FIELDS})
         with self._database.write() as session:
             change = update(SavedTestRow).values(run=expected.model_dump_json().encode())
@@ -138,6 +137,12 @@ class SavedTests:
         return Verdict(test=test, **dict(self._replays.run(expected, tool, source="test")))
 
 
+def _opened(row: SavedTestRow) -> tuple[SavedTest, Run]:
+    expected = Run.model_validate_json(row.run)
+    expected.recording = Recording.model_validate_json(row.recording)
+    return SavedTest.model_validate(row), expected
+
+
 def _row(session: Session, tool_id: int | None, test_id: int) -> SavedTestRow:
     row = session.get(SavedTestRow, test_id) if is_id(test_id) else None
     if row is None or row.tool_id != tool_id:
@@ -145,7 +150,7 @@ def _row(session: Session, tool_id: int | None, test_id: int) -> SavedTestRow:
     return row
 
 
-def _refuse_unrepeatable(run: Run) -> None:
+def refuse_unrepeatable(run: Run) -> None:
     _refuse_host_fault(run)
     for call in recording_of(run).calls:
         if not call.complete or call.error_code == NotRecordedError.code:
@@ -156,12 +161,21 @@ def _refuse_unrepeatable(run: Run) -> None:
             )
 
 
+def refuse_unacceptable(replayed: Replayed) -> None:
+    if replayed.missing:
+        raise InvalidError(
+            f"The test has no reply for {replayed.missing[0].name}, so this result means nothing. "
+            "Run the tool again, and save that run as a test."
+        )
+    _refuse_host_fault(replayed.run)
+
+
 def _refuse_host_fault(run: Run) -> None:
     if run.error and run.error.kind in ("busy", "internal"):
         raise InvalidError(f"A test cannot expect a fault of the host: {run.error.message}")
 
 
-def _free_name(recording: Recording, taken: Collection[str]) -> str:
+def free_name(recording: Recording, taken: Collection[str]) -> str:
     params = recording.params if isinstance(recording.params, dict) else {}
     words = ", ".join(f"{key}: {json.dumps(value, ensure_ascii=False)}" for key, value in params.items())
     plain = "No arguments" if recording.entry == "invoke" else recording.entry

@@ -23,8 +23,14 @@ def method_of(signature: ToolSignature, name: str | None = None) -> str:
     return f"{_comment(told)}{_key(name or signature.tool_name)}({params}): Promise<{returns}>;"
 
 
+def params_of(signature: ToolSignature) -> str:
+    """The type of the argument of `invoke`, in which defaults are filled in."""
+    return _Writer(signature, fills_defaults=True).fields(signature.parameters)
+
+
 class _Writer:
-    def __init__(self, signature: ToolSignature) -> None:
+    def __init__(self, signature: ToolSignature, *, fills_defaults: bool = False) -> None:
+        self._fills_defaults = fills_defaults
         self._structs = {struct.name: struct for struct in signature.structs}
         self._open: list[str] = []
 
@@ -39,7 +45,8 @@ class _Writer:
         return f"{{ {'; '.join(members)} }}" if members else "{}"
 
     def _member(self, field: Parameter) -> str:
-        key = _key(field.name) + ("" if field.required else "?")
+        is_filled_in = self._fills_defaults and field.default is not None and field.apply_default
+        key = _key(field.name) + ("" if field.required or is_filled_in else "?")
         return f"{_comment(_help(field))}{key}: {self.type_of(field)}"
 
     def _bare(self, declared: ValueType) -> str:
