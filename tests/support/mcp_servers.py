@@ -35,6 +35,7 @@ class SdkServer:
         server = Server("test", on_list_tools=self._list, on_call_tool=self._call)
         self._app = server.streamable_http_app()
         self._socket = socket.create_server(("127.0.0.1", 0))
+        self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self.url = f"http://127.0.0.1:{self._socket.getsockname()[1]}/mcp"
         config = uvicorn.Config(self._guarded, interface="asgi3", log_config=None, ws="none")
         self._server = uvicorn.Server(config)
