@@ -35,6 +35,7 @@ if TYPE_CHECKING:
     from toolhost.tracing import Tracer
     from toolhost.uploads import Uploads
     from toolhost.uploads.attachments import Attachments
+    from toolhost.variables import Variables
     from toolhost.vault.cipher import Cipher
     from toolhost.vault.vault import Vault
 
@@ -83,6 +84,12 @@ class Services:
         from toolhost.vault.vault import Vault
 
         return Vault(self.database, self.cipher)
+
+    @built_once
+    def variables(self) -> Variables:
+        from toolhost.variables import Variables
+
+        return Variables(self.database)
 
     @built_once
     def egress(self) -> Egress:

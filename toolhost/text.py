@@ -33,6 +33,11 @@ def clip(text: str, length: int) -> str:
     return text if len(text) <= length else text[: length - 1] + "…"
 
 
+def without_comments(script: str) -> str:
+    """Only comments that begin a line: elsewhere // may be part of a URL."""
+    return re.sub(r"^[ \t]*(?://[^\n]*|/\*.*?(?:\*/|\Z))", "", script, flags=re.MULTILINE | re.DOTALL)
+
+
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 

@@ -60,6 +60,7 @@ BINDINGS = {
     "tools": Binding(("tools",)),
     "upload": Binding(("upload",), ("upload",)),
     "url": Binding(("URL", "URLSearchParams"), ("url",)),
+    "vars": Binding(("vars",), ("variables",)),
 }
 _OWN_GLOBALS = frozenset(
     (

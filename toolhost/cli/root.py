@@ -42,6 +42,7 @@ COMMANDS = {
     "todo": "todo",
     "upload": "upload",
     "usage": "usage",
+    "var": "variable",
 }
 
 

@@ -25,6 +25,7 @@ from toolhost.tools.import_export.todo import left_to_do
 from toolhost.tools.import_export.writing import CHUNK_FIELDS
 from toolhost.tools.spec import ToolSpec
 from toolhost.tools.store import ToolStore
+from toolhost.variables import Variables
 
 # Some kinds of export file have no place for these.
 _KEPT_UNLESS_MENTIONED = ("secret_contracts", "loading_message", *CHUNK_FIELDS)
@@ -128,6 +129,7 @@ class Importer:
             connected=session.scalars(select(ConnectionBindingRow.alias).filter_by(tool_id=tool.id)).all(),
             documents=Owner("tool", tool.id).filenames(session),
             has_model=session.scalar(select(ModelRow.id).limit(1)) is not None,
+            variables=Variables(self._database),
         )
         return Imported(
             kind="tool",

@@ -39,7 +39,7 @@ def keep_todo(session: Session, imported: Imported) -> None:
     session.add_all(
         TodoRow(**{owner_id.key: imported.id}, kind=todo.kind, message=todo.message, awaits=todo.awaits)
         for todo in imported.todo
-        if todo.kind not in ("secret", "connection")
+        if todo.kind not in ("secret", "connection", "variable")
     )
 
 

@@ -17,6 +17,7 @@ class Todo(BaseModel):
     kind: Literal[
         "secret",
         "connection",
+        "variable",
         "documents",
         "model",
         "grant",

@@ -5,9 +5,11 @@ import re
 from collections.abc import Collection, Iterable, Iterator
 
 from toolhost.accounts.scopes import Grant
+from toolhost.text import without_comments
 from toolhost.tools.import_export.reading import IncomingTool
 from toolhost.tools.import_export.report import Todo
 from toolhost.tools.spec import ToolSpec
+from toolhost.variables import Variables, how_to_set, names_read_by
 
 _FORUM_WRITE = r"\b(?:create(?:Topic|Post|ChatMessage)|edit(?:Post|Topic)|setTags)\s*\("
 # Every pattern of a row must be in the script.
@@ -35,16 +37,18 @@ def left_to_do(
     connected: Collection[str],
     documents: Collection[str],
     has_model: bool,
+    variables: Variables,
 ) -> list[Todo]:
     """`spec` is the tool as it is now stored, with its `bound` aliases and the names of its `documents`.
 
     `authored` is its script with its libraries.
     """
     # Presets begin with a long comment that lists every call there is.
-    code = _without_comments(authored)
+    code = without_comments(authored)
     return [
         *_secrets(spec, bound),
         *_connections(spec, connected),
+        *_variables(code, variables),
         *_documents(incoming, code, documents),
         *_model(code, has_model),
         *_grants(incoming, spec, code),
@@ -54,11 +58,6 @@ def left_to_do(
         *_custom_fields(code),
         *(Todo(kind="changed", message=change) for change in incoming.changes),
     ]
-
-
-def _without_comments(script: str) -> str:
-    """Only comments that begin a line: elsewhere // may be part of a URL."""
-    return re.sub(r"^[ \t]*(?://[^\n]*|/\*.*?(?:\*/|\Z))", "", script, flags=re.MULTILINE | re.DOTALL)
 
 
 def _secrets(spec: ToolSpec, bound: Collection[str]) -> Iterator[Todo]:
@@ -81,6 +80,11 @@ def _connections(spec: ToolSpec, bound: Collection[str]) -> Iterator[Todo]:
             command = f"toolhost connection bind NAME {spec.tool_name}:{alias}"
             message = f"Bind a connection to the alias {alias} on the Access tab, or: {command}"
             yield Todo(kind="connection", message=message)
+
+
+def _variables(code: str, variables: Variables) -> Iterator[Todo]:
+    for name in variables.missing(names_read_by(code)):
+        yield Todo(kind="variable", message=f"The variable {name} is not set. {how_to_set(name)}")
 
 
 def _documents(incoming: IncomingTool, code: str, stored: Collection[str]) -> Iterator[Todo]:

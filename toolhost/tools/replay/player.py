@@ -20,7 +20,7 @@ from toolhost.vault.lookalikes import Lookalikes, lookalikes_in
 from toolhost.vault.masking import MASK
 
 MAX_ARGUMENTS_SHOWN = 300
-_CONTEXT, _SECRET = "context._get", "secrets.get"
+_CONTEXT, _SECRET, _VARIABLE = "context._get", "secrets.get", "vars.get"
 
 
 class NotRecordedError(ToolhostError):
@@ -74,7 +74,11 @@ class Player:
             return _constant(scope, function, args, same[0].call if same else None)
 
         name = shown_name(function.name)
-        entry = self._exact(same) or self._next_in_order(name, masked)
+        if function.name == _VARIABLE:
+            # It stays the same within a run, and another's value would be a wrong one.
+            entry = same[0] if same else None
+        else:
+            entry = self._exact(same) or self._next_in_order(name, masked)
         span = entry.span if entry else Span()
         self.timeline.answered(span)
         if entry and entry.call and entry.call.complete:
@@ -95,7 +99,7 @@ class Player:
         return [
             CallNote(name=entry.name, arguments=self._shown(entry.call.args))
             for entry in self._entries
-            if entry.call and not entry.is_used and entry.call.name not in (_CONTEXT, _SECRET)
+            if entry.call and not entry.is_used and entry.call.name not in (_CONTEXT, _SECRET, _VARIABLE)
         ]
 
     def _exact(self, same: Sequence[_Entry]) -> _Entry | None:

@@ -23,6 +23,7 @@ _GROUPS = (
     },
     {
         "secrets": "Secrets",
+        "variables": "Variables",
         "connections": "Connections",
         "models": "Models",
         "keys": "API keys",

@@ -4,8 +4,10 @@ from collections.abc import Iterable
 
 from toolhost.connections.mcp.spec import ALIAS
 from toolhost.connections.store import Connection
+from toolhost.personas.toolbox import authored_text
 from toolhost.tools.from_mcp import McpTool, compared
 from toolhost.tools.import_export.kept_todo import KeptTodo, Owner
+from toolhost.variables import names_read_by
 from toolhost.web.current import current_host
 
 
@@ -15,6 +17,12 @@ def unbound_aliases(tool_names: Iterable[str]) -> dict[str, list[str]]:
 
 def unready_connections(tool_names: Iterable[str]) -> dict[str, dict[str, Connection | None]]:
     return current_host().tools.unready_connections(tool_names)
+
+
+def unset_variables(tool_names: Iterable[str]) -> list[str]:
+    host = current_host()
+    scripts = (authored_text(host.tools.get(name), host.runner) for name in tool_names)
+    return host.services.variables.missing(name for script in scripts for name in names_read_by(script))
 
 
 def left_to_do(owner: Owner, owner_ids: Iterable[int]) -> list[KeptTodo]:

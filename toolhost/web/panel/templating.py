@@ -11,7 +11,13 @@ from toolhost.web.panel import formats
 from toolhost.web.panel.access import can_edit, csrf_token, may_open, signed_in_admin
 from toolhost.web.panel.assets import asset_url
 from toolhost.web.panel.navigation import library_url, navigation
-from toolhost.web.panel.needs import left_to_do, mcp_tools, unbound_aliases, unready_connections
+from toolhost.web.panel.needs import (
+    left_to_do,
+    mcp_tools,
+    unbound_aliases,
+    unready_connections,
+    unset_variables,
+)
 from toolhost.web.panel.problems import plainly
 from toolhost.web.panel.snippets import persona_snippets
 from toolhost.web.panel.trace import trace_of
@@ -36,6 +42,7 @@ def extend_jinja(environment: Environment) -> None:
         max_file_bytes,
         mcp_tools,
         unbound_aliases,
+        unset_variables,
         unready_connections,
         persona_snippets,
         trace_of,

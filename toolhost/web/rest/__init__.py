@@ -32,6 +32,7 @@ from toolhost.web.rest import (
     tools,
     uploads,
     usage,
+    variables,
 )
 
 # In the order of the API's docs page.
@@ -54,6 +55,7 @@ RESOURCES = (
     import_export.resource,
     openapi_tools.resource,
     secrets.resource,
+    variables.resource,
     connections.resource,
     mcp_servers.resource,
     models.resource,
