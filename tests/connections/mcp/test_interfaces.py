@@ -51,3 +51,16 @@ def test_an_exported_tool_keeps_its_definition(host, server, tmp_path):
     host.import_file(tmp_path / "tool.json")
     assert host.tools.get("shop_find").spec.mcp == tool.spec.mcp
     assert "No connection is bound" in host.run("shop_find").error.message
+
+
+def test_the_tool_servers_description_holds_any_schema(host, server, client_with):  # noqa: F811
+    properties = {"any": True, "size": {"$ref": "#/definitions/Size"}}
+    schema = {"type": "object", "properties": properties, "definitions": {"Size": {"enum": ["S", "L"]}}}
+    server.offer("find", input_schema=schema)
+    connect(host, server.url, "find")
+    found = document = ok(client_with().get("/tool-server/openapi.json"))
+    (path,) = document["paths"].values()
+    size = path["post"]["requestBody"]["content"]["application/json"]["schema"]["properties"]["size"]
+    for step in size.pop("$ref").split("/")[1:]:
+        found = found[step]
+    assert (size, found) == ({}, {"enum": ["S", "L"]})

@@ -71,7 +71,8 @@ def call_tool(tool_name: str, body: Arguments) -> ToolResult:
 
 def _operation(spec: ToolSpec, options: DescriptionOptions, structs: Json) -> Json:
     description = spec.description_for_model or spec.summary or spec.name
-    output = _with_shared_structs(spec.output_schema() or {}, f"{spec.tool_name}.output.", structs)
+    share = _with_own_root if spec.mcp else _with_shared_structs
+    output = share(spec.output_schema() or {}, f"{spec.tool_name}.output.", structs)
     result = {
         "status": {"type": "string", "enum": ["ok", "error"]},
         "output": {"anyOf": [output, {"type": "null"}]} if output else {"description": "Any JSON value"},
@@ -94,14 +95,25 @@ def _operation(spec: ToolSpec, options: DescriptionOptions, structs: Json) -> Js
 
 
 def _request_body(spec: ToolSpec, structs: Json) -> Json:
-    arguments = _with_shared_structs(spec.input_schema(), f"{spec.tool_name}.input.", structs)
+    share = _with_own_root if spec.mcp else _with_shared_structs
+    arguments = share(spec.input_schema(), f"{spec.tool_name}.input.", structs)
     # Dify sends null in place of an argument whose schema has neither `type` nor `anyOf`.
-    for schema in arguments["properties"].values():
+    for schema in () if spec.mcp else arguments["properties"].values():
         if "$ref" in schema:
             schema["type"] = "object"
         elif "type" not in schema:
             schema["anyOf"] = [{"description": "Any JSON value"}]
     return {"required": True, "content": {JSON: {"schema": arguments}}}
+
+
+def _with_own_root(schema: Json, prefix: str, structs: Json) -> Json:
+    """An MCP server's schema may refer to any part of itself, so all of it goes to `structs`."""
+    text, name = json.dumps(schema), f"{prefix}root"
+    if '"$ref": "#' not in text:
+        return schema
+    moved: Json = json.loads(text.replace('"$ref": "#', f'"$ref": "{SCHEMAS}{name}'))
+    structs[name] = moved
+    return moved
 
 
 def _with_shared_structs(schema: Json, prefix: str, structs: Json) -> Json:
