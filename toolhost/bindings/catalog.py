@@ -76,7 +76,7 @@ Each costs every run some time, and would change what an older script's `var` of
 _MODULE_OF = {name: module for module, binding in BINDINGS.items() for name in binding.globals}
 _INHERITED = {name: module for name, module in _MODULE_OF.items() if name not in _OWN_GLOBALS}
 INHERITED_JSON = json.dumps(_INHERITED, separators=(",", ":"))
-REACH_INHERITED = ("this", "globalThis", "eval", "Function", "constructor", *_INHERITED)
+REACH_INHERITED = frozenset(("this", "globalThis", "eval", "Function", "constructor", *_INHERITED))
 """The global object inherits the others, in a run whose code has one of these words."""
 FOR_CODE = frozenset(
     (

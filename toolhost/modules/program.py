@@ -108,7 +108,7 @@ class Program:
     versions: Mapping[str, str] = field(default_factory=dict)
     """Of each library and package."""
     has_packages: bool = False
-    _mentions: dict[str, bool] = field(default_factory=dict, compare=False)
+    _mentions: dict[str | frozenset[str], bool] = field(default_factory=dict, compare=False)
 
     @property
     def size(self) -> int:
@@ -119,12 +119,13 @@ class Program:
         """The script and its libraries as they were written, for whatever reads a script for a hint."""
         return "\n".join([self.source, *(one.source for one in self.modules.values() if one.is_library)])
 
-    def mentions(self, word: str) -> bool:
-        """Remembered, as packages are long and every run asks."""
-        if word not in self._mentions:
+    def mentions(self, words: str | frozenset[str]) -> bool:
+        """This word, or any of these. Remembered, as packages are long and every run asks."""
+        if words not in self._mentions:
             texts = (self.script.replace(_DECLARED, ""), *(module.code for module in self.modules.values()))
-            self._mentions[word] = any(word in text for text in texts)
-        return self._mentions[word]
+            wanted = [words] if isinstance(words, str) else words
+            self._mentions[words] = any(word in text for text in texts for word in wanted)
+        return self._mentions[words]
 
     def authors_position(self, file: str | None, line: int, column: int | None) -> tuple[int, int | None]:
         """Compiling keeps lines. A column is given where the text before or after it is the author's."""

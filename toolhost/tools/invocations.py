@@ -77,7 +77,7 @@ def invocation_for(
         tool.spec.tool_name,
         entry_points=("invoke", "details") if has_details else (options.entry,),
         params_json=arguments_json,
-        inherited_json=INHERITED_JSON if any(map(mentions, REACH_INHERITED)) else None,
+        inherited_json=INHERITED_JSON if mentions(REACH_INHERITED) else None,
         preload=intl + integers + parsing + clock,
         nested=options.turn.depth > 0 or options.nesting is not None,
         measure_heap=options.test,
