@@ -17,9 +17,12 @@ def entries(path):
 
 def contents(path):
     """Its rows and uploads, in an order that does not depend on the database."""
-    return {
-        name: sorted(data.splitlines()) for name, data in entries(path).items() if name != "manifest.json"
-    }
+    found = {name: data for name, data in entries(path).items() if name != "manifest.json"}
+    for table, entry in manifest(path)["tables"].items():
+        lines = found[name := f"tables/{table}.jsonl"].splitlines()
+        rows = (dict(zip(entry["columns"], json.loads(line), strict=True)) for line in lines)
+        found[name] = sorted(json.dumps(row, sort_keys=True) for row in rows)
+    return found
 
 
 def manifest(path):
