@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from toolhost.accounts.people import People
     from toolhost.accounts.rate_limits import RateLimits
     from toolhost.connections.mcp.listings import Listings
+    from toolhost.connections.personal import PersonalAccounts
     from toolhost.connections.service import Connections
     from toolhost.connections.store import ConnectionStore
     from toolhost.documents import Index
@@ -103,6 +104,12 @@ class Services:
         from toolhost.connections.store import ConnectionStore
 
         return ConnectionStore(self.database)
+
+    @built_once
+    def personal_accounts(self) -> PersonalAccounts:
+        from toolhost.connections.personal import PersonalAccounts
+
+        return PersonalAccounts(self.database)
 
     @built_once
     def mcp_listings(self) -> Listings:

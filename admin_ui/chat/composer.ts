@@ -1,80 +1,72 @@
-// The chat beside a persona's editor.
-import { find, h, on } from "../lib/dom";
+// The form under a conversation: a message, its files, Send and Stop.
+import { find } from "../lib/dom";
 import { FilePicker } from "../lib/file-picker";
-import { send } from "../lib/requests";
-import { showTab } from "../lib/tabs";
-import { Transcript } from "./transcript";
+import type { Transcript } from "./transcript";
 
 export class Composer {
+  /** Called when the conversation, or whether a turn is running, changes. */
+  onChange: () => unknown = () => {};
   #form = find<HTMLFormElement>("#composer");
-  #message = find<HTMLTextAreaElement>("[name=message]", this.#form);
-  #username = find<HTMLInputElement>("[name=username]", this.#form);
+  message = find<HTMLTextAreaElement>("[name=message]", this.#form);
   #picker = new FilePicker(this.#form);
-  #transcript = new Transcript(find("#chat-scroller"));
 
   /** `ready` is asked before each message, and gives the address to send it to, or null. */
-  constructor(readonly ready: () => Promise<string | null>) {
-    this.#transcript.onChange = () => this.#showState();
-    this.#picker.onChange = () => (this.#message.required = !this.#picker.files.length);
+  constructor(
+    readonly transcript: Transcript,
+    readonly ready: () => Promise<string | null>,
+  ) {
+    transcript.onChange = () => {
+      this.#showState();
+      this.onChange();
+    };
+    this.#showButtons();
+    this.#picker.onChange = () => (this.message.required = !this.#picker.files.length);
     this.#form.onsubmit = (event) => {
       event.preventDefault();
       this.#say();
     };
-    this.#message.onkeydown = (event) => {
-      if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
+    this.message.onkeydown = (event) => {
+      // A phone's keyboard has no Shift+Enter for a new line.
+      if (event.key !== "Enter" || event.shiftKey || event.isComposing || matchMedia("(pointer: coarse)").matches) return;
       event.preventDefault();
       this.#form.requestSubmit();
     };
-    find("#stop").onclick = () => this.#transcript.stop();
-    find("#new-chat").onclick = () => this.#open("");
-    on("click", "[data-conversation-id]", (link, event) => {
-      if (event.ctrlKey || event.metaKey) return;
-      event.preventDefault();
-      this.#open(link.dataset.conversationId!);
-    });
-    this.#username.addEventListener("focus", () => this.#suggestUsers(), { once: true });
-    if (this.#transcript.id) this.#open(this.#transcript.id);
+    find("#stop").onclick = () => transcript.stop();
+  }
+
+  get query(): string {
+    const { id } = this.transcript;
+    return id ? `?${new URLSearchParams({ conversation_id: id })}` : "";
   }
 
   /** The address names the conversation, so that a reload or a link leads back to it. */
   #showState(): void {
-    const { id, isRunning } = this.#transcript;
-    const query = id ? `?${new URLSearchParams({ conversation_id: id })}` : "";
-    const raw = find<HTMLAnchorElement>("#model-transcript");
-    history.replaceState(null, "", location.pathname + query);
-    raw.search = query;
-    raw.hidden = find("#new-chat").hidden = !id;
-    find("#stop").hidden = !isRunning;
-    find("#send").hidden = isRunning;
+    if (this.query || location.search.includes("conversation_id")) history.replaceState(null, "", location.pathname + this.query);
+    this.#showButtons();
   }
 
-  async #open(id: string): Promise<void> {
-    showTab("chat");
-    this.#message.focus();
-    await this.#transcript.open(id);
-    this.#username.value = this.#transcript.username ?? this.#username.value;
+  #showButtons(): void {
+    // Until the server has named a new conversation, it cannot be told to stop.
+    const canStop = this.transcript.isRunning && Boolean(this.transcript.id);
+    find("#stop").hidden = !canStop;
+    find("#send").hidden = canStop;
   }
 
   async #say(): Promise<void> {
+    const { transcript, message } = this;
     const { files } = this.#picker;
-    if (this.#transcript.isStreaming || !(this.#message.value.trim() || files.length)) return;
+    if (transcript.isStreaming || !(message.value.trim() || files.length)) return;
     const url = await this.ready();
     if (!url) return;
     const body = new FormData(this.#form);
-    body.set("conversation_id", this.#transcript.id);
+    body.set("conversation_id", transcript.id);
     for (const file of files) body.append("files", file);
-    const sent = this.#message.value;
-    await this.#transcript.stream(url, body, () => {
-      if (this.#message.value === sent) this.#message.value = "";
+    const sent = message.value;
+    await transcript.stream(url, body, () => {
+      if (message.value === sent) message.value = "";
       this.#picker.remove(files);
-      this.#message.focus();
-      this.#transcript.scroller.scrollTop = this.#transcript.scroller.scrollHeight;
+      message.focus();
+      transcript.scroller.scrollTop = transcript.scroller.scrollHeight;
     });
-  }
-
-  async #suggestUsers(): Promise<void> {
-    // The field works without suggestions.
-    const users: string[][] = await send(this.#username.dataset.source!).then((response) => response.json(), () => []);
-    this.#username.list!.replaceChildren(...users.map(([value, name]) => h("option", { value }, name)));
   }
 }

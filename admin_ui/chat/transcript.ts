@@ -9,6 +9,7 @@ interface Update {
 }
 
 const POLL_MS = 1500;
+const DECISION_POLL_MS = 3000;
 const NEAR_THE_END_PX = 80;
 const CUT_OFF = "The connection was lost. What was said and done until then is kept.";
 
@@ -100,7 +101,8 @@ export class Transcript {
       if (!signal.aborted) this.#error.textContent = error instanceof RequestError ? error.message : CUT_OFF;
     }
     this.#setStream(null);
-    if (!hasEnded) await this.#reload();
+    if (hasEnded) this.#watchOthers();
+    else await this.#reload();
     if (this.#error.textContent) this.#error.scrollIntoView({ block: "nearest" });
   }
 
@@ -170,12 +172,16 @@ export class Transcript {
     if (!this.#stream) this.#watchOthers();
   }
 
-  /** A turn may be running for another page or interface. */
+  /** A turn may be running for another page or interface, or go on when an admin has decided. */
   #watchOthers(): void {
     clearTimeout(this.#poll);
     const { isRunning } = this;
     this.onChange();
     this.#activity.textContent = isRunning ? "Still answering..." : "";
     if (isRunning) this.#poll = setTimeout(() => this.#reload(), POLL_MS);
+    else if (this.#box.querySelector("[data-awaited]")) {
+      // That can take hours, so a page that nobody looks at does not ask.
+      this.#poll = setTimeout(() => (document.hidden ? this.#watchOthers() : this.#reload()), DECISION_POLL_MS);
+    }
   }
 }

@@ -42,6 +42,8 @@ export interface Spec {
   secret_contracts: { alias: string }[];
   connections: string[];
   uses: string[];
+  requires_approval: boolean;
+  approver: "admin" | "asker";
 }
 
 export interface Contents {

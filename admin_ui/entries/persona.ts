@@ -1,4 +1,4 @@
-import { Composer } from "../chat/composer";
+import { mountChat } from "../chat/persona-chat";
 import { mountDocumentActions, mountDocumentList } from "../lib/documents";
 import { find, on, pageData } from "../lib/dom";
 import { DraftSaver } from "../lib/draft-saver";
@@ -31,7 +31,7 @@ if (setup.canEdit) {
   mountDocumentActions(documentOwner, saver);
   onShortcuts({ s: () => saver.save() });
 
-  new Composer(async () => ((draft.base.id || (await saver.save())) ? `${setup.url}/${draft.base.id}/say` : null));
+  mountChat(async () => ((draft.base.id || (await saver.save())) ? `${setup.url}/${draft.base.id}/say` : null));
   draft.watch(() => {
     find("#send").textContent = draft.base.id ? "Send" : "Save and send";
     find("#stale-chat").hidden = !(draft.base.id && draft.isDirty);

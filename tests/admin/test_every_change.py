@@ -20,11 +20,12 @@ RUN_OR_CHAT = {
     *("conversations.begin_conversation", "conversations.send_message", "conversations.resume_turn"),
     "openai-style_chat.complete_chat",
     *("panel.chat.say", "panel.chat.resume"),
+    *("chat.messages.say", "chat.messages.resume", "chat.messages.stop", "chat.pages.rate"),
     *("testing.run_draft", "testing.replay_run", "testing.run_tests", "panel.saved_tests.run"),
     *("panel.bench.run", "panel.bench.replay", "panel.bench.trace_test", "panel.runs.replay"),
 }
 ROUTES_THAT_READ = {
-    "panel.consent.begin",
+    *("panel.consent.begin", "chat.connections.begin"),
     *("panel.documents.search", "panel.editing.model_view", "panel.editing.snippets", "panel.unknown"),
     "tools_from_openapi.list_openapi_operations",
     *("panel.scripts.imports", "panel.scripts.used_tools", "libraries.check_library"),

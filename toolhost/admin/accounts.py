@@ -78,6 +78,7 @@ def delete(
                 keys.revoke(host, caller, key.id)
             elif keys.hand_over(host, caller, key.id, owner).owned_by == account.username:
                 raise InvalidError(f"Hand {key.actor} over to an account that stays.")
+        services.personal_accounts.forget(holder=account.caller.reference)
         services.admins.delete(username)
         audit.change("admin.delete", account.username, {"role": account.role}, {})
         return [services.keys.get(key.id) for key in owned]

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from toolhost.accounts.audit_log import AuditLog, differences
 from toolhost.accounts.caller import Caller
+from toolhost.accounts.people import Person
 from toolhost.errors import DeniedError, ToolhostError
 from toolhost.host import Toolhost
 
@@ -56,3 +57,10 @@ def auditing_failure(host: Toolhost, caller: Caller, action: str, subject: str) 
 def require_admin(caller: Caller) -> None:
     if not caller.scopes.admin:
         raise DeniedError(f"Only an admin may do that, and {caller.actor} is not one.")
+
+
+@contextmanager
+def audited_for_self(host: Toolhost, person: Person, *, deferred: bool = False) -> Iterator[Audit]:
+    """As `audited`, for what people do to records of their own."""
+    with host.services.database.transaction(deferred=deferred):
+        yield Audit(host.services.audit_log, person.caller)

@@ -7,12 +7,15 @@ from toolhost.accounts.caller import Caller
 from toolhost.admin.audit import Audit, Fields, audited, auditing_failure, require_admin
 from toolhost.admin.conflicts import digest, refuse_outdated
 from toolhost.admin.tools import Bindings, audit_bindings, refuse_changed_bindings
+from toolhost.connections.personal import holder_for
 from toolhost.connections.service import Tested
 from toolhost.connections.spec import ConnectionSpec
 from toolhost.connections.sql.catalog import Tables
 from toolhost.connections.store import Connection, ConnectionRecord
-from toolhost.errors import NotFoundError
+from toolhost.context import Context
+from toolhost.errors import InvalidError, NotFoundError
 from toolhost.host import Toolhost
+from toolhost.text import clip
 from toolhost.vault.vault import ToolAlias
 
 if TYPE_CHECKING:
@@ -57,7 +60,11 @@ def delete(host: Toolhost, caller: Caller, name: str, *, base_version: str | Non
 
 def test(host: Toolhost, caller: Caller, name: str) -> Tested:
     require_admin(caller)
-    result = host.services.connections.test(host.services.connection_store.get(name))
+    services, connection = host.services, host.services.connection_store.get(name)
+    # A personal one is tried with the admin's own account.
+    result = services.connections.test(
+        connection, holder_for(connection, caller, Context(), services.people.find)
+    )
     with audited(host, caller) as audit:
         audit.event("connection.test" if result.ok else "connection.test_failed", name, result.message)
     return result
@@ -69,6 +76,8 @@ def connect(host: Toolhost, caller: Caller, pending: "PendingConsent", answer: M
 
     store, service = host.services.connection_store, host.services.connections
     connection, tokens = store.get_by_id(pending.connection_id), service.tokens
+    if connection.spec.is_personal:
+        raise InvalidError(f"{connection.name} is personal: each person connects it on the chat page.")
     with auditing_failure(host, caller, "connection.connect_failed", connection.name):
         token = service.consents.finish(connection, pending, answer)
     with audited(host, caller) as audit:
@@ -78,12 +87,13 @@ def connect(host: Toolhost, caller: Caller, pending: "PendingConsent", answer: M
     return token
 
 
-def disconnect(host: Toolhost, caller: Caller, name: str) -> ConnectionRecord:
-    """Forgets its tokens. The provider is not told."""
-    store, tokens = host.services.connection_store, host.services.connections.tokens
+def disconnect(host: Toolhost, caller: Caller, name: str, person: str | None = None) -> ConnectionRecord:
+    """Forgets all of its tokens, or those of one person, such as member:7. The provider is not told."""
+    store, accounts = host.services.connection_store, host.services.personal_accounts
     with audited(host, caller) as audit:
-        tokens.forget(store.get(name).id)
-        audit.event("connection.disconnect", name)
+        if not accounts.forget(connection_id=store.get(name).id, holder=person) and person is not None:
+            raise NotFoundError(f"{clip(person, 100)!r} has not connected an account for {name}.")
+        audit.event("connection.disconnect", name, f"The account of {person}." if person else "")
         return store.get(name)
 
 

@@ -90,8 +90,11 @@ def _credential(scope: RunScope, alias: str) -> Credential:
         scope.state(Echoes).watch_for(value)
         scope.masker.add(value)
 
-    connection = bound_connection(scope, alias)
-    return scope.services.connections.http.credential(connection, conceal, scope.tool.private_hosts)
+    from toolhost.connections.personal import holder_for
+
+    services, connection = scope.services, bound_connection(scope, alias)
+    holder = holder_for(connection, scope.caller, scope.context, services.people.find)
+    return services.connections.http.credential(connection, conceal, scope.tool.private_hosts, holder)
 
 
 def _request(method: str, url: str, options: RequestOptions) -> Request:

@@ -3,6 +3,7 @@
 import shlex
 from collections import defaultdict
 from collections.abc import Mapping
+from functools import partial
 
 import click
 
@@ -113,12 +114,30 @@ def test(name: str) -> None:
 
 @connection_command.command("disconnect")
 @click.argument("name")
-def disconnect(name: str) -> None:
+@click.option("--person", metavar="member:ID", help="Only this person's, as `connection users` names them.")
+def disconnect(name: str, person: str | None) -> None:
     """Forget a connection's tokens."""
     with Toolhost() as host:
-        connection = connections.disconnect(host, CLI, name)
-    say(f"Forgot the tokens of {name}.")
+        connection = connections.disconnect(host, CLI, name, person)
+    say(f"Forgot the tokens of {name}{f' for {person}' if person else ''}.")
     _note_status(connection)
+
+
+@connection_command.command("users")
+@click.argument("name")
+@json_option
+def users(name: str, as_json: bool) -> None:
+    """List who has connected an account to a personal connection."""
+    with Toolhost() as host:
+        connection_id = host.services.connection_store.get(name).id
+        found = list(every_item(partial(host.services.personal_accounts.of_connection, connection_id)))
+    if as_json:
+        print_json([one.model_dump(mode="json") for one in found])
+    elif found:
+        rows = [(one.person, one.name, one.status, f"{one.connected_at:%Y-%m-%d}") for one in found]
+        print_table(["Person", "Name", "Status", "Connected"], rows)
+    else:
+        note(f"Nobody has connected an account of their own to {name}.")
 
 
 @connection_command.command("tables")

@@ -13,11 +13,13 @@ from toolhost.cli.output import json_option, note, print_json, print_table, say
 from toolhost.db.paging import every_item
 from toolhost.errors import NotFoundError
 from toolhost.host import Toolhost
+from toolhost.tools.signature import Approver
 from toolhost.tools.spec import ADMIN_FIELDS, ToolLimits, ToolSpec
 from toolhost.tools.store import ToolListing
 from toolhost.vault.hosts import normal_hosts
 
 _GRANT = click.Choice(get_args(Grant))
+_OF_CALLS = ("requires_approval", "approver", "parallel_safe")
 _LIMIT = click.IntRange(min=0)
 
 
@@ -84,7 +86,10 @@ def disable_command(tool_name: str) -> None:
 @click.option("--heap-mb", type=_LIMIT, help="Heap; 0 for the site's limit.")
 @click.option("--http-requests", type=_LIMIT, help="HTTP requests in a run; 0 for the site's limit.")
 @click.option(
-    "--approval/--no-approval", "requires_approval", default=None, help="An admin approves each call."
+    "--approval/--no-approval", "requires_approval", default=None, help="Each call must be approved."
+)
+@click.option(
+    "--approver", type=click.Choice(get_args(Approver)), help="Who approves each call. It implies --approval."
 )
 @click.option("--parallel-safe/--no-parallel-safe", default=None, help="Calls of one turn may overlap.")
 @json_option
@@ -109,7 +114,7 @@ def set_command(tool_name: str, as_json: bool, **options: Any) -> None:
             ],
             ["Tags", ", ".join(tool.spec.tags) or "none"],
             ["Calls", ", ".join(tool.spec.uses) or "no other tool"],
-            ["Needs approval", "yes" if tool.spec.requires_approval else "no"],
+            ["Needs approval", f"yes, the {tool.spec.approver}'s" if tool.spec.requires_approval else "no"],
             ["Parallel-safe", "yes" if tool.spec.parallel_safe else "no"],
         ],
     )
@@ -127,6 +132,8 @@ def _with_options(spec: ToolSpec, options: dict[str, Any]) -> ToolSpec:
         if host not in (*spec.allowed_hosts, *spec.private_hosts):
             raise NotFoundError(f"{spec.tool_name} does not list the host {host}.")
     limits = {name: options[name] or None for name in ToolLimits.model_fields if options[name] is not None}
+    calls = {"requires_approval": True} if options["approver"] else {}
+    calls |= {name: options[name] for name in _OF_CALLS if options[name] is not None}
     return spec.changed(
         grants=_edited(spec.grants, options["grant"], options["revoke"]),
         allowed_hosts=_edited(spec.allowed_hosts, options["allow_host"], removed),
@@ -134,11 +141,7 @@ def _with_options(spec: ToolSpec, options: dict[str, Any]) -> ToolSpec:
         tags=_edited(spec.tags, options["tag"], map(str.lower, options["untag"])),
         uses=_edited(spec.uses, options["use"], options["unuse"]),
         limits=dict(spec.limits) | limits,
-        **{
-            name: options[name]
-            for name in ("requires_approval", "parallel_safe")
-            if options[name] is not None
-        },
+        **({"approver": "admin"} if options["requires_approval"] is False else {}) | calls,
     )
 
 

@@ -10,8 +10,10 @@ from pydantic import BaseModel
 
 from toolhost.connections.http.specs import AuthorizationCode, HttpSpec
 from toolhost.connections.mcp.spec import McpServer
+from toolhost.connections.personal import PAGE_PATH
 from toolhost.connections.sql.spec import SqlSpec
 from toolhost.connections.store import Connection
+from toolhost.db.connections import SHARED
 from toolhost.db.database import Database
 from toolhost.errors import InvalidError, ToolhostError
 from toolhost.lazy import built_once
@@ -53,7 +55,7 @@ class Connections:
     def http(self) -> HttpConnections:
         from toolhost.connections.http.service import HttpConnections
 
-        return HttpConnections(self._vault, self._egress, self.tokens)
+        return HttpConnections(self._vault, self._egress, self.tokens, self._settings.public_url + PAGE_PATH)
 
     @built_once
     def tokens(self) -> Tokens:
@@ -93,19 +95,19 @@ class Connections:
         servers = McpServers(self._egress, authorization, Listings(self._database))
         return self._opened.enter_context(closing(servers))
 
-    def test(self, connection: Connection) -> Tested:
+    def test(self, connection: Connection, holder: str = SHARED) -> Tested:
         started = time.monotonic()
         try:
-            ok, message = True, self._tried(connection)
+            ok, message = True, self._tried(connection, holder)
         except ToolhostError as error:
             ok, message = False, str(error)
         return Tested(ok=ok, message=message, ms=round((time.monotonic() - started) * 1000))
 
-    def _tried(self, connection: Connection) -> str:
+    def _tried(self, connection: Connection, holder: str) -> str:
         """Says what worked, or raises."""
         match connection.spec:
             case HttpSpec():
-                return self.http.test(connection)
+                return self.http.test(connection, holder)
             case SqlSpec():
                 return self.sql.test(connection)
             case McpServer():

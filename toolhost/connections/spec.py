@@ -57,6 +57,11 @@ class ConnectionSpec(BaseModel):
         return False
 
     @property
+    def is_personal(self) -> bool:
+        """Whether each person signs in there for themselves."""
+        return False
+
+    @property
     def grant_terms(self) -> dict[str, object]:
         """The settings that its tokens were issued for. When they change, the tokens are dropped."""
         return {}

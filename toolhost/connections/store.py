@@ -179,7 +179,7 @@ def _connections(session: Session, condition: ColumnElement[bool]) -> list[Conne
     ):
         spec = kind_named(row.kind).model_validate({**row.settings, "name": row.name, "secret": secret})
         status: Status = "ready"
-        if spec.needs_consent and (refusal or not has_token):
+        if spec.needs_consent and not spec.is_personal and (refusal or not has_token):
             status = "revoked" if refusal else "not_connected"
         fields = {"id": row.id, "spec": spec, "status": status, "refusal": refusal}
         found.append(Connection.model_validate(fields | {"updated_at": row.updated_at}))

@@ -67,6 +67,18 @@ class EndingRow(Base):
     error: Mapped[str | None]
 
 
+class RatingRow(Base):
+    """What the person who asked thought of a turn's answer."""
+
+    __tablename__ = "conversation_ratings"
+
+    conversation_id: Mapped[int] = mapped_column(
+        ForeignKey("conversations.id", ondelete="CASCADE"), primary_key=True
+    )
+    turn: Mapped[int] = mapped_column(primary_key=True)
+    rating: Mapped[str]
+
+
 class ToolUseRow(Base):
     """What became of one tool call. Its state only moves forward, so a call never runs twice."""
 
@@ -82,6 +94,7 @@ class ToolUseRow(Base):
     arguments: Mapped[str]
     summary: Mapped[str]
     state: Mapped[str]
+    approver: Mapped[str] = mapped_column(default="admin", server_default="admin")
     decided_by: Mapped[str | None]
     result: Mapped[str | None]
     custom_raw: Mapped[str | None]

@@ -14,7 +14,7 @@ from toolhost.text import clip
 
 logger = logging.getLogger(__name__)
 
-ErrorSource = Literal["hook", "provider", "webhook", "indexing", "automation"]
+ErrorSource = Literal["hook", "provider", "webhook", "indexing", "automation", "chat"]
 MAX_MESSAGE_LENGTH = 4000
 
 

@@ -44,6 +44,7 @@ from toolhost.stopping import on_stop
 from toolhost.tools.python.awaiting import iterate_in_thread
 from toolhost.tools.run_log import RunLog
 from toolhost.tools.runner import Runner
+from toolhost.tools.signature import Approver
 from toolhost.tools.store import ToolStore
 from toolhost.uploads.given import checked_files
 
@@ -102,13 +103,14 @@ class Personas:
         *,
         approved: bool,
         by: str,
+        role: Approver = "admin",
         persona: Persona | None = None,
         tools: Tools = (),
         response_format: type | None = None,
         streaming: bool = True,
     ) -> Events:
         """Approves or declines a waiting call, and goes on. What was not stored must be given again."""
-        decision = Decision(use_id, approved, by)
+        decision = Decision(use_id, approved, by, role)
         return self._resume(
             conversation, decision, persona, tools, response_format, None, streaming=streaming
         )
@@ -257,7 +259,7 @@ class Personas:
                 check_groups(self._services, persona, context, deadline)
             return _enabled(persona), None
         stored = self.store.get(persona)
-        if options.caller.kind == "member" and options.source != "script":
+        if options.source == "chat" or (options.caller.kind == "member" and options.source != "script"):
             check_member(options.caller, _enabled(stored.spec))
         else:
             check_groups(self._services, _enabled(stored.spec), context, deadline)

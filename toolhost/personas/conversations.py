@@ -11,22 +11,31 @@ from toolhost.context import RecordId
 from toolhost.db.base import now
 from toolhost.db.batches import delete_in_batches, paced
 from toolhost.db.chunks import drop_unused, load_texts
-from toolhost.db.conversations import ConversationRow, EndingRow, MessageRow, ModelRequestRow
+from toolhost.db.conversations import (
+    ConversationRow,
+    EndingRow,
+    MessageRow,
+    ModelRequestRow,
+    RatingRow,
+    ToolUseRow,
+)
 from toolhost.db.database import Database
 from toolhost.db.paging import PAGE_SIZE, Page, page_of
 from toolhost.db.personas import PersonaRow
 from toolhost.db.runs import RunRow
-from toolhost.errors import NotFoundError
+from toolhost.errors import ConflictError, NotFoundError
 from toolhost.personas.message_rows import entries_of, image_chunks
 from toolhost.personas.transcript import (
     ChatSource,
     Conversation,
     Ending,
     ModelRequest,
+    Rating,
     Transcript,
     TurnStatus,
 )
 from toolhost.text import clip
+from toolhost.tools.signature import Approver
 from toolhost.validation import UtcDatetime
 
 DELETED_AT_ONCE = 20
@@ -42,6 +51,8 @@ class ConversationFilter(BaseModel):
     source: ChatSource | None = None
     owner: str | None = None
     status: TurnStatus | None = None
+    waits_for: Approver | None = Field(default=None, description="Whose approval a call in it needs now.")
+    rating: Rating | None = Field(default=None, description="Of any of its answers.")
     post_id: RecordId | None = None
     topic_id: RecordId | None = None
     channel_id: RecordId | None = None
@@ -82,7 +93,20 @@ class Conversations:
             endings = {one.turn: Ending.model_validate(one) for one in earlier}
             if conversation.ending.notice:
                 endings[row.turn] = conversation.ending
-            return Transcript(**dict(conversation), entries=entries, endings=endings)
+            rated = session.scalars(select(RatingRow).filter_by(conversation_id=row.id))
+            ratings = {one.turn: one.rating for one in rated}
+            return Transcript(**dict(conversation), entries=entries, endings=endings, ratings=ratings)
+
+    def rate(self, conversation_id: str, turn: int, rating: Rating | None, *, owner: str) -> None:
+        """None takes a rating back."""
+        if not self.get(conversation_id, owner=owner).is_answered(turn):
+            raise ConflictError("Only a finished answer can be rated.")
+        with self._database.write() as session:
+            row = conversation_row(session, conversation_id, owner)
+            session.refresh(row, with_for_update=True)
+            session.execute(delete(RatingRow).filter_by(conversation_id=row.id, turn=turn))
+            if rating:
+                session.add(RatingRow(conversation_id=row.id, turn=turn, rating=rating))
 
     def requests(
         self, conversation_id: str, *, after: str | None = None, limit: int = 20
@@ -172,7 +196,8 @@ def described(row: ConversationRow) -> Conversation:
 
 
 def _conditions(wanted: ConversationFilter) -> list[ColumnElement[bool]]:
-    exact = wanted.model_dump(exclude={"text", "username", "persona", "since", "until"}, exclude_none=True)
+    others = {"text", "username", "persona", "waits_for", "rating", "since", "until"}
+    exact = wanted.model_dump(exclude=others, exclude_none=True)
     conditions = [getattr(ConversationRow, name) == value for name, value in exact.items()]
     if wanted.username:
         author = wanted.username.strip().removeprefix("@").casefold()
@@ -186,6 +211,15 @@ def _conditions(wanted: ConversationFilter) -> list[ColumnElement[bool]]:
             ConversationRow.persona == wanted.persona,
             ConversationRow.persona_id.is_not(None) | is_free,
         ]
+    if wanted.waits_for:
+        waiting = select(ToolUseRow.id).filter_by(state="waiting", approver=wanted.waits_for).join(MessageRow)
+        conditions += [
+            ConversationRow.status == "needs_approval",
+            waiting.where(MessageRow.conversation_id == ConversationRow.id).exists(),
+        ]
+    if wanted.rating:
+        rated = select(RatingRow.conversation_id).filter_by(rating=wanted.rating)
+        conditions.append(ConversationRow.id.in_(rated))
     if wanted.since:
         conditions.append(ConversationRow.updated_at >= wanted.since)
     if wanted.until:

@@ -14,7 +14,7 @@ from threading import Event, RLock, Thread
 from typing import Any, Self
 from uuid import uuid4
 
-from sqlalchemy import delete, func, select, update
+from sqlalchemy import case, delete, func, select, update
 from sqlalchemy.orm import Session
 
 from toolhost.accounts.caller import Caller
@@ -32,7 +32,7 @@ from toolhost.personas.message_rows import as_stored, entries_of, message_row
 from toolhost.personas.options import ChatOptions
 from toolhost.personas.transcript import Ending, Entry, Preface, ToolUse
 from toolhost.text import clip
-from toolhost.tools.signature import ToolSignature
+from toolhost.tools.signature import Approver, ToolSignature
 from toolhost.uploads.attachments import attachment_row
 
 LEASE = timedelta(seconds=30)
@@ -40,9 +40,9 @@ SAVE_SECONDS = 0.5
 """How much of an answer a crash can lose."""
 MAX_REMEMBERED_MESSAGES = 2000
 
-_LEFT_BEHIND = {
+_LEFT_BEHIND: dict[str, tuple[str, object]] = {
     "running": ("error", results.INTERRUPTED),
-    "declined": ("declined", results.DECLINED),
+    "declined": ("declined", case(results.DECLINED, value=ToolUseRow.approver)),
     **dict.fromkeys(("waiting", "pending", "approved"), ("withdrawn", results.LEFT_BEHIND)),
 }
 
@@ -57,6 +57,7 @@ class Decision:
     use_id: int
     approved: bool
     by: str
+    role: Approver
 
 
 class Journal:
@@ -143,6 +144,8 @@ class Journal:
         self.context = Context.model_validate({**row.context, "conversation_id": row.public_id})
         self.tool_names: list[str] = row.tool_names
         self.caller, self.can_ask = Caller.model_validate(row.caller), row.can_ask
+        self.can_ask_caller = row.source == "chat" and row.owner == self.caller.reference
+        """Only the chat page puts a call before the person who asked."""
         self.finish_reason = described(row).finish_reason
         """Of the turn's last answer."""
         entries = _remembered(session, row)
@@ -380,9 +383,14 @@ def _note_decision(
         raise NotFoundError(f"The conversation has no tool call {decision.use_id}.")
     if use.state != "waiting":
         raise ConflictError(f"The call of {use.tool_name} is not waiting for approval any more.")
+    # An admin may decline any call, but does not agree in someone else's place.
+    if decision.role != use.approver and (decision.approved or decision.role == "asker"):
+        awaited = "an admin" if use.approver == "admin" else "the person who asked"
+        raise ConflictError(f"The call of {use.tool_name} waits for the approval of {awaited}.")
     if decision.approved and use.tool_name not in at_hand:
         raise ConflictError(f"{use.tool_name} cannot run from here: it is disabled, detached or not stored.")
     use.state, use.decided_by = "approved" if decision.approved else "declined", decision.by
+    use.approver = decision.role
 
 
 def _note_caller(row: ConversationRow, options: ChatOptions) -> None:

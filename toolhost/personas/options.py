@@ -44,9 +44,11 @@ class ChatOptions:
 
     @property
     def owner(self) -> str | None:
-        """An owner reaches only the conversations that it began. The panel's accounts share theirs."""
+        """An owner reaches only the conversations that it began. Admins share those of the panel."""
         if self.source == "script":
             return None
+        if self.source == "chat":
+            return self.caller.reference
         return {"key": self.caller.reference, "member": self.caller.reference, "account": "panel"}.get(
             self.caller.kind
         )

@@ -11,7 +11,10 @@ from toolhost.tools.run import Run
 MAX_RESULT_TOKENS = 30_000
 _CUT_NOTICE = "\n[The result was too long and has been cut off here.]"
 
-DECLINED = "Error: An admin declined this call, so the tool did not run. Do not try it again."
+DECLINED = {
+    "admin": "Error: An admin declined this call, so the tool did not run. Do not try it again.",
+    "asker": "Error: The user declined this call, so the tool did not run. Do not try it again.",
+}
 CANNOT_ASK = "Error: The tool did not run: it needs an admin's approval, which cannot be asked for here."
 LEFT_BEHIND = "Error: The tool did not run: the conversation went on without it."
 INTERRUPTED = "Error: The run was interrupted and was not repeated. It may or may not have taken effect."

@@ -8,13 +8,16 @@ from pydantic.json_schema import SkipJsonSchema
 
 from toolhost.accounts.caller import Caller
 from toolhost.context import Attachment
+from toolhost.errors import NotFoundError
 from toolhost.models.messages import Finish, Message
+from toolhost.tools.signature import Approver
 
-ChatSource = Literal["python", "cli", "panel", "rest", "openai", "forum", "script"]
+ChatSource = Literal["python", "cli", "panel", "chat", "rest", "openai", "forum", "script"]
 TurnStatus = Literal["running", "needs_approval", "done", "error", "interrupted"]
 UseState = Literal[
     "pending", "waiting", "approved", "running", "ok", "returned_error", "error", "declined", "withdrawn"
 ]
+Rating = Literal["good", "bad"]
 
 _NOTICES = {
     "length": "The model ran out of tokens before it had finished.",
@@ -38,6 +41,7 @@ class ToolUse(Stored):
     arguments: str = Field(description="JSON text, as the model wrote it.")
     summary: str
     state: UseState
+    approver: Approver = Field(default="admin", description="Who decides, if the call needs approval.")
     decided_by: str | None
     result: str | None = Field(description="What the model was told.")
     custom_raw: str | None
@@ -113,6 +117,17 @@ class Transcript(Conversation):
     endings: dict[int, Ending] = Field(
         description="By turn: each that failed, was stopped, or whose answer was cut short."
     )
+    ratings: dict[int, Rating] = Field(description="By turn: what was said of its answer on the chat page.")
+
+    def tool_use(self, use_id: int) -> ToolUse:
+        for use in (use for entry in self.entries for use in entry.tool_uses if use.id == use_id):
+            return use
+        raise NotFoundError(f"The conversation has no tool call {use_id}.")
+
+    def is_answered(self, turn: int) -> bool:
+        """In full. Any other answer may yet be replaced."""
+        has_ended = 0 < turn < self.turn or (turn == self.turn and self.status == "done")
+        return has_ended and turn not in self.endings
 
 
 class ModelRequest(Stored):

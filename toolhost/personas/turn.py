@@ -257,7 +257,7 @@ class Turn:
     def _refusal(self, use: ToolUse, position: int) -> str | None:
         """Why the call cannot run. One that needs approval is set waiting."""
         if use.state in ("running", "declined"):
-            return results.INTERRUPTED if use.state == "running" else results.DECLINED
+            return results.INTERRUPTED if use.state == "running" else results.DECLINED[use.approver]
         if position >= MAX_CALLS_IN_A_ROUND:
             return f"Error: The tool did not run: make at most {MAX_CALLS_IN_A_ROUND} calls at a time."
         if use.tool_name not in self._tools:
@@ -266,7 +266,10 @@ class Turn:
             ]
             return results.unknown_tool(use.tool_name, known)
         signature = self._tools[use.tool_name].signature
-        if use.state != "pending" or not signature.requires_approval:
+        approver = signature.approver if self._journal.can_ask_caller else "admin"
+        # The tool may have come to need an admin's approval while the asker was deciding.
+        is_too_weak = use.state == "approved" and (use.approver, approver) == ("asker", "admin")
+        if not (signature.requires_approval and (use.state == "pending" or is_too_weak)):
             return None
         if not self._journal.can_ask:
             return results.CANNOT_ASK
@@ -274,7 +277,7 @@ class Turn:
             signature.check_arguments(use.arguments)
         except ArgumentsError as error:
             return storable(f"Error: {error}")
-        self._journal.advance(use, state="waiting")
+        self._journal.advance(use, state="waiting", approver=approver, decided_by=None)
         return None
 
     def _run_together(self, batch: Sequence[ToolUse]) -> Iterator[Event]:

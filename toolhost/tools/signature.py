@@ -1,7 +1,7 @@
 """What a model knows of a tool, whether a script or a Python function is behind it."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any, ClassVar, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -26,6 +26,8 @@ from toolhost.validation import invalid_input
 
 MAX_STRUCTS = 100
 
+Approver = Literal["admin", "asker"]
+
 
 class ToolSignature(Declaration):
     checks_bounds: ClassVar[bool] = True
@@ -42,6 +44,8 @@ class ToolSignature(Declaration):
     loading_message: Annotated[str, Field(max_length=255), NOT_BLANK] = "Processing..."
     parallel_safe: bool = False
     requires_approval: bool = False
+    approver: Approver = "admin"
+    """Only the chat page can put the question to the asker. Anywhere else it goes to an admin."""
 
     @model_validator(mode="before")
     @classmethod
@@ -50,6 +54,12 @@ class ToolSignature(Declaration):
             only = given.get("name", given.get("tool_name"))
             return {**given, "name": only, "tool_name": only}
         return given
+
+    @model_validator(mode="after")
+    def _check_approver(self) -> Self:
+        if self.approver != "admin" and not self.requires_approval:
+            raise ValueError("approver means nothing unless requires_approval is on")
+        return self
 
     @model_validator(mode="after")
     def _check_structs(self) -> Self:

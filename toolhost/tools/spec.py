@@ -20,7 +20,15 @@ from toolhost.vault.hosts import Hosts
 if TYPE_CHECKING:
     from toolhost.tools.python import PythonTool
 
-ADMIN_FIELDS = ("grants", "allowed_hosts", "private_hosts", "limits", "requires_approval", "parallel_safe")
+ADMIN_FIELDS = (
+    "grants",
+    "allowed_hosts",
+    "private_hosts",
+    "limits",
+    "requires_approval",
+    "approver",
+    "parallel_safe",
+)
 MCP_SCRIPT = """// This tool comes from an MCP server. toolhost sends each call there, and runs no script.
 // To work on its result, write another tool that calls this one with tools.NAME(params).
 function invoke() {

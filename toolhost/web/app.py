@@ -6,6 +6,7 @@ from werkzeug.routing import IntegerConverter
 from toolhost.host import Toolhost
 from toolhost.operations.node import Node
 from toolhost.settings import BUNDLED
+from toolhost.web.chat import register_chat
 from toolhost.web.health import health_blueprint
 from toolhost.web.panel import register_panel
 from toolhost.web.people import sign_in
@@ -38,6 +39,7 @@ def create_app(host: Toolhost, node: Node | None = None) -> Flask:
     app.register_blueprint(health_blueprint(node))
     register_api(app)
     register_panel(app, host)
+    register_chat(app)
     app.register_blueprint(sign_in.blueprint)
     app.register_blueprint(uploads_blueprint(host.services.uploads))
     app.register_blueprint(webhooks_blueprint)

@@ -2,12 +2,13 @@
 
 import time
 from base64 import b64encode
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from urllib.parse import quote, unquote_plus
 
 from toolhost.connections.http.specs import Basic, HeaderKey, HttpSpec, QueryKey
-from toolhost.connections.tokens import Grant, Token, Tokens
+from toolhost.connections.tokens import Grant, NotConnectedError, Token, Tokens
 from toolhost.egress import Request, Response
 from toolhost.egress.permit import Send
 from toolhost.vault.vault import Vault
@@ -79,6 +80,28 @@ class BearerCredential(_ForHosts):
         elif response.status == 401:
             return send_with(self.tokens.current(self.grant, deadline - time.monotonic(), rejected=token))
         return response
+
+
+@dataclass(frozen=True)
+class PersonalCredential(BearerCredential):
+    page_url: str
+
+    def send(self, request: Request, send: Send, deadline: float) -> Response:
+        with asking_to_connect(self.spec, self.page_url):
+            return super().send(request, send, deadline)
+
+
+@contextmanager
+def asking_to_connect(spec: HttpSpec, page_url: str) -> Iterator[None]:
+    """The link is the same for everyone and needs a sign-in, so it gives nothing to whoever else sees it."""
+    try:
+        yield
+    except NotConnectedError:
+        if not spec.is_personal:
+            raise
+        raise NotConnectedError(
+            f"The person who asks must first connect their own account for {spec.name}, at {page_url}"
+        ) from None
 
 
 def _with_header(request: Request, name: str, value: str) -> Request:

@@ -6,7 +6,13 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
-from toolhost.connections.http.credentials import BearerCredential, Conceal, FixedCredential
+from toolhost.connections.http.credentials import (
+    BearerCredential,
+    Conceal,
+    FixedCredential,
+    PersonalCredential,
+    asking_to_connect,
+)
 from toolhost.connections.http.specs import (
     AuthorizationCode,
     Basic,
@@ -37,7 +43,9 @@ _TEST_RESPONSE_BYTES = 5_000_000
 class HttpConnections:
     """Authlib is imported only to ask for a token, which most runs need not do."""
 
-    def __init__(self, vault: Vault, egress: Egress, tokens: Tokens) -> None:
+    def __init__(self, vault: Vault, egress: Egress, tokens: Tokens, page_url: str) -> None:
+        """`page_url` is where people connect their own accounts."""
+        self._page_url = page_url
         self._vault = vault
         self._egress = egress
         self._tokens = tokens
@@ -55,6 +63,8 @@ class HttpConnections:
                 return FixedCredential(spec, conceal, self._vault)
             case OAuthSpec():
                 grant = self._grant(connection, private_hosts, holder)
+                if spec.is_personal:
+                    return PersonalCredential(spec, conceal, self._tokens, grant, self._page_url)
                 return BearerCredential(spec, conceal, self._tokens, grant)
         raise ConnectionFailedError(f"The connection {spec.name} is not for HTTP: its kind is {spec.kind}.")
 
@@ -73,15 +83,16 @@ class HttpConnections:
             spec.authorize_url if isinstance(spec, AuthorizationCode) else "",
         )
 
-    def test(self, connection: Connection) -> str:
+    def test(self, connection: Connection, holder: str = SHARED) -> str:
         spec, passed = connection.spec, []
         assert isinstance(spec, HttpSpec)
         if isinstance(spec, OAuthSpec):
-            passed.append(self._test_token(self._grant(connection, (), SHARED)))
+            with asking_to_connect(spec, self._page_url):
+                passed.append(self._test_token(self._grant(connection, (), holder)))
         elif spec.secret:
             self._vault.value(spec.secret)
         if spec.test_url:
-            passed.append(self._test_request(connection, Url.parse(spec.test_url)))
+            passed.append(self._test_request(connection, Url.parse(spec.test_url), holder))
         return " ".join(passed) or "Its secret can be read. Nothing was sent, as it has no test URL."
 
     def _test_token(self, grant: Grant) -> str:
@@ -92,9 +103,11 @@ class HttpConnections:
         self._tokens.current(grant, seconds, rejected=known)
         return "The provider gave a new token."
 
-    def _test_request(self, connection: Connection, url: Url) -> str:
+    def _test_request(self, connection: Connection, url: Url, holder: str) -> str:
         permit = Permit.for_host((), self._egress.request_seconds, _TEST_RESPONSE_BYTES)
-        permit = replace(permit, credential=self.credential(connection, permit.echoes.watch_for))
+        permit = replace(
+            permit, credential=self.credential(connection, permit.echoes.watch_for, holder=holder)
+        )
         response = self._egress.send(Request("GET", url, {}), permit)
         answer = f"{url} answered with the status {response.status}."
         if not 200 <= response.status < 300:

@@ -142,7 +142,7 @@ class ClientCredentials(OAuthClientSpec):
 
 class AuthorizationCode(OAuthClientSpec):
     label = "OAuth 2: authorization code"
-    summary = "An admin signs in at the provider once, and tools act as that account."
+    summary = "Tools act as an account that signed in at the provider: an admin's, or each person's own."
 
     kind: Literal["oauth2-code"] = "oauth2-code"
     secret: Line | None = Field(default=None, title="Client secret", description="A public client has none.")
@@ -150,9 +150,19 @@ class AuthorizationCode(OAuthClientSpec):
         title="Authorization URL", examples=["https://auth.example.com/oauth/authorize"]
     )
 
+    personal: bool = Field(
+        default=False,
+        title="Personal",
+        description="Each person connects their own account, and a call uses that of the person who asks.",
+    )
+
     @property
     def needs_consent(self) -> bool:
         return True
+
+    @property
+    def is_personal(self) -> bool:
+        return self.personal
 
 
 class SignedJwt(OAuthSpec):

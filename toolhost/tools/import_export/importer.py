@@ -103,7 +103,8 @@ class Importer:
         outcome: Outcome = "created"
         stored = self._tools.find_in(session, name)
         # A new tool begins with no rights, and may run beside others if its file says so.
-        before = stored.spec if stored else spec.changed(requires_approval=False, allowed_hosts=())
+        bare = {"requires_approval": False, "approver": "admin", "allowed_hosts": ()}
+        before = stored.spec if stored else spec.changed(**bare)
         settings = stricter_settings(before, incoming.settings, self._limits)
         settings["grants"] += options.grants
         spec = _over(before, spec).changed(**settings)

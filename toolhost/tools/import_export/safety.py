@@ -15,6 +15,7 @@ def stricter_settings(here: ToolSpec, wanted: Mapping[str, Any], site: Limits) -
     shared_hosts = _shared(here.allowed_hosts, asked["allowed_hosts"])
     return {
         "requires_approval": here.requires_approval or asked["requires_approval"],
+        "approver": _approver(here, wanted),
         "parallel_safe": here.parallel_safe and asked["parallel_safe"],
         "grants": [grant for grant in here.grants if grant in asked["grants"]],
         "private_hosts": _shared(here.private_hosts, asked["private_hosts"]),
@@ -22,6 +23,13 @@ def stricter_settings(here: ToolSpec, wanted: Mapping[str, Any], site: Limits) -
         "allowed_hosts": shared_hosts or here.allowed_hosts or asked["allowed_hosts"],
         "limits": _lower(here.limits, asked["limits"], site),
     }
+
+
+def _approver(here: ToolSpec, wanted: Mapping[str, Any]) -> str:
+    """An admin's approval is the stricter one."""
+    if here.requires_approval and here.approver == "admin":
+        return "admin"
+    return str(wanted.get("approver", here.approver))
 
 
 def _lower(here: ToolLimits, asked: ToolLimits, site: Limits) -> ToolLimits:

@@ -21,6 +21,7 @@ OUR_FIELDS = (
     "loading_message",
     "parallel_safe",
     "requires_approval",
+    "approver",
     "allowed_hosts",
     "uses",
     "mcp",

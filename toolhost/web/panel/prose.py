@@ -3,7 +3,7 @@
 import html
 import re
 
-from flask import url_for
+from flask import request, url_for
 
 from toolhost.forum.markup import cook
 from toolhost.forum.short_url import ROUTE, SCHEME, sha1_of
@@ -30,9 +30,10 @@ def own_images(sanitised_html: str) -> str:
 
 
 def upload_path(url: str) -> str | None:
-    """Where the panel offers an image, given its short URL or our address for it under any host name."""
+    """Where this page gets an image, given its short URL or our address for it under any host name."""
     _, marker, name = url.rpartition(SCHEME if url.startswith(SCHEME) else ROUTE)
-    return url_for("panel.images.show", name=name) if marker and sha1_of(name) else None
+    endpoint = "chat.pages.image" if "chat" in request.blueprints else "panel.images.show"
+    return url_for(endpoint, name=name) if marker and sha1_of(name) else None
 
 
 def _drawn_or_linked(image: re.Match[str]) -> str:

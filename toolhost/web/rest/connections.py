@@ -4,6 +4,7 @@ from pydantic import Field, RootModel
 
 from toolhost.admin import connections, tools
 from toolhost.connections.kinds import AnySpec
+from toolhost.connections.personal import ConnectedAccount
 from toolhost.connections.service import Tested
 from toolhost.connections.sql.catalog import Tables
 from toolhost.connections.store import ConnectionRecord
@@ -65,8 +66,24 @@ def check_connection(name: str) -> Tested:
 
 @resource.operation("POST /connections/<path:name>/disconnect")
 def disconnect_connection(name: str) -> ConnectionRecord:
-    """Forget a connection's tokens"""
+    """Forget a connection's tokens
+
+    Of a personal connection, everyone's.
+    """
     return connections.disconnect(current_host(), current_caller(), name)
+
+
+@resource.operation("GET /connections/<path:name>/accounts")
+def list_connected_accounts(name: str, query: Paging) -> Page[ConnectedAccount]:
+    """List who has connected an account to a personal connection"""
+    services = current_host().services
+    return services.personal_accounts.of_connection(services.connection_store.get(name).id, **dict(query))
+
+
+@resource.operation("DELETE /connections/<path:name>/accounts/<person>")
+def disconnect_account(name: str, person: str) -> None:
+    """Forget one person's tokens"""
+    connections.disconnect(current_host(), current_caller(), name, person)
 
 
 @resource.operation("GET /connections/<path:name>/tables")

@@ -6,14 +6,16 @@ from flask.typing import ResponseReturnValue
 from toolhost.admin import connections, tools
 from toolhost.connections.fields import settings_of
 from toolhost.connections.kinds import KINDS, kind_named
+from toolhost.connections.personal import ConnectedAccount
 from toolhost.connections.spec import ConnectionSpec
 from toolhost.connections.sql.spec import SqlSpec
 from toolhost.connections.store import ConnectionRecord
+from toolhost.db.paging import Page
 from toolhost.errors import ToolhostError
 from toolhost.vault.vault import ToolAlias
+from toolhost.web.consents import redirect_uri
 from toolhost.web.current import current_caller, current_host
 from toolhost.web.panel.fields import base_version, filled_in
-from toolhost.web.panel.pages.consent import redirect_uri
 from toolhost.web.panel.pages.secrets import MAX_OFFERED, MAX_TOOLS_SHOWN, Alias, secret_names
 
 blueprint = Blueprint("connections", __name__, url_prefix="/connections")
@@ -145,7 +147,17 @@ def _form(
         version=connection and connections.version(connection),
         secrets=secret_names(),
         redirect_uri=redirect_uri(),
+        personal_redirect_uri=redirect_uri(personal=True),
+        accounts=_accounts(connection),
         **more,
+    )
+
+
+def _accounts(connection: ConnectionRecord | None) -> Page[ConnectedAccount] | None:
+    if not (connection and connection.spec.is_personal):
+        return None
+    return current_host().services.personal_accounts.of_connection(
+        connection.id, after=request.args.get("after")
     )
 
 

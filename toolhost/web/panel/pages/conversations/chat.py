@@ -3,10 +3,8 @@
 from flask import Blueprint, Response, request
 
 from toolhost.admin import conversations
-from toolhost.personas.chats import Events
 from toolhost.personas.options import ChatOptions
 from toolhost.web.current import current_caller, current_host
-from toolhost.web.endpoints.streams import event_stream
 from toolhost.web.panel.fields import filled_in
 from toolhost.web.panel.pages.conversations.updates import Updates
 from toolhost.web.panel.pages.tools.contexts import PickedContext
@@ -23,7 +21,7 @@ def say(persona_id: int) -> Response:
     options = ChatOptions(
         "panel", context, request.form.get("conversation_id") or None, caller=current_caller(), files=files
     )
-    return _streamed(personas.stream(name, request.form["message"].replace("\r\n", "\n"), options))
+    return Updates().stream(personas.stream(name, request.form["message"].replace("\r\n", "\n"), options))
 
 
 @blueprint.post("/conversations/calls/<int:use_id>/<any(approve, decline):decision>")
@@ -32,21 +30,15 @@ def decide(use_id: int, decision: str) -> Response:
     events = conversations.decide(
         current_host(), current_caller(), conversation_id, use_id, approved=decision == "approve"
     )
-    return _streamed(events)
+    return Updates().stream(events)
 
 
 @blueprint.post("/conversations/resume")
 def resume() -> Response:
-    return _streamed(current_host().personas.resume(request.args["conversation_id"]))
+    return Updates().stream(current_host().personas.resume(request.args["conversation_id"]))
 
 
 @blueprint.post("/conversations/stop")
 def stop() -> Response:
     conversations.stop(current_host(), current_caller(), request.args["conversation_id"])
     return Response(status=204)
-
-
-def _streamed(events: Events) -> Response:
-    updates = Updates()
-    lines = (update.model_dump_json() for event in events for update in updates.of(event))
-    return event_stream(lines, events.close)

@@ -17,10 +17,10 @@ from toolhost.web.current import current_caller, current_host
 from toolhost.web.downloads import download
 from toolhost.web.panel.access import readable
 from toolhost.web.panel.fields import end_of_day, filled_in, start_of_day
-from toolhost.web.panel.pages.conversations.turns import turns_of
+from toolhost.web.panel.pages.conversations.turns import turns_of, wanted_turn
 
 REQUESTS_PER_PAGE = 10
-_FILTERS = ("text", "username", "persona", "source", "status", "post_id", "topic_id")
+_FILTERS = ("text", "username", "persona", "source", "status", "waits_for", "rating", "post_id", "topic_id")
 
 blueprint = readable(Blueprint("conversations", __name__, url_prefix="/conversations"))
 
@@ -62,9 +62,7 @@ def requests() -> str:
 def call(use_id: int) -> str:
     """What a tool call opens to."""
     host, run, limits = current_host(), None, None
-    use = next((use for entry in _wanted().entries for use in entry.tool_uses if use.id == use_id), None)
-    if use is None:
-        raise NotFoundError(f"The conversation has no tool call {use_id}.")
+    use = _wanted().tool_use(use_id)
     # Runs are removed sooner than conversations, and a tool may be gone or built in.
     with suppress(NotFoundError):
         run = host.runs.get(use.run_id or "")
@@ -85,7 +83,7 @@ def delete() -> ResponseReturnValue:
 
 
 def waiting_for_approval() -> Page[Conversation]:
-    return current_host().personas.conversations.list(ConversationFilter(status="needs_approval"), limit=20)
+    return current_host().personas.conversations.list(ConversationFilter(waits_for="admin"), limit=20)
 
 
 def _wanted() -> Transcript:
@@ -94,8 +92,9 @@ def _wanted() -> Transcript:
 
 def _with_turns(template: str) -> str:
     transcript = _wanted()
-    last = min(max(request.args.get("up_to", transcript.turn, type=int), 0), transcript.turn)
-    return render_template(template, transcript=transcript, turns=turns_of(transcript, last))
+    return render_template(
+        template, transcript=transcript, turns=turns_of(transcript, wanted_turn(transcript))
+    )
 
 
 def _filter() -> ConversationFilter:

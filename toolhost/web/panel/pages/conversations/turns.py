@@ -4,6 +4,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import groupby
 
+from flask import request
+
+from toolhost.connections.personal import PAGE_PATH
 from toolhost.errors import ArgumentsError, NotFoundError
 from toolhost.models.messages import parse_json
 from toolhost.personas.transcript import Entry, ToolUse, Transcript
@@ -29,6 +32,11 @@ class CallView:
             arguments = read_arguments(use.arguments)
         return cls(use, arguments, _drawing(use))
 
+    @property
+    def needs_account(self) -> bool:
+        """It failed for want of a personal connection, be it in a tool that it called."""
+        return self.use.state in ("error", "returned_error") and PAGE_PATH in (self.use.result or "")
+
 
 @dataclass(frozen=True)
 class Said:
@@ -52,6 +60,11 @@ class Said:
 class TurnView:
     number: int
     said: list[Said]
+
+
+def wanted_turn(transcript: Transcript) -> int:
+    """The last that the page shows."""
+    return min(max(request.args.get("up_to", transcript.turn, type=int), 0), transcript.turn)
 
 
 def turns_of(transcript: Transcript, last: int, count: int = TURNS_PER_PAGE) -> list[TurnView]:

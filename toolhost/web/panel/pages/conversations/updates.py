@@ -5,13 +5,15 @@ from contextlib import suppress
 from typing import Literal
 from uuid import uuid4
 
-from flask import render_template
+from flask import Response, render_template
 from pydantic import BaseModel
 
 from toolhost.errors import NotFoundError
 from toolhost.personas import events
+from toolhost.personas.chats import Events
 from toolhost.personas.transcript import ToolUse
 from toolhost.web.current import current_host
+from toolhost.web.endpoints.streams import event_stream
 from toolhost.web.panel.pages.conversations.turns import CallView, turns_of
 from toolhost.web.panel.prose import answer_html, markdown
 
@@ -27,12 +29,20 @@ class Update(BaseModel):
 
 
 class Updates:
+    templates = "conversations"
+    """The folder that has turns.html and part.html."""
+
     def __init__(self) -> None:
         self._conversation_id = ""
         self._thinking_message = ""
         self._running: set[int] = set()
         self._is_stalled = False
         self._begin_text()
+
+    def stream(self, turn: Events) -> Response:
+        return event_stream(
+            (update.model_dump_json() for event in turn for update in self.of(event)), turn.close
+        )
 
     def of(self, event: events.Event) -> Iterator[Update]:
         match event:
@@ -53,14 +63,14 @@ class Updates:
                 yield self._call(event.use, event.loading_message)
                 yield Update(kind="activity")
             case events.Preview():
-                yield _part(id=f"preview-{event.use_id}", html=markdown(event.text), is_preview=True)
+                yield self._part(id=f"preview-{event.use_id}", html=markdown(event.text), is_preview=True)
             case events.ToolFinished():
                 self._running.discard(event.use.id)
                 yield self._call(event.use)
                 if not self._running:
                     yield Update(kind="activity", value=self._thinking_message)
             case events.Done() | events.Failed():
-                yield from self._stored_turns()
+                yield from self._stored_turns(event.code if isinstance(event, events.Failed) else None)
                 yield Update(kind="end")
 
     def _begin_text(self) -> None:
@@ -73,7 +83,7 @@ class Updates:
             yield Update(kind="activity", value=self._thinking_message)
         if not self._has_reasoning:
             self._has_reasoning = True
-            yield _part(id=f"reasoning-{uuid4().hex}", is_reasoning=True)
+            yield self._part(id=f"reasoning-{uuid4().hex}", is_reasoning=True)
         yield Update(kind="reasoning", value=piece)
 
     def _more_text(self, piece: str) -> Iterator[Update]:
@@ -87,27 +97,30 @@ class Updates:
         else:
             self._drawn = self._length
             text = "".join(self._pieces)
-            yield _part(id=self._text_id, html=answer_html(text))
+            yield self._part(id=self._text_id, html=answer_html(text))
             # Markdown drops white space at the end, and the next piece would join the last word.
             if space := text[len(text.rstrip()) :]:
                 yield Update(kind="text", value=space)
 
     def _call(self, use: ToolUse, loading_message: str = "") -> Update:
         self._begin_text()
-        return _part(
+        return self._part(
             call=CallView.of(use), loading_message=loading_message, conversation_id=self._conversation_id
         )
 
-    def _stored_turns(self) -> Iterator[Update]:
+    def _stored_turns(self, error_code: str | None = None) -> Iterator[Update]:
         """The one before too: a new message closes the calls that were waiting in it."""
         with suppress(NotFoundError):
             transcript = current_host().personas.conversations.get(self._conversation_id)
             turns = turns_of(transcript, transcript.turn, 2)
             html = render_template(
-                "conversations/turns.html", transcript=transcript, turns=turns, is_live=True
+                f"{self.templates}/turns.html",
+                transcript=transcript,
+                turns=turns,
+                is_live=True,
+                error_code=error_code,
             )
             yield Update(kind="turns", value=html)
 
-
-def _part(**values: object) -> Update:
-    return Update(kind="part", value=render_template("conversations/part.html", **values))
+    def _part(self, **values: object) -> Update:
+        return Update(kind="part", value=render_template(f"{self.templates}/part.html", **values))

@@ -1,0 +1,85 @@
+"""Reading, rating and deleting one's conversations."""
+
+from flask import Blueprint, Response, flash, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+from pydantic import BaseModel
+
+from toolhost.admin import conversations
+from toolhost.personas.transcript import Rating
+from toolhost.web.authorization import context_of
+from toolhost.web.chat.own import own_conversation, own_conversations, own_persona, own_personas, render_page
+from toolhost.web.current import current_host
+from toolhost.web.downloads import download
+from toolhost.web.panel.fields import filled_in
+from toolhost.web.panel.pages.conversations.turns import turns_of, wanted_turn
+from toolhost.web.panel.pages.images import image_response
+from toolhost.web.people.access import current_person
+
+IMAGE_SECONDS = 30
+
+blueprint = Blueprint("pages", __name__)
+
+
+class Verdict(BaseModel):
+    rating: Rating | None = None
+
+
+@blueprint.get("", strict_slashes=False)
+def index() -> str:
+    personas = own_personas()
+    if "conversation_id" in request.args:
+        persona = personas.get(own_conversation().persona_id or 0)
+        return render_page("chat/conversation.html", persona=persona, **_turns())
+    if "persona" in request.args:
+        return render_page(
+            "chat/conversation.html", persona=own_persona(request.args.get("persona", type=int))
+        )
+    if len(personas) == 1:
+        return render_page("chat/conversation.html", persona=personas.popitem()[1])
+    return render_page("chat/personas.html", personas=personas.values())
+
+
+@blueprint.get("/conversations")
+def listed() -> str:
+    return render_template("chat/conversations.html", conversations=own_conversations())
+
+
+@blueprint.get("/turns")
+def turns() -> str:
+    return render_template("chat/turns.html", **_turns())
+
+
+@blueprint.get("/files/<int:file_id>")
+def file(file_id: int) -> Response:
+    return download(current_host().services.attachments.get(own_conversation().id, file_id))
+
+
+@blueprint.get("/images/<name>")
+def image(name: str) -> Response:
+    """One that a live forum holds must be open there to this person, or else to everyone."""
+    services = current_host().services
+    context = context_of(services, current_person())
+    return image_response(
+        name, lambda: services.uploads.read_for_reply([name], context, IMAGE_SECONDS).get(name)
+    )
+
+
+@blueprint.post("/turns/<int:turn>/rating")
+def rate(turn: int) -> str:
+    conversation, rating = own_conversation(), Verdict.model_validate(filled_in(["rating"])).rating
+    current_host().personas.conversations.rate(
+        conversation.id, turn, rating, owner=current_person().reference
+    )
+    return render_template("chat/rating.html", id=conversation.id, number=turn, rating=rating)
+
+
+@blueprint.post("/delete")
+def delete() -> ResponseReturnValue:
+    conversations.delete_own(current_host(), current_person(), request.values["conversation_id"])
+    flash("Deleted the conversation.")
+    return redirect(url_for(".index"))
+
+
+def _turns() -> dict[str, object]:
+    transcript = current_host().personas.conversations.get(own_conversation().id)
+    return {"transcript": transcript, "turns": turns_of(transcript, wanted_turn(transcript))}
