@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from toolhost.accounts.audit_log import AuditLog
     from toolhost.accounts.groups import Groups
     from toolhost.accounts.idempotency import Idempotency
+    from toolhost.accounts.identities import Identities
     from toolhost.accounts.keys import ApiKeys
     from toolhost.accounts.members import Members
     from toolhost.accounts.people import People
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
     from toolhost.connections.mcp.listings import Listings
     from toolhost.connections.personal import PersonalAccounts
     from toolhost.connections.service import Connections
+    from toolhost.connections.sign_in.providers import Providers
     from toolhost.connections.store import ConnectionStore
     from toolhost.documents import Index
     from toolhost.egress import Egress
@@ -226,7 +228,19 @@ class Services:
     def people(self) -> People:
         from toolhost.accounts.people import People
 
-        return People(self.database, self.admins)
+        return People(self.database, self.admins, self.members)
+
+    @built_once
+    def identities(self) -> Identities:
+        from toolhost.accounts.identities import Identities
+
+        return Identities(self.database)
+
+    @built_once
+    def providers(self) -> Providers:
+        from toolhost.connections.sign_in.providers import Providers
+
+        return Providers(self.database)
 
     @built_once
     def error_log(self) -> ErrorLog:

@@ -34,3 +34,15 @@ def join(visitor, host, username="mia", *, then="/chat", **access):
     page.get_by_role("button", name="Sign in", exact=True).click()
     page.wait_for_url(lambda url: "/sign-in" not in url)
     return person
+
+
+def admit(host, name="staff", *rules, personas=("*",)):
+    """A group with these rules, each given as a dict."""
+    return host.services.groups.create(GroupSpec(name=name, personas=personas, admits=rules))
+
+
+def person_of(client):
+    """Who the server takes a `PanelClient` for, if anyone."""
+    with client.http.session_transaction() as session:
+        token = session.get("token", "")
+    return client.http.application.extensions["toolhost"].services.people.signed_in(token)

@@ -118,12 +118,10 @@ class Admins:
                 raise DeniedError(credentials.WRONG)
             return _start_session(session, row.id)
 
-    def start_session(self, username: str) -> str:
-        """For someone who has proved in another way who they are."""
+    def start_session(self, admin_id: int) -> str:
         with self._database.write() as session:
-            row = account_row(session, username, lock=True)
-            row.signed_in_at = now()
-            return _start_session(session, row.id)
+            session.execute(update(AdminRow).filter_by(id=admin_id).values(signed_in_at=now()))
+            return _start_session(session, admin_id)
 
     def signed_in(self, token: str) -> Admin | None:
         query = (

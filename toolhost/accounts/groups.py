@@ -17,7 +17,7 @@ from toolhost.errors import ConflictError, InvalidError, NotFoundError
 from toolhost.text import clip
 
 Name = Annotated[str, Field(min_length=1, max_length=100)]
-_DOMAIN = re.compile(r"[\w-]+(\.[\w-]+)*")
+_DOMAIN = re.compile(r"[a-z0-9-]+(\.[a-z0-9-]+)*")
 
 
 class Rule(BaseModel):

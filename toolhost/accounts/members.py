@@ -1,5 +1,6 @@
 """The people who may use personas and tools, and nothing of the panel."""
 
+import re
 from collections.abc import Collection
 from datetime import datetime, timedelta
 from typing import Annotated, Literal
@@ -10,6 +11,7 @@ from sqlalchemy.orm import Session
 
 from toolhost.accounts import credentials
 from toolhost.accounts.admission import caller_of, groups_by_hand, groups_by_rule, is_admitted
+from toolhost.accounts.caller import CallerIdentity
 from toolhost.accounts.credentials import new_token, normal_username, token_digest
 from toolhost.accounts.groups import group_row
 from toolhost.accounts.scopes import Names
@@ -17,7 +19,7 @@ from toolhost.db.base import is_id, now
 from toolhost.db.database import Database
 from toolhost.db.members import GroupRow, IdentityRow, MemberRow, MemberSessionRow, MembershipRow
 from toolhost.db.paging import PAGE_SIZE, Page, page_of
-from toolhost.errors import ConflictError, DeniedError, NotFoundError
+from toolhost.errors import ConflictError, DeniedError, InvalidError, NotFoundError
 from toolhost.text import clip
 
 INVITATION_LIFETIME = timedelta(days=7)
@@ -49,17 +51,26 @@ class Member(MemberSettings):
         return MemberSettings(name=self.name, groups=self.groups, enabled=self.enabled)
 
     @property
+    def all_groups(self) -> list[str]:
+        return sorted({*self.groups, *self.provider_groups})
+
+    @property
     def reference(self) -> str:
         return f"member:{self.id}"
+
+    @property
+    def subject(self) -> str:
+        """In the audit log, where it reads as when they act."""
+        return CallerIdentity(kind="member", id=str(self.id), name=self.name).actor
 
 
 class Members:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def get(self, id_or_username: int | str) -> Member:
+    def get(self, key: int | str) -> Member:
         with self._database.read() as session:
-            return _member(session, member_row(session, id_or_username))
+            return _member(session, member_row(session, key))
 
     def list(self, search: str = "", *, after: str | None = None, limit: int = PAGE_SIZE) -> Page[Member]:
         query = select(MemberRow)
@@ -77,6 +88,8 @@ class Members:
     def create(self, username: str, settings: MemberSettings) -> Member:
         """Nobody can sign in as them until an invitation is accepted."""
         username = credentials.checked_username(username)
+        if isinstance(id_or_username(username), int):
+            raise InvalidError("A member's username needs more than digits, which would read as an id.")
         with self._database.write() as session:
             credentials.take_turn(session)
             credentials.refuse_taken(session, username)
@@ -84,7 +97,10 @@ class Members:
 
     def update(self, member_id: int, settings: MemberSettings) -> Member:
         with self._database.write() as session:
-            return _save(session, member_row(session, member_id, lock=True), settings)
+            row = member_row(session, member_id, lock=True)
+            if row.username is None and settings.name != row.name:
+                raise InvalidError(f"The name of {row.name} comes from their provider at each sign-in.")
+            return _save(session, row, settings)
 
     def delete(self, member_id: int) -> None:
         with self._database.write() as session:
@@ -106,9 +122,10 @@ class Members:
         with self._database.read() as session:
             return _member(session, _invited(session, token))
 
-    def accept(self, token: str, password: str | None) -> Member:
-        """Uses the invitation up. With no password, the member is about to link a provider."""
-        password_hash = None if password is None else credentials.hash_password(password)
+    def accept(self, token: str, password: str) -> Member:
+        """Uses the invitation up, and ends the sessions of an earlier password."""
+        self.invited(token)
+        password_hash = credentials.hash_password(password)
         with self._database.write() as session:
             row = _invited(session, token, lock=True)
             _set_password(session, row, password_hash)
@@ -143,7 +160,6 @@ class Members:
             return _start_session(session, checked.id)
 
     def start_session(self, member_id: int) -> str:
-        """For someone who has proved in another way who they are."""
         with self._database.write() as session:
             return _start_session(session, member_id)
 
@@ -152,14 +168,20 @@ class Members:
             session.execute(delete(MemberSessionRow).filter_by(token_hash=token_digest(token)))
 
 
-def member_row(session: Session, id_or_username: int | str, *, lock: bool = False) -> MemberRow:
-    if isinstance(id_or_username, str):
-        query = select(MemberRow).filter_by(username=normal_username(id_or_username))
+def id_or_username(typed: str) -> int | str:
+    """An id may be written as in the usage report. A username has no colon, and is never only digits."""
+    number = re.fullmatch(r"(?:member:)?([0-9]{1,18})", typed)
+    return int(number[1]) if number else typed
+
+
+def member_row(session: Session, key: int | str, *, lock: bool = False) -> MemberRow:
+    if isinstance(key, str):
+        query = select(MemberRow).filter_by(username=normal_username(key))
     else:
-        query = select(MemberRow).filter_by(id=id_or_username if is_id(id_or_username) else 0)
+        query = select(MemberRow).filter_by(id=key if is_id(key) else 0)
     if row := session.scalar(query.with_for_update() if lock else query):
         return row
-    raise NotFoundError(f"There is no member {clip(str(id_or_username), 100)!r}.")
+    raise NotFoundError(f"There is no member {clip(str(key), 100)!r}.")
 
 
 def _find(session: Session, username: str) -> MemberRow | None:
@@ -185,7 +207,7 @@ def _start_session(session: Session, member_id: int) -> str:
     return token
 
 
-def _set_password(session: Session, row: MemberRow, password_hash: str | None) -> None:
+def _set_password(session: Session, row: MemberRow, password_hash: str) -> None:
     row.password_hash = password_hash
     _end_sessions_and_invitation(session, row)
 

@@ -2,15 +2,16 @@
 
 from dataclasses import dataclass
 
-from sqlalchemy import ColumnElement, select
+from sqlalchemy import ColumnElement, delete, select
 from sqlalchemy.orm import Session
 
 from toolhost.accounts.admins import Admin, Admins
 from toolhost.accounts.admission import caller_of, current_identities
 from toolhost.accounts.caller import Caller
 from toolhost.accounts.credentials import token_digest
+from toolhost.accounts.members import Members
 from toolhost.accounts.scopes import Scopes
-from toolhost.db.admins import AdminRow
+from toolhost.db.admins import AdminRow, AdminSessionRow
 from toolhost.db.base import now
 from toolhost.db.database import Database
 from toolhost.db.members import IdentityRow, MemberRow, MemberSessionRow, ProviderRow
@@ -44,17 +45,14 @@ class Person:
         """Among the members, or among the admins."""
         return int(self.caller.id)
 
-    @property
-    def owns_identity(self) -> ColumnElement[bool]:
-        return (IdentityRow.member_id if self.is_member else IdentityRow.admin_id) == self.id
-
 
 class People:
-    """Each method gives None for someone who is deleted, disabled or no longer admitted."""
+    """Someone who is deleted, disabled or no longer admitted is not found."""
 
-    def __init__(self, database: Database, admins: Admins) -> None:
+    def __init__(self, database: Database, admins: Admins, members: Members) -> None:
         self._database = database
         self._admins = admins
+        self._members = members
 
     def signed_in(self, token: str) -> Person | None:
         admin = self._admins.signed_in(token)
@@ -73,6 +71,16 @@ class People:
                 return _of_member(session, session.get(MemberRow, int(number)))
             row = session.get(AdminRow, int(number)) if kind == "account" else None
             return _of_admin(session, Admin.model_validate(row)) if row else None
+
+    def start_session(self, person: Person) -> str:
+        """For someone who has proved without a password who they are."""
+        return (self._members if person.is_member else self._admins).start_session(person.id)
+
+    def end_sessions(self, reference: str) -> None:
+        kind, _, number = reference.partition(":")
+        owner = MemberSessionRow.member_id if kind == "member" else AdminSessionRow.admin_id
+        with self._database.write() as session:
+            session.execute(delete(owner.class_).where(owner == int(number)))
 
 
 def _of_admin(session: Session, admin: Admin) -> Person:

@@ -29,24 +29,38 @@ def sign_out(host: Toolhost, token: str, address: str) -> None:
     services = host.services
     with services.database.transaction():
         if person := services.people.signed_in(token):
-            _log(host, person.caller, "sign_out", address)
+            log(host, person.caller, "sign_out", address)
         services.admins.sign_out(token)
         services.members.sign_out(token)
 
 
-def change_password(host: Toolhost, person: Person, current: str, new: str, address: str) -> None:
-    """Ends all of their sessions."""
+def accept_invitation(host: Toolhost, invitation: str, password: str, address: str) -> str:
+    """The token of a new session."""
+    members = host.services.members
+    with host.services.database.transaction(deferred=True):
+        member = members.accept(invitation, password)
+        return _signed_in(host, members.start_session(member.id), address, "With an invitation.")
+
+
+def confirm_password(host: Toolhost, person: Person, password: str, address: str) -> str:
+    """Gives their username."""
     if (username := person.username) is None:
         raise InvalidError("You sign in through a provider, and have no password here.")
-    store = host.services.members if person.is_member else host.services.admins
     try:
         with _attempt(host, username, address, "password_failed"):
-            store.check_password(username, current)
+            _store_of(host, username).check_password(username, password)
     except DeniedError:
         raise InvalidError("The current password is wrong.") from None
+    return username
+
+
+def change_password(host: Toolhost, person: Person, current: str, new: str, address: str) -> str:
+    """Ends all of their sessions, and gives the token of a new one."""
+    username = confirm_password(host, person, current, address)
     with host.services.database.transaction(deferred=True):
-        store.set_password(username, new)
-        _log(host, person.caller, "password", address)
+        _store_of(host, username).set_password(username, new)
+        log(host, person.caller, "password", address)
+        return host.services.people.start_session(person)
 
 
 def _store_of(host: Toolhost, username: str) -> Admins | Members:
@@ -78,13 +92,15 @@ def _attempt(host: Toolhost, username: str, address: str, failure: str) -> Itera
     services.rate_limits.reset(from_anywhere)
 
 
-def _signed_in(host: Toolhost, token: str, address: str) -> str:
+def _signed_in(host: Toolhost, token: str, address: str, how: str = "") -> str:
     person = host.services.people.signed_in(token)
     assert person is not None
-    _log(host, person.caller, "sign_in", address)
+    log(host, person.caller, "sign_in", address, how)
     return token
 
 
-def _log(host: Toolhost, caller: Caller, verb: str, address: str) -> None:
+def log(host: Toolhost, caller: Caller, verb: str, address: str, how: str = "") -> None:
     kind = "member" if caller.kind == "member" else "admin"
-    Audit(host.services.audit_log, caller).event(f"{kind}.{verb}", caller.actor, f"From {address}.")
+    Audit(host.services.audit_log, caller).event(
+        f"{kind}.{verb}", caller.actor, f"From {address}. {how}".rstrip()
+    )

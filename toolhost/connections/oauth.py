@@ -169,7 +169,7 @@ def _fields_of(body: bytes) -> dict[str, Any]:
 def _usable(fields: dict[str, Any]) -> dict[str, Any]:
     """Authlib raises on an odd lifetime, which would lose the refresh token beside it."""
     usable: dict[str, Any] = {}
-    for name in ("access_token", "refresh_token"):
+    for name in ("access_token", "refresh_token", "id_token"):
         if isinstance(value := fields.get(name), str):
             usable[name] = storable(value)
     with suppress(KeyError, TypeError, ValueError, OverflowError):
@@ -183,5 +183,6 @@ def _token(answer: dict[str, Any]) -> Token:
     return Token(
         access=access if _ACCESS_TOKEN.fullmatch(access) else "",
         refresh=answer.get("refresh_token") or None,
+        id_token=answer.get("id_token"),
         lifetime=answer.get("expires_in"),
     )

@@ -39,6 +39,8 @@ class Token(BaseModel):
     access: str = Field(repr=False)
     """Empty if the provider gave only a refresh token."""
     refresh: str | None = Field(default=None, repr=False)
+    id_token: str | None = Field(default=None, repr=False, exclude=True)
+    """Only for signing in, and never stored."""
     issued_at: float = Field(default_factory=time.time)
     lifetime: float | None = None
     serial: str = Field(default_factory=lambda: token_hex(8))

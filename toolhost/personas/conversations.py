@@ -135,6 +135,17 @@ class Conversations:
         self._database.after_commit(self._drop_files)
         self._database.empty_write_log()
 
+    def stop_all_of(self, owner: str) -> None:
+        with self._database.write() as session:
+            running = update(ConversationRow).filter_by(owner=owner, status="running")
+            session.execute(running.values(status="interrupted", lease=None, lease_until=None))
+
+    def delete_all_of(self, owner: str) -> None:
+        with self._database.write() as session:
+            session.execute(delete(ConversationRow).filter_by(owner=owner))
+        self._database.after_commit(self._drop_files)
+        self._database.empty_write_log()
+
     def delete_before(self, moment: datetime, between_batches: Callable[[], None] = lambda: None) -> int:
         """Deletes and counts those in which nothing has happened since then."""
         is_idle = ConversationRow.updated_at < moment

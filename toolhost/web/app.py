@@ -9,7 +9,7 @@ from toolhost.settings import BUNDLED
 from toolhost.web.chat import register_chat
 from toolhost.web.health import health_blueprint
 from toolhost.web.panel import register_panel
-from toolhost.web.people import sign_in
+from toolhost.web.people import account, providers, sign_in
 from toolhost.web.rest import register_api
 from toolhost.web.server.proxies import behind_proxies
 from toolhost.web.uploads import uploads_blueprint
@@ -40,7 +40,8 @@ def create_app(host: Toolhost, node: Node | None = None) -> Flask:
     register_api(app)
     register_panel(app, host)
     register_chat(app)
-    app.register_blueprint(sign_in.blueprint)
+    for pages in (sign_in, providers, account):
+        app.register_blueprint(pages.blueprint)
     app.register_blueprint(uploads_blueprint(host.services.uploads))
     app.register_blueprint(webhooks_blueprint)
     return app

@@ -1,14 +1,13 @@
 """A browser's trip to a provider and back, for the panel and the chat page."""
 
 from typing import TYPE_CHECKING
-from urllib.parse import urlsplit
 
-from flask import redirect, request, session, url_for
+from flask import redirect, request, session
 from flask.typing import ResponseReturnValue
 
 from toolhost.connections.store import Connection
 from toolhost.errors import InvalidError
-from toolhost.web.current import current_host
+from toolhost.web.current import current_host, public_url_for
 
 if TYPE_CHECKING:
     from toolhost.connections.consent import PendingConsent
@@ -18,12 +17,7 @@ MAX_PENDING = 3
 
 
 def redirect_uri(*, personal: bool = False) -> str:
-    """The browser must come back under the name that its cookie is for, and a local server has several."""
-    endpoint = "chat.connections.callback" if personal else "panel.consent.callback"
-    public_url = current_host().settings.public_url
-    if urlsplit(public_url).hostname in ("127.0.0.1", "localhost", "0.0.0.0", "::1"):
-        return url_for(endpoint, _external=True)
-    return public_url + url_for(endpoint).removeprefix(request.script_root)
+    return public_url_for("chat.connections.callback" if personal else "panel.consent.callback")
 
 
 def leave_for_provider(connection: Connection) -> ResponseReturnValue:

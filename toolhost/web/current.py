@@ -1,4 +1,6 @@
-from flask import current_app, g, request
+from urllib.parse import urlsplit
+
+from flask import current_app, g, request, url_for
 
 from toolhost.accounts.caller import Caller
 from toolhost.host import Toolhost
@@ -17,3 +19,11 @@ def current_caller() -> Caller:
 
 def current_address() -> str:
     return request.remote_addr or "an unknown address"
+
+
+def public_url_for(endpoint: str) -> str:
+    """A browser must come back under the name that its cookie is for, and a local server has several."""
+    public_url = current_host().settings.public_url
+    if urlsplit(public_url).hostname in ("127.0.0.1", "localhost", "0.0.0.0", "::1"):
+        return url_for(endpoint, _external=True)
+    return public_url + url_for(endpoint).removeprefix(request.script_root)

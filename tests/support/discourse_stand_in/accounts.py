@@ -16,7 +16,7 @@ def trust_level(site, username):
     return site.trust_levels.get(username, 1)
 
 
-def _groups(site, user):
+def groups_of(site, user):
     roles = {"admins": user.admin, "moderators": user.moderator, "staff": user.staff}
     automatic = [name for name, holds in roles.items() if holds]
     automatic += [f"trust_level_{level}" for level in range(trust_level(site, user.username) + 1)]
@@ -42,7 +42,7 @@ def _account(call, user):
     account = call.forum.profile(user).model_dump(mode="json", include={"created_at", "trust_level"})
     account |= {**basic_user(user), "admin": user.admin, "moderator": user.moderator}
     if call.user and (call.user.staff or call.user.id == user.id):
-        account |= {"staged": user.staged, "groups": _groups(call.site, user)}
+        account |= {"staged": user.staged, "groups": groups_of(call.site, user)}
     return account
 
 

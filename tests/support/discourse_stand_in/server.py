@@ -2,7 +2,7 @@ import json
 from email import message_from_bytes, policy
 from urllib.parse import unquote
 
-from tests.support.discourse_stand_in import accounts, chat, discourse_ai, posting, topics, uploads  # noqa: F401
+from tests.support.discourse_stand_in import accounts, chat, connect, discourse_ai, posting, topics, uploads  # noqa: F401
 from tests.support.discourse_stand_in.openapi import Operation
 from tests.support.discourse_stand_in.routing import FORBIDDEN, NOT_FOUND, ROUTES, Call, failure
 from tests.support.web_server import Reply, WebServer
@@ -52,6 +52,11 @@ class DiscourseStandIn:
         self.unthreaded_channels = set()
         self.web_hooks = []
         self.login_required = False
+        self.connect_secrets = None
+        """DiscourseConnect's, by host. None has enable_discourse_connect_provider off."""
+        self.in_browser = None
+        """The username that the visitor's cookie stands for."""
+        self.emails = {}
         self.holds_posts = False
         self.unlisted_categories = set()
         """Names that /site.json leaves out, as a big site does."""
@@ -109,6 +114,8 @@ class DiscourseStandIn:
             return self.next_replies.pop(0)
         if not request.path.startswith(self.subfolder + "/"):
             return Reply("<html>Not found</html>", 404)
+        if request.path == f"{self.subfolder}/session/sso_provider":
+            return connect.answer(self, request.query)
         user = None
         if "Api-Key" in request.headers:
             user = self.forum.user(request.headers["Api-Username"].encode("latin-1").decode())

@@ -10,7 +10,6 @@ from tests.support.scripts import store
 
 PUBLIC = {"panel.account.sign_in", "panel.account.welcome", "panel.unknown"}
 READERS_MAY_POST = {
-    "panel.account.password",
     "panel.editing.snippets",
     "panel.editing.model_view",
     "panel.scripts.imports",

@@ -85,9 +85,10 @@ def test_signing_out_ends_the_session_on_the_server(app, client):
 def test_a_new_password_ends_the_other_sessions(app, client):
     other = with_same_cookie(app, client)
     assert (
-        client.post("/admin/account", {"current": "wrong", "password": "a new password"}).status_code == 422
+        client.post("/account/password", {"current": "wrong", "password": "a new password"}).status_code
+        == 422
     )
-    client.post("/admin/account", {"current": PASSWORD, "password": "a new password"})
+    client.post("/account/password", {"current": PASSWORD, "password": "a new password"})
     assert is_signed_in(client)
     assert not is_signed_in(other)
 

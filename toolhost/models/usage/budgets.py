@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
+from toolhost.accounts.members import id_or_username, member_row
 from toolhost.db.admins import AdminRow
 from toolhost.db.base import is_id
 from toolhost.db.database import Database
@@ -19,7 +20,7 @@ from toolhost.models.usage.meter import MAX_NAME_LENGTH, username_reference
 from toolhost.models.usage.prices import to_billionths, to_dollars
 from toolhost.text import storable
 
-Scope = Literal["site", "persona", "key", "user"]
+Scope = Literal["site", "persona", "key", "user", "member"]
 SCOPES: tuple[Scope, ...] = get_args(Scope)
 _USER_ID = re.compile(r"(user|account):(-?[0-9]{1,18})")
 _RECORDS: dict[str, type[PersonaRow | ApiKeyRow]] = {"persona": PersonaRow, "key": ApiKeyRow}
@@ -44,7 +45,8 @@ class BudgetSpec(BudgetLimits):
     scope: Scope
     subject: Annotated[str, Field(min_length=1, max_length=MAX_NAME_LENGTH)] | None = Field(
         default=None,
-        description="A persona's or a key's name or id; a username, `user:ID` or `account:ID`. "
+        description="A persona's or a key's name or id; a username, `user:ID` or `account:ID`; "
+        "a member's username or id. "
         "Left out, the budget is for each one that has none of its own.",
     )
 
@@ -121,6 +123,8 @@ def _subject(session: Session, scope: Scope, given: str | None) -> str:
         if by_id := _USER_ID.fullmatch(given):
             return f"{by_id[1]}:{int(by_id[2])}"
         return username_reference(given.removeprefix("username:").removeprefix("@"))
+    if scope == "member":
+        return str(member_row(session, id_or_username(given)).id)
     record = _RECORDS[scope]
     if re.fullmatch(r"[0-9]{1,18}", given) and session.get(record, int(given)):
         return str(int(given))
@@ -136,6 +140,8 @@ def _subject(session: Session, scope: Scope, given: str | None) -> str:
 def _label(session: Session, row: BudgetRow) -> str:
     if row.subject == EACH:
         return "the site" if row.scope == "site" else f"each {row.scope}"
+    if row.scope == "member":
+        return f"the member {member_row(session, int(row.subject)).name}"
     if row.scope in _RECORDS:
         record = _RECORDS[row.scope]
         name = session.scalar(select(record.name).where(record.id == int(row.subject)))

@@ -24,6 +24,8 @@ from toolhost.models.usage.prices import cost_of, to_billionths, to_dollars
 logger = logging.getLogger(__name__)
 
 EACH = ""
+MEMBER_TOKENS = 500_000
+"""Each member's budget, until an admin sets one."""
 _NOBODY = Party("", "")
 
 
@@ -128,8 +130,14 @@ def _parties(meter: Meter) -> dict[str, Party]:
         "persona": meter.personas[-1] if meter.personas else _NOBODY,
         "tool": meter.tool or _NOBODY,
         "key": meter.key or _NOBODY,
-        "user": meter.users[0] if meter.users else _NOBODY,
+        "user": _user(meter),
     }
+
+
+def _user(meter: Meter) -> Party:
+    if meter.member:
+        return Party(f"member:{meter.member.reference}", meter.member.name)
+    return meter.users[0] if meter.users else _NOBODY
 
 
 def _spenders(meter: Meter) -> list[tuple[str, Party]]:
@@ -137,6 +145,7 @@ def _spenders(meter: Meter) -> list[tuple[str, Party]]:
         ("site", _NOBODY),
         *(("persona", persona) for persona in meter.personas),
         *([("key", meter.key)] if meter.key else []),
+        *([("member", meter.member)] if meter.member else []),
         *(("user", user) for user in meter.users),
     ]
 
@@ -147,6 +156,7 @@ def _refuse_if_spent(
     wanted = {*spent, *((scope, EACH) for scope, _ in spent)}
     rows = session.scalars(select(BudgetRow).where(tuple_(BudgetRow.scope, BudgetRow.subject).in_(wanted)))
     budgets = {(row.scope, row.subject): row for row in rows}
+    budgets.setdefault(("member", EACH), BudgetRow(tokens=MEMBER_TOKENS))
     for scope, party in _spenders(meter):
         budget = _budget_of(budgets, scope, party, meter.users if scope == "user" else [party])
         if budget and is_spent(budget, *spent[scope, party.reference]):

@@ -18,7 +18,7 @@ MAX_NAME_LENGTH = 100
 
 
 class Party(NamedTuple):
-    """A persona, a tool, a key or a user."""
+    """A persona, a tool, a key, a member or a user."""
 
     reference: str
     name: str
@@ -33,6 +33,7 @@ class Party(NamedTuple):
 class Meter:
     def __init__(self, caller: CallerIdentity | None = None, context: Context | None = None) -> None:
         self.key = Party(caller.id, caller.name) if caller and caller.kind == "key" else None
+        self.member = Party(caller.id, _bounded(caller.name)) if caller and caller.kind == "member" else None
         self.users = _users(caller, context or Context()) if caller else ()
         """One user, by each reference that a budget may use."""
         self.personas: tuple[Party, ...] = ()
@@ -50,6 +51,7 @@ class Meter:
     ) -> Meter:
         inner = Meter()
         inner.key, inner.users, inner.listeners = self.key, self.users, [self.add]
+        inner.member = self.member
         inner.personas = (*self.personas, persona) if persona else self.personas
         inner.tool, inner.span = tool or self.tool, span or self.span
         return inner
@@ -66,6 +68,9 @@ def username_reference(username: str) -> str:
 
 
 def _users(caller: CallerIdentity, context: Context) -> tuple[Party, ...]:
+    if caller.kind == "member":
+        # They have a budget as a member, whoever they are on the forum.
+        return ()
     if caller.kind == "account":
         # An admin who tries a tool as some user does not spend that user's budget.
         return (Party(caller.reference, caller.name),)

@@ -26,6 +26,7 @@ _GROUPS = (
         "variables": "Variables",
         "connections": "Connections",
         "models": "Models",
+        "members": "Members",
         "keys": "API keys",
         "forum": "Forum",
         "settings": "Settings",

@@ -4,6 +4,7 @@ from flask import Blueprint, redirect, render_template, request, session, url_fo
 from flask.typing import ResponseReturnValue
 
 from toolhost.admin import sessions
+from toolhost.admin.members import INVITATION_PATH
 from toolhost.web.current import current_address, current_host
 from toolhost.web.panel.access import harmless_when_signed_out, public
 from toolhost.web.panel.sessions import PANEL_PATH, begin_session
@@ -21,7 +22,10 @@ def sign_in() -> ResponseReturnValue:
     if request.method == "POST":
         begin_session(sessions.sign_in(host, form["username"], form["password"], current_address()))
     elif not signed_in_person():
-        return render_template("account/sign_in.html", has_admins=host.services.admins.exist())
+        providers = [one for one in host.services.providers.list() if one.in_service]
+        return render_template(
+            "account/sign_in.html", has_admins=host.services.admins.exist(), providers=providers
+        )
     return redirect(way_back(request.args.get("next", "")))
 
 
@@ -33,6 +37,16 @@ def sign_out() -> ResponseReturnValue:
         sessions.sign_out(current_host(), token, current_address())
         session.clear()
     return redirect(url_for(".sign_in"))
+
+
+@blueprint.route(f"{INVITATION_PATH}/<token>", methods=["GET", "POST"])
+@public
+def invitation(token: str) -> ResponseReturnValue:
+    host = current_host()
+    if request.method != "POST":
+        return render_template("account/invitation.html", member=host.services.members.invited(token))
+    begin_session(sessions.accept_invitation(host, token, request.form["password"], current_address()))
+    return redirect(way_back(""))
 
 
 def way_back(wanted: str) -> str:

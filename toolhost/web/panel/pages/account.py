@@ -1,4 +1,4 @@
-"""The panel's address for signing in, the first admin, and one's own password."""
+"""The panel's address for signing in, the first admin, and one's own account."""
 
 import hmac
 
@@ -7,10 +7,10 @@ from flask.typing import ResponseReturnValue
 
 from toolhost.admin import accounts, sessions
 from toolhost.web.current import current_address, current_host
-from toolhost.web.panel.access import current_admin, open_to_readers, public
+from toolhost.web.panel.access import open_to_readers, public
 from toolhost.web.panel.first_admin import first_admin_token
 from toolhost.web.panel.sessions import begin_session
-from toolhost.web.people.access import current_person
+from toolhost.web.people.account import show
 from toolhost.web.people.sign_in import sign_in
 
 blueprint = Blueprint("account", __name__)
@@ -29,23 +29,13 @@ def welcome(token: str) -> ResponseReturnValue:
     if request.method != "POST":
         return render_template("account/welcome.html")
     admin = accounts.create_first(current_host(), request.form["username"], request.form["password"])
-    _start_session(admin.username)
+    begin_session(
+        sessions.sign_in(current_host(), admin.username, request.form["password"], current_address())
+    )
     return redirect(url_for("panel.tools.index"))
 
 
-@blueprint.route("/account", methods=["GET", "POST"])
+@blueprint.get("/account")
 @open_to_readers
-def password() -> ResponseReturnValue:
-    if request.method != "POST":
-        return render_template("account/password.html")
-    admin, form = current_admin(), request.form
-    sessions.change_password(
-        current_host(), current_person(), form["current"], form["password"], current_address()
-    )
-    _start_session(admin.username)
-    flash("Your password is changed, and your other sessions have ended.")
-    return redirect(url_for(".password"))
-
-
-def _start_session(username: str) -> None:
-    begin_session(sessions.sign_in(current_host(), username, request.form["password"], current_address()))
+def index() -> str:
+    return show("account/admin.html")

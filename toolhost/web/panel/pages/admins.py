@@ -18,8 +18,12 @@ blueprint = Blueprint("admins", __name__, url_prefix="/settings/accounts")
 
 @blueprint.get("")
 def index() -> str:
-    page = current_host().services.admins.list(after=request.args.get("after"))
-    return render_template("settings/accounts.html", page=page, version=accounts.version)
+    services = current_host().services
+    page = services.admins.list(after=request.args.get("after"))
+    identities = {admin.id: services.identities.of(admin.caller.reference) for admin in page.items}
+    return render_template(
+        "settings/accounts.html", page=page, identities=identities, version=accounts.version
+    )
 
 
 @blueprint.post("")

@@ -1,0 +1,102 @@
+"""`toolhost group`."""
+
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+from toolhost.accounts.caller import CLI
+from toolhost.accounts.groups import Group, GroupSpec, Rule
+from toolhost.admin import groups
+from toolhost.cli.output import json_option, note, print_json, print_table, say
+from toolhost.errors import NotFoundError
+from toolhost.host import Toolhost
+from toolhost.validation import invalid_input
+
+Given = dict[str, tuple[Any, ...]]
+
+
+def _contents(command: Callable[..., None]) -> Callable[..., None]:
+    options = (
+        ("--persona", 1, "NAME", "Its members may chat with it. '*' is all."),
+        ("--tool", 1, "NAME", "Its members may run it. '*' is all with no grant."),
+        ("--admit-group", 2, "PROVIDER GROUP", "Admit those in this group of the provider's."),
+        ("--admit-domain", 2, "PROVIDER DOMAIN", "Admit those with a verified address there."),
+        ("--admit-everyone", 1, "PROVIDER", "Admit whoever can sign in there."),
+    )
+    for name, count, metavar, text in reversed(options):
+        command = click.option(name, nargs=count, multiple=True, metavar=metavar, help=text)(command)
+    return command
+
+
+@click.group("group")
+def group_command() -> None:
+    """Manage groups of members: whom they admit, and what they may use."""
+
+
+@group_command.command("add")
+@click.argument("name")
+@_contents
+def add(name: str, **given: tuple[Any, ...]) -> None:
+    """Add a group. Each option may be repeated."""
+    with Toolhost() as host, invalid_input("Group"):
+        group = groups.create(host, CLI, GroupSpec(name=name, **_lists(given)))
+    say(f"Added the group {group.name}.")
+
+
+@group_command.command("set")
+@click.argument("name")
+@click.option("--name", "new_name", help="Rename it.")
+@click.option("--remove", is_flag=True, help="Take away what the other options name, in place of adding it.")
+@_contents
+def set_group(name: str, new_name: str | None, remove: bool, **given: tuple[Any, ...]) -> None:
+    """Add personas, tools or rules to a group, or remove them."""
+    with Toolhost() as host, invalid_input("Group"):
+        old, lists = host.services.groups.get(name), {}
+        for field, named in _lists(given).items():
+            had = getattr(old, field)
+            if remove and (absent := [one for one in named if one not in had]):
+                raise NotFoundError(f"The group {old.name} does not have {absent[0]}.")
+            lists[field] = (*(one for one in had if one not in named), *(() if remove else named))
+        spec = GroupSpec(name=new_name or old.name, **lists)
+        group = groups.save(host, CLI, old.id, spec, base_version=groups.version(old))
+    _print([group])
+
+
+@group_command.command("list")
+@json_option
+def list_groups(as_json: bool) -> None:
+    """List the groups."""
+    with Toolhost() as host:
+        listed = host.services.groups.list()
+    if as_json:
+        print_json([group.model_dump(mode="json") for group in listed])
+    elif listed:
+        _print(listed)
+    else:
+        note("There are no groups. Add one with `toolhost group add NAME --persona NAME`.")
+
+
+@group_command.command("delete")
+@click.argument("name")
+def delete(name: str) -> None:
+    """Delete a group. Those whom only it admitted can no longer sign in."""
+    with Toolhost() as host:
+        groups.delete(host, CLI, host.services.groups.get(name).id)
+    say(f"Deleted the group {name}.")
+
+
+def _lists(given: Given) -> Given:
+    rules = (
+        *(Rule(provider=provider, group=group) for provider, group in given["admit_group"]),
+        *(Rule(provider=provider, domain=domain) for provider, domain in given["admit_domain"]),
+        *(Rule(provider=provider, everyone=True) for provider in given["admit_everyone"]),
+    )
+    return {"personas": given["persona"], "tools": given["tool"], "admits": rules}
+
+
+def _print(listed: list[Group]) -> None:
+    rows = [
+        (g.name, ", ".join(g.personas), ", ".join(g.tools), "; ".join(map(str, g.admits))) for g in listed
+    ]
+    print_table(("Name", "Personas", "Tools", "Admits"), rows)

@@ -1,0 +1,1 @@
+"""Members, their groups, and the providers that they sign in through."""
