@@ -61,6 +61,9 @@ def test_set_changes_only_what_it_is_told_to(file):
         "allowed_hosts": ["a.example"],
         "private_hosts": ["10.0.0.1"],
         "limits": {"cpu_ms": None, "heap_mb": 32, "http_requests": None},
+        "approver": "admin",
+        "tags": [],
+        "uses": [],
         "requires_approval": True,
         "parallel_safe": False,
     }
