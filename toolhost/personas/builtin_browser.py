@@ -5,13 +5,14 @@ import time
 from collections.abc import Mapping
 from functools import partial
 from http import HTTPStatus
+from urllib.parse import urljoin
 
 from pydantic import JsonValue, TypeAdapter
 
 from toolhost.documents.formats import read_text
 from toolhost.egress import Permit, Request, Response, SecretGuard
 from toolhost.egress.messages import Url
-from toolhost.errors import HttpError
+from toolhost.errors import ArgumentsError, HttpError
 from toolhost.services import Services
 from toolhost.text import clip, decoded
 from toolhost.tools.python import ToolContext, tool
@@ -21,6 +22,8 @@ from toolhost.vault.hosts import Hosts
 MAX_CHARACTERS = 50_000
 READING_SECONDS = 30
 _HEADERS = {"Accept": "text/html, text/*;q=0.9, application/pdf;q=0.8, */*;q=0.5"}
+_SCHEME = re.compile(r"\Ahttps?://")
+_LINK_TARGET = re.compile(r"(?<=\]\()[^\s()]{1,2000}(?=[ )])")
 
 
 class WebBrowser:
@@ -39,7 +42,13 @@ class WebBrowser:
         Args:
             url: The page's address
         """
-        limits, url = self._services.settings.limits, url.strip()
+        limits, url = self._services.settings.limits, url.strip().partition("#")[0]
+        # A page could have the model write all that it has read into an address.
+        if not self._allowed_hosts and context.is_made_up(_SCHEME.sub("", url).removesuffix("/")):
+            raise ArgumentsError(
+                "Only an address that a user, a page or a tool gave you can be read, as it was given. "
+                "Ask the user for it."
+            )
         permit = Permit(
             allowed_hosts=self._allowed_hosts,
             private_hosts=(),
@@ -53,7 +62,20 @@ class WebBrowser:
         if response.status >= HTTPStatus.MULTIPLE_CHOICES:
             raise HttpError(f"{response.url.authority} answered with status {response.status}.")
         text = _text_of(response, _at_most(READING_SECONDS, context))
-        return {"url": response.url.origin + response.url.target, "text": clip(text, MAX_CHARACTERS)}
+        address = response.url.origin + response.url.target
+        return {"url": address, "text": _with_whole_links(text, address)}
+
+
+def _with_whole_links(text: str, address: str) -> str:
+    """Cut to its limit. The model can follow only a link that it is given whole."""
+
+    def whole(link: re.Match[str]) -> str:
+        try:
+            return urljoin(address, link[0])
+        except ValueError:
+            return link[0]
+
+    return clip(_LINK_TARGET.sub(whole, clip(text, MAX_CHARACTERS)), MAX_CHARACTERS)
 
 
 def _at_most(seconds: float, context: ToolContext) -> float:

@@ -110,6 +110,18 @@ class PromptBuilder:
     def cut_result(self, text: str) -> str:
         return cut(text, min(MAX_RESULT_TOKENS, self._room // 3), self._model.model_id)
 
+    def was_told(self, text: str) -> bool:
+        """A tool's result counts unless the model wrote the text first, as tools repeat their arguments."""
+        exchanges = self._exchanges([*self._journal.earlier, *self._journal.current])
+        model_wrote_it = False
+        for message in (*self._start, *_flat(exchanges)):
+            if message.role == "assistant":
+                arguments = [_unescaped(call.arguments) for call in message.tool_calls]
+                model_wrote_it |= any(text.lower() in each.lower() for each in arguments)
+            elif text in message.text and not (message.role == "tool" and model_wrote_it):
+                return True
+        return False
+
     def _system_and_examples(self, options: RunOptions) -> list[Message]:
         """The clock in them stands at the conversation's start. `_time_note` tells what it is now."""
         persona, context, site = self._persona, self._journal.context, self._services.site.get()
@@ -253,6 +265,13 @@ class PromptBuilder:
 
 def _clock(moment: datetime) -> dict[str, str]:
     return {"time": f"{moment:%Y-%m-%d %H:%M:%S} UTC", "date": f"{moment:%B} {moment.day}, {moment.year}"}
+
+
+def _unescaped(arguments: str) -> str:
+    try:
+        return json.dumps(json.loads(arguments), ensure_ascii=False)
+    except (ValueError, RecursionError):
+        return arguments
 
 
 def _flat(exchanges: Iterable[Exchange]) -> list[Message]:

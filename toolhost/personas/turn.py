@@ -331,6 +331,7 @@ class Turn:
         ]
         context = journal.context.model_copy(update={"messages": messages})
         turn = TurnInfo(self.conversation_id, settings.model.name, settings.depth, deadline=settings.deadline)
+        turn = replace(turn, was_told=self._prompts.was_told)
         if any(entry.attachments for entry in (*journal.earlier, journal.current[0])):
             turn = replace(
                 turn, files=self._services.attachments.of_conversation(self.conversation_id, context)

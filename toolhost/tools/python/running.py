@@ -17,7 +17,8 @@ def attempt(tool: PythonTool, arguments: object, options: RunOptions) -> Run:
     output, error = None, None
     try:
         caller = options.caller.on_behalf_of(options.context)
-        context = ToolContext.of(options.context, options.turn.deadline, caller, options.turn.files)
+        turn = options.turn
+        context = ToolContext.of(options.context, turn.deadline, caller, turn.files, turn.was_told)
         output = tool.call(arguments, context)
     except Exception as failure:
         logger.info("The tool %s raised", tool.signature.tool_name, exc_info=True)
