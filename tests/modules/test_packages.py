@@ -164,6 +164,18 @@ def test_nothing_from_outside_the_download_gets_into_a_bundle(host, registry, tm
         add(host, "blunt")
 
 
+def test_a_pattern_cannot_list_the_files_outside_the_download(host, registry, tmp_path, monkeypatch):
+    (tmp_path / "temporary" / "home").mkdir(parents=True)
+    (tmp_path / "temporary" / "home" / "PRIVATE.js").write_text("")
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "temporary"))
+    own = "module.exports = (name) => require(`./own/${name}.js`)"
+    lister = "module.exports = (name) => require(`../../../../home/${name}.js`)"
+    registry.publish("nosy", {"index.js": own, "own/a.js": "module.exports = 1", "list.js": lister, **TYPED})
+    add(host, "nosy")
+    assert output(host, "import load from 'nosy'; export default () => load('a')") == 1
+    assert "PRIVATE" not in repr(host.modules.packages.bundle("nosy").code.modules)
+
+
 @pytest.mark.parametrize("source", ["file:{folder}", "git+file://{folder}", "{url}/plain/-/1.0.0.tgz"])
 def test_a_dependency_comes_only_from_the_registry(host, registry, tmp_path, source):
     (tmp_path / "package.json").write_text('{"name": "plain", "version": "1.0.0"}')

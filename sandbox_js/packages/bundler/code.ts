@@ -111,7 +111,7 @@ async function chunksOf(esbuild: typeof Esbuild, options: Options, files: string
   const broken = new Map<string, string>();
   for (let attempt = 1; ; attempt++) {
     try {
-      return await esbuild.build({
+      const built = await esbuild.build({
         ...RESOLVING,
         ...COMPACT,
         entryPoints: files.map((file, position) => ({ in: file, out: `${position}` })),
@@ -134,6 +134,9 @@ async function chunksOf(esbuild: typeof Esbuild, options: Options, files: string
         },
         plugins: [{ name: "sandbox", setup: (build) => confine(build, options, broken) }],
       });
+      const listers = listersOutside(built.metafile, options);
+      if (!listers.length) return built;
+      for (const file of listers) broken.set(file, `${shown(file)} looks for files outside its download folder.`);
     } catch (failure) {
       const located = (failure as Esbuild.BuildFailure).errors?.filter((error) => error.location) ?? [];
       if (!located.length || attempt === MOST_ATTEMPTS) throw failure;
@@ -142,6 +145,15 @@ async function chunksOf(esbuild: typeof Esbuild, options: Options, files: string
       }
     }
   }
+}
+
+/** For `require("../" + name)`, esbuild asks no plugin, and writes the name of every match into the bundle. */
+function listersOutside(metafile: Esbuild.Metafile, options: Options): string[] {
+  return Object.entries(metafile.inputs).flatMap(([input, { imports }]) => {
+    const file = resolve(options.folder, input);
+    const patterns = imports.filter(({ path }) => path.startsWith(".") && path.includes("*"));
+    return patterns.some(({ path }) => !isInside(resolve(file, "..", path), options)) ? file : [];
+  });
 }
 
 function confine(build: Esbuild.PluginBuild, options: Options, broken: Map<string, string>): void {
