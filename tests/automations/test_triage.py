@@ -11,7 +11,7 @@ from tests.support.pictures import picture
 from toolhost.automations.spec import AutomationSpec
 from toolhost.context import Context
 from toolhost.errors import ConflictError, InvalidError
-from toolhost.forum import SYSTEM_READER
+from toolhost.forum import SYSTEM_READER, Reader
 from toolhost.uploads.new_file import NewFile
 
 
@@ -45,6 +45,15 @@ def test_a_post_is_handed_over_where_the_bot_cannot_read(host, site, model):
     model.will("Noted.")
     site.post(site.bob, site.restricted, "Too much.")
     assert "costs 900" in json.dumps(model.requests[0].json) and site.answers(site.restricted) == ["Noted."]
+
+
+@pytest.mark.parametrize("reply", ["whisper", "post"])
+def test_answering_in_a_private_message_does_not_open_it_to_the_bot(host, site, model, reply):
+    hand_over(host, "private_message_created", reply=reply)
+    model.will("Noted.")
+    site.report(message := site.setup.add_private_message("alice", ["bob"], "Ours", "Between us."))
+    assert site.answers(message) == ["Noted."]
+    assert site.stand_in.forum.topic(Reader(site.bot), message.topic_id) is None
 
 
 def test_a_chat_message_is_handed_over_too(host, site, model):

@@ -38,7 +38,7 @@ def triage(
         reply = personas.chat(persona.name, message, options)
         conversation_id = reply.conversation_id
         if reply.status == "done" and spec.reply != "none" and reply.text.strip():
-            place.answer(persona, as_posted(place, reply), whisper=spec.reply == "whisper")
+            place.answer(persona, as_posted(place, reply), whisper=spec.reply == "whisper", joins=False)
     except TurnError as error:
         return Triaged(error.reply.conversation_id, str(error))
     except ToolhostError as error:

@@ -48,6 +48,8 @@ class Author:
     user: User
     system_rights: bool = False
     """Creates topics and posts under the user's name even where the user could not."""
+    joins: bool = True
+    """With those rights, becomes a member of a private message to reply in it, and so can read it all."""
 
     @property
     def rights(self) -> User:

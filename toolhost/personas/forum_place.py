@@ -55,10 +55,10 @@ class TopicPlace:
         ]
         return _messages(self.forum, [(post.username, post.raw) for post in (*earlier, self.post)])
 
-    def answer(self, persona: Persona, reply: Reply, *, whisper: bool = False) -> Posted:
+    def answer(self, persona: Persona, reply: Reply, *, whisper: bool = False, joins: bool = True) -> Posted:
         """A whisper is always answered with one."""
         # Who may talk to the persona has been checked, and the bot need not belong where they do.
-        author = Author(self.forum.bot(), system_rights=True)
+        author = Author(self.forum.bot(), system_rights=True, joins=joins)
         raw = "\n\n".join([*_details(persona, reply), reply.text])
         return self.forum.create_post(
             author, self.post.topic_id, raw, self.post.post_number, whisper or self.post.whisper
@@ -105,7 +105,9 @@ class ChatPlace:
             [(one.username, "\n".join([one.message, *one.attachments])) for one in (*earlier, self.message)],
         )
 
-    def answer(self, persona: Persona, reply: Reply, *, whisper: bool = False) -> ChatMessage:
+    def answer(
+        self, persona: Persona, reply: Reply, *, whisper: bool = False, joins: bool = True
+    ) -> ChatMessage:
         """Chat has neither whispers nor details. A long reply takes several messages; this is the first."""
         sent = [self.say(part) for part in chat_parts(reply.text)]
         return sent[0]

@@ -127,7 +127,7 @@ class DiscourseForum(DiscourseChat):
             if not author.system_rights or author.user.id == SYSTEM.id:
                 raise
             is_left_out = isinstance(denial, _UnseenTopicError)
-        if is_left_out and self._invited(author.user, fields["topic_id"]):
+        if is_left_out and author.joins and self._invited(author.user, fields["topic_id"]):
             # For two minutes the site repeats its answer to the same fields, so one of them has to differ.
             with suppress(ForumDeniedError):
                 return self._post_as(author.user, {**fields, "auto_track": True})
