@@ -8,8 +8,10 @@ from tests.support.automations import automate, bot_persona, firings
 from tests.support.model_servers import call
 from toolhost.accounts.caller import CLI
 from toolhost.admin import personas
+from toolhost.admin.forum_check import check_forum
+from toolhost.admin.site import connect_forum, disconnect_forum
 from toolhost.automations.events import read_event
-from toolhost.errors import InvalidError
+from toolhost.errors import ForumError, InvalidError
 
 
 @pytest.fixture
@@ -76,3 +78,14 @@ def test_an_account_is_checked_when_it_is_saved(host, site, said, account, reaso
     site.stand_in.suspended.add("carol")
     with pytest.raises(InvalidError, match=reason):
         personas.update(host, CLI, "Billing", lambda spec: spec.changed(forum_username=account))
+
+
+def test_an_account_is_checked_again_when_a_site_is_connected_or_checked(host, site, said):
+    settings = host.services.site.get().live_forum
+    site.stand_in.suspended.add("Billing_Bot")
+    differing = [one.name for one in check_forum(host, CLI).findings if one.status == "differs"]
+    assert differing == ["The account billing_bot"]
+    disconnect_forum(host, CLI)
+    with pytest.raises(ForumError, match="A persona speaks as billing_bot"):
+        connect_forum(host, CLI, settings)
+    assert host.services.site.get().live_forum is None

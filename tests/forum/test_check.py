@@ -1,11 +1,14 @@
 import pytest
 
+from tests.support.discourse_stand_in.discourse_ai import PLUGIN
 from tests.support.discourse_stand_in.webhooks import connect_with_webhook
 from tests.support.web_server import Reply
 from toolhost.accounts.caller import PYTHON
 from toolhost.admin.forum_check import check_forum
 from toolhost.errors import InvalidError
 from toolhost.forum import SYSTEM_READER
+
+IMPORT = "Tools and agents to import"
 
 
 @pytest.fixture
@@ -25,7 +28,7 @@ def check(host, live, stand_in):
 
 def test_without_a_category_it_only_reads_and_fits_in_a_minutes_requests(host, check, stand_in):
     assert check() == {}
-    assert {request.method for request in stand_in.requests} == {"GET"} and len(stand_in.requests) <= 30
+    assert {request.method for request in stand_in.requests} == {"GET"} and len(stand_in.requests) <= 32
     assert host.services.audit_log.list().items[0].note == "Only read. Differs: nothing."
 
 
@@ -52,6 +55,10 @@ def test_the_topic_is_deleted_even_if_a_step_fails(check, stand_in):
         ("/c/1/show.json", {"category": {"id": 1, "name": "a", "slug": "a"}}, "Categories", "differs"),
         ("/t/2/posts.json", {"post_stream": {"posts": [{}]}}, "Posts", "differs: /t/{id}/posts lacks"),
         ("/chat/api/channels", Reply("", 404), "Chat", "skipped: Chat is off"),
+        ("/tags.json", {"list": []}, "Tags", "differs: Tags are not listed"),
+        ("/tags.json", Reply("", 404), "Tags", "skipped: Tagging is off"),
+        (f"{PLUGIN}/ai-tools.json", {"ai_tools": [{"id": 1}]}, IMPORT, "differs: The list has no script"),
+        (f"{PLUGIN}/ai-tools.json", Reply("", 404), IMPORT, "skipped: Discourse AI is off"),
         ("/admin/api/web_hooks.json", {"web_hooks": []}, "Webhook", "differs: The site has no webhook"),
     ],
 )

@@ -7,7 +7,8 @@ from toolhost.host import Toolhost
 def check_forum(host: Toolhost, caller: Caller, category: str | None = None) -> ForumCheck:
     """Only reads, unless it is given a category to write in."""
     require_admin(caller)
-    result = host.services.forums.check(host.settings.public_url, category)
+    accounts = sorted(host.personas.store.forum_usernames())
+    result = host.services.forums.check(host.settings.public_url, category, accounts)
     differing = ", ".join(one.name for one in result.findings if one.status == "differs")
     scope = f"Wrote in {category}." if category else "Only read."
     with audited(host, caller) as audit:

@@ -3,6 +3,7 @@
 from toolhost.accounts.caller import Caller
 from toolhost.admin.audit import Audit, Fields, audited, auditing_failure
 from toolhost.admin.conflicts import digest, refuse_outdated
+from toolhost.errors import ForumError
 from toolhost.forum.site import LiveForum, Site
 from toolhost.host import Toolhost
 
@@ -37,9 +38,17 @@ def save(
 def connect_forum(
     host: Toolhost, caller: Caller, forum: LiveForum, *, base_version: str | None = None
 ) -> Site:
-    """Switches every tool to a live site, once its key and its bot account prove usable."""
+    """Switches every tool to a live site, once its key, its bot and the personas' accounts prove usable."""
     with auditing_failure(host, caller, "forum.test_failed", forum.url):
         host.services.forums.verify(forum)
+        for account in sorted(host.personas.store.forum_usernames()):
+            try:
+                host.services.forums.verify(forum.model_copy(update={"bot_username": account}))
+            except ForumError as error:
+                raise ForumError(
+                    f"A persona speaks as {account}, which it cannot do there. {error} "
+                    "Or take the account from the persona first."
+                ) from None
     with audited(host, caller) as audit:
         return _set_forum(host, audit, forum, base_version)
 

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from typing import TYPE_CHECKING
 
 from toolhost.context import Context
@@ -117,8 +118,8 @@ class Forums:
             return KeyState(works=False, problem=str(error))
         return KeyState(works=True)
 
-    def check(self, public_url: str, category: str | None = None) -> ForumCheck:
-        """Only reads, unless it is given a category to write in."""
+    def check(self, public_url: str, category: str | None = None, accounts: Sequence[str] = ()) -> ForumCheck:
+        """Only reads, unless it is given a category to write in. `accounts` are the personas' own."""
         from toolhost.forum.check.reading import ReadingChecks
         from toolhost.forum.check.writing import WritingChecks
         from toolhost.forum.live.uploads import LiveUploads
@@ -129,6 +130,9 @@ class Forums:
             place = forum.category(SYSTEM_READER, category) if category else None
             if category and place is None:
                 raise InvalidError(f"The forum has no category {category!r}.")
+            for account in accounts:
+                verify = partial(self._verify, client.with_bot(account))
+                steps.run(f"The account {account}", "/u/{username}, /session/current", verify)
             ReadingChecks(forum, client, public_url).run(steps)
             if place:
                 WritingChecks(forum, client, LiveUploads(client, Asker(forum, Context())), place).run(steps)

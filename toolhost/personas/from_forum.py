@@ -98,6 +98,8 @@ def _agent(agent: Record, group_names: dict[int, str], notes: list[str]) -> Reco
         entry.pop("default_llm_id", None)
         notes.append(f"Its model was {model.get('display_name')}. Choose one on the Model tab.")
     ids = agent.get("allowed_group_ids") or []
+    if unknown := [str(number) for number in ids if number not in group_names]:
+        notes.append(f"The site lists no group with the id {', '.join(unknown)}, so it is not allowed here.")
     return entry | {"allowed_groups": [group_names[number] for number in ids if number in group_names]}
 
 

@@ -7,9 +7,11 @@ from toolhost.forum.identity import SYSTEM_READER, Reader
 from toolhost.forum.live import wire
 from toolhost.forum.live.chat import CHANNELS
 from toolhost.forum.live.client import SESSION, RestClient
+from toolhost.forum.live.discourse_ai import PLUGIN, PluginOffError, read_discourse_ai
 from toolhost.forum.protocol import Forum
 from toolhost.forum.site import WEBHOOK_PATH
 from toolhost.forum.values import SYSTEM, Topic, User
+from toolhost.text import counted
 
 _FAILED_DELIVERY = 2
 
@@ -27,6 +29,7 @@ class ReadingChecks:
         )
         steps.run("The bot's rights", "/session/current", self._bot_rights)
         steps.run("Categories", "/site, /c/{id}/show, /categories", self._categories)
+        steps.run("Tags", "/tags", self._tags)
         steps.run("Visitors", "/site", self._visitors)
         steps.run("Topic lists", "/filter, /t/{id}", self._filter)
         steps.run("Posts", "/t/{id}/posts, /posts/{id}, /posts/by_number", self._posts)
@@ -34,6 +37,7 @@ class ReadingChecks:
         steps.run("Private messages", "/t/{id}", self._private_messages)
         steps.run("Chat", "/chat/api/channels, with messages and threads", self._chat)
         steps.run("Webhook", "/admin/api/web_hooks", self._webhook)
+        steps.run("Tools and agents to import", f"{PLUGIN}/ai-tools, ai-agents, /site", self._discourse_ai)
 
     def _bot(self) -> User:
         return expect(self._forum.user(self._forum.bot_username), "The bot's account is not found.")
@@ -73,7 +77,21 @@ class ReadingChecks:
                 "Categories do not say if they are restricted.",
             )
             expect(category.permission, "Categories do not say who may create topics, so only admins can.")
-        return f"{len(site.categories)} are listed."
+        return f"{len(self._forum.categories(SYSTEM_READER))} are listed."
+
+    def _tags(self) -> str:
+        page = expect(self._client.get(wire.TagList, None, "/tags.json"), "Tagging is off.", "skipped")
+        expect("tags" in page.model_fields_set, "Tags are not listed, so ListTags finds none.")
+        return f"{sum(len(part.tags) for part in (page, *page.groups))} are listed."
+
+    def _discourse_ai(self) -> str:
+        try:
+            found = read_discourse_ai(self._client)
+        except PluginOffError:
+            raise StepError("skipped", "Discourse AI is off.") from None
+        for records, field in ((found.tools, "script"), (found.agents, "system_prompt")):
+            expect(all(field in one for one in records), f"The list has no {field}, which an import needs.")
+        return f"{counted(len(found.tools), 'tool')} and {counted(len(found.agents), 'agent')} are listed."
 
     def _visitors(self) -> str:
         expect(self._client.get(wire.Site, None, "/site.json"), "A request without the key is refused.")

@@ -13,6 +13,10 @@ PLUGIN = "/admin/plugins/discourse-ai"
 EVERYONE_GROUP = 0
 
 
+class PluginOffError(ForumError):
+    pass
+
+
 class _Tools(Value):
     ai_tools: list[wire.JsonObject]
 
@@ -39,7 +43,7 @@ def read_discourse_ai(client: RestClient) -> DiscourseAi:
     agents = client.get(_Agents, SYSTEM, f"{PLUGIN}/ai-agents.json")
     agents = agents or client.get(_Agents, SYSTEM, f"{PLUGIN}/ai-personas.json")
     if tools is None or agents is None:
-        raise ForumError(
+        raise PluginOffError(
             f"{client.settings.url} does not list its tools and agents. Is the site setting "
             "discourse_ai_enabled on?"
         )
