@@ -179,3 +179,25 @@ def test_generated_keys_and_random_signatures_replay(host):
     run = run_body(host, body, {"all": ALGORITHMS})
     replayed = replay_body(host, run, body)
     assert (run.error, replayed.matches, replayed.by_order) == (None, True, [])
+
+
+@pytest.mark.parametrize(
+    ("algorithm", "use", "call"),
+    [
+        ("{ name: 'HMAC', hash: 'SHA-256' }", "sign", "sign('HMAC', key, data)"),
+        ("'AES-GCM'", "encrypt", "encrypt({ name: 'AES-GCM', iv: new Uint8Array(12) }, key, data)"),
+        (
+            "'HKDF'",
+            "deriveBits",
+            "deriveBits({ name: 'HKDF', hash: 'SHA-1', salt: data, info: data }, key, 64)",
+        ),
+    ],
+)
+def test_a_draft_with_other_data_does_not_get_the_recorded_result(host, algorithm, use, call):
+    body = f"""const data = Buffer.from("old"), {{ subtle }} = crypto;
+        const key = await subtle.importKey("raw", new Uint8Array(16), {algorithm}, false, ["{use}"]);
+        return Buffer.from(await subtle.{call}).toString("hex")"""
+    run = run_body(host, body)
+    assert replay_body(host, run, body).matches
+    draft = replay_body(host, run, body.replace("old", "new"))
+    assert (draft.matches, len(draft.run.output)) == (False, len(run.output))

@@ -31,6 +31,8 @@ class HostFunction:
     simulation: Callable[..., object] | None
     computes: bool = False
     """The host's CPU time for it is charged to the script."""
+    altered: Callable[[Any], object] | None = None
+    """For a result that other arguments can never give: makes another of the recorded one's shape."""
 
     def call(self, scope: RunScope, args: Sequence[object], *, simulated: bool = False) -> object:
         body = self.simulation if simulated and self.simulation else self.body

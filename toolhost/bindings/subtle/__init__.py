@@ -6,6 +6,7 @@ Whatever uses a key is recorded: a replay has no secrets, and keys and signature
 import hashlib
 import json
 from collections.abc import Callable
+from dataclasses import replace
 from functools import wraps
 from typing import Any
 
@@ -15,12 +16,26 @@ from toolhost.bindings.scope import RunScope
 from toolhost.bindings.subtle import formats, keys, operations
 from toolhost.bindings.subtle.algorithm import HASHES, Algorithm, Count, HashName, OperationError, given
 from toolhost.bindings.subtle.jwk import PRIVATE_JWK_FIELDS, as_jwk
-from toolhost.bindings.subtle.keyring import Keyring, bytes_of_text
+from toolhost.bindings.subtle.keyring import Keyring, bytes_of_text, text_of_bytes
+from toolhost.vault.masking import MASK
 
 _LONGEST_SECRET_KEY = 64
 
 
-def _recorded(name: str) -> Callable[[Callable[..., object]], HostFunction]:
+def _other_bytes(raw: bytes) -> bytes:
+    return hashlib.shake_256(raw).digest(len(raw))
+
+
+def _other_result(result: tuple[str, int]) -> tuple[str, int]:
+    """Of `Keyring.result`. One that was masked has no bytes to alter."""
+    text, length = result
+    other = text_of_bytes(hashlib.shake_256(text.encode()).digest(length))
+    return other if len(other) == len(text) and MASK not in text else text, length
+
+
+def _recorded(
+    name: str, altered: Callable[[Any], object] | None = None
+) -> Callable[[Callable[..., object]], HostFunction]:
     def offer(body: Callable[..., object]) -> HostFunction:
         @wraps(body)
         def translated(*args: Any) -> object:
@@ -29,7 +44,8 @@ def _recorded(name: str) -> Callable[[Callable[..., object]], HostFunction]:
             except ValueError as error:  # How `cryptography` refuses a parameter.
                 raise OperationError(f"{name} failed: {error}") from None
 
-        return host_function(f"subtle.{name}", Effect.READ, computes=True)(translated)
+        function = host_function(f"subtle.{name}", Effect.READ, computes=True)(translated)
+        return replace(function, altered=altered)
 
     return offer
 
@@ -77,7 +93,7 @@ def export_key(scope: RunScope, form: formats.Format, number: int, usages: list[
     return ring.result(scope, raw)
 
 
-@_recorded("sign")
+@_recorded("sign", _other_result)
 def sign(scope: RunScope, algorithm: Algorithm, number: int, data: bytes) -> object:
     ring = scope.state(Keyring)
     return ring.result(scope, operations.sign(algorithm, ring[number], bytes_of(data)))
@@ -90,7 +106,7 @@ def verify(scope: RunScope, algorithm: Algorithm, number: int, signature: str, d
     )
 
 
-@_recorded("encrypt")
+@_recorded("encrypt", _other_bytes)
 def encrypt(scope: RunScope, algorithm: Algorithm, number: int, data: bytes) -> bytes:
     return operations.encrypt(algorithm, scope.state(Keyring)[number], bytes_of(data))
 
@@ -102,7 +118,7 @@ def decrypt(scope: RunScope, algorithm: Algorithm, number: int, data: bytes) -> 
     return ring.result(scope, plain) if len(plain) <= _LONGEST_SECRET_KEY else plain
 
 
-@_recorded("deriveBits")
+@_recorded("deriveBits", _other_result)
 def derive_bits(scope: RunScope, algorithm: Algorithm, number: int, bits: Count | None = None) -> object:
     return scope.state(Keyring).result(scope, _derived(scope, algorithm, number, bits))
 

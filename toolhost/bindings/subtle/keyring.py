@@ -57,7 +57,7 @@ class Keyring:
 
     def result(self, scope: RunScope, raw: bytes) -> tuple[str, int]:
         """As text, where masking finds it if it turns out to be a key or part of a token; and its length."""
-        text = _spellings(raw)[0]
+        text = text_of_bytes(raw)
         if len(self._results) < MAX_KEYS:
             self._results.add(text)
         scope.at_end[Keyring] = lambda: self._mask_parts_of_tokens(scope)
@@ -74,7 +74,7 @@ class Keyring:
 
     def _mask_parts_of_tokens(self, scope: RunScope) -> None:
         """A masked JWT could otherwise be put together again from the recording of its signing."""
-        masker, masked = scope.masker, {_spellings(raw)[0] for raw in self._masked}
+        masker, masked = scope.masker, {text_of_bytes(raw) for raw in self._masked}
         parts = (
             text for text in self._results - masked if masker.knows_a_part(_spellings(bytes_of_text(text)))
         )
@@ -86,6 +86,9 @@ def bytes_of_text(text: str) -> bytes:
     return base64.urlsafe_b64decode(text + "==")
 
 
+def text_of_bytes(raw: bytes) -> str:
+    return base64.urlsafe_b64encode(raw).decode().rstrip("=")
+
+
 def _spellings(raw: bytes) -> list[str]:
-    encoded = (base64.urlsafe_b64encode(raw), base64.b64encode(raw))
-    return [*(each.decode().rstrip("=") for each in encoded), raw.hex(), raw.hex().upper()]
+    return [text_of_bytes(raw), base64.b64encode(raw).decode().rstrip("="), raw.hex(), raw.hex().upper()]

@@ -82,7 +82,8 @@ class Player:
         span = entry.span if entry else Span()
         self.timeline.answered(span)
         if entry and entry.call and entry.call.complete:
-            return _reply(scope, entry.call)
+            reply = _reply(scope, entry.call)
+            return function.altered(reply) if entry.is_lent and function.altered else reply
         reason = _why_missing(entry)
         self._missing.append((CallNote(name=name, arguments=self._shown(masked), reason=reason), span))
         raise NotRecordedError(f"{name} was not sent, as this is a replay. {reason}")
