@@ -12,6 +12,13 @@ function propertyOf(parent: AnyNode | undefined, node: AnyNode): string | null {
   return parent.property.type === "Identifier" ? parent.property.name : null;
 }
 
+/** The keys of the objects that are written out in a call of `callee`. */
+function optionsOf(call: AnyNode | undefined, callee: AnyNode): string[] {
+  if (call?.type !== "CallExpression" || call.callee !== callee) return [];
+  const properties = call.arguments.flatMap((argument) => (argument.type === "ObjectExpression" ? argument.properties : []));
+  return properties.flatMap((each) => (each.type === "Property" && each.key.type === "Identifier" && !each.computed ? each.key.name : []));
+}
+
 export default function needs({ code }: { code: string }) {
   const tree = parse(code, { ecmaVersion: "latest", allowAwaitOutsideFunction: true });
   // By function, and not by block: that is near enough to tell a global from a local.
@@ -37,6 +44,7 @@ export default function needs({ code }: { code: string }) {
     if (asker?.type === "UnaryExpression" && asker.operator === "typeof") tested.add(path.join("."));
     else if (!viaGlobal || node.name === "globalThis") uses.push({ path, scopes: viaGlobal ? [] : scopes });
     else uses.push({ path: [node.name], scopes });
+    if (member !== null) for (const option of optionsOf(grandparent, parent)) uses.push({ path: [node.name, member, option], scopes });
   });
 
   // Code that asks `typeof` first gets by without.

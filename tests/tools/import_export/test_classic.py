@@ -105,8 +105,10 @@ def test_an_edit_of_the_compiled_script_wins_over_the_source(host, tmp_path, exp
         (f"export default () => '{'x' * 99_900}'", "and Discourse takes 100,000."),
         ("export default (storage) => [storage.get('fetch(a)'), crypto.md5('')] // btoa()", None),
         ("export default () => typeof btoa === 'function' ? btoa('a') : ({ URL: 1 }).URL", None),
+        ("export default (url) => http.get(url, { headers: {}, timeout: 5 })", "uses a request's timeout,"),
+        ("export default (url) => http.post(url, { body: { timeout: 5 } })", None),
     ],
-    ids=range(7),
+    ids=range(9),
 )
 def test_what_discourse_cannot_run_is_exported_as_it_is_with_the_reason(host, library, reason):
     add(host, "x", library)
@@ -117,8 +119,9 @@ def test_what_discourse_cannot_run_is_exported_as_it_is_with_the_reason(host, li
     assert (document["ai_tool"]["script"] == script) == bool(reason)
 
 
-def test_the_command_says_why_not_beside_the_file(host):
-    store(host, "export default () => btoa('a')")
+@pytest.mark.parametrize("script", ["export default () => btoa('a')", "const invoke = () => btoa('a')"])
+def test_the_command_says_why_not_beside_the_file(host, script):
+    store(host, script)
     result = cli("export", "probe")
     assert result.stderr == "probe cannot run in Discourse. The script uses btoa, which Discourse lacks.\n"
     assert json.loads(result.stdout)["ai_tool"]["tool_name"] == "probe"

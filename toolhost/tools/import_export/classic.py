@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from toolhost.bindings.catalog import BINDINGS
-from toolhost.modules.program import MAX_SCRIPT_CHARACTERS, Program
+from toolhost.modules.program import MAX_SCRIPT_CHARACTERS, Compiled, Program
 from toolhost.modules.service import Modules
 from toolhost.tools.import_export.source import REASONS_KEY, digest
 from toolhost.tools.import_export.writing import EXTRA_KEY, adapter, tool_entry
@@ -29,7 +29,8 @@ _IN_DISCOURSE: dict[str, tuple[str, ...] | None] = {
     "sleep": None,
     "upload": ("create", "getUrl", "getBase64"),
 }
-_ONLY_IN_OUR_CONTEXT = ("context.attachments", "context.caller")
+_ONLY_IN_OUR_CONTEXT = ("context.attachments", "context.caller", "context.conversation_id")
+_ONLY_OUR_HTTP_OPTIONS = ("followRedirects", "timeout")
 _OUR_GLOBALS = {name for binding in BINDINGS.values() for name in binding.globals}
 # In a block, as Discourse may evaluate a script twice. It always calls `details`.
 _LINKED = """\
@@ -47,22 +48,22 @@ def export_tool(tool: Tool, modules: Modules) -> dict[str, Any]:
 
 
 def exported_entry(tool: Tool, modules: Modules) -> dict[str, Any]:
-    spec, compiled, entry = tool.spec, tool.compiled, tool_entry(tool.spec)
-    if compiled is None or compiled.code is None:
-        return entry
+    spec, compiled, entry = tool.spec, tool.compiled or Compiled(tool.spec.script), tool_entry(tool.spec)
     program, ours = modules.program(compiled), entry[EXTRA_KEY]
     if names := sorted(name for name, module in program.modules.items() if module.is_library):
         ours["libraries"] = [
             modules.libraries.get(name.partition("/")[2]).spec.model_dump() for name in names
         ]
-    linked = "\n".join([*(part.decode() for part in program.before), program.script])
-    script = (_LINKED % linked if compiled.is_module else linked) + adapter(spec.parameters)
-    reasons = list(_reasons_against(script, compiled.code, program, modules))
+    script = entry["script"]
+    if compiled.code is not None:
+        linked = "\n".join([*(part.decode() for part in program.before), program.script])
+        script = (_LINKED % linked if compiled.is_module else linked) + adapter(spec.parameters)
+    reasons = list(_reasons_against(script, compiled.code or spec.script, program, modules))
     if spec.connections:
         reasons.append("It uses a connection, which Discourse lacks.")
     if reasons:
         ours[REASONS_KEY] = reasons
-    else:
+    elif compiled.code is not None:
         entry["script"] = script
         ours["source"] = {"script": spec.script, "compiled_sha256": digest(script)}
     return entry
@@ -103,6 +104,8 @@ def _reasons_against(script: str, own_code: str, program: Program, modules: Modu
 
 def _lacked_by_discourse(name: str) -> str | None:
     owner, _, member = name.partition(".")
+    if option := member.partition(".")[2]:
+        return f"a request's {option}" if owner == "http" and option in _ONLY_OUR_HTTP_OPTIONS else None
     if owner not in _IN_DISCOURSE:
         return owner if owner in _OUR_GLOBALS else None
     members = _IN_DISCOURSE[owner]
