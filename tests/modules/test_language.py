@@ -20,6 +20,19 @@ DOUBLING = {
         const invoke = (p: any) => new Times<string>(By.Two).of(p.n!) satisfies number""",
     "import of types alone": "import type { A } from 'absent'; function invoke({ n }: A) { return n * 2 }",
     "hashbang and CRLF": "#!/usr/bin/env node\r\nexport default (p: any) =>\r\n p.n * 2\r\n",
+    "type arguments alone": "function invoke({ n }) { return n * new Set<string>(['a', 'b']).size }",
+    "two type arguments": "function invoke({ n }) { return n * new Map<string, any>([[1], [2]]).size }",
+    "a module's type arguments": "export default ({ n }) => n * new Set<Date>([1, 2]).size",
+    "a module's comparisons": "export default ({ n }, a = 1) => n * [a < n, n > (a)].length",
+    "namespaces of types": """
+        export namespace A.B { /* c */ export type C = 1; namespace D { interface E {} } }
+        declare namespace F { const g: 1; namespace H { const i: 1 } }
+        export default ({ n }: any) => n * `namespace J {}`.slice(-2).length // module K { k }""",
+    "import below its use": """const by = sep.length + basename('/a').length
+        import { // both
+          sep, basename } from 'node:path'
+        ;[0].map(String); export default ({ n }) => n * by""",
+    "export assignment": "import p = require('path'); export = ({ n }: any) => n * (p.sep.length + 1)",
     "names of its own": "const module = 1, require = 1; export default ({ n }) => n * (module + require)",
 }
 
@@ -45,6 +58,10 @@ def test_a_stored_script_is_not_compiled_again(host, monkeypatch):
         ("function invoke() { const a = 1, b = 2, c = 0; return a < b > (c) }", True),
         ("if (typeof require == 'function') require('x'); const invoke = () => typeof require", "undefined"),
         ("const require = (name) => name; const x = require('own'); const invoke = () => x", "own"),
+        ("function invoke() { number = 2; return 1 < number > (0) }", True),
+        ("this.require = (name) => name; const x = require('own'); const invoke = () => x", "own"),
+        ("const invoke = () => 1 < Infinity > (0) // <string>", True),
+        ("function invoke() { total = 1; import('fs').catch(String); return total }", 1),
         ("const invoke = () => import('fs').catch(() => 'refused')", "refused"),
     ],
 )
@@ -77,7 +94,9 @@ def test_an_error_points_at_the_authors_line_and_column(host):
     st.lists(st.sampled_from(["", "interface I {\n a: 1\n}", "export type T =\n 1;", "/*\n*/", "export {};"]))
 )
 def test_whatever_comes_first_a_line_keeps_its_number(host, before):
-    script = "\n".join([*before, "function invoke(): never {", "throw new Error('here') }"])
+    script = "\n".join(
+        [*before, "import\n'node:os'", "function invoke(): never {", "throw new Error('here') }"]
+    )
     assert run_script(host, script).error.line == script.count("\n") + 1
 
 
@@ -87,6 +106,7 @@ def test_whatever_comes_first_a_line_keeps_its_number(host, before):
         ("function invoke(a: number) {\n\n  return (1 +;\n}", 3),
         ("export const a: number = 1\nlet b = 1\nlet b = 2", 3),
         ("export const a = 1\nconst url = import.meta.url", 2),
+        ("type A = 1\nnamespace B {\n  export const c = 1\n}\nconst invoke = () => B.c", 3),
         ("\nimport x from 'absent'\nexport default x", 2),
     ],
 )
@@ -101,3 +121,11 @@ def test_a_script_of_the_largest_size_compiles(host):
     lines = "".join(f"export const v{n}: number[] = [{n}, {n} + 1];\n" for n in range(2100))
     assert 90_000 < len(lines) < 100_000
     assert run_script(host, lines + "export default () => v2099").output == [2099, 2100]
+
+
+@pytest.mark.parametrize(("entry", "output"), [("customContext", "late"), ("customSystemMessage", None)])
+def test_a_hook_waits_for_the_top_level_await(host, entry, output):
+    script = """const word = await new Promise((done) => setTimeout(done, 1, 'late'))
+        export const customContext = () => word; export default () => 1"""
+    run = run_script(host, script, options={"entry": entry})
+    assert (run.error, run.output) == (None, output)

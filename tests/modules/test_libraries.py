@@ -116,3 +116,42 @@ def test_a_hook_that_a_library_provides_is_seen(host):
     store(host, "export * from 'lib/hooks'")
     (offered,) = Toolbox(host.services, host.tools, host.runner).gather([host.tools.get("probe")])
     assert (offered.mentions("customContext"), offered.mentions("customSystemMessage")) == (True, False)
+
+
+@pytest.mark.parametrize(
+    ("library", "imported", "missing"),
+    [
+        ("export const { a, b: [c] } = { a: 1, b: [2] }", "{ c as x }", None),
+        ("export const { a, b: [c] } = { a: 1, b: [2] }", "{ b as x }", "b"),
+        ("const a = 2; export { a as x }; export type T = 1", "{ x, T }", None),
+        ("export function X() {}", "x", "default"),
+        ("export default 2", "{ x }", "x"),
+        ("module.exports = { x: 2 }", "{ x }", None),
+        ("export * from 'lib/inner'", "{ x }", None),
+    ],
+)
+def test_a_name_that_a_library_does_not_export_is_refused(host, library, imported, missing):
+    add(host, "inner", "export const x = 2")
+    add(host, "outer", library)
+    script = f"\nimport {imported} from 'lib/outer'; export default () => x"
+    if missing is None:
+        assert run_script(host, script).output == 2
+        return
+    with pytest.raises(ScriptSyntaxError, match=f"lib/outer does not export '{missing}'") as refusal:
+        store(host, script)
+    assert refusal.value.line == 2
+
+
+def test_an_export_in_use_cannot_be_dropped_even_where_no_test_shows_it(host):
+    library = add(host, "tax", tax(19))
+    store(host, PRICE)
+    with pytest.raises(BreaksToolsError):
+        add(host, "tax", "export const renamed = 1", library_id=library.id)
+
+
+def test_an_unhandled_rejection_names_the_library_and_its_line(host):
+    add(host, "late", "type A = 1\nexport async function fail() {\n  throw new Error('lost')\n}")
+    run = run_script(host, "import { fail } from 'lib/late'; export default () => void fail()")
+    assert [line.message for line in run.logs] == [
+        "Unhandled promise rejection: Error: lost (line 3 of lib/late)"
+    ]

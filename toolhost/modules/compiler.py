@@ -8,7 +8,7 @@ from cachetools import LRUCache
 
 from toolhost.bindings.catalog import javascript_of
 from toolhost.errors import ScriptSyntaxError, ToolhostError
-from toolhost.modules.program import MAY_LOAD, Compiled
+from toolhost.modules.program import MAY_BE_MODERN, Compiled
 from toolhost.sandbox.invocation import Answer, Invocation, Outcome
 from toolhost.sandbox.sandbox import Sandbox
 
@@ -18,7 +18,10 @@ _COMPILER_HEAP_MB = 64
 
 class Needs(NamedTuple):
     names: list[str]
-    """The globals that code uses without asking whether they exist, as `name` or `name.member`."""
+    """The globals that code uses without asking whether they exist, as `name` or `name.member`.
+
+    An option that it passes to one is `name.member.option`.
+    """
     is_async: bool
 
 
@@ -57,7 +60,7 @@ class Compiler:
 
     def _compile(self, source: str, as_module: bool) -> Compiled:
         classic_error = self._syntax_error(source)
-        if not (classic_error or as_module or MAY_LOAD.search(source)):
+        if not (classic_error or as_module or MAY_BE_MODERN.search(source)):
             return Compiled(source)
         answer = self._transform(source, as_module)
         if error := answer.get("error"):

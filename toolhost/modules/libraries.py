@@ -131,7 +131,8 @@ class Libraries:
 
 
 def module_of(spec: LibrarySpec, compiled: Compiled, version: str) -> Module:
-    return Module(spec.specifier, compiled.code or "", compiled.imports, spec.specifier, version, spec.script)
+    name, code = spec.specifier, compiled.code or ""
+    return Module(name, code, compiled.imports, name, version, spec.script, exports=compiled.exports)
 
 
 def _library(row: LibraryVersionRow) -> Library:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -14,7 +14,8 @@ MAX_SCRIPT_CHARACTERS = 100_000
 """Of a tool or a library. What it imports does not count."""
 LIBRARY_PREFIX = "lib/"
 NODE_PREFIX = "node:"
-MAY_LOAD = re.compile(r"\b(import|require)\s*\(")
+_TYPE_NAMES = "string|number|boolean|bigint|symbol|object|any|unknown|never|Params"
+MAY_BE_MODERN = re.compile(rf"\b(import|require)\s*\(|[<,|]\s*({_TYPE_NAMES})\s*[>,|]")
 """Without this, what V8 takes as a classic script is one."""
 _LINE_BREAK = re.compile("\r\n|[\n\r\u2028\u2029]")
 _ENTRY_POINTS = ("invoke", "details", "customContext", "customSystemMessage")
@@ -26,6 +27,8 @@ class Import(NamedTuple):
     line: int
     optional: bool = False
     """Made only when its code runs, as `import()` is, so the script may get by without it."""
+    names: Sequence[str] = ()
+    """The exports that the script uses."""
 
 
 @dataclass(frozen=True)
@@ -37,21 +40,21 @@ class Compiled:
     imports: tuple[Import, ...] = ()
     awaits: bool = False
     """At its top level."""
+    exports: Sequence[str] | None = None
+    """None where its text does not tell."""
 
     @classmethod
     def from_stored(cls, source: str, stored: dict[str, Any] | None) -> "Compiled":
         if not stored:
             return cls(source)
         imports = tuple(Import(**each) for each in stored.get("imports", ()))
-        return cls(
-            source, stored["code"], stored.get("is_module", False), imports, stored.get("awaits", False)
-        )
+        return cls(source, **{**stored, "imports": imports})
 
     def stored(self) -> dict[str, Any] | None:
         if self.code is None:
             return None
-        imports = [each._asdict() for each in self.imports]
-        return {"code": self.code, "is_module": self.is_module, "imports": imports, "awaits": self.awaits}
+        fields = {name: getattr(self, name) for name in ("code", "is_module", "awaits", "exports")}
+        return {**fields, "imports": [each._asdict() for each in self.imports]}
 
     @cached_property
     def alone(self) -> "Program":
@@ -77,6 +80,8 @@ class Module:
     """What a library's author wrote."""
     digest: str = ""
     """Of a package's whole bundle."""
+    exports: Sequence[str] | None = None
+    """Of a library whose text tells."""
 
     @property
     def is_library(self) -> bool:
@@ -180,16 +185,22 @@ def resolve(imports: tuple[Import, ...], find: Finder) -> dict[str, Module]:
     waiting: list[tuple[Import, str | None, int]] = [(each, None, each.line) for each in reversed(imports)]
     while waiting:
         wanted, importer, line = waiting.pop()
-        if wanted.specifier in found:
-            continue
         try:
-            module = found[wanted.specifier] = find(wanted.specifier)
+            module = found.get(wanted.specifier) or find(wanted.specifier)
         except NotFoundError as error:
             if wanted.optional:
                 continue
             message = f"{importer} cannot be loaded. {error}" if importer else str(error)
             raise MissingImportError(message, wanted.specifier, line) from None
-        waiting += [(each, module.origin, line) for each in reversed(module.imports)]
+        for name in wanted.names:
+            if module.exports is not None and name not in module.exports:
+                user = importer or "the script"
+                raise ScriptSyntaxError(
+                    f"{module.name} does not export {name!r}, which {user} imports.", line
+                )
+        if wanted.specifier not in found:
+            found[wanted.specifier] = module
+            waiting += [(each, module.origin, line) for each in reversed(module.imports)]
     return found
 
 

@@ -5,6 +5,7 @@ export V8's own API, which this calls by its C++ names. A `Local` is one pointer
 """
 
 import ctypes
+import re
 from ctypes import c_bool, c_char_p, c_int, c_size_t, c_void_p
 from typing import Any
 
@@ -48,8 +49,10 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
     ),
 }
 
-Rejection = tuple[bytes, int]
-"""The reason in UTF-8, and its line in the script or 0."""
+_AUTHORS_FILE = re.compile(rb"tool\.js|(?P<library>lib/[a-z0-9_-]+)")
+
+Rejection = tuple[bytes, int, str]
+"""The reason in UTF-8, its line or 0, and the library that has this line, if one does."""
 
 
 class Rejections:
@@ -95,13 +98,15 @@ class Rejections:
         v8 = self._v8
         message = v8["message"](self._isolate, reason)
         file = v8["file"](message)
-        is_authors = file and v8["is_string"](file) and self._utf8(file) == b"tool.js"
-        line = v8["line"](message, v8["context"](self._isolate)).value if is_authors else 0
+        line, library = 0, ""
+        if file and v8["is_string"](file) and (found := _AUTHORS_FILE.fullmatch(self._utf8(file))):
+            line = v8["line"](message, v8["context"](self._isolate)).value
+            library = (found["library"] or b"").decode()
         text = self._utf8(v8["text"](message))
         if len(text) > _MAX_TEXT_BYTES:
             # Dropped whole, since half a secret would no longer be masked.
-            return b"a reason that is too long to show", line
-        return text.removeprefix(b"Uncaught "), line
+            return b"a reason that is too long to show", line, library
+        return text.removeprefix(b"Uncaught "), line, library
 
     def _utf8(self, string: int) -> bytes:
         buffer = self._buffer

@@ -134,8 +134,8 @@ class Worker:
 
     def _report_rejections(self) -> None:
         described, others = self._rejections.take()
-        for reason, line in described:
-            self._call_host([reason, f'["_rejected",[{{"\\u0000blob":0}},{line}]]'])
+        for reason, line, library in described:
+            self._call_host([reason, f'["_rejected",[{{"\\u0000blob":0}},{line},"{library}"]]'])
         if others:
             self._call_host([f'["_rejected",[{others}]]'])
 

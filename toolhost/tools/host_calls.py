@@ -209,8 +209,9 @@ class HostCalls:
                 return javascript_of(module), [member for member in members if not member.startswith("_")]
             case "_log", [level, str(message)] if level in get_args(LogLevel):
                 return self.trace.log(level, message)
-            case "_rejected", [bytes(reason), int(line)]:
-                place = f" (line {line})" if line else ""
+            case "_rejected", [bytes(reason), int(line), str(library)]:
+                of_library = f" of {library}" if library else ""
+                place = f" (line {line}{of_library})" if line else ""
                 return self._note(
                     f"Unhandled promise rejection: {reason.decode(errors='replace')}{place}", "error"
                 )

@@ -23,7 +23,7 @@ from toolhost.errors import (
 from toolhost.lazy import built_once
 from toolhost.limits import Limits
 from toolhost.models.usage.payer import current_payer, paid_by
-from toolhost.modules.program import MAY_LOAD, Compiled, Program, link
+from toolhost.modules.program import MAY_BE_MODERN, Compiled, Program, link
 from toolhost.sandbox.invocation import Answer, Failure, Outcome
 from toolhost.sandbox.sandbox import Sandbox
 from toolhost.services import Services
@@ -218,7 +218,7 @@ class _Attempt:
                 code_program(arguments["code"]),
                 partial(code_program, arguments["code"], runner.modules),
             )
-        elif tool.compiled or MAY_LOAD.search(tool.spec.script):
+        elif tool.compiled or MAY_BE_MODERN.search(tool.spec.script):
             return run(runner.program_of(tool))
         else:
             as_it_is, compiled = Compiled(tool.spec.script).alone, partial(runner.program_of, tool)
