@@ -101,3 +101,11 @@ def test_it_says_when_the_plugin_is_off_or_no_site_is_connected(host, site):
     host.services.forums.disconnect()
     with pytest.raises(InvalidError, match="No Discourse site"):
         import_from_forum(host, CLI)
+
+
+def test_an_agents_groups_are_named_and_one_that_is_gone_is_reported(host, live, stand_in):
+    stand_in.listed_groups = {3: "équipe", 41: "lenders"}
+    add_agent(stand_in, "Loans", allowed_group_ids=[3, 41, 77])
+    (persona,) = import_from_forum(host, CLI).items
+    assert "lenders" in messages(persona) and "no group with the id 77" in messages(persona)
+    assert host.personas.store.get("Loans").spec.allowed_groups == ("staff",)

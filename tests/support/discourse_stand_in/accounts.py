@@ -148,7 +148,9 @@ def tag_objects(site, names):
 def site(call):
     listed = [one for one in _categories(call) if one["name"] not in call.site.unlisted_categories]
     tags = {tag for topic in call.forum.filter_topics(call.reader, "", 0, 5) for tag in topic.tags}
-    return {"categories": listed, "top_tags": tag_objects(call.site, sorted(tags))}
+    # app/serializers/site_serializer.rb lists the groups that the viewer may see.
+    groups = [{"id": number, "name": name} for number, name in call.site.listed_groups.items()]
+    return {"categories": listed, "top_tags": tag_objects(call.site, sorted(tags)), "groups": groups}
 
 
 @route("GET", "/categories.json")

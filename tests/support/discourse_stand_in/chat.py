@@ -61,6 +61,7 @@ def message_json(site, message):
     return fields | {
         "chat_channel_id": message.channel_id,
         "user": user,
+        # plugins/chat/app/serializers/chat/message_serializer.rb, with app/serializers/upload_serializer.rb
         "uploads": site.attachments.get(message.id, []),
     }
 

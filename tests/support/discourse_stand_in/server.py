@@ -70,6 +70,8 @@ class DiscourseStandIn:
         self.attachments = {}
         """By a chat message's id, its files, as `store_file` returns them."""
         self.tags_by_group = False
+        self.listed_groups = {}
+        """By id, the names of the groups in /site.json."""
         self.ai_tools, self.ai_agents = [], []
         self.ai_routes = "ai-agents"
         """`ai-personas` before 2026, and None with the plugin off."""
