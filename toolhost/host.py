@@ -42,6 +42,7 @@ if TYPE_CHECKING:
     from toolhost.personas.events import Reply
     from toolhost.personas.options import ChatOptions, Tools
     from toolhost.personas.spec import Persona
+    from toolhost.personas.testing.store import CaseStore
     from toolhost.sandbox.invocation import Failure
     from toolhost.tools.import_export.files import ExportFile
     from toolhost.tools.import_export.importer import ImportOptions
@@ -116,6 +117,12 @@ class Toolhost:
         from toolhost.personas.chats import Personas
 
         return Personas(self.services, self.tools, self.runner, self.runs)
+
+    @built_once
+    def cases(self) -> CaseStore:
+        from toolhost.personas.testing.store import CaseStore
+
+        return CaseStore(self.services.database)
 
     @built_once
     def automations(self) -> Automations:

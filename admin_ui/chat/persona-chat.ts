@@ -27,6 +27,8 @@ export function mountChat(ready: Composer["ready"]): void {
     const raw = find<HTMLAnchorElement>("#model-transcript");
     raw.search = composer.query;
     raw.hidden = find("#new-chat").hidden = !transcript.id;
+    find<HTMLInputElement>("#keep [name=conversation_id]").value = transcript.id ?? "";
+    find("[form=keep]").hidden = !transcript.id || transcript.isRunning;
   };
   find("#new-chat").onclick = () => open("");
   on("click", "[data-conversation-id]", (link, event) => {

@@ -46,6 +46,22 @@ class PersonaToolRow(Base):
     )
 
 
+class PersonaCaseRow(Base):
+    """A test. It copies its conversation, and so outlives it."""
+
+    __tablename__ = "persona_cases"
+    __table_args__ = (UniqueConstraint("persona_id", "name"), {"sqlite_autoincrement": True})
+
+    id: Mapped[Id]
+    persona_id: Mapped[int] = mapped_column(ForeignKey("personas.id", ondelete="CASCADE"))
+    name: Mapped[str]
+    spec: Mapped[Json]
+    tool_ids: Mapped[Json]
+    """By the names in `spec`, so that the test follows a tool that is renamed."""
+    author: Mapped[str]
+    updated_at: Mapped[datetime] = mapped_column(default=now, onupdate=now)
+
+
 def attached_to(session: Session, tool_id: int) -> list[str]:
     """The names of the personas that use a tool."""
     query = select(PersonaRow.name).join(PersonaToolRow).where(PersonaToolRow.tool_id == tool_id)

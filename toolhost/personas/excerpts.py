@@ -5,7 +5,6 @@ from itertools import zip_longest
 
 from sqlalchemy import exists, select
 
-from toolhost.db.conversations import ConversationRow
 from toolhost.db.documents import DocumentRow
 from toolhost.documents.owners import Owner
 from toolhost.documents.values import Hit
@@ -20,17 +19,13 @@ _EARLIER_LENGTH = 1000
 
 
 def find(
-    services: Services, conversation_id: str, questions: Sequence[str], count: int, seconds: float
+    services: Services, persona_id: int | None, questions: Sequence[str], count: int, seconds: float
 ) -> list[Hit]:
     """The last question is searched alone, and with the one before: "And on Sundays?" names nothing."""
-    of_persona = DocumentRow.persona_id == ConversationRow.persona_id
-    with_documents = (
-        select(ConversationRow.persona_id)
-        .filter_by(public_id=conversation_id)
-        .where(exists().where(of_persona))
-    )
+    if persona_id is None:
+        return []
     with services.database.read() as session:
-        if (persona_id := session.scalar(with_documents)) is None:
+        if not session.scalar(select(exists().where(DocumentRow.persona_id == persona_id))):
             return []
     owner = Owner("persona", persona_id)
     *earlier, question = questions

@@ -19,12 +19,12 @@ from toolhost.models.spec import ModelSpec
 from toolhost.models.tokens import count_tokens, most_tokens
 from toolhost.personas import excerpts
 from toolhost.personas.files import with_list_of_files
-from toolhost.personas.journal import Journal
 from toolhost.personas.results import MAX_RESULT_TOKENS, cut
 from toolhost.personas.spec import Persona
 from toolhost.personas.tool_modes import TurnTools
 from toolhost.personas.toolbox import Toolbox
 from toolhost.personas.transcript import Entry, Preface
+from toolhost.personas.turn_journal import TurnJournal
 from toolhost.services import Services
 from toolhost.text import storable
 from toolhost.tools.run import EntryPoint, RunOptions
@@ -64,7 +64,9 @@ class PromptBuilder:
         persona: Persona,
         model: ModelSpec,
         tools: TurnTools,
-        journal: Journal,
+        journal: TurnJournal,
+        persona_id: int | None,
+        now: datetime | None,
     ) -> None:
         self._services = services
         self._toolbox = toolbox
@@ -72,6 +74,7 @@ class PromptBuilder:
         self._model = model
         self._tools = tools
         self._journal = journal
+        self._persona_id, self._now = persona_id, now
         self._offers: list[ToolOffer] = []
         self._reads_files = tools.may_read_files
         self._asker = journal.caller.on_behalf_of(journal.context)
@@ -155,7 +158,7 @@ class PromptBuilder:
             self._journal.add_preface(Preface(text=text, made_for=self._asker))
 
     def _time_note(self) -> str:
-        began, moment = self._journal.created_at, datetime.now(UTC)
+        began, moment = self._journal.created_at, self._now or datetime.now(UTC)
         if self._journal.current[0].turn == 1 and moment - began < STILL_THE_START:
             return ""
         then, now = _clock(began), _clock(moment)
@@ -175,7 +178,7 @@ class PromptBuilder:
         asked = [one.message for one in (*journal.earlier, journal.current[0]) if one.message.role == "user"]
         seconds = SEARCH_SECONDS if deadline is None else deadline - time.monotonic()
         questions, count = [one.text for one in asked[-2:]], self._persona.rag_conversation_chunks
-        if not (hits := excerpts.find(self._services, journal.conversation_id, questions, count, seconds)):
+        if not (hits := excerpts.find(self._services, self._persona_id, questions, count, seconds)):
             return ""
         taken = sum(map(self._count, [self._persona.system_prompt, self._tools_text(), *beside]))
         return excerpts.written(hits, (self._room - taken - _size(asked[-1:], self._count)) // 2, self._count)

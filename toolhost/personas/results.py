@@ -25,12 +25,16 @@ def result_text(run: Run) -> str:
         return _compact(code_report(run))
     if run.error:
         return f"Error: {run.error.message.strip() or 'The tool failed without saying why.'}"
-    if run.output is None:
+    return output_text(run.output)
+
+
+def output_text(output: object) -> str:
+    if output is None:
         return "Success"
-    if isinstance(run.output, str):
+    if isinstance(output, str):
         # Providers refuse a blank result.
-        return storable(run.output) if run.output.strip() else "Success (the result is empty)"
-    return _compact(run.output)
+        return storable(output) if output.strip() else "Success (the result is empty)"
+    return _compact(output)
 
 
 def _compact(value: object) -> str:

@@ -36,10 +36,12 @@ class TurnTools:
         attached: Sequence[OfferedTool],
         callers: Sequence[Caller],
         context_window: int,
+        catalog: Catalog | None = None,
     ) -> None:
         """`attached` are open to all `callers`. Tagged tools are checked as they are met."""
         self._runner = runner
         self._callers = callers
+        self._given_catalog = catalog
         self.attached = attached
         self._tagged = self._catalog.tagged(persona.tool_tags) if persona.tool_tags else Catalog(())
         self._by_name = _by_name(attached)
@@ -83,7 +85,7 @@ class TurnTools:
 
     @cached_property
     def _catalog(self) -> Catalog:
-        return self._runner.tools.catalogs.current()
+        return self._given_catalog or self._runner.tools.catalogs.current()
 
     @cached_property
     def _all_offers(self) -> list[ToolOffer]:

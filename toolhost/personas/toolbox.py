@@ -1,6 +1,6 @@
 """Stored, built-in and Python tools behind one interface."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, cast
@@ -22,7 +22,6 @@ from toolhost.tools.run import Run, RunOptions
 from toolhost.tools.runner import Runner
 from toolhost.tools.signature import ToolSignature
 from toolhost.tools.spec import Tool
-from toolhost.tools.store import ToolStore
 
 
 class Builtin(BaseModel):
@@ -59,9 +58,9 @@ class OfferedTool:
 
 
 class Toolbox:
-    def __init__(self, services: Services, tools: ToolStore, runner: Runner) -> None:
+    def __init__(self, services: Services, find: Callable[[str], Tool], runner: Runner) -> None:
         self._services = services
-        self._tools = tools
+        self._find = find
         self.runner = runner
 
     def builtins(self) -> list[Builtin]:
@@ -91,7 +90,7 @@ class Toolbox:
     def _resolve(self, item: object) -> Iterator[OfferedTool]:
         forced = isinstance(item, AttachedTool) and item.forced
         if isinstance(item, AttachedTool):
-            item = self._built(item) if item.builtin else self._tools.get(item.name)
+            item = self._built(item) if item.builtin else self._find(item.name)
         if not isinstance(item, Tool):
             yield from (OfferedTool(tool, forced) for tool in collect_tools([item]))
         elif item.enabled:

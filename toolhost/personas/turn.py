@@ -9,6 +9,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing, suppress
 from contextvars import copy_context
 from dataclasses import dataclass, replace
+from datetime import datetime
 from functools import cached_property
 from itertools import takewhile
 from queue import SimpleQueue
@@ -39,15 +40,17 @@ from toolhost.personas.events import (
     ToolFinished,
     ToolStarted,
 )
-from toolhost.personas.journal import Journal, LeaseLostError
+from toolhost.personas.journal import LeaseLostError
 from toolhost.personas.prompt import PromptBuilder
 from toolhost.personas.spec import Persona
 from toolhost.personas.tool_modes import TurnTools
 from toolhost.personas.toolbox import OfferedTool, Toolbox
 from toolhost.personas.transcript import Ending, Entry, ToolUse
+from toolhost.personas.turn_journal import TurnJournal
 from toolhost.services import Services
 from toolhost.stopping import StopSignal
 from toolhost.text import clip, storable
+from toolhost.tools.catalog import Catalog
 from toolhost.tools.run import Run, RunOptions
 from toolhost.tools.run_log import RunLog, outcome_of
 
@@ -71,11 +74,15 @@ class TurnSettings:
     persona_id: int | None = None
     meter: Meter | None = None
     """Of the run that called `respondTo`."""
+    now: datetime | None = None
+    """In a test, the time that the persona is told."""
+    catalog: Catalog | None = None
+    """In a test, the tools among which it finds those with its tags."""
 
 
 class Turn:
     def __init__(
-        self, services: Services, toolbox: Toolbox, runs: RunLog, settings: TurnSettings, journal: Journal
+        self, services: Services, toolbox: Toolbox, runs: RunLog, settings: TurnSettings, journal: TurnJournal
     ) -> None:
         self.conversation_id = journal.conversation_id
         self._services = services
@@ -86,10 +93,22 @@ class Turn:
         allowed = [tool for tool in settings.tools if tool.signature.tool_name in journal.tool_names]
         callers = journal.caller, settings.caller
         self._tools = TurnTools(
-            toolbox.runner, settings.persona, allowed, callers, settings.model.context_window
+            toolbox.runner,
+            settings.persona,
+            allowed,
+            callers,
+            settings.model.context_window,
+            settings.catalog,
         )
         self._prompts = PromptBuilder(
-            services, toolbox, settings.persona, settings.model, self._tools, journal
+            services,
+            toolbox,
+            settings.persona,
+            settings.model,
+            self._tools,
+            journal,
+            settings.persona_id,
+            settings.now,
         )
         # Whoever began the turn pays for it, also when an admin carries it on.
         payer = settings.meter or current_payer.get() or Meter(journal.caller, journal.context)
@@ -349,7 +368,7 @@ class Turn:
 
 
 def reply_so_far(
-    journal: Journal, ending: Ending, run_log: RunLog, at_hand: Mapping[str, Run] | None = None
+    journal: TurnJournal, ending: Ending, run_log: RunLog, at_hand: Mapping[str, Run] | None = None
 ) -> Reply:
     uses, runs = [use for entry in journal.current for use in entry.tool_uses], []
     for run_id in filter(None, (use.run_id for use in uses)):
@@ -369,7 +388,7 @@ def reply_so_far(
     )
 
 
-def _said(journal: Journal) -> list[str]:
+def _said(journal: TurnJournal) -> list[str]:
     messages = [*(entry.message for entry in journal.current[1:]), journal.draft]
     return [message.text for message in messages if message.text]
 
