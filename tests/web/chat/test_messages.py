@@ -11,7 +11,10 @@ from tests.support.pictures import as_base64, picture
 from tests.support.waiting import wait_until
 from tests.support.web_server import Reply
 from tests.web.chat.chatting import Member
+from toolhost.accounts.caller import CLI
+from toolhost.admin import budgets
 from toolhost.errors import NotFoundError
+from toolhost.models.usage.budgets import BudgetSpec
 from toolhost.web.chat import messages
 
 
@@ -171,3 +174,11 @@ def test_a_flood_of_messages_is_refused(host, model, mia, monkeypatch):
     model.will("Hello.")
     mia.say("Hello")
     assert mia.post(f"/personas/{persona.id}/say", {"message": "Again"}).status_code == 429
+
+
+def test_a_member_is_told_when_their_budget_is_spent(host, model, mia):
+    budgets.create(host, CLI, BudgetSpec(scope="member", subject="mia", tokens=1))
+    store_persona(host)
+    model.will("Hello.")
+    mia.say("Hello")
+    assert "allowance for answers is used up" in mia.say("Again")

@@ -9,6 +9,8 @@ from tests.support.model_servers import call, chunk, sse
 from tests.support.personas import store_body, store_persona
 from tests.web.chat.chatting import ORDER, say, store_refund
 from tests.web.panel.editor_page import open_editor
+from toolhost.personas.options import ChatOptions
+from toolhost.web.chat import own
 
 PHONE = {"width": 400, "height": 760}
 
@@ -99,6 +101,27 @@ def test_the_asker_approves_and_the_open_page_follows_an_admins_decision(visitor
     (use,) = host.personas.conversations.get(waiting["id"]).entries[-1].tool_uses
     ok(admin.post(f"/conversations/{waiting['id']}/approvals/{use.id}", json={"approved": True}))
     expect(page.locator(".answer").last).to_have_text("That one too.")
+
+
+def test_older_conversations_load_and_the_composer_stays_at_the_bottom(
+    visitor, page, host, model, monkeypatch
+):
+    monkeypatch.setattr(own, "CONVERSATIONS_LISTED", 2)
+    store_persona(host)
+    caller = join(visitor, host).caller
+    for question in ("One", "Two", "Three"):
+        model.will("Long" * 100 + "\n\nMore." * 50)
+        host.personas.chat("Helper", question, ChatOptions("chat", caller=caller))
+    page.reload()
+    page.get_by_role("button", name="Menu").click()
+    page.get_by_role("button", name="Older conversations").click()
+    expect(page.get_by_role("list", name="Conversations").get_by_role("listitem")).to_have_text(
+        ["Three", "Two", "One"]
+    )
+    page.get_by_role("link", name="One", exact=True).click()
+    expect(page.get_by_role("button", name="Good answer")).to_be_in_viewport()
+    box = page.locator("#composer").bounding_box()
+    assert PHONE["height"] - 20 < box["y"] + box["height"] <= PHONE["height"]
 
 
 def test_the_editor_sets_who_approves(panel, host):

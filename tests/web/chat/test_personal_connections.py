@@ -12,8 +12,10 @@ from tests.support.scripts import key_caller
 from tests.web.chat.chatting import CALLBACK, Member, personal_site
 from toolhost import Context
 from toolhost.accounts.caller import CLI, PYTHON, Caller
-from toolhost.admin import accounts
+from toolhost.accounts.members import MemberSettings
+from toolhost.admin import accounts, connections, members
 from toolhost.cli.root import root
+from toolhost.tools.replay.replays import Replays
 from toolhost.tools.run import RunOptions
 
 
@@ -116,8 +118,8 @@ def test_no_token_passes_between_personal_and_shared(host, site, mia, provider, 
 
 
 def test_admins_see_who_is_connected_and_disconnect_them(app, host, site, mia, provider, admin):
-    members = [mia, Member(app, "max"), Member(app, "sam")]
-    for member in members:
+    people = [mia, Member(app, "max"), Member(app, "sam")]
+    for member in people:
         member.connect(provider, "someone")
     listed = ok(admin.get("/connections/shop/accounts"))["items"]
     assert [(one["name"], one["status"]) for one in listed] == [
@@ -129,10 +131,10 @@ def test_admins_see_who_is_connected_and_disconnect_them(app, host, site, mia, p
     panel = signed_in_client(app)
     page = panel.get("/admin/connections/edit?name=shop").text
     assert ("account of max" in page, "account of mia" in page, CALLBACK in page) == (True, False, True)
-    panel.post("/admin/connections/disconnect?name=shop", {"person": members[1].person.reference})
+    panel.post("/admin/connections/disconnect?name=shop", {"person": people[1].person.reference})
     shown = CliRunner().invoke(root, ["connection", "users", "shop"]).output
     assert ("sam" in shown, "max" in shown) == (True, False)
-    CliRunner().invoke(root, ["connection", "disconnect", "shop", "--person", members[2].person.reference])
+    CliRunner().invoke(root, ["connection", "disconnect", "shop", "--person", people[2].person.reference])
     assert holders(host, site) == []
 
 
@@ -144,3 +146,20 @@ def test_an_admin_tests_it_with_their_own_account_which_goes_with_them(app, host
     assert "gave a new token" in mia.client.post(test).text
     accounts.delete(host, CLI, "ada")
     assert holders(host, site) == [mia.person.reference]
+
+
+def test_a_disabled_members_account_is_not_used_and_a_deleted_ones_is_forgotten(
+    host, site, mia, provider, run_as
+):
+    mia.connect(provider, "mia-there")
+    host.services.members.update(mia.person.id, MemberSettings(name="mia", enabled=False))
+    assert "signed in as themselves" in run_as(mia.person.caller)
+    members.delete(host, CLI, mia.person.id)
+    assert holders(host, site) == []
+
+
+def test_a_run_that_used_it_is_replayed_without_it(host, site, mia, provider, run_as):
+    mia.connect(provider, "mia-there")
+    run = host.runner.run(site.tool, {"url": f"{provider.url}/me"}, RunOptions(caller=mia.person.caller))
+    connections.disconnect(host, CLI, "shop")
+    assert "mia-there" in Replays(host.runner).run(run, site.tool).run.output[1]
