@@ -343,7 +343,8 @@ def _given_row(
 ) -> MessageRow:
     """Who wrote the history that a caller brings along is not known."""
     said, context = Message(role=message.role, content=message.content), options.context
-    row = message_row(session, conversation_key, turn, said, context.username if turn else None)
+    author = context.username or (options.caller.name if options.source == "chat" else None)
+    row = message_row(session, conversation_key, turn, said, author if turn else None)
     row.attachments = [attachment_row(file, options.caller, context) for file in files_of(message)]
     return row
 

@@ -77,7 +77,9 @@ class Ending(Stored):
 class Entry(Stored):
     turn: int = Field(description="0 for history that the caller brought along.")
     message: Message
-    author: str | None = Field(default=None, description="The username given with a user's message.")
+    author: str | None = Field(
+        default=None, description="Of a user's message: the username given, or who chatted."
+    )
     attachments: list[Attachment] = []
     tool_uses: list[ToolUse]
     interrupted: bool = Field(description="The model got only this far.")

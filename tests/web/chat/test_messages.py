@@ -123,7 +123,7 @@ def test_ratings_can_be_changed_and_admins_filter_by_them(app, host, model, mia,
     assert (rated("good"), rated("bad")) == ([first], [mia.id])
     assert ok(admin.get(f"/conversations/{mia.id}"))["ratings"] == {"1": "bad"}
     panel = signed_in_client(app)
-    listed = panel.get("/admin/conversations?rating=bad").text
+    listed = panel.get("/admin/conversations?rating=bad&username=Mia").text
     assert ("First question" in listed, "Second question" in listed) == (False, True)
     assert "Rated bad" in panel.get(f"/admin/conversations/show?conversation_id={mia.id}").text
     mia.post("/turns/1/rating", {"rating": ""})

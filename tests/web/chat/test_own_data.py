@@ -33,7 +33,8 @@ def provider(host, site_url):
         services.providers.create(ProviderSpec(name="Acme", issuer=provider.url, **client))
         admit(host, "staff", {"provider": "Acme", "group": "staff"})
 
-        body = f"const {{email}} = await (await fetch('{provider.url}/me', {{connection: 'api'}})).json(); return {{email}}"
+        body = f"""const response = await fetch("{provider.url}/me", {{connection: "api"}});
+            return {{email: (await response.json()).email}}"""
         returns = {"type": "struct", "fields": [{"name": "email", "type": "string"}]}
         tool = store_body(
             host, "profile", body, connections=["api"], returns=returns, summary="Read your profile"
