@@ -13,11 +13,13 @@ from toolhost.settings import Settings
 if TYPE_CHECKING:
     from toolhost.accounts.admins import Admins
     from toolhost.accounts.audit_log import AuditLog
+    from toolhost.accounts.authorizations import Authorizations
     from toolhost.accounts.groups import Groups
     from toolhost.accounts.idempotency import Idempotency
     from toolhost.accounts.identities import Identities
     from toolhost.accounts.keys import ApiKeys
     from toolhost.accounts.members import Members
+    from toolhost.accounts.oauth_clients import OAuthClients
     from toolhost.accounts.people import People
     from toolhost.accounts.rate_limits import RateLimits
     from toolhost.connections.mcp.listings import Listings
@@ -241,6 +243,18 @@ class Services:
         from toolhost.connections.sign_in.providers import Providers
 
         return Providers(self.database)
+
+    @built_once
+    def oauth_clients(self) -> OAuthClients:
+        from toolhost.accounts.oauth_clients import OAuthClients
+
+        return OAuthClients(self.database)
+
+    @built_once
+    def authorizations(self) -> Authorizations:
+        from toolhost.accounts.authorizations import Authorizations
+
+        return Authorizations(self.database)
 
     @built_once
     def error_log(self) -> ErrorLog:

@@ -34,6 +34,12 @@ def _with_a_plain_path(url: str) -> str:
     return url
 
 
+def _origins(given: tuple[str, ...]) -> tuple[str, ...]:
+    if not all(re.fullmatch(r"\*|https?://[\w.-]+(:[0-9]{1,5})?/?", one) for one in given):
+        raise ValueError("must be origins such as https://app.example.com, or *")
+    return given
+
+
 CommaSeparated = Annotated[tuple[str, ...], NoDecode, BeforeValidator(_split_on_commas)]
 Days = Annotated[int, Field(ge=1, le=36_500)]
 
@@ -64,6 +70,7 @@ class Settings(BaseSettings):
     worker_idle_seconds: PositiveFloat = 30
 
     trusted_proxies: NonNegativeInt = 0
+    mcp_origins: Annotated[CommaSeparated, AfterValidator(_origins)] = ()
     client_seconds: Annotated[float, Field(ge=1, le=60)] = 30
     metrics_key: Annotated[SecretStr, Field(min_length=16)] | None = None
     retention_days: Days = 30

@@ -24,7 +24,10 @@ RUN_OR_CHAT = {
     *("testing.run_draft", "testing.replay_run", "testing.run_tests", "panel.saved_tests.run"),
     *("panel.bench.run", "panel.bench.replay", "panel.bench.trace_test", "panel.runs.replay"),
 }
+# Authlib calls admin/ for those that are logged, where this walk cannot follow. The MCP tests check the log.
+OAUTH = {"oauth.register", "oauth.issue_tokens", "oauth.revoke_token", "oauth_consent.authorize"}
 ROUTES_THAT_READ = {
+    "mcp.refuse_other_methods",
     *("panel.consent.begin", "chat.connections.begin"),
     *("panel.documents.search", "panel.editing.model_view", "panel.editing.snippets", "panel.unknown"),
     "tools_from_openapi.list_openapi_operations",
@@ -84,7 +87,7 @@ def test_every_route_that_changes_something_goes_through_admin(app):
         rule.endpoint for rule in app.url_map.iter_rules() if rule.methods - {"GET", "HEAD", "OPTIONS"}
     }
     others = {name for name in changing if not reaches_audit(app.view_functions[name])}
-    assert others == RUN_OR_CHAT | ROUTES_THAT_READ
+    assert others == RUN_OR_CHAT | OAUTH | ROUTES_THAT_READ
 
 
 def test_the_watch_on_the_web_tests_sees_a_route_that_also_writes_by_itself(host):

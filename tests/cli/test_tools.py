@@ -66,6 +66,7 @@ def test_set_changes_only_what_it_is_told_to(file):
         "uses": [],
         "requires_approval": True,
         "parallel_safe": False,
+        "read_only": False,
     }
     assert "any public host" in command("set", "echo", "--remove-host", "a.example").stdout
     assert "does not list" in command("set", "echo", "--remove-host", "a.example").stderr

@@ -15,6 +15,7 @@ from toolhost.db.admins import AdminRow, AdminSessionRow
 from toolhost.db.base import UtcDateTime, now
 from toolhost.db.database import Database
 from toolhost.db.keys import ApiKeyRow
+from toolhost.db.oauth import AuthorizationRow
 from toolhost.db.paging import PAGE_SIZE, Page, page_of
 from toolhost.errors import ConflictError, DeniedError, InvalidError, NotFoundError
 from toolhost.text import clip
@@ -70,12 +71,13 @@ class Admins:
             return Admin.model_validate(row)
 
     def set_password(self, username: str, password: str) -> None:
-        """Ends all of that person's sessions."""
+        """Ends all of that person's sessions and MCP clients."""
         password_hash = hash_password(password)
         with self._database.write() as session:
             row = account_row(session, username, lock=True)
             row.password_hash = password_hash
             session.execute(delete(AdminSessionRow).filter_by(admin_id=row.id))
+            session.execute(delete(AuthorizationRow).filter_by(admin_id=row.id))
 
     def set_role(self, username: str, role: str) -> None:
         with self._database.write() as session:

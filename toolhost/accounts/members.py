@@ -18,6 +18,7 @@ from toolhost.accounts.scopes import Names
 from toolhost.db.base import is_id, now
 from toolhost.db.database import Database
 from toolhost.db.members import GroupRow, IdentityRow, MemberRow, MemberSessionRow, MembershipRow
+from toolhost.db.oauth import AuthorizationRow
 from toolhost.db.paging import PAGE_SIZE, Page, page_of
 from toolhost.errors import ConflictError, DeniedError, InvalidError, NotFoundError
 from toolhost.text import clip
@@ -215,6 +216,7 @@ def _set_password(session: Session, row: MemberRow, password_hash: str) -> None:
 def _end_sessions_and_invitation(session: Session, row: MemberRow) -> None:
     row.invitation_hash = row.invitation_expires_at = None
     session.execute(delete(MemberSessionRow).filter_by(member_id=row.id))
+    session.execute(delete(AuthorizationRow).filter_by(member_id=row.id))
 
 
 def _save(session: Session, row: MemberRow, settings: MemberSettings) -> Member:

@@ -22,7 +22,7 @@ def mcp_command(tools: tuple[str, ...], mode: str | None) -> None:
     import anyio
 
     from toolhost.web.mcp.server import ToolServer, mode_of
-    from toolhost.web.mcp.transports import serve_stdio
+    from toolhost.web.mcp.stdio import serve_stdio
 
     with Toolhost() as host:
         for tool_name in set(tools) - {ALL}:

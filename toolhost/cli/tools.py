@@ -19,7 +19,7 @@ from toolhost.tools.store import ToolListing
 from toolhost.vault.hosts import normal_hosts
 
 _GRANT = click.Choice(get_args(Grant))
-_OF_CALLS = ("requires_approval", "approver", "parallel_safe")
+_OF_CALLS = ("requires_approval", "approver", "parallel_safe", "read_only")
 _LIMIT = click.IntRange(min=0)
 
 
@@ -92,6 +92,7 @@ def disable_command(tool_name: str) -> None:
     "--approver", type=click.Choice(get_args(Approver)), help="Who approves each call. It implies --approval."
 )
 @click.option("--parallel-safe/--no-parallel-safe", default=None, help="Calls of one turn may overlap.")
+@click.option("--read-only/--no-read-only", default=None, help="Tell MCP clients that it changes nothing.")
 @json_option
 def set_command(tool_name: str, as_json: bool, **options: Any) -> None:
     """Change what only an admin may set, and show it."""
@@ -116,6 +117,7 @@ def set_command(tool_name: str, as_json: bool, **options: Any) -> None:
             ["Calls", ", ".join(tool.spec.uses) or "no other tool"],
             ["Needs approval", f"yes, the {tool.spec.approver}'s" if tool.spec.requires_approval else "no"],
             ["Parallel-safe", "yes" if tool.spec.parallel_safe else "no"],
+            ["Read-only", "yes" if tool.spec.read_only else "no"],
         ],
     )
 

@@ -49,6 +49,8 @@ class Housekeeping:
         host.statistics.catch_up()
         services.storage.drop_expired()
         drop_lapsed_leases(services.database)
+        services.authorizations.drop_expired(moment, between_batches)
+        services.oauth_clients.drop_unused(moment)
         deleted = {
             "runs": host.history.delete_before(moment - kept, between_batches),
             "model_requests": conversations.delete_requests_before(moment - kept, between_batches),

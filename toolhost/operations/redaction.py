@@ -7,6 +7,7 @@ from contextlib import suppress
 from sqlalchemy import make_url
 from sqlalchemy.exc import ArgumentError
 
+from toolhost.accounts.authorizations import PREFIXES
 from toolhost.accounts.keys import PREFIX
 from toolhost.settings import Settings
 from toolhost.vault.keys import SecretKeys
@@ -17,7 +18,7 @@ _SECRET_VARIABLES = ("AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN", "PGPASSWORD")
 _SHAPES = [
     re.compile(pattern)
     for pattern in (
-        rf"({PREFIX})[0-9a-f]{{16,}}",
+        rf"({'|'.join((PREFIX, *PREFIXES.values()))})[0-9a-f]{{16,}}",
         r"(\b(?:Bearer|Basic) )[\w.~+/=-]{12,}",
         r"(://[^\s/:@]{0,200}:)[^\s/]{1,500}(?=@)",
         r"(://[^\s?'\"]{1,2000}\?)[^\s'\"]+",

@@ -58,6 +58,7 @@ def new_spec(server: str, definition: McpDefinition, taken: Container[str]) -> T
         "connections": [ALIAS],
         "requires_approval": not definition.read_only,
         "parallel_safe": definition.read_only,
+        "read_only": definition.read_only,
         "summary": prose(definition.name, 255) or "MCP tool",
     }
     with invalid_input(f"The server's tool {prose(definition.name, 100)}"):
@@ -71,7 +72,7 @@ def with_definition(spec: ToolSpec, definition: McpDefinition) -> ToolSpec:
     if spec.description != short_description(spec.mcp):
         del fields["description"]
     if spec.mcp.read_only and not definition.read_only:
-        fields |= {"requires_approval": True, "parallel_safe": False}
+        fields |= {"requires_approval": True, "parallel_safe": False, "read_only": False}
     return spec.changed(**fields)
 
 

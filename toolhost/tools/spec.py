@@ -28,6 +28,7 @@ ADMIN_FIELDS = (
     "requires_approval",
     "approver",
     "parallel_safe",
+    "read_only",
 )
 MCP_SCRIPT = """// This tool comes from an MCP server. toolhost sends each call there, and runs no script.
 // To work on its result, write another tool that calls this one with tools.NAME(params).
@@ -91,6 +92,8 @@ class ToolSpec(ToolSignature):
     rag_chunk_overlap_tokens: Annotated[int, Field(ge=0)] = 10
 
     grants: Annotated[tuple[Grant, ...], AfterValidator(_as_set)] = ()
+    read_only: bool = False
+    """The admin's word, for MCP clients, that it changes nothing. It is not enforced."""
     allowed_hosts: Hosts = ()
     private_hosts: Hosts = ()
     limits: ToolLimits = ToolLimits.model_construct()

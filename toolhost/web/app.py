@@ -8,8 +8,9 @@ from toolhost.operations.node import Node
 from toolhost.settings import BUNDLED
 from toolhost.web.chat import register_chat
 from toolhost.web.health import health_blueprint
+from toolhost.web.mcp.oauth import consent, endpoints
 from toolhost.web.panel import register_panel
-from toolhost.web.people import account, providers, sign_in
+from toolhost.web.people import account, mcp_clients, providers, sign_in
 from toolhost.web.rest import register_api
 from toolhost.web.server.proxies import behind_proxies
 from toolhost.web.uploads import uploads_blueprint
@@ -40,8 +41,9 @@ def create_app(host: Toolhost, node: Node | None = None) -> Flask:
     register_api(app)
     register_panel(app, host)
     register_chat(app)
-    for pages in (sign_in, providers, account):
+    for pages in (sign_in, providers, account, mcp_clients, consent):
         app.register_blueprint(pages.blueprint)
+    app.register_blueprint(endpoints.blueprint)
     app.register_blueprint(uploads_blueprint(host.services.uploads))
     app.register_blueprint(webhooks_blueprint)
     return app

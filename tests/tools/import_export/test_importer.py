@@ -131,6 +131,8 @@ def test_every_key_that_is_left_out_is_reported(host):
         ("requires_approval", True, False, True),
         ("parallel_safe", True, False, False),
         ("parallel_safe", False, True, False),
+        ("read_only", True, False, False),
+        ("read_only", False, True, False),
         ("allowed_hosts", [], ["a.example"], ["a.example"]),
         ("allowed_hosts", ["a.example"], [], ["a.example"]),
         ("allowed_hosts", ["a.example"], ["b.example"], ["a.example"]),

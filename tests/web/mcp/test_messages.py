@@ -103,3 +103,15 @@ def test_images_in_custom_raw_are_attached_while_they_fit_a_response(host, api):
     content = ask(api, "tools/call", name="probe")["content"]
     assert [item["type"] for item in content] == ["text", "text", "image", "text"]
     assert content[1]["text"] == raw and "too large" in content[3]["text"]
+
+
+def test_annotations_come_from_a_tools_settings(host, client_with):
+    store(host, ECHO, "plain", parallel_safe=True)
+    store(host, ECHO, "reads", read_only=True, grants=["forum_admin"])
+    store(host, ECHO, "refunds", requires_approval=True)
+    listed = ask(client_with(tools=["*", "reads", "refunds"]), "tools/list")["tools"]
+    assert {tool["name"]: tool["annotations"] for tool in listed} == {
+        "plain": {"readOnlyHint": False},
+        "reads": {"readOnlyHint": True, "destructiveHint": False},
+        "refunds": {"readOnlyHint": False, "destructiveHint": True},
+    }

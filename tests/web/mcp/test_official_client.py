@@ -13,6 +13,7 @@ from tests.support.api import ECHO, new_key
 from tests.support.pictures import as_base64, picture
 from tests.support.scripts import store
 from tests.support.server import Server
+from tests.support.waiting import wait_until
 
 AT_ONCE = 3
 PNG = as_base64(picture())
@@ -99,3 +100,29 @@ def test_the_official_client_lists_and_calls_tools(host, connect, web_server):
                 await use(client)
 
     anyio.run(in_both_eras)
+
+
+def test_the_official_client_hears_progress_and_its_cancellation_ends_the_run(host, connect, web_server):
+    store(host, "function invoke() { chain.streamCustomRaw('One'); chain.streamCustomRaw('Two') }", "steps")
+    store(host, f"function invoke() {{ http.get('{web_server.on('/begun', '')}'); sleep(25000) }}", "wait")
+
+    def stopped_runs():
+        return sum(run.error_kind == "stopped" for run in host.history.search().items)
+
+    async def use(mode, count):
+        heard = []
+
+        async def hear(progress, _total, message):
+            heard.append((progress, message))
+
+        async with connect(mode) as client:
+            await client.call_tool("steps", progress_callback=hear)
+            assert heard == [(1, "One"), (2, "Two")]
+            async with anyio.create_task_group() as calls:
+                calls.start_soon(client.call_tool, "wait")
+                await anyio.to_thread.run_sync(wait_until, lambda: len(web_server.requests) == count)
+                calls.cancel_scope.cancel()
+            await anyio.to_thread.run_sync(wait_until, lambda: stopped_runs() == count)
+
+    for count, mode in enumerate(("auto", "legacy"), 1):
+        anyio.run(use, mode, count)

@@ -17,6 +17,7 @@ def stricter_settings(here: ToolSpec, wanted: Mapping[str, Any], site: Limits) -
         "requires_approval": here.requires_approval or asked["requires_approval"],
         "approver": _approver(here, wanted),
         "parallel_safe": here.parallel_safe and asked["parallel_safe"],
+        "read_only": here.read_only and asked["read_only"],
         "grants": [grant for grant in here.grants if grant in asked["grants"]],
         "private_hosts": _shared(here.private_hosts, asked["private_hosts"]),
         # An empty list allows every public host.

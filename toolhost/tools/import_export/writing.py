@@ -20,6 +20,7 @@ OUR_FIELDS = (
     "returns",
     "loading_message",
     "parallel_safe",
+    "read_only",
     "requires_approval",
     "approver",
     "allowed_hosts",

@@ -14,12 +14,16 @@ Scope = Literal["tools", "personas", "admin"]
 RATE_WINDOW_SECONDS = 60
 
 
-def admit(*any_of: Scope) -> None:
+def bearer_token() -> str:
     scheme, _, token = request.headers.get("Authorization", "").partition(" ")
     if scheme.lower() != "bearer" or not token:
         raise UnauthenticatedError("Send an API key in the header `Authorization: Bearer KEY`.")
+    return token.strip()
+
+
+def admit(*any_of: Scope) -> None:
     services = current_host().services
-    key = g.api_key = services.keys.authenticate(token.strip())
+    key = g.api_key = services.keys.authenticate(bearer_token())
     if key.rate_limit:
         services.rate_limits.hit_without_waiting(f"key:{key.id}", key.rate_limit, RATE_WINDOW_SECONDS)
     if not any(getattr(key.scopes, scope) for scope in any_of):

@@ -13,6 +13,7 @@ from toolhost.web.endpoints.access import Scope, admit
 from toolhost.web.endpoints.inputs import read_body, read_bytes, read_query
 
 View = TypeVar("View", bound=Callable[..., BaseModel | Response | None])
+Admit = Callable[[*tuple[Scope, ...]], None]
 
 JSON = "application/json"
 
@@ -39,11 +40,14 @@ class Operation:
 
 
 class Resource(Blueprint):
-    def __init__(self, title: str, scope: Scope = "admin", url_prefix: str = "/api/v1") -> None:
+    def __init__(
+        self, title: str, scope: Scope = "admin", url_prefix: str = "/api/v1", admit: Admit = admit
+    ) -> None:
         super().__init__(title.lower().replace(" ", "_"), __name__, url_prefix=url_prefix)
         self.title = title
         self.operations: list[Operation] = []
         self._scope = scope
+        self._admit = admit
 
     def operation(
         self,
@@ -79,7 +83,7 @@ class Resource(Blueprint):
                 headers=headers or {},
             )
             self.operations.append(operation)
-            self.add_url_rule(path, view_func=_serving(view, operation), methods=[method])
+            self.add_url_rule(path, view_func=_serving(view, operation, self._admit), methods=[method])
             return view
 
         return register
@@ -90,7 +94,7 @@ def json_response(body: BaseModel | bytes, status: int = 200) -> Response:
 
 
 def _serving(
-    view: Callable[..., BaseModel | Response | None], operation: Operation
+    view: Callable[..., BaseModel | Response | None], operation: Operation, admit: Admit
 ) -> Callable[..., Response]:
     @wraps(view)
     def serve(**arguments: Any) -> Response:

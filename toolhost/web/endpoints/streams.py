@@ -13,9 +13,11 @@ KEEP_ALIVE = ": keep-alive\n\n"
 
 def event_stream(data: Iterator[str], close: Callable[[], None]) -> Response:
     """An event for each line. `data` still sees the request. `close` is also called if the client leaves."""
-    response = Response(
-        _kept_alive(partial(copy_context().run, next, data, None)), mimetype="text/event-stream"
-    )
+    return stream_response(_kept_alive(partial(copy_context().run, next, data, None)), close)
+
+
+def stream_response(events: Iterator[str], close: Callable[[], None]) -> Response:
+    response = Response(events, mimetype="text/event-stream")
     # The second keeps nginx from holding events back.
     response.headers.update({"Cache-Control": "no-store", "X-Accel-Buffering": "no"})
     response.call_on_close(close)

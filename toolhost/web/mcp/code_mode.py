@@ -6,9 +6,9 @@ from toolhost.accounts.caller import Caller
 from toolhost.host import Toolhost
 from toolhost.personas.results import result_text
 from toolhost.tools.code import RUN_CODE, code_report, code_tool
+from toolhost.tools.run import RunOptions
 from toolhost.tools.search import SEARCH_TOOLS, search_tool
 from toolhost.tools.spec import StoredTool
-from toolhost.web.authorization import run_options
 from toolhost.web.mcp.results import call_result, listing_of
 
 
@@ -24,11 +24,13 @@ class CodeMode:
         """Code cannot call a tool that needs approval, so those are listed too."""
         tools = self._host.tools.catalogs.current().tools
         direct = [tool.spec for tool in tools if tool.spec.requires_approval and self._may_run(tool)]
-        return [listing_of(one) for one in (self._search.signature, self._code.spec, *direct)]
+        search = listing_of(self._search.signature)
+        search.annotations = types.ToolAnnotations(read_only_hint=True)
+        return [search, *map(listing_of, (self._code.spec, *direct))]
 
-    def call(self, params: types.CallToolRequestParams) -> types.CallToolResult | None:
+    def call(self, params: types.CallToolRequestParams, options: RunOptions) -> types.CallToolResult | None:
         """None for any other tool."""
-        runner, options = self._host.runner, run_options(self._caller, "mcp")
+        runner = self._host.runner
         if params.name == SEARCH_TOOLS:
             run = runner.run_python(self._search, params.arguments, options)
             return call_result(self._search.signature, run, self._host.services.uploads)

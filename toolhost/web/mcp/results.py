@@ -11,6 +11,7 @@ from toolhost.errors import ToolhostError
 from toolhost.personas.results import result_text
 from toolhost.tools.run import Run
 from toolhost.tools.signature import ToolSignature
+from toolhost.tools.spec import ToolSpec
 from toolhost.tools.types.schema import Schema
 from toolhost.uploads import Uploads
 from toolhost.uploads.images import image_within
@@ -31,7 +32,15 @@ def listing_of(spec: ToolSignature) -> types.Tool:
         description=spec.description_for_model,
         input_schema=spec.input_schema(),
         output_schema=_as_object(spec.output_schema()),
+        annotations=_annotations(spec) if isinstance(spec, ToolSpec) else None,
     )
+
+
+def _annotations(spec: ToolSpec) -> types.ToolAnnotations:
+    """No setting says that a tool only adds, so none is called harmless on a guess."""
+    is_guarded = spec.requires_approval or bool(spec.grants)
+    destructive = False if spec.read_only else True if is_guarded else None
+    return types.ToolAnnotations(read_only_hint=spec.read_only, destructive_hint=destructive)
 
 
 def call_result(spec: ToolSignature, run: Run, uploads: Uploads) -> types.CallToolResult:

@@ -1,16 +1,23 @@
 """Lists and calls tools for an MCP client."""
 
 from collections.abc import Callable
+from contextlib import AbstractAsyncContextManager
+from dataclasses import dataclass, replace
 from importlib.metadata import version
+from itertools import count
 from typing import Literal, TypeVar
 
 import anyio
 from mcp import MCPError, types
 from mcp.server import Server
+from mcp.server.context import ServerRequestContext
 
 from toolhost.accounts.caller import Caller
+from toolhost.bindings.scope import TurnInfo
+from toolhost.context import Context
 from toolhost.errors import InvalidError, NotFoundError, ToolhostError
 from toolhost.host import Toolhost
+from toolhost.stopping import StopSignal
 from toolhost.tools.spec import StoredTool
 from toolhost.web.authorization import run_options, runnable_tool, runnable_tools
 from toolhost.web.mcp.code_mode import CodeMode
@@ -20,6 +27,7 @@ Result = TypeVar("Result")
 
 Mode = Literal["direct", "code"]
 
+PROGRESS_LENGTH = 1000
 _VERSION = version("toolhost")
 
 
@@ -29,20 +37,48 @@ def mode_of(given: str | None) -> Mode:
     return "code" if given == "code" else "direct"
 
 
+@dataclass(frozen=True)
+class Call:
+    """How a transport follows one call of a tool."""
+
+    stop: StopSignal
+    report: Callable[[int, str], None]
+    """Sends progress, from the run's thread, if the client asked for it."""
+
+
+Follow = Callable[[ServerRequestContext], AbstractAsyncContextManager[Call]]
+
+
 class ToolServer:
-    def __init__(self, host: Toolhost, caller: Caller, mode: Mode = "direct") -> None:
+    def __init__(
+        self,
+        host: Toolhost,
+        caller: Caller,
+        mode: Mode = "direct",
+        context: Callable[[], Context] | None = None,
+    ) -> None:
+        """`context` may ask the forum, so it waits until a tool runs."""
         self._host = host
         self._caller = caller
+        self._context = context
         self._code_mode = CodeMode(host, caller) if mode == "code" else None
 
-    def protocol_server(self) -> Server:
+    def protocol_server(self, follow: Follow) -> Server:
         # Its own, since the 40 threads that anyio shares would let slow tools hold up all others.
         threads = anyio.CapacityLimiter(self._host.settings.max_workers)
+
+        async def call_tool(
+            request: ServerRequestContext, params: types.CallToolRequestParams
+        ) -> types.CallToolResult:
+            wants_progress = (request.meta or {}).get("progress_token") is not None
+            async with follow(request) as call:
+                return await _off_the_loop(lambda: self._call(params, call, wants_progress), threads)
+
         return Server(
             "toolhost",
             version=_VERSION,
             on_list_tools=lambda _context, _params: _off_the_loop(self._list, threads),
-            on_call_tool=lambda _context, params: _off_the_loop(lambda: self._call(params), threads),
+            on_call_tool=call_tool,
             # No parameter of ours travels in a header. Without this, each call would list all tools to see.
             get_tool_input_schema=lambda _name: None,
         )
@@ -54,11 +90,22 @@ class ToolServer:
         tools = runnable_tools(self._host.tools, self._caller.scopes)
         return types.ListToolsResult(tools=[listing_of(tool.spec) for tool in tools])
 
-    def _call(self, params: types.CallToolRequestParams) -> types.CallToolResult:
-        if self._code_mode and (result := self._code_mode.call(params)):
-            return result
-        tool = self._named(params.name)
-        run = self._host.runner.run(tool, params.arguments, run_options(self._caller, "mcp"))
+    def _call(
+        self, params: types.CallToolRequestParams, call: Call, wants_progress: bool
+    ) -> types.CallToolResult:
+        options = run_options(self._caller, "mcp")
+        if self._context:
+            options = replace(options, context=self._context())
+        if wants_progress:
+            steps = count(1)
+            # Each is the whole text so far, and what is new is at its end.
+            turn = TurnInfo(on_custom_raw=lambda text: call.report(next(steps), text[-PROGRESS_LENGTH:]))
+            options = replace(options, turn=turn)
+        with call.stop.applied():
+            if self._code_mode and (result := self._code_mode.call(params, options)):
+                return result
+            tool = self._named(params.name)
+            run = self._host.runner.run(tool, params.arguments, options)
         return call_result(tool.spec, run, self._host.services.uploads)
 
     def _named(self, name: str) -> StoredTool:

@@ -28,6 +28,7 @@ _GROUPS = (
         "models": "Models",
         "members": "Members",
         "keys": "API keys",
+        "mcp_clients": "MCP clients",
         "forum": "Forum",
         "settings": "Settings",
     },

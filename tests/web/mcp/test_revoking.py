@@ -1,0 +1,79 @@
+"""Seeing and revoking clients, at each interface, and what becomes of them over time."""
+
+from datetime import timedelta
+
+from tests.support.members import member_client
+from tests.support.oauth_client import OAuthClient
+from tests.support.panel_client import signed_in_client
+from toolhost import Toolhost
+from toolhost.db.base import now
+from toolhost.jobs import Handler
+from toolhost.operations.backup.restoring import restore
+from toolhost.operations.backup.saving import back_up
+from toolhost.operations.housekeeping import Housekeeping
+from toolhost.settings import Settings
+from toolhost.web.app import create_app
+
+
+def newest(host):
+    return host.services.authorizations.list().items[0].id
+
+
+def test_people_see_and_revoke_only_their_own(app, host, mia, desk):
+    desk.connect(mia)
+    revoke = f"/account/clients/{newest(host)}/revoke"
+    # The first admin has the same number as the first member.
+    owner = signed_in_client(app, "ada")
+    owner.sign_in("owner")
+    for other in (member_client(app, "noah"), owner):
+        assert "Desk" not in other.get("/account/clients").text
+        assert other.post(revoke).status_code == 404
+    assert "Desk" in mia.get("/account/clients").text and desk.is_admitted()
+    assert mia.post(revoke).status_code == 200 and not desk.is_admitted()
+    entry = host.services.audit_log.list().items[0]
+    assert (entry.action, entry.actor) == ("client.revoke", "member 1 (mia)")
+
+
+def test_an_admin_revokes_a_client_for_everyone_in_the_panel(app, host, mia, desk):
+    other = OAuthClient(app).connect(mia)
+    noahs = OAuthClient(app, desk.connect(mia).id).connect(member_client(app, "noah"))
+    ada, revoke = signed_in_client(app), f"/admin/mcp-clients/{newest(host)}/revoke"
+    assert "noah" in ada.get("/admin/mcp-clients").text
+    assert (
+        mia.post(revoke).status_code
+        == signed_in_client(app, "rita", "read_only").post(revoke).status_code
+        == 403
+    )
+    assert ada.post(revoke, {"for_everyone": "yes"}).status_code == 200
+    assert [client.is_admitted() for client in (desk, noahs, other)] == [False, False, True]
+
+
+def test_retention_forgets_unused_clients_and_expired_tokens(app, host, mia, desk):
+    never_allowed, services = OAuthClient(app), host.services
+    services.jobs.start(Handler("idle", print))
+    desk.connect(mia)
+
+    def left_after(days):
+        Housekeeping(host).delete_old_records(now() + timedelta(days=days), lambda: None)
+        clients = [bool(services.oauth_clients.find(client.id)) for client in (never_allowed, desk)]
+        return [*clients, bool(services.authorizations.token("refresh", desk.tokens["refresh_token"]))]
+
+    assert [left_after(days) for days in (6, 8, 31, 366)] == [
+        [True, True, True],
+        [False, True, True],
+        [False, True, False],
+        [False, False, False],
+    ]
+
+
+def test_a_client_goes_on_after_a_restore(host, mia, desk, tmp_path):
+    desk.connect(mia)
+    back_up(host.settings, tmp_path / "site.tar")
+    key = (host.settings.home / "secret.key").read_text().strip()
+    settings = Settings.load(home=tmp_path / "new", secret_key=key).model_copy(update={"database_url": None})
+    restore(settings, tmp_path / "site.tar")
+    with Toolhost(
+        settings.home, secret_key=key, database_url=f"sqlite:///{settings.home}/toolhost.db"
+    ) as restored:
+        desk.http = create_app(restored).test_client()
+        assert desk.is_admitted() and desk.refresh().status_code == 200

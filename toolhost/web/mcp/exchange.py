@@ -1,0 +1,137 @@
+"""One POST to /mcp. The SDK answers it on an event loop, while the request's thread follows the call.
+
+A bridge from WSGI to ASGI would block that thread, and so could not tell that the client has left.
+"""
+
+import asyncio
+import logging
+import sys
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager
+from functools import cache
+from queue import Empty, SimpleQueue
+from threading import Thread
+from typing import Any
+
+import anyio
+from flask import Response, request
+from mcp import types
+from mcp.server.context import ServerRequestContext
+from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+from mcp.types.version import HANDSHAKE_PROTOCOL_VERSIONS
+
+from toolhost.db.base import now
+from toolhost.stopping import StopSignal
+from toolhost.web.endpoints.streams import KEEP_ALIVE, stream_response
+from toolhost.web.mcp.cancellations import Cancellations
+from toolhost.web.mcp.server import Call, ToolServer
+
+CHECK_SECONDS = 0.5
+
+# The SDK would log the start and the end of each request's manager.
+logging.getLogger("mcp").setLevel(logging.WARNING)
+
+
+class Exchange:
+    """Nothing outlives it, so any node can answer the next request."""
+
+    def __init__(self, tools: ToolServer, cancellations: Cancellations, body: bytes) -> None:
+        self._tools = tools
+        self._cancellations = cancellations
+        self._started = now()
+        self._stop = StopSignal()
+        self._call: ServerRequestContext | None = None
+        self._may_stream = "text/event-stream" in request.headers.get("Accept", "")
+        self._progress: SimpleQueue[str | None] = SimpleQueue()
+        headers = [
+            (name.lower().encode("latin-1"), value.encode("latin-1")) for name, value in request.headers
+        ]
+        self._answer = asyncio.run_coroutine_threadsafe(self._ask_the_sdk(headers, body), _loop())
+        self._answer.add_done_callback(lambda _answer: self._progress.put(None))
+
+    def response(self) -> Response:
+        """Plain JSON, unless there is progress to send, or a hang-up to notice."""
+        for event in self._events():
+            if self._may_stream and (event != KEEP_ALIVE or self._leaving_cancels()):
+                return stream_response(self._stream(event), self._close)
+        return self._answer.result()
+
+    def _stream(self, first: str) -> Iterator[str]:
+        yield first
+        yield from self._events()
+        yield _event(self._answer.result().get_data(as_text=True))
+
+    def _events(self) -> Iterator[str]:
+        """Until the answer is there. Only a write shows that the client has left, hence the keep-alives."""
+        checked = self._started
+        while not (self._answer.done() and self._progress.empty()):
+            try:
+                if message := self._progress.get(timeout=CHECK_SECONDS):
+                    yield _event(message)
+            except Empty:
+                yield KEEP_ALIVE
+            if (
+                self._call
+                and (now() - checked).total_seconds() >= CHECK_SECONDS
+                and not self._leaving_cancels()
+            ):
+                checked = now()
+                if self._cancellations.has(self._call.request_id, since=self._started):
+                    self._stop.send()
+
+    def _leaving_cancels(self) -> bool:
+        """In earlier versions a broken connection is no cancellation, and a notification is."""
+        return self._call is not None and self._call.protocol_version not in HANDSHAKE_PROTOCOL_VERSIONS
+
+    def _close(self) -> None:
+        if self._leaving_cancels() and not self._answer.done():
+            self._stop.send()
+        for _unheard in self._events():
+            pass
+
+    @asynccontextmanager
+    async def _follow(self, context: ServerRequestContext) -> AsyncIterator[Call]:
+        self._call = context
+        yield Call(self._stop, self._report)
+
+    def _report(self, count: int, message: str) -> None:
+        assert self._call is not None and self._call.meta is not None
+        params = {"progressToken": self._call.meta["progress_token"], "progress": count, "message": message}
+        notification = types.JSONRPCNotification(
+            jsonrpc="2.0", method="notifications/progress", params=params
+        )
+        self._progress.put(notification.model_dump_json())
+
+    async def _ask_the_sdk(self, headers: list[tuple[bytes, bytes]], body: bytes) -> Response:
+        unread, sent = [{"type": "http.request", "body": body}], []
+
+        async def receive() -> Any:
+            return unread.pop() if unread else await anyio.sleep_forever()
+
+        async def send(message: Any) -> None:
+            sent.append(message)
+
+        server = self._tools.protocol_server(self._follow)
+        manager = StreamableHTTPSessionManager(
+            server, json_response=True, stateless=True, max_request_body_size=sys.maxsize
+        )
+        scope = {"type": "http", "method": "POST", "path": "/mcp", "query_string": b"", "headers": headers}
+        async with manager.run():
+            await manager.handle_request(scope, receive, send)
+        head, *parts = sent
+        return Response(
+            b"".join(part["body"] for part in parts),
+            head["status"],
+            [(name.decode(), value.decode()) for name, value in head["headers"]],
+        )
+
+
+def _event(message: str) -> str:
+    return f"event: message\ndata: {message}\n\n"
+
+
+@cache
+def _loop() -> asyncio.AbstractEventLoop:
+    loop = asyncio.new_event_loop()
+    Thread(target=loop.run_forever, name="toolhost-mcp", daemon=True).start()
+    return loop
