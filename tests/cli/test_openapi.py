@@ -19,5 +19,6 @@ def test_operations_are_listed_then_made_into_tools_that_reach_a_private_api(
     )
 
     options = ["--base-url", web_server.url, "--auth", "bearer", "--secret", "auth:token", "--allow-private"]
-    assert cli("openapi", file, "act", *options).stdout == "Created tool act\n"
+    assert cli("openapi", file, "act", *options, "--tag", "shop").stdout == "Created tool act\n"
     assert json.loads(cli("run", "act").stdout) == {"known": True}
+    assert host.tools.get("act").spec.tags == ("shop",)

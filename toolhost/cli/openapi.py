@@ -41,6 +41,7 @@ from toolhost.validation import invalid_input, read_up_to
     help="Make an OAuth 2 connection. The alias's secret is the client secret.",
 )
 @click.option("--prefix", default="", help="Goes before each tool's name.")
+@click.option("--tag", "tags", multiple=True, help="Give each tool this tag.")
 @click.option(
     "--approve-writes/--no-approve-writes", default=True, help="Tools for all but GET need approval."
 )

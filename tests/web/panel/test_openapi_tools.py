@@ -33,10 +33,12 @@ def test_an_admin_picks_operations_and_gets_tools(panel, host):
     page.get_by_label("Value").fill("s3cret-key")
     page.get_by_role("button", name="Add the secret").click()
     expect(page.get_by_label("Secret for shop_key")).to_have_value("shop")
+    page.get_by_label("Tags").fill("Shop, pets")
     page.get_by_role("button", name="Create the tools").click()
 
     expect(page.get_by_text("Created 2 tools.")).to_be_visible()
     tool = host.tools.get("delete_pet")
+    assert tool.spec.tags == ("pets", "shop")
     assert tool.spec.requires_approval and host.services.vault.bindings(tool.id) == {"shop_key": "shop"}
 
 

@@ -26,6 +26,13 @@ def test_authentication_is_added_and_a_private_address_opened(host, admin):
     )
 
 
+def test_the_tools_are_tagged(host, admin):
+    query = {"operation": "get_pet", "tag": ["Shop", "pets"]}
+    assert refusal(admin.post("/openapi/tools", params=query | {"tag": "a b"}, content=PETS_YAML))[0] == 422
+    ok(admin.post("/openapi/tools", params=query, content=PETS_YAML), 201)
+    assert host.tools.get("get_pet").spec.tags == ("pets", "shop")
+
+
 def test_wrong_choices_are_refused(admin):
     for wrong in ({"operation": "nope"}, {"base_url": "ftp://x"}, {"prefix": "a b"}, {"secret": "nope:x"}):
         response = admin.post("/openapi/tools", params={"operation": "get_pet"} | wrong, content=PETS_YAML)

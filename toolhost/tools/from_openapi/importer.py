@@ -18,7 +18,7 @@ from toolhost.tools.from_openapi.api import Api
 from toolhost.tools.from_openapi.connections import command_for, new_connection
 from toolhost.tools.from_openapi.credentials import Credential, added_credential
 from toolhost.tools.from_openapi.script import write_script
-from toolhost.tools.spec import ToolSpec
+from toolhost.tools.spec import Tags, ToolSpec
 from toolhost.tools.store import ToolStore
 from toolhost.validation import BaseUrl, invalid_input
 
@@ -33,6 +33,7 @@ class Choices(BaseModel):
     base_url: BaseUrl | None = None
     """In place of the file's."""
     prefix: Annotated[str, Field(pattern=r"^[A-Za-z0-9_]*$", max_length=30)] = ""
+    tags: Tags = ()
     secrets: dict[str, str] = {}
     """Names of stored secrets, by alias."""
     connections: dict[str, str] = {}
@@ -149,6 +150,7 @@ def _spec(api: Api, name: str, choices: Choices) -> _Made:
                 "name": tool_name.replace("_", " ").capitalize(),
                 "tool_name": tool_name,
                 "summary": summary,
+                "tags": choices.tags,
                 "description": "\n\n".join(dict.fromkeys(filter(None, [listed.summary, listed.description])))
                 or summary,
                 "parameters": [one.parameter for one in inputs],

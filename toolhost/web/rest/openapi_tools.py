@@ -20,6 +20,7 @@ class OperationChoices(Input):
         default=None, description="In place of the file's. Its host is the allowed one."
     )
     prefix: str = Field(default="", description="Goes before each tool_name.")
+    tag: list[str] = Field(default=[], description="Each tool gets these tags.")
     secret: list[str] = Field(default=[], description="`ALIAS:NAME` binds an alias to a stored secret.")
     connection: list[str] = Field(
         default=[],
@@ -58,9 +59,10 @@ def create_openapi_tools(query: OperationChoices, body: bytes) -> Page[CreatedTo
     with invalid_input("The request's query"):
         choices = Choices(
             operations=query.operation,
+            tags=tuple(query.tag),
             secrets=by_alias(query.secret),
             connections=by_alias(query.connection),
             client_ids=by_alias(query.client_id),
-            **query.model_dump(exclude={"operation", "secret", "connection", "client_id"}),
+            **query.model_dump(exclude={"operation", "tag", "secret", "connection", "client_id"}),
         )
     return Page(items=imports.import_openapi(current_host(), current_caller(), Api(body), choices))

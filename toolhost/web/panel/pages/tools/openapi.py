@@ -63,6 +63,7 @@ def _chosen(api: Api) -> Choices:
         {
             **filled_in(["base_url", "prefix"]),
             "operations": form.getlist("operations"),
+            "tags": form.get("tags", "").replace(",", " ").split(),
             "secrets": {alias: name for alias, name in bindings.items() if name},
             "connections": _by_alias("connection-"),
             "client_ids": _by_alias("client-id-"),
