@@ -16,7 +16,6 @@ from toolhost.documents.vectors import Vectors, packed, unit_length
 FRAGMENTS = 100_000
 DOCUMENTS = 200
 WORDS_EACH = 200
-WINDOWS_EACH = 3
 # The nth word of the vocabulary is n times rarer than the first, as in real text.
 VOCABULARY = np.array([f"word{number}" for number in range(50_000)])
 FREQUENCY = 1 / np.arange(1, len(VOCABULARY) + 1)
@@ -33,7 +32,7 @@ def search() -> None:
         tool_id = _fill(host, vectors, random)
 
         def floor(query: str) -> Vectors:
-            return vectors @ model.embed([query], 900)[0].whole
+            return vectors @ model.embed([query], 900)[0]
 
         def question() -> str:
             return f"How do I {' '.join(_words(random, QUESTION_WORDS))}?"
@@ -79,9 +78,8 @@ def _fill(host: Toolhost, vectors: Vectors, random: np.random.Generator) -> int:
                 {
                     "id": fragment_id(build.id, position),
                     "build_id": build.id,
-                    "tool_id": tool_id,
-                    "vector": (vector := packed(vectors[number * each + position])),
-                    "window_vectors": vector * WINDOWS_EACH,
+                    "owner_id": tool_id,
+                    "vector": packed(vectors[number * each + position]),
                     "text": f"{' '.join(words)} XK-{number * each + position}-B",
                 }
                 for position, words in enumerate(texts)

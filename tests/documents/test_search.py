@@ -1,9 +1,8 @@
 import pytest
 
-from tests.support.embeddings import attach
+from tests.support.embeddings import attach, use_endpoint
 from tests.support.scripts import store
 from toolhost import Toolhost
-from toolhost.documents.ranking import COMMON_ABOVE
 
 MANUAL = """Wash your car with warm water.
 
@@ -78,7 +77,7 @@ def test_a_search_notices_what_another_node_has_changed(index, tool):
 
 
 def test_a_term_that_was_common_counts_again_where_it_is_rare(index, tool):
-    attach(index, tool, "stock.txt", "[[metadata n]]A box of 4471." * (COMMON_ABOVE + 1))
+    attach(index, tool, "stock.txt", "[[metadata n]]A box of 4471." * 30)
     attach(index, tool, "manual.txt", "[[metadata n]]A valve.[[metadata n]]Seal 4471 is red.")
     for _ in range(2):
         assert fragments(index, tool, "valve 4471")[0] == "A valve."
@@ -101,3 +100,51 @@ def test_a_large_tool_is_searched_in_blocks_or_by_graph_with_the_same_result(ind
     attach(index, tool, "b.txt", "note cat")
     assert fragments(index, tool, "note automobile")[0] == "note car"
     assert fragments(index, tool, "note kitten")[0] == "note cat"
+
+
+UNSPACED = {
+    "退款": "顾客可以在三十天内申请退款，运费由买家承担。",
+    "保修期": "本产品的保修期为两年。",
+    "猫": "请每天给猫喂两次食物。",
+    "返品": "商品の返品は三十日以内にお願いします。",
+    "パスワード": "ﾊﾟｽﾜｰﾄﾞを忘れた場合は再設定してください。",
+    "東京都": "本社は東京都にあります。",
+    "환불": "환불은 삼십 일 이내에 가능합니다.",
+    "XK-4471": "备用阀门的型号是ＸＫ－４４７１。",
+    "filter": "Change the ﬁlter of your Acme™ yearly.",
+}
+
+
+def test_a_word_is_found_in_text_without_spaces_or_in_other_forms_of_its_letters(index, tool):
+    near_misses = ["京都と東京の支社。", "款式和退货。"] * 40
+    texts = [*near_misses, *UNSPACED.values()]
+    attach(index, tool, "a.txt", "".join(f"[[metadata {n}]]{text}" for n, text in enumerate(texts)))
+
+    def first(query):
+        return texts[int(index.search(tool, query)[0].metadata)]
+
+    assert {word: first(word) for word in UNSPACED} == UNSPACED
+    assert UNSPACED["退款"] in [
+        texts[int(hit.metadata)] for hit in index.search(tool, "我怎么申请退款", limit=2)
+    ]
+    assert "Acme" in "".join(fragments(index, tool, "acme", limit=2))
+    index.delete(tool, "a.txt")
+    attach(index, tool, "b.txt", "Nothing.")
+    assert fragments(index, tool, "退款") == ["Nothing."]
+
+
+@pytest.mark.parametrize("count", [30, 100])
+def test_a_frequent_identifier_leads_only_if_it_is_the_whole_query(index, tool, count):
+    others = "[[metadata n]]Get a refund." + "[[metadata n]]2024x" * 60
+    attach(index, tool, "a.txt", "[[metadata n]]Cats fed in 2024." * count + others)
+    assert fragments(index, tool, "refund 2024")[0] == "Get a refund."
+    assert fragments(index, tool, "2024", limit=30) == ["Cats fed in 2024."] * 30
+
+
+def test_words_are_ranked_by_their_rarity_and_their_share_of_a_fragment(index, tool, web_server):
+    texts = ["ox bb bb bb bb", "ox ox", "pi", *["ox cc cc cc cc cc cc cc cc"] * 6, *["zz"] * 20]
+    attach(index, tool, "a.txt", "".join(f"[[metadata n]]{text}" for text in texts))
+    # With the old model gone, the words rank alone.
+    use_endpoint(index, web_server, name="newer")
+    web_server.on("/words/embeddings", lambda _: {})
+    assert fragments(index, tool, "ox pi", limit=3) == ["pi", "ox ox", "ox bb bb bb bb"]

@@ -83,8 +83,21 @@ class FragmentRow(Base):
     """A tool's or a persona's. It only speeds up the search for words."""
     vector: Mapped[bytes]
     """A unit vector as big-endian 16-bit integers, where 32767 is 1."""
-    window_vectors: Mapped[bytes]
-    """One after another, if a local model read the text in several windows."""
     text: Mapped[str]
     marker: Mapped[str | None]
     """The text of the last `[[metadata …]]` before it."""
+    words: Mapped[str | None]
+    """Indexed in place of the text, where the database would not find its words. See `words_of`."""
+
+
+class ToolVectorRow(Base):
+    """The embedding of a text that describes a tool. An edit of the script alone keeps it."""
+
+    __tablename__ = "tool_vectors"
+
+    model_id: Mapped[int] = mapped_column(
+        ForeignKey("embedding_models.id", ondelete="CASCADE"), primary_key=True
+    )
+    digest: Mapped[str] = mapped_column(primary_key=True)
+    """The SHA-256 of the text."""
+    vector: Mapped[bytes]

@@ -19,7 +19,7 @@ from toolhost.settings import Settings
 from toolhost.vault.vault import Vault
 
 if TYPE_CHECKING:
-    from toolhost.documents.vectors import Embedding
+    from toolhost.documents.vectors import Vectors
 
 # The first use of a local model includes its download.
 PATIENT_SECONDS = 900
@@ -37,8 +37,11 @@ class TriedModel(NamedTuple):
 
 
 class Embedder(Protocol):
-    def embed(self, texts: Sequence[str], seconds: float) -> list[Embedding]:
-        """Unit vectors for each text, or ModelError."""
+    def embed(self, texts: Sequence[str], seconds: float) -> list[Vectors]:
+        """A unit vector for each text, or ModelError."""
+
+    def is_at_hand(self) -> bool:
+        """False if its first use would download it."""
 
     def close(self) -> None: ...
 
@@ -57,7 +60,7 @@ class Embedders:
         """Before it is chosen, so that a typing error cannot take search down."""
         if model.base_url is None and (folder := Path(model.name).expanduser()).is_dir():
             model = model.model_copy(update={"name": str(folder.absolute())})
-        return TriedModel(model, len(self._embedder(model).embed(["toolhost"], PATIENT_SECONDS)[0].whole))
+        return TriedModel(model, len(self._embedder(model).embed(["toolhost"], PATIENT_SECONDS)[0]))
 
     def choose(self, tried: TriedModel) -> None:
         model, dimensions = tried
@@ -69,17 +72,26 @@ class Embedders:
                 session.add(row)
             row.secret_id = session.scalar(select(SecretRow.id).where(SecretRow.name == model.secret))
 
-    def embed(self, model_id: int, texts: Sequence[str], seconds: float) -> list[Embedding]:
+    def embed(self, model_id: int, texts: Sequence[str], seconds: float) -> list[Vectors]:
         with self._database.read() as session:
             model, dimensions = _model(session, model_id)
         embeddings = self._embedder(model).embed(texts, seconds)
-        if (length := len(embeddings[0].whole)) != dimensions:
+        if (length := len(embeddings[0])) != dimensions:
             raise ModelError(
                 f"The embedding model {model.name} now gives vectors of {length} numbers, not "
                 f"{dimensions}. To re-index, choose it again on the Models page or with "
                 "`toolhost docs embeddings`."
             )
         return embeddings
+
+    def current_id(self) -> int:
+        with self._database.connect() as connection:
+            return connection.execute(CURRENT_MODEL_ID).scalar_one()
+
+    def is_at_hand(self, model_id: int) -> bool:
+        with self._database.read() as session:
+            model, _ = _model(session, model_id)
+        return self._embedder(model).is_at_hand()
 
     def close(self) -> None:
         for embedder in self._open.values():

@@ -9,7 +9,7 @@ import numpy as np
 
 from toolhost.db.database import Database
 from toolhost.documents.values import EmbeddingModel
-from toolhost.documents.vectors import Embedding, unit_length
+from toolhost.documents.vectors import Vectors, unit_length
 from toolhost.egress import Egress, Request, Response
 from toolhost.egress.messages import Url
 from toolhost.egress.retry_after import seconds_to_wait
@@ -45,7 +45,7 @@ class Endpoint:
             self._headers["Authorization"] = f"Bearer {key}"
             self._masker.add(key)
 
-    def embed(self, texts: Sequence[str], seconds: float) -> list[Embedding]:
+    def embed(self, texts: Sequence[str], seconds: float) -> list[Vectors]:
         """Indexing has no payer. It is counted, but no budget stops it halfway through a document."""
         payer, estimate = current_payer.get(), sum(most_tokens(text) // 4 + 1 for text in texts)
         entry = self._ledger.enter(self._priced_as, payer or Meter(), estimate, may_refuse=payer is not None)
@@ -57,7 +57,7 @@ class Endpoint:
         finally:
             self._ledger.settle(entry, spent)
 
-    def _ask(self, texts: Sequence[str], seconds: float) -> tuple[list[Embedding], int | None]:
+    def _ask(self, texts: Sequence[str], seconds: float) -> tuple[list[Vectors], int | None]:
         body = json.dumps({"model": self._name, "input": list(texts), "encoding_format": "float"}).encode()
         response = self._post(Request("POST", self._url, self._headers, body), time.monotonic() + seconds)
         if response.status != 200:
@@ -68,6 +68,9 @@ class Endpoint:
             return _embeddings(reply, len(texts)), _reported_tokens(reply, len(body))
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
             raise self._failure(f"The reply of {self._url} is not in OpenAI's format.") from None
+
+    def is_at_hand(self) -> bool:
+        return True
 
     def close(self) -> None:
         self._egress.close()
@@ -103,10 +106,10 @@ def _reported_tokens(reply: dict[str, Any], bytes_sent: int) -> int | None:
     return None
 
 
-def _embeddings(reply: dict[str, Any], count: int) -> list[Embedding]:
+def _embeddings(reply: dict[str, Any], count: int) -> list[Vectors]:
     # Some servers leave out an index of 0.
     items = sorted(reply["data"], key=lambda item: item.get("index") or 0)
     vectors = np.array([item["embedding"] for item in items], np.float32)
     if vectors.ndim != 2 or len(vectors) != count or not vectors.size or not np.isfinite(vectors).all():
         raise ValueError("not one vector for each text")
-    return [Embedding(vector) for vector in unit_length(vectors)]
+    return list(unit_length(vectors))

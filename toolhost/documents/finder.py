@@ -1,6 +1,6 @@
 """What a search asks of a database."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple, Protocol
 
 from sqlalchemy import Connection
@@ -31,3 +31,12 @@ class Finder(Protocol):
         most: int,
     ) -> dict[str, list[int]]:
         """For each term, the ids of up to `most` fragments that have its words in a row."""
+
+    def ranked(
+        self,
+        connection: Connection,
+        builds: Sequence[Searchable],
+        matches: Mapping[str, Sequence[int]],
+        count: int,
+    ) -> dict[int, float]:
+        """The best and their scores, by the database's own ranking. `matches` has each term's ids."""

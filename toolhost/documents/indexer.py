@@ -12,7 +12,8 @@ from toolhost.documents.builds import IS_UNFINISHED, make_searchable, owner_of, 
 from toolhost.documents.chunks import Chunk, chunks_of
 from toolhost.documents.embedders import PATIENT_SECONDS, Embedders
 from toolhost.documents.formats import has_headings
-from toolhost.documents.vectors import Embedding, packed
+from toolhost.documents.vectors import Vectors, packed
+from toolhost.documents.words import words_of
 from toolhost.errors import ToolhostError, UnavailableError
 from toolhost.jobs.error_log import ErrorLog
 
@@ -82,18 +83,16 @@ def _still_wanted(session: Session, build: BuildRow) -> BuildRow | None:
     return session.scalar(select(BuildRow).where(_is_ours(build.id, build.job_key)))
 
 
-def _store(
-    session: Session, build: BuildRow, batch: Sequence[Chunk], embeddings: Sequence[Embedding]
-) -> None:
+def _store(session: Session, build: BuildRow, batch: Sequence[Chunk], embeddings: Sequence[Vectors]) -> None:
     rows = [
         {
             "id": fragment_id(build.id, position),
             "build_id": build.id,
             "owner_id": owner_of(build).id,
-            "vector": packed(embedding.whole),
-            "window_vectors": b"".join(map(packed, embedding.windows)),
+            "vector": packed(embedding),
             "text": chunk.text,
             "marker": chunk.metadata,
+            "words": words_of(chunk.text),
         }
         for position, (chunk, embedding) in enumerate(zip(batch, embeddings, strict=True), build.indexed)
     ]

@@ -13,7 +13,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from toolhost.documents.vectors import Embedding, unit_length
+from toolhost.documents.vectors import Vectors, unit_length
 from toolhost.errors import ModelError, UnavailableError
 from toolhost.lazy import built_once
 from toolhost.text import clip
@@ -26,8 +26,8 @@ Result = TypeVar("Result")
 MODEL_FILES = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
 POOLING_FILE = "1_Pooling/config.json"
 SETTINGS_FILES = ("config.json", "tokenizer.json", "tokenizer_config.json", "special_tokens_map.json")
-# Small models are trained on short texts, and a question is about a sentence or two.
-WINDOW_TOKENS = 64
+# What the default model's makers cut a text to. A longer one is read in parts, which are averaged.
+WINDOW_TOKENS = 256
 THREADS = min(4, os.cpu_count() or 1)
 _registering = Lock()
 _WRAPPED_LINE = re.compile(r"(?<=\S) *\n *(?=[a-z])")
@@ -38,7 +38,7 @@ class LocalModel:
         self._name = name
         self._threads = ThreadPoolExecutor(THREADS, "embedding")
 
-    def embed(self, texts: Sequence[str], seconds: float) -> list[Embedding]:
+    def embed(self, texts: Sequence[str], seconds: float) -> list[Vectors]:
         deadline = time.monotonic() + seconds
         if "_model" not in vars(self):
             self._wait_for(self._start(lambda: self._model), deadline)
@@ -47,6 +47,9 @@ class LocalModel:
             return [self._model.embed(texts[0])]
         results = [self._start(partial(self._model.embed, text)) for text in texts]
         return [self._wait_for(result, deadline) for result in results]
+
+    def is_at_hand(self) -> bool:
+        return "_model" in vars(self) or Path(self._name).is_absolute() or _cached(self._name) is not None
 
     def close(self) -> None:
         self._threads.shutdown(wait=False)
@@ -101,36 +104,43 @@ class _Loaded:
         # Texts run side by side instead. The runtime's own threads spin, which slows the search after them.
         self._model = TextEmbedding(name, str(folder), threads=1, specific_model_path=str(folder))
         tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json")).compile()
+        most = json.loads((folder / "tokenizer_config.json").read_bytes()).get("model_max_length")
+        window = min(WINDOW_TOKENS, int(most or WINDOW_TOKENS))
         self._splitter = TextSplitter.from_callback(
-            lambda text: len(tokenizer.encode(text, padding=None, truncation=None).ids), WINDOW_TOKENS
+            lambda text: len(tokenizer.encode(text, padding=None, truncation=None).ids), window
         )
 
-    def embed(self, text: str) -> Embedding:
+    def embed(self, text: str) -> Vectors:
         # The splitter would rather cut at the end of a line than at the end of a sentence.
         windows = self._splitter.chunks(_WRAPPED_LINE.sub(" ", text)) or [text]
         # One at a time, as a quantised model's result depends on the rest of its batch.
         vectors = [unit_length(vector) for vector in self._model.embed(windows, batch_size=1)]
-        mean = np.average(vectors, axis=0, weights=[len(window) for window in windows])
-        return Embedding(unit_length(mean), vectors if len(vectors) > 1 else ())
+        return unit_length(np.average(vectors, axis=0, weights=[len(window) for window in windows]))
 
 
 def _folder_of(name: str) -> Path:
     if not Path(name).is_absolute():
-        return _downloaded(name)
+        return _cached(name) or _downloaded(name)
     if _model_file(Path(name)) is None:
         raise FileNotFoundError(f"The folder has none of {', '.join(MODEL_FILES)}.")
     return Path(name)
 
 
-def _downloaded(name: str) -> Path:
+def _cached(name: str) -> Path | None:
     """Hugging Face's cache is in the user's cache folder. Once the model is there, nothing is asked."""
-    from huggingface_hub import hf_hub_download, list_repo_files, try_to_load_from_cache
+    from huggingface_hub import try_to_load_from_cache
 
     for file in MODEL_FILES:
         if isinstance(cached := try_to_load_from_cache(name, file), str):
             folder = Path(cached.removesuffix(file))
             if (folder / "tokenizer.json").exists():
                 return folder
+    return None
+
+
+def _downloaded(name: str) -> Path:
+    from huggingface_hub import hf_hub_download, list_repo_files
+
     offered = list_repo_files(name)
     model_file = next((file for file in MODEL_FILES if file in offered), None)
     if model_file is None:

@@ -1,7 +1,8 @@
 """PostgreSQL's full-text search for words, and pgvector."""
 
 import json
-from collections.abc import Collection, Sequence
+import math
+from collections.abc import Collection, Mapping, Sequence
 
 from sqlalchemy import Connection, text
 
@@ -19,6 +20,15 @@ _SETTINGS = text(
     """SELECT set_config('plan_cache_mode', 'force_custom_plan', true), set_config('jit', 'off', true),
     set_config('cpu_tuple_cost', '0.2', true), set_config('max_parallel_workers_per_gather', '0', true),
     set_config('hnsw.iterative_scan', 'relaxed_order', true), set_config('hnsw.ef_search', '200', true)"""
+)
+# ts_rank does not know how rare a term is, so each has BM25's weight for that. With 1, length counts.
+# The OR has a phrase ranked as its words are: on its own, it would be by how near they stand.
+_RANKED = text(
+    """SELECT id, sum(weight * ts_rank(words, query || query, 1)) AS score FROM (
+        SELECT phraseto_tsquery('fragments_search', term) AS query, weight, ids
+        FROM jsonb_to_recordset(CAST(:terms AS jsonb)) AS given(term text, weight real, ids bigint[]) OFFSET 0
+    ) AS terms JOIN fragments_search ON id = ANY(ids)
+    GROUP BY id ORDER BY score DESC, id LIMIT :count"""
 )
 
 
@@ -67,3 +77,17 @@ class PostgresqlFinder:
         return dict(
             zip(terms, connection.execute(text(f"SELECT {', '.join(arrays)}"), values).one(), strict=True)
         )
+
+    def ranked(
+        self,
+        connection: Connection,
+        builds: Sequence[Searchable],
+        matches: Mapping[str, Sequence[int]],
+        count: int,
+    ) -> dict[int, float]:
+        total = sum(build.total for build in builds)
+        terms = [
+            {"term": term, "ids": ids, "weight": math.log((total + 1) / (len(ids) + 0.5))}
+            for term, ids in matches.items()
+        ]
+        return dict(connection.execute(_RANKED, {"terms": json.dumps(terms), "count": count}).all())

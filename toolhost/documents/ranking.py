@@ -1,63 +1,46 @@
-"""Fuses nearness in meaning with the words that a fragment shares with the query."""
+"""The one ranking of documents and tools: reciprocal rank fusion of words and meaning, exact terms first."""
 
-import math
-import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
-MAX_TERMS = 32
-# A term in more fragments than this says little about any of them, and ranking them all would be slow.
-COMMON_ABOVE = 500
-WORDS_WEIGHT = 0.6
-# The one fragment with an identifier must pass the nearest, which may also have every other word.
-IDENTIFIER_WEIGHT = 2.0
+CANDIDATES = 50
+"""From each of the two rankings."""
+RANK_CONSTANT = 60
+"""The usual one, from Cormack, Clarke and Büttcher's paper on the method."""
+IDENTIFYING_UP_TO = 10
+"""A term in more texts, such as a year or a brand, is a word like any other."""
 
-_TERM = re.compile(r"\w+(?:[-./:+@]\w+)*")
-_WORD = re.compile(r"[^\W_]+")
-_IDENTIFIER = re.compile(r"(?=.{4})(?=.*[\d_@])|.*[a-z][A-Z]")
-_STOP_WORDS = frozenset(
-    """a about am an and any are as at be been but by can could d did do does don for from had has have
-    how i if in into is it its ll m me my of on or our re s should so t than that the their
-    them then there these they this to us ve was we were what when where which
-    who why will with would you your""".split()  # noqa: SIM905
-)
+Ranks = Mapping[int, int]
+"""By id. The best has rank 1."""
 
 
-def terms_of(query: str) -> dict[str, bool]:
-    """Each term as words with spaces between, and whether it looks like a part number or a name in code."""
-    terms = {
-        " ".join(_WORD.findall(term.lower())): bool(_IDENTIFIER.match(term)) for term in _TERM.findall(query)
-    }
-    telling = [term for term in terms if term and term not in _STOP_WORDS]
-    telling.sort(key=lambda term: not terms[term])
-    return {term: terms[term] for term in telling[:MAX_TERMS]}
+def ranks_of(scores: Mapping[int, float]) -> Ranks:
+    """Equal scores share a rank, so that the order of storage decides nothing."""
+    rank_of: dict[float, int] = {}
+    for rank, score in enumerate(sorted(scores.values(), reverse=True), 1):
+        rank_of.setdefault(score, rank)
+    return {id_: rank_of[scores[id_]] for id_ in sorted(scores)}
 
 
 def fuse(
-    nearest: Iterable[Mapping[int, float]],
-    terms: Mapping[str, bool],
-    matches: Mapping[str, Sequence[int]],
-    fragment_count: int,
+    rankings: Iterable[Ranks], exact: Mapping[str, Collection[int]], sole: str | None
 ) -> dict[int, float]:
-    """Scores fragments by id.
+    """Scores by id, best first. The earlier ranking wins a tie.
 
-    `nearest` has the closest fragments of each model, with their similarities. `matches` lacks common terms.
+    `exact` has the ids of each exact term, and `sole` is from `sole_term`.
     """
     scores: dict[int, float] = defaultdict(float)
-    for similarities in nearest:
-        # Models differ in the range that they use.
-        worst, best = min(similarities.values(), default=0), max(similarities.values(), default=0)
-        scores.update({id_: (each - worst) / (best - worst or 1) for id_, each in similarities.items()})
-
-    rarity = {term: _rarity(len(ids), fragment_count) for term, ids in matches.items()}
-    whole = sum(rarity.get(term, _rarity(COMMON_ABOVE + 1, fragment_count)) for term in terms)
-    for term, ids in matches.items():
-        gain = WORDS_WEIGHT * rarity[term] / whole + IDENTIFIER_WEIGHT * terms[term] * rarity[term] ** 2
-        for id_ in ids:
-            scores[id_] += gain
-    return scores
+    for ranks in rankings:
+        for id_, rank in ranks.items():
+            scores[id_] += 1 / (RANK_CONSTANT + rank)
+    for term, ids in exact.items():
+        if term == sole or len(ids) <= IDENTIFYING_UP_TO:
+            for id_ in ids:
+                # More than any ranks can give, and the more the rarer the term.
+                scores[id_] += 1 + 1 / len(ids)
+    return dict(sorted(scores.items(), key=lambda each: -each[1]))
 
 
-def _rarity(matching: int, total: int) -> float:
-    """Inverse document frequency, scaled so that a term in one fragment or none has 1."""
-    return math.log(1 + total / max(matching, 1)) / math.log(1 + total)
+def any_of(terms: Sequence[str]) -> str:
+    """For FTS5. A term holds only letters, digits and spaces, so inside quotes it is never syntax."""
+    return " OR ".join(f'"{term}"' for term in terms)

@@ -1,6 +1,5 @@
 """One search: the query's vectors, the two rankings, and the texts of the best."""
 
-import heapq
 import time
 from collections.abc import Collection, Mapping, Sequence
 
@@ -13,16 +12,14 @@ from toolhost.documents.embedders import CURRENT_MODEL_ID, Embedders
 from toolhost.documents.finder import Finder, Searchable
 from toolhost.documents.owners import Owner
 from toolhost.documents.postgresql_finder import PostgresqlFinder
-from toolhost.documents.ranking import fuse, terms_of
-from toolhost.documents.rare_terms import RareTerms
+from toolhost.documents.ranking import CANDIDATES, fuse, ranks_of
+from toolhost.documents.rare_terms import COMMON_ABOVE, RareTerms
 from toolhost.documents.sqlite_finder import SqliteFinder
 from toolhost.documents.values import Hit
-from toolhost.documents.vectors import Vectors, unpacked
+from toolhost.documents.vectors import Vectors
+from toolhost.documents.words import MAX_QUERY_LENGTH, sole_term, terms_of
 from toolhost.errors import ModelError
 
-MAX_QUERY_LENGTH = 4000
-CANDIDATES = 50
-WINDOW_WEIGHT = 0.75
 OLD_MODEL_SECONDS = 10
 
 _IS_OWNED = (BuildRow.tool_id == bindparam("tool_id")) | (BuildRow.persona_id == bindparam("persona_id"))
@@ -31,7 +28,6 @@ _MODELS = select(BuildRow.model_id, CURRENT_MODEL_ID.scalar_subquery()).where(_O
 _BUILDS = select(BuildRow.id, BuildRow.model_id, BuildRow.total).where(_OF_OWNER).order_by(BuildRow.id)
 _FILENAMES = select(BuildRow.id, DocumentRow.filename).join(DocumentRow).where(_OF_OWNER)
 _AMONG_IDS = FragmentRow.id.in_(bindparam("ids", expanding=True))
-_WINDOWS = select(FragmentRow.id, FragmentRow.window_vectors).where(_AMONG_IDS)
 _TEXTS = (
     select(FragmentRow.id, FragmentRow.text, FragmentRow.marker, DocumentRow.filename)
     .join_from(FragmentRow, BuildRow)
@@ -70,11 +66,12 @@ class Search:
         for model_id, current_id in models:
             seconds = deadline - time.monotonic()
             if model_id == current_id:
-                vectors[model_id] = self._embedders.embed(model_id, [query], seconds)[0].whole
+                vectors[model_id] = self._embedders.embed(model_id, [query], seconds)[0]
                 continue
             try:
-                [embedding] = self._embedders.embed(model_id, [query], min(seconds, OLD_MODEL_SECONDS))
-                vectors[model_id] = embedding.whole
+                [vectors[model_id]] = self._embedders.embed(
+                    model_id, [query], min(seconds, OLD_MODEL_SECONDS)
+                )
             except ModelError:
                 # A model is often replaced because it is gone. Its fragments are then found by their words.
                 vectors[model_id] = None
@@ -95,15 +92,19 @@ class Search:
         vectors: Mapping[int, Vectors | None],
         count: int,
     ) -> dict[int, float]:
-        nearest = []
+        terms, sole = terms_of(query), sole_term(query)
+        matches = self._rare_terms.matches(connection, owner.id, builds, terms)
+        found = {term: ids for term, ids in matches.items() if ids}
+        rankings = [self._finder.ranked(connection, builds, found, count)] if found else []
         for model_id, vector in vectors.items():
             its_builds = [build for build in builds if build.model_id == model_id]
             if its_builds and vector is not None:
-                similarities = self._finder.nearest(connection, its_builds, vector, count)
-                nearest.append(_sharpened(connection, similarities, vector))
-        terms = terms_of(query)
-        matches = self._rare_terms.matches(connection, owner.id, builds, terms)
-        return fuse(nearest, terms, matches, sum(build.total for build in builds))
+                rankings.append(self._finder.nearest(connection, its_builds, vector, count))
+        if sole and sole not in matches:
+            # Too common to rank by, yet all that was asked for.
+            matches |= self._finder.matching(connection, owner.id, builds, [sole], COMMON_ABOVE)
+        exact = {term: ids for term, ids in matches.items() if terms[term]}
+        return fuse(map(ranks_of, rankings), exact, sole)
 
 
 def _ids(owner: Owner) -> dict[str, int | None]:
@@ -118,17 +119,8 @@ def _builds(connection: Connection, owner: Owner, filenames: Collection[str]) ->
     return [build for build in builds if build.id in named]
 
 
-def _sharpened(connection: Connection, similarities: dict[int, float], query: Vectors) -> dict[int, float]:
-    """A fragment's own vector blurs its subjects, so its closest window counts for more."""
-    for id_, windows in connection.execute(_WINDOWS, {"ids": list(similarities)}).all():
-        if windows:
-            closest = max((unpacked([windows], len(query)) @ query).tolist())
-            similarities[id_] = (1 - WINDOW_WEIGHT) * similarities[id_] + WINDOW_WEIGHT * closest
-    return similarities
-
-
 def _best(connection: Connection, scores: Mapping[int, float], limit: int) -> list[Hit]:
-    ids = heapq.nlargest(limit, sorted(scores), key=scores.__getitem__)
+    ids = list(scores)[:limit]
     hits = {
         id_: Hit(fragment=text, metadata=marker, filename=filename, score=scores[id_])
         for id_, text, marker, filename in connection.execute(_TEXTS, {"ids": ids})

@@ -31,6 +31,7 @@ from toolhost.vault.vault import Vault
 if TYPE_CHECKING:
     from toolhost.documents.indexer import Indexer
     from toolhost.documents.search import Search
+    from toolhost.documents.tool_vectors import ToolVectors
 
 MAX_FILENAME_LENGTH = 255
 MAX_METADATA_LENGTH = 2000
@@ -51,7 +52,15 @@ class Index:
         self.handler = Handler(builds.JOB_NAME, self._run_job, concurrency=2)
 
     def close(self) -> None:
+        if "tool_vectors" in vars(self):
+            self.tool_vectors.close()
         self._embedders.close()
+
+    @built_once
+    def tool_vectors(self) -> ToolVectors:
+        from toolhost.documents.tool_vectors import ToolVectors
+
+        return ToolVectors(self._database, self._embedders, self._jobs, self._error_log)
 
     def add(self, owner: Owner | int, filename: str, data: bytes) -> Document:
         """Reads the file now and queues its indexing. It replaces a file of that name once it is ready."""

@@ -1,7 +1,7 @@
 """FTS5 for words, and NumPy over vectors that are kept in memory."""
 
 import json
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from threading import Condition
 from typing import NamedTuple
 
@@ -12,6 +12,7 @@ from sqlalchemy import Connection, select
 
 from toolhost.db.documents import POSITION_BITS, FragmentRow, fragment_id
 from toolhost.documents.finder import Searchable
+from toolhost.documents.ranking import any_of
 from toolhost.documents.vectors import Vectors, unpacked
 from toolhost.limits import MB
 
@@ -19,13 +20,17 @@ CACHE_BYTES = 1000 * MB
 BLOCK_FRAGMENTS = 50_000
 
 # The range of ids only speeds it up. The owner's id is a word of each fragment for the same reason.
+_IN_BUILDS = f"""rowid BETWEEN :first AND :last
+    AND rowid >> {POSITION_BITS} IN (SELECT value FROM json_each(:builds))"""
 _MATCHING = f"""
     SELECT term.key, (SELECT json_group_array(rowid) FROM (
-        SELECT rowid FROM fragments_search
-        WHERE fragments_search MATCH term.value AND rowid BETWEEN :first AND :last
-            AND rowid >> {POSITION_BITS} IN (SELECT value FROM json_each(:builds))
+        SELECT rowid FROM fragments_search WHERE fragments_search MATCH term.value AND {_IN_BUILDS}
         LIMIT :most))
     FROM json_each(:terms) AS term"""
+# Without the owner's id, as BM25 counts all the fragments of each word that it is given.
+_RANKED = f"""
+    SELECT rowid, -bm25(fragments_search) AS score FROM fragments_search
+    WHERE fragments_search MATCH :terms AND {_IN_BUILDS} ORDER BY score DESC, rowid LIMIT :count"""
 
 Spans = tuple[tuple[int, int], ...]
 """Ranges of fragments, each as its first id and its length."""
@@ -65,15 +70,22 @@ class SqliteFinder:
         most: int,
     ) -> dict[str, list[int]]:
         values = {
-            # A term holds only letters, digits and spaces, so inside quotes it is never syntax.
-            "terms": json.dumps([f'tool_id:"{owner_id}" AND text:"{term}"' for term in terms]),
-            "builds": json.dumps([build.id for build in builds]),
-            "first": fragment_id(builds[0].id, 0),
-            "last": fragment_id(builds[-1].id, builds[-1].total),
+            "terms": json.dumps([f'tool_id:"{owner_id}" AND text:{any_of([term])}' for term in terms]),
             "most": most,
+            **_scope(builds),
         }
         found: dict[int, str] = dict(connection.exec_driver_sql(_MATCHING, values).all())
         return {term: json.loads(found[number]) for number, term in enumerate(terms)}
+
+    def ranked(
+        self,
+        connection: Connection,
+        builds: Sequence[Searchable],
+        matches: Mapping[str, Sequence[int]],
+        count: int,
+    ) -> dict[int, float]:
+        values = {"terms": f"text:({any_of(list(matches))})", "count": count, **_scope(builds)}
+        return dict(connection.exec_driver_sql(_RANKED, values).all())
 
     @cachedmethod(
         lambda self: self._blocks,
@@ -88,6 +100,14 @@ class SqliteFinder:
                 ids.append(id_)
                 stored.append(vector)
         return _Block(np.array(ids, np.int64), unpacked(stored, length))
+
+
+def _scope(builds: Sequence[Searchable]) -> dict[str, object]:
+    return {
+        "builds": json.dumps([build.id for build in builds]),
+        "first": fragment_id(builds[0].id, 0),
+        "last": fragment_id(builds[-1].id, builds[-1].total),
+    }
 
 
 def _blocks_of(builds: Sequence[Searchable]) -> Iterator[Spans]:

@@ -1,7 +1,6 @@
 """Vectors as they are computed with, and as they are stored."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -10,12 +9,6 @@ Vectors = NDArray[np.float32]
 
 _STORED = np.dtype(">i2")
 _ONE = 32767
-
-
-class Embedding(NamedTuple):
-    whole: Vectors
-    windows: Sequence[Vectors] = ()
-    """Those of its parts, if the text was read in several."""
 
 
 def unit_length(rows: ArrayLike) -> Vectors:

@@ -78,7 +78,7 @@ class Runner:
     def tool_search(self) -> ToolSearch:
         from toolhost.tools.search import ToolSearch
 
-        return self.services.closing(ToolSearch())
+        return self.services.closing(ToolSearch(self.services.index.tool_vectors))
 
     def run(self, tool: Tool, params: object, options: RunOptions) -> Run:
         """Whatever the arguments or the script do, the answer is a Run."""

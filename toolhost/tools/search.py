@@ -2,57 +2,102 @@
 
 import re
 import sqlite3
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
 from itertools import islice
 from threading import Lock
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from toolhost.documents.ranking import CANDIDATES, Ranks, any_of, fuse, ranks_of
+from toolhost.documents.words import MAX_QUERY_LENGTH, sole_term, terms_of, words_of
+from toolhost.text import storable
 from toolhost.tools.catalog import Catalog
 from toolhost.tools.python import PythonTool
 from toolhost.tools.signature import ToolSignature
 from toolhost.tools.spec import StoredTool, ToolSpec
 from toolhost.tools.types.typescript import method_of
 
+if TYPE_CHECKING:
+    from toolhost.documents.tool_vectors import ToolVectors
+
 SEARCH_TOOLS = "search_tools"
 USUAL_HITS, MAX_HITS = 5, 20
-_WORD = re.compile(r"[A-Z]?[a-z]+|[^\W_]+")
+_INNER_BREAK = re.compile(r"_+|(?<=[a-z0-9])(?=[A-Z])")
 
 
 class ToolSearch:
-    def __init__(self) -> None:
+    """Ranks as the search of documents does. The words of all tools fit in memory, whatever the database."""
+
+    def __init__(self, vectors: "ToolVectors") -> None:
+        self._vectors = vectors
         self._lock = Lock()
         self._indexed: Catalog | None = None
+        self._texts: Sequence[str] = ()
         self._words = sqlite3.connect(":memory:", check_same_thread=False)
-        self._words.execute("CREATE VIRTUAL TABLE tools USING fts5(text, tokenize = porter)")
+        self._words.execute(
+            "CREATE VIRTUAL TABLE tools USING fts5(text, tokenize='porter unicode61 remove_diacritics 2')"
+        )
 
     def find(
         self, catalog: Catalog, query: str, is_allowed: Callable[[StoredTool], bool], limit: int
     ) -> list[StoredTool]:
         """The best first. A tool whose very name is the query leads."""
-        named = catalog.by_name.get(query.strip())
-        ranked = (catalog.tools[position] for position in self._ranked(catalog, query))
-        found = (*([named] if named else []), *(tool for tool in ranked if tool is not named))
-        return list(islice(filter(is_allowed, found), limit))
-
-    def _ranked(self, catalog: Catalog, query: str) -> list[int]:
-        words = " OR ".join(f'"{word}"' for word in _WORD.findall(query[:2000]))
-        with self._lock, self._words:
-            if self._indexed is not catalog:
-                self._words.execute("DELETE FROM tools")
-                texts = enumerate(text_of(tool.spec) for tool in catalog.tools)
-                self._words.executemany("INSERT INTO tools (rowid, text) VALUES (?, ?)", texts)
-                self._indexed = catalog
-            hits = self._words.execute("SELECT rowid FROM tools(?) ORDER BY rank", [words]) if words else ()
-            return [position for (position,) in hits]
+        query = storable(query).strip()[:MAX_QUERY_LENGTH]
+        if not query:
+            return []
+        named = catalog.by_name.get(query)
+        allowed = cache(lambda position: is_allowed(catalog.tools[position]))
+        ranked = (catalog.tools[position] for position in self._ranked(catalog, query, allowed))
+        first = [named] if named and is_allowed(named) else []
+        return [*first, *(tool for tool in ranked if tool is not named)][:limit]
 
     def close(self) -> None:
         self._words.close()
 
+    def _ranked(self, catalog: Catalog, query: str, allowed: Callable[[int], bool]) -> Iterable[int]:
+        """Positions in the catalog. A tool that is not allowed takes no candidate's place."""
+        terms = terms_of(_in_words(query)) | terms_of(query)
+        with self._lock:
+            texts = self._index(catalog)
+            scores = self._bm25(list(terms))
+            exact = {term: list(self._bm25([term])) for term in terms if terms[term]}
+        similarities = self._vectors.similarities(texts, query)
+
+        def candidates(scores: Mapping[int, float]) -> Ranks:
+            best_first = filter(allowed, sorted(scores, key=lambda position: -scores[position]))
+            return ranks_of({position: scores[position] for position in islice(best_first, CANDIDATES)})
+
+        by_words = candidates(scores)
+        # A tool that has no vector yet would otherwise fall behind all those that are in both rankings.
+        unembedded = {position: rank for position, rank in by_words.items() if position not in similarities}
+        exact = {term: list(filter(allowed, positions)) for term, positions in exact.items()}
+        return fuse([by_words, candidates(similarities), unembedded], exact, sole_term(query))
+
+    def _index(self, catalog: Catalog) -> Sequence[str]:
+        if self._indexed is not catalog:
+            texts = [text_of(tool.spec) for tool in catalog.tools]
+            with self._words:
+                self._words.execute("DELETE FROM tools")
+                rows = enumerate(words_of(text) or text for text in texts)
+                self._words.executemany("INSERT INTO tools (rowid, text) VALUES (?, ?)", rows)
+            self._indexed, self._texts = catalog, texts
+        return self._texts
+
+    def _bm25(self, terms: Sequence[str]) -> dict[int, float]:
+        return (
+            dict(self._words.execute("SELECT rowid, -rank FROM tools(?)", [any_of(terms)])) if terms else {}
+        )
+
 
 def text_of(spec: ToolSpec) -> str:
-    names = " ".join([spec.tool_name, *spec.tags, *(parameter.name for parameter in spec.parameters)])
-    return "\n".join([" ".join(_WORD.findall(names)), spec.summary, spec.description])
+    """What is searched."""
+    names = " ".join([*spec.tags, *(parameter.name for parameter in spec.parameters)])
+    summary = "" if spec.summary in spec.description else spec.summary
+    return storable("\n".join([_in_words(spec.tool_name), summary, spec.description, _in_words(names)]))
+
+
+def _in_words(names: str) -> str:
+    return _INNER_BREAK.sub(" ", names)
 
 
 def search_tool(find: Callable[[str, int], list[StoredTool]], *, for_code: bool) -> PythonTool:
