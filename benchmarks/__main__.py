@@ -18,6 +18,9 @@ BENCHMARKS = {
     "cli": "command_line",
     "features": "features",
     "search": "search",
+    "cranfield": "relevance",
+    "many_tools": "many_tools",
+    "tool_recall": "relevance",
     "pages": "pages",
 }
 
