@@ -6,8 +6,8 @@ import unicodedata
 import sqlalchemy as sa
 from alembic import op
 
-revision = "0026"
-down_revision = "0025"
+revision = "0027"
+down_revision = "0026"
 
 BIG_ID = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
 BATCH = 1000
