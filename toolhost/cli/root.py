@@ -15,6 +15,7 @@ COMMANDS = {
     "backup": "backup",
     "budget": "usage",
     "chat": "chat",
+    "client": "mcp_client",
     "connection": "connection",
     "delete": "tools",
     "disable": "tools",

@@ -1,11 +1,16 @@
 """Seeing and revoking clients, at each interface, and what becomes of them over time."""
 
+import json
 from datetime import timedelta
 
+from click.testing import CliRunner
+
+from tests.support.api import ok, refusal
 from tests.support.members import member_client
-from tests.support.oauth_client import OAuthClient
+from tests.support.oauth_client import CALLBACK, OAuthClient
 from tests.support.panel_client import signed_in_client
 from toolhost import Toolhost
+from toolhost.cli.root import root
 from toolhost.db.base import now
 from toolhost.jobs import Handler
 from toolhost.operations.backup.restoring import restore
@@ -46,6 +51,27 @@ def test_an_admin_revokes_a_client_for_everyone_in_the_panel(app, host, mia, des
     )
     assert ada.post(revoke, {"for_everyone": "yes"}).status_code == 200
     assert [client.is_admitted() for client in (desk, noahs, other)] == [False, False, True]
+
+
+def test_over_rest(app, admin, api, mia, desk):
+    OAuthClient(app, desk.id).connect(member_client(app, "noah"))
+    assert desk.connect(mia).is_admitted()
+    [found] = ok(admin.get("/mcp-clients", params={"person": mia.person.reference}))["items"]
+    assert (found["client_name"], found["person_name"], found["redirect_uri"]) == ("Desk", "mia", CALLBACK)
+    assert found["last_used_at"] and refusal(api.get("/mcp-clients")) == (403, "permission")
+    ok(admin.delete(f"/mcp-clients/{found['id']}"), 204)
+    assert not desk.is_admitted() and len(ok(admin.get("/mcp-clients"))["items"]) == 1
+    assert refusal(admin.delete(f"/mcp-clients/{found['id']}")) == (404, "not_found")
+
+
+def test_on_the_command_line(mia, desk):
+    def command(*args):
+        return CliRunner().invoke(root, ["client", *args], catch_exceptions=False).output
+
+    desk.connect(mia)
+    [found] = json.loads(command("list", "--json"))
+    assert "mia (member:1)" in command("list", "--person", "member:1")
+    assert command("revoke", str(found["id"])) == "Revoked Desk for mia.\n" and not desk.is_admitted()
 
 
 def test_retention_forgets_unused_clients_and_expired_tokens(app, host, mia, desk):
