@@ -75,9 +75,10 @@ def unlink(host: Toolhost, person: Person, identity_id: int, address: str) -> st
         )
         if identity is None:
             raise NotFoundError("You have linked no such account.")
+        if person.username is None:
+            # It would then admit them as a new member, with a new budget.
+            raise ConflictError("Your account comes from a provider, so only an admin can unlink one.")
         services.identities.unlink(identity_id)
-        if services.people.find(person.reference) is None:
-            raise ConflictError(f"You could not sign in without {identity.provider}.")
         services.people.end_sessions(person.reference)
         _log(host, person, "identity.unlink", identity, address)
         return services.people.start_session(person)
