@@ -63,6 +63,7 @@ def known(host, model, monkeypatch):
         "filename": "a.txt",
         **dict.fromkeys(["name", "persona", "model"], "scripted"),
         **dict.fromkeys(["number", "test_id", "use_id", "automation_id"], 1),
+        **dict.fromkeys(["member_id", "group_id", "provider_id"], 1),
     }
 
 
@@ -71,8 +72,8 @@ def keep_on_loopback(case, server_url):
     body = case.body if isinstance(case.body, dict) else {}
     if "model" in case.operation.path and body:
         body["base_url"] = server_url
-    if "url" in body:
-        body["url"] = server_url
+    for name in {"url", "issuer"} & body.keys():
+        body[name] = server_url
     if isinstance(body.get("spec"), dict) and "script" in body["spec"]:
         body["spec"]["script"] = COUNT
 

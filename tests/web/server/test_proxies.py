@@ -85,7 +85,7 @@ def test_urls_cookies_and_addresses_are_the_clients_own(host, tmp_path, prefix):
         asked_to_sign_in = owner.get("admin/runs", follow_redirects=True).url
         assert asked_to_sign_in.params["next"] == f"{prefix}/admin/runs"
         cookie = sign_in(owner, PASSWORD).headers["Set-Cookie"].split("; ")
-        assert {"Secure", "HttpOnly", f"Path={prefix}/admin"} <= set(cookie)
+        assert {"Secure", "HttpOnly", f"Path={prefix or '/'}"} <= set(cookie)
         page = owner.get("", follow_redirects=True)
         assert page.url == f"{url}/admin/tools"
         assert all(
