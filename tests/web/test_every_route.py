@@ -50,11 +50,13 @@ def mia(app, host, model):
 def walk(app, client, mia, *, with_csrf_token=True):
     """Each route's answer to each method, asked about Mia's conversation."""
     about, answers = {"conversation_id": mia.id}, {}
+    (file,) = mia.transcript.entries[0].attachments
     form = {**about, "message": "Hello", "rating": "up", "current": PASSWORD, "password": "short"}
     token = re.search(r'name="csrf-token" content="([^"]+)"', client.get("/admin/nowhere").text)[1]
     headers = {"HX-Request": "true", "X-CSRFToken": token if with_csrf_token else ""}
     for rule in sorted(app.url_map.iter_rules(), key=harmless_first):
-        path = re.sub(r"<[^>]+>", "1", re.sub(r"<any\((\w+)[^>]+>", r"\1", rule.rule))
+        path = rule.rule.replace("<int:file_id>", str(file.id))
+        path = re.sub(r"<[^>]+>", "1", re.sub(r"<any\((\w+)[^>]+>", r"\1", path))
         for method in sorted(rule.methods - {"HEAD", "OPTIONS"}):
             answers[rule.endpoint, method, path] = client.http.open(
                 path, method=method, query_string=about, data=form, headers=headers, buffered=True
@@ -97,7 +99,7 @@ def test_a_member_reaches_only_the_members_pages(app, host, mia):
     assert {status for route, status in guarded.items() if route[2].startswith("/admin")} == {403}
     assert where(answers, lambda answer: answer.status_code == 500) == set()
     # So the same walk by someone else does ask for her records, and would change them.
-    assert {route[2] for route in where(answers, shows_hers)} >= {"/chat", "/chat/files/1", "/account"}
+    assert {route[0] for route in where(answers, shows_hers)} >= {"chat.pages.file", "account.index"}
     assert {table for table, _row in before - rows(host)} >= {"conversations", "identities"}
 
 
