@@ -12,7 +12,7 @@ from tests.support.browser import PASSWORD
 from tests.support.embeddings import use_endpoint
 from tests.support.exports import file_for
 from tests.support.scripts import key_caller, spec_of, store
-from toolhost.accounts import admins
+from toolhost.accounts import admins, credentials
 from toolhost.accounts.caller import CLI
 from toolhost.accounts.keys import KeySpec
 from toolhost.admin import (
@@ -180,7 +180,7 @@ def test_slow_work_is_done_before_the_transaction_begins(host, web_server, monke
         monkeypatch.setattr(owner, name, watched)
 
     use_endpoint(host.services.index, web_server)
-    for owner, name in (host.tools, "check_syntax"), (admins, "_new_hash"), (admins, "_matches"):
+    for owner, name in (host.tools, "check_syntax"), (admins, "hash_password"), (credentials, "is_password"):
         watch(owner, name)
     watch(host.services.index, "try_embedding_model")
     tools.save(host, CLI, SPEC)

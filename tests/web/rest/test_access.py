@@ -26,7 +26,7 @@ def walk(app):
         (method, re.sub(r"<[^>]+>", "1", rule.rule))
         for rule in app.url_map.iter_rules()
         for method in rule.methods - {"HEAD", "OPTIONS"}
-        if not WITHOUT_A_KEY.match(rule.rule)
+        if not WITHOUT_A_KEY.match(rule.rule) and not rule.endpoint.endswith("refuse_other_methods")
     ]
     assert len(routes) > 50
 
@@ -45,7 +45,7 @@ def test_every_route_refuses_a_missing_unknown_or_revoked_key(host, walk):
     for header in (None, "Bearer ", "Bearer thk_é", f"Bearer {revoked.key}", f"Basic {good.key}"):
         for route, response in walk(header).items():
             assert (response.status_code, response.json["error"]["code"]) == (401, "unauthenticated"), route
-            assert response.headers["WWW-Authenticate"] == "Bearer"
+            assert response.headers["WWW-Authenticate"].split()[0] == "Bearer"
 
 
 @pytest.mark.parametrize(

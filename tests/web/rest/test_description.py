@@ -2,6 +2,8 @@
 
 import os
 import re
+import socket
+from urllib.parse import urlsplit
 
 import pytest
 import schemathesis
@@ -38,6 +40,7 @@ def known(host, model, monkeypatch):
     """Values that name something, by the fields that take them, so that requests get further than 404."""
     # Without npm, no registry is asked for a name that the fuzzer made up.
     monkeypatch.setenv("PATH", "")
+    refuse_other_servers(monkeypatch, urlsplit(model.base_url).port)
     tool = store(host, COUNT)
     store(host, COUNT, "careful", requires_approval=True)
     store_persona(host, "scripted", tools=["probe", "careful"])
@@ -65,6 +68,24 @@ def known(host, model, monkeypatch):
         **dict.fromkeys(["number", "test_id", "use_id", "automation_id"], 1),
         **dict.fromkeys(["member_id", "group_id", "provider_id"], 1),
     }
+
+
+def refuse_other_servers(monkeypatch, port):
+    """Should a made-up address get past `keep_on_loopback`, it is neither looked up nor dialled."""
+    look_up, connect = socket.getaddrinfo, socket.socket.connect
+
+    def only_loopback(host, *arguments, **more):
+        if host not in ("127.0.0.1", b"127.0.0.1"):
+            raise socket.gaierror(socket.EAI_NONAME, "The fuzzer made this name up")
+        return look_up(host, *arguments, **more)
+
+    def only_ours(self, address):
+        if self.family != socket.AF_UNIX and address[:2] != ("127.0.0.1", port):
+            raise ConnectionRefusedError("The fuzzer made this address up")
+        connect(self, address)
+
+    monkeypatch.setattr(socket, "getaddrinfo", only_loopback)
+    monkeypatch.setattr(socket.socket, "connect", only_ours)
 
 
 def keep_on_loopback(case, server_url):
