@@ -166,3 +166,18 @@ def test_the_callers_limits_hold_for_the_persona_that_a_tool_calls_on(host, mode
     for use in reply.approvals:
         reply = reply_of(host.personas.decide(reply.conversation_id, use.id, approved=True, by="ada"))
     assert (reply.text, model.offered(1)) == ("Outer", ["time"])
+
+
+@pytest.mark.parametrize(
+    ("limits", "refusal"), [({"tool_calls": 1}, "at most 1 tool calls"), ({"tool_depth": 2}, "2 levels deep")]
+)
+def test_the_limits_of_nested_calls_hold_through_a_response(host, model, built_in, limits, refusal):
+    store_body(host, "leaf", "return 1")
+    store_body(host, "branch", "return await tools.leaf()", uses=["leaf"])
+    store_body(host, "ask", RESPOND)
+    store_body(host, "root", "return await tools.ask()", uses=["ask"])
+    store_persona(host, tools=["branch"], allowed_groups=["everyone"])
+    model.will(call("branch"), "Done")
+    with Toolhost(limits=limits) as strict:
+        assert strict.run("root", context=at(built_in.public)).error is None
+    assert refusal in model.results()[0]

@@ -9,6 +9,7 @@ from toolhost import Toolhost
 from toolhost.accounts.caller import PYTHON
 from toolhost.admin import tools as admin_tools
 from toolhost.errors import ConflictError, NotFoundError
+from toolhost.stopping import StopSignal
 from toolhost.tools.run import RunOptions
 
 ANYTHING = [{"name": "value", "type": "json"}]
@@ -112,3 +113,14 @@ def test_a_tool_that_is_called_can_be_renamed_but_not_deleted(host):
         host.tools.delete(inner.id)
     with pytest.raises(NotFoundError, match="absent"):
         admin_tools.save(host, PYTHON, tool.spec.changed(uses=["absent"]), tool_id=tool.id)
+
+
+def test_stop_reaches_the_runs_beneath(host, web_server):
+    stop = StopSignal()
+    web_server.on("/stop", lambda _request: stop.send() or Reply("stopped"))
+    body = f"try {{ http.get('{web_server.url}/stop') }} catch {{}}; sleep(200); storage.set('went on', true)"
+    store_body(host, "inner", body)
+    store_body(host, "middle", "await tools.inner()", uses=["inner"])
+    with stop.applied():
+        host.run(caller_of(host, "await tools.middle()", "middle"))
+    assert [host.runs.get(run.id).error.kind for run in host.history.search().items] == ["stopped"] * 3

@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from threading import Lock
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol, TypeVar
@@ -90,6 +91,9 @@ class OtherTools(Protocol):
     """The runner fills this in from above."""
 
     def call(self, scope: RunScope, name: str, params: object) -> NestedReply: ...
+
+    def sharing_limits(self, scope: RunScope) -> AbstractContextManager[None]:
+        """The calls of runs that begin in the block count towards this run's depth and number."""
 
 
 @dataclass

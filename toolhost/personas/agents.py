@@ -53,7 +53,8 @@ class ScriptAgents:
             deadline=scope.deadline,
             meter=scope.meter,
         )
-        reply = self._personas.chat(persona.name, question, options)
+        with scope.other_tools.sharing_limits(scope):
+            reply = self._personas.chat(persona.name, question, options)
         try:
             posted = place.answer(persona, as_posted(place, reply), whisper=whisper)
         except ForumError as error:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar, copy_context
 from dataclasses import dataclass, field, replace
 from threading import Condition
 from typing import TYPE_CHECKING
@@ -38,6 +39,10 @@ class Nesting:
     allowance: Allowance
 
 
+_above: ContextVar[Nesting | None] = ContextVar("above", default=None)
+"""For the runs that a persona's turn or a Python tool makes beneath another run."""
+
+
 class NestedRunError(ToolhostError):
     """The other run's error, under its kind."""
 
@@ -59,8 +64,11 @@ class NestedRuns:
         self._options = options
         self._find_used = find_used
         self._run = run
-        self._allowance = options.nesting.allowance if options.nesting else Allowance()
-        self._depth = options.nesting.depth + 1 if options.nesting else 1
+        above = options.nesting or _above.get()
+        self._allowance = above.allowance if above else Allowance()
+        self._depth = above.depth + 1 if above else 1
+        # Each call has a thread of its own, which would know nothing of Stop.
+        self._context = copy_context()
         self._under_way = 0
         self._is_closed = False
 
@@ -83,19 +91,34 @@ class NestedRuns:
             turn=replace(options.turn, deadline=scope.deadline, on_custom_raw=None),
             simulate_writes=options.simulate_writes,
             meter=scope.meter,
-            nesting=Nesting(scope.run_id, self._depth, self._allowance),
+            nesting=self._nesting(scope),
         )
-        with self._worker(scope):
-            run = self._run(other, params, nested)
+
+        def run_other() -> Run:
+            with self._worker(scope), self.sharing_limits(scope):
+                return self._run(other, params, nested)
+
+        run = self._context.copy().run(run_other)
         return NestedReply(
             run.id, NestedRunError(run.error.kind, run.error.message) if run.error else run.output
         )
+
+    @contextmanager
+    def sharing_limits(self, scope: RunScope) -> Iterator[None]:
+        token = _above.set(self._nesting(scope))
+        try:
+            yield
+        finally:
+            _above.reset(token)
 
     def close(self) -> None:
         """The script has ended, so no further call begins."""
         with self._allowance.changed:
             self._is_closed = True
             self._allowance.changed.notify_all()
+
+    def _nesting(self, scope: RunScope) -> Nesting:
+        return Nesting(scope.run_id, self._depth, self._allowance)
 
     def _find(self, name: str) -> Tool | PythonTool:
         offered, shown = self._tool.for_code, clip(name, 100)
