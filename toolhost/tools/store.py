@@ -50,6 +50,9 @@ class ToolListing(BaseModel):
     unready_connections: list[str] = Field(
         default=[], description="Aliases whose connection is not bound, not connected or revoked."
     )
+    held: bool = Field(
+        default=False, description="Its MCP server has changed or dropped it, so its calls fail."
+    )
 
 
 class ToolVersion(VersionListing):
@@ -134,6 +137,15 @@ class ToolStore:
         unready = ConnectionStore(self._database).unready(declared)
         return {specs[tool_id].tool_name: aliases for tool_id, aliases in unready.items()}
 
+    def _held(self, tool_ids: Iterable[int]) -> set[int]:
+        tools = self._tools_where(_tools.id.in_(set(tool_ids)))
+        accepted = {tool.id: tool.spec.mcp for tool in tools if tool.spec.mcp}
+        if not accepted:
+            return set()
+        from toolhost.connections.mcp.listings import Listings
+
+        return Listings(self._database).differing(accepted)
+
     def list(
         self, *, search: str = "", after: str | None = None, limit: int = PAGE_SIZE
     ) -> Page[ToolListing]:
@@ -146,7 +158,9 @@ class ToolStore:
             )
         unbound = self.unbound_aliases(tool.tool_name for tool in page.items)
         unready = self.unready_connections(tool.tool_name for tool in page.items)
+        held = self._held(tool.id for tool in page.items)
         for tool in page.items:
+            tool.held = tool.id in held
             tool.unready_connections = [*unready.get(tool.tool_name, ())]
             tool.unbound_aliases = unbound.get(tool.tool_name, [])
         return page
@@ -180,10 +194,10 @@ class ToolStore:
     def restore(
         self, tool_id: int, number: int, *, author: str, base_version: int | None = None
     ) -> StoredTool:
-        """Saves an old version as the newest. ADMIN_FIELDS stay, so that no revoked grant comes back."""
+        """Saves an old version as the newest. ADMIN_FIELDS and tags stay, so no revoked right comes back."""
         with self._database.write() as session:
             current = _version(session, tool_id, _locked_row(session, tool_id).version).spec
-            kept = {key: getattr(current, key) for key in ADMIN_FIELDS}
+            kept = {key: getattr(current, key) for key in (*ADMIN_FIELDS, "tags")}
             spec = _version(session, tool_id, number).spec.changed(**kept)
             return self.save_in(
                 session, spec, author=author, tool_id=tool_id, base_version=base_version, restored=number

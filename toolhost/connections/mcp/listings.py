@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from sqlalchemy import select
 
 from toolhost.connections.mcp.definition import McpDefinition
-from toolhost.db.connections import ConnectionRow, McpListingRow
+from toolhost.db.connections import ConnectionBindingRow, ConnectionRow, McpListingRow
 from toolhost.db.database import Database
 
 Listing = Mapping[str, McpDefinition]
@@ -20,6 +20,20 @@ class Listings:
         with self._database.read() as session:
             tools = session.scalar(select(McpListingRow.tools).filter_by(connection_id=connection_id))
         return None if tools is None else {each["name"]: McpDefinition(**each) for each in tools}
+
+    def differing(self, accepted: Mapping[int, McpDefinition]) -> set[int]:
+        """Of these tools' ids, those that their server no longer lists as they were accepted."""
+        bound = ConnectionBindingRow
+        query = select(bound.tool_id, bound.connection_id).where(bound.tool_id.in_(accepted))
+        with self._database.read() as session:
+            servers = dict(session.execute(query).all())
+        listings = {server: self.of(server) for server in set(servers.values())}
+        return {
+            tool_id
+            for tool_id, server in servers.items()
+            if (listing := listings[server]) is not None
+            and listing.get(accepted[tool_id].name) != accepted[tool_id]
+        }
 
     def keep(self, connection_id: int, listing: Listing) -> None:
         if listing == self.of(connection_id):

@@ -21,6 +21,7 @@ from toolhost.tools.import_export.reading import IncomingTool, tools_in
 from toolhost.tools.import_export.report import Imported, ImportReport, Outcome, changes_between
 from toolhost.tools.import_export.safety import stricter_settings
 from toolhost.tools.import_export.source import create_libraries
+from toolhost.tools.import_export.tags import TagUsers, tags_not_taken, users_of_tags
 from toolhost.tools.import_export.todo import left_to_do
 from toolhost.tools.import_export.writing import CHUNK_FIELDS
 from toolhost.tools.spec import ToolSpec
@@ -28,7 +29,7 @@ from toolhost.tools.store import ToolStore
 from toolhost.variables import Variables
 
 # Some kinds of export file have no place for these.
-_KEPT_UNLESS_MENTIONED = ("secret_contracts", "loading_message", *CHUNK_FIELDS)
+_KEPT_UNLESS_MENTIONED = ("secret_contracts", "loading_message", "tags", *CHUNK_FIELDS)
 
 
 @dataclass(frozen=True)
@@ -73,7 +74,8 @@ class Importer:
             session.connection()
             items = create_libraries(libraries, self._tools.modules, options.author) if libraries else []
             self._check_syntax(tool for tool in tools if tool.libraries)
-            items += [self._write_tool(session, tool, options) for tool in tools]
+            tag_users = users_of_tags(session)
+            items += [self._write_tool(session, tool, options, tag_users) for tool in tools]
             for file in files:
                 if file.persona is None:
                     continue
@@ -98,7 +100,9 @@ class Importer:
                 message = f"{tool.source}, tool {tool.spec.tool_name}: {error.reason}"
                 raise ScriptSyntaxError(message, error.line, error.column) from None
 
-    def _write_tool(self, session: Session, incoming: IncomingTool, options: ImportOptions) -> Imported:
+    def _write_tool(
+        self, session: Session, incoming: IncomingTool, options: ImportOptions, tag_users: TagUsers
+    ) -> Imported:
         spec, name = incoming.spec, incoming.spec.tool_name
         outcome: Outcome = "created"
         stored = self._tools.find_in(session, name)
@@ -107,7 +111,9 @@ class Importer:
         before = stored.spec if stored else spec.changed(**bare)
         settings = stricter_settings(before, incoming.settings, self._limits)
         settings["grants"] += options.grants
-        spec = _over(before, spec).changed(**settings)
+        withheld = (set(spec.tags) & set(tag_users)).difference(stored.spec.tags if stored else ())
+        spec = _over(before, spec)
+        spec = spec.changed(**settings, tags=[tag for tag in spec.tags if tag not in withheld])
         changes = changes_between(before, spec)
         if stored and spec != before.changed(grants=(*before.grants, *options.grants)):
             fields = ", ".join(change.field for change in changes)
@@ -139,7 +145,7 @@ class Importer:
             id=tool.id,
             version=tool.version,
             changes=changes,
-            todo=todo,
+            todo=todo + tags_not_taken(name, withheld, tag_users),
         )
 
 
