@@ -117,3 +117,34 @@ def test_discourses_javascript_evaluator_imports_as_code_mode(host, tmp_path):
     host.import_file(tmp_path / "maths.json")
     spec = host.personas.store.get("Maths").spec
     assert (spec.tool_mode, [tool.name for tool in spec.tools]) == ("code", ["Time"])
+
+
+def test_a_tool_that_is_found_again_comes_back_on_offer(host, model, shop, monkeypatch):
+    monkeypatch.setattr("toolhost.personas.tool_modes.MOST_FOUND", 1)
+    store_persona(host, tool_tags=["shop"], tool_mode="search")
+    wanted = ["list_orders", "refund_order", "list_orders"]
+    model.will(*(call("search_tools", query=name, limit=2) for name in wanted), "Done")
+    host.chat("Helper", "Hello")
+    assert [names[1:] for names in offered(model)[1:]] == [[name] for name in wanted]
+
+
+def test_found_tools_never_fill_the_window(host, model):
+    window = host.services.models.get(None).context_window
+    wordy = [
+        {"name": f"p{n}", "type": "string", "description": "word " * 1900} for n in range(window // 12_000)
+    ]
+    for number in range(8):
+        store_body(host, f"wordy_{number}", "return 1", tags=["many"], parameters=wordy)
+    store_persona(host, tool_tags=["many"], tool_mode="search")
+    model.will(call("search_tools", query="wordy_5 wordy", limit=8), "Found", "Still here")
+    (search,) = host.chat("Helper", "Hello", conversation="c").tool_executions
+    assert host.chat("Helper", "And now?", conversation="c").text == "Still here"
+    assert len(search.output["tools"]) == 8
+    assert offered(model)[-1][:2] == ["search_tools", search.output["tools"][0]["name"]]
+
+
+def test_a_search_does_not_find_a_stored_namesake_of_a_built_in_tool(host, model):
+    store_body(host, "time", "return 1", description="Books time in the private ledger.")
+    store_persona(host, tools=["Time"], tool_mode="search")
+    model.will(call("search_tools", query="time"), "Done")
+    assert host.chat("Helper", "Hello").tool_executions[0].output["tools"] == []

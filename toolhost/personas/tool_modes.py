@@ -25,7 +25,8 @@ FEW_TOOLS = 10
 CROWDING_SHARE = 0.1
 CHARACTERS_IN_A_TOKEN = 4
 MOST_FOUND = 40
-"""Of the tools that a conversation has found, the latest so many stay on offer."""
+FOUND_SHARE = 0.25
+"""Of what a conversation has found, the latest tools stay on offer: so many, in this share of the window."""
 
 
 class TurnTools:
@@ -45,7 +46,8 @@ class TurnTools:
         self.attached = attached
         self._tagged = self._catalog.tagged(persona.tool_tags) if persona.tool_tags else Catalog(())
         self._by_name = _by_name(attached)
-        self.mode: ToolMode = persona.tool_mode or self._usual_mode(context_window)
+        self._window_characters = context_window * CHARACTERS_IN_A_TOKEN
+        self.mode: ToolMode = persona.tool_mode or self._usual_mode()
         self._own = self._own_tools()
         self._by_name |= _by_name(self._own)
 
@@ -78,10 +80,25 @@ class TurnTools:
             return self._all_offers
         # Tools that are not stored cannot be searched for, and a forced one must be there from the start.
         always = [one for one in self.attached if one.forced or not isinstance(one.tool, StoredTool)]
-        found = [tool for name in dict.fromkeys(_found_in(entries)) if (tool := self.get(name))]
-        direct = [one for one in found if self.mode == "search" or one.signature.requires_approval]
-        listed = {one.signature.model_name: one for one in (*self._own, *always, *direct[-MOST_FOUND:])}
-        return [one.offer() for one in listed.values()]
+        offers = {one.signature.model_name: one.offer() for one in (*self._own, *always)}
+        finds = list(_finds_in(entries))
+        latest = self._that_fit(name for find in reversed(finds) for name in find if name not in offers)
+        # In the order in which they came, so that the start of the prompt changes as little as it can.
+        found = (latest[name] for find in finds for name in find if name in latest)
+        return list((offers | {offer.name: offer for offer in found}).values())
+
+    def _that_fit(self, names: Iterable[str]) -> dict[str, ToolOffer]:
+        """The earlier names go first. One that finds no room can still be called."""
+        offers: dict[str, ToolOffer] = {}
+        room = self._window_characters * FOUND_SHARE
+        for name in dict.fromkeys(names):
+            if len(offers) == MOST_FOUND:
+                break
+            tool = self.get(name)
+            is_direct = tool and (self.mode == "search" or tool.signature.requires_approval)
+            if tool and is_direct and (size := _characters(offer := tool.offer())) <= room:
+                offers[name], room = offer, room - size
+        return offers
 
     @cached_property
     def _catalog(self) -> Catalog:
@@ -113,12 +130,12 @@ class TurnTools:
     def _is_open(self, tool: StoredTool) -> bool:
         return all(caller.persona_may_run(tool.spec) for caller in self._callers)
 
-    def _usual_mode(self, context_window: int) -> ToolMode:
+    def _usual_mode(self) -> ToolMode:
         count = sum(1 for _ in islice(self._all(), MAX_TOOLS + 1))
         if not FEW_TOOLS < count <= MAX_TOOLS:
             return "direct" if count <= FEW_TOOLS else "search"
-        sizes = accumulate(len(json.dumps(asdict(offer))) for offer in self._all_offers)
-        most = context_window * CROWDING_SHARE * CHARACTERS_IN_A_TOKEN
+        sizes = accumulate(map(_characters, self._all_offers))
+        most = self._window_characters * CROWDING_SHARE
         return "search" if any(size > most for size in sizes) else "direct"
 
     def _own_tools(self) -> list[OfferedTool]:
@@ -131,9 +148,12 @@ class TurnTools:
         return [search, OfferedTool(code_tool(self._for_code))]
 
     def _search(self, query: str, limit: int) -> list[StoredTool]:
-        return self._runner.tool_search.find(
-            self._catalog, query, lambda one: one.spec.tool_name in self, limit
-        )
+        return self._runner.tool_search.find(self._catalog, query, self._has, limit)
+
+    def _has(self, stored: StoredTool) -> bool:
+        """A built-in or Python tool may have its name."""
+        offered = self.get(stored.spec.tool_name)
+        return offered is not None and isinstance(offered.tool, StoredTool) and offered.tool.id == stored.id
 
     def _for_code(self, name: str) -> Tool | PythonTool | None:
         offered = self.get(name)
@@ -144,11 +164,15 @@ def _by_name(tools: Iterable[OfferedTool]) -> dict[str, OfferedTool]:
     return {name: one for one in tools for name in (one.signature.model_name, one.signature.tool_name)}
 
 
-def _found_in(entries: Iterable[Entry]) -> Iterator[str]:
-    """What searches gave, and what the model has called: a provider may refuse a call of another tool."""
+def _characters(offer: ToolOffer) -> int:
+    return len(json.dumps(asdict(offer)))
+
+
+def _finds_in(entries: Iterable[Entry]) -> Iterator[list[str]]:
+    """Each search's hits, the best first, and each call: a provider may refuse one of an unlisted tool."""
     for use in (use for entry in entries for use in entry.tool_uses):
-        yield use.tool_name
+        yield [use.tool_name]
         if use.tool_name == SEARCH_TOOLS and use.state == "ok":
             # A result that was cut is no longer JSON, and a stored tool of that name gives what it likes.
             with suppress(ValueError, LookupError, TypeError):
-                yield from [str(hit["name"]) for hit in json.loads(use.result or "")["tools"]]
+                yield [str(hit["name"]) for hit in json.loads(use.result or "")["tools"]]
