@@ -104,3 +104,22 @@ def test_a_signature_is_written_in_typescript():
         '/** A tool under test. */ probe(params: { /** At most 100 * / */ "per-page": number; '
         'states?: Array<"open" | "closed"> }): Promise<{ next?: any /* Node again */ | null }>;'
     )
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "return new Set<number>([1, 2, 3]).size",
+        "return [1, 2].reduce<number>((a, b) => a + b, 0)",
+        "return new Map<string, number>([['a', 3]]).get('a')",
+        "const n = 2; return n < 3 && 4 > (n) ? 3 : 0",
+    ],
+)
+def test_type_arguments_are_not_taken_for_comparisons(host, code):
+    assert code_report(run_code(host, code)) == {"result": 3}
+
+
+def test_a_syntax_error_that_is_thrown_repeats_no_call(host):
+    store_body(host, "count", "storage.set('n', (storage.get('n') ?? 0) + 1); return storage.get('n')")
+    assert code_report(run_code(host, "await tools.count(); JSON.parse('{')"))["calls_already_run"]
+    assert host.run("count").output == 2

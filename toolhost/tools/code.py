@@ -7,6 +7,7 @@ in a process that serves no other run.
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Callable
 from functools import cache
 from typing import TYPE_CHECKING
@@ -24,6 +25,8 @@ if TYPE_CHECKING:
 
 RUN_CODE = "run_code"
 MAX_CALLS_TOLD = 50
+MAY_HAVE_TYPE_ARGUMENTS = re.compile(r"(?<!=)>\s*\(")
+"""V8 would run `new Set<string>(names)` as two comparisons. Any other type is a syntax error to it."""
 
 
 def code_tool(find: Callable[[str], Tool | PythonTool | None]) -> Tool:

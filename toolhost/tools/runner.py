@@ -212,12 +212,12 @@ class _Attempt:
             return runner.sandbox.run(invocation, self._answer, self._is_stopped)
 
         if tool.for_code is not None:
-            from toolhost.tools.code import code_program
+            from toolhost.tools.code import MAY_HAVE_TYPE_ARGUMENTS, code_program
 
-            as_it_is, compiled = (
-                code_program(arguments["code"]),
-                partial(code_program, arguments["code"], runner.modules),
-            )
+            compiled = partial(code_program, arguments["code"], runner.modules)
+            if MAY_HAVE_TYPE_ARGUMENTS.search(arguments["code"]):
+                return run(compiled())
+            as_it_is = code_program(arguments["code"])
         elif tool.compiled or MAY_BE_MODERN.search(tool.spec.script):
             return run(runner.program_of(tool))
         else:
