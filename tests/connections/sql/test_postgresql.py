@@ -153,3 +153,13 @@ def test_a_server_that_never_answers_costs_one_failed_query(sqlite):
     with socket.create_server(("127.0.0.1", 0)) as silent:
         sqlite.point_at(f"postgresql://sam@127.0.0.1:{silent.getsockname()[1]}/x")
         assert sqlite.error("SELECT 1").kind == "connection"
+
+
+def test_a_superusers_read_only_query_does_not_reach_the_server(postgresql, tmp_path):
+    for call in ("pg_read_file('PG_VERSION')", "pg_ls_dir('.')", f"lo_export(1, '{tmp_path}/out')"):
+        assert "permission denied for function" in postgresql.error(f"SELECT {call}").message
+
+
+def test_a_superuser_is_never_given_fewer_rows_in_silence(postgresql):
+    postgresql.direct("ALTER TABLE orders ENABLE ROW LEVEL SECURITY")
+    assert "row-level security" in postgresql.error("SELECT * FROM orders").message

@@ -44,7 +44,7 @@ SERVER: dict[Backend, str] = {
     "sqlite": "SELECT 'SQLite ' || sqlite_version() AS product, 0 AS is_admin",
     "postgresql": """
         SELECT 'PostgreSQL ' || current_setting('server_version') AS product,
-            current_setting('is_superuser') = 'on' AS is_admin""",
+            (SELECT rolsuper FROM pg_roles WHERE rolname = session_user) AS is_admin""",
     "mysql": """
         SELECT CONCAT('MySQL ', VERSION()) AS product, COUNT(*) AS is_admin
         FROM information_schema.user_privileges WHERE privilege_type IN ('SUPER', 'FILE')
