@@ -43,6 +43,8 @@ def list_command(words: tuple[str, ...], as_json: bool) -> None:
 
 def _state(tool: ToolListing) -> str:
     state = "enabled" if tool.enabled else "disabled"
+    if tool.held:
+        state += ", held since its MCP server changed"
     if tool.unready_connections:
         state += f", needs a connection for {', '.join(tool.unready_connections)}"
     return f"{state}, needs a secret for {', '.join(tool.unbound_aliases)}" if tool.unbound_aliases else state

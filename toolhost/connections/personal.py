@@ -62,10 +62,11 @@ class PersonalAccounts:
     def of_connection(
         self, connection_id: int, *, after: str | None = None, limit: int = PAGE_SIZE
     ) -> Page[ConnectedAccount]:
+        """Only a person's holder has a colon. The shared token's has none, nor has an MCP sign-in's."""
         query = (
             select(ConnectionTokenRow)
             .filter_by(connection_id=connection_id)
-            .where(ConnectionTokenRow.holder != SHARED)
+            .where(ConnectionTokenRow.holder.contains(":"))
         )
         with self._database.read() as session:
 

@@ -17,6 +17,7 @@ from toolhost.bindings.mcp import NOT_SENT
 from toolhost.connections.mcp.spec import McpServer
 from toolhost.context import Context
 from toolhost.errors import BlockedError, InvalidError
+from toolhost.tools.code import code_tool
 from toolhost.tools.run import RunOptions
 
 KEY = "key-4f9a1c77e02b"
@@ -198,3 +199,12 @@ def test_an_edit_that_would_have_no_effect_is_refused(host, server):
     for change in ({"script": "function invoke() {}"}, {"parameters": []}):
         with pytest.raises(InvalidError, match="MCP server"):
             tools.save(host, CLI, tool.spec.changed(**change), tool_id=tool.id)
+
+
+def test_a_models_code_calls_only_what_needs_no_approval(host, server):
+    server.offer("read")
+    server.offer("write", read_only=False)
+    tools = {tool.spec.tool_name: tool for tool in connect(host, server.url, "read", "write")}
+    code = "return [await tools.shop_read(), await tools.shop_write().catch((error) => error.code)]"
+    assert host.run(code_tool(tools.get), {"code": code}).output == ["done", "permission"]
+    assert server.calls == [("read", {})]

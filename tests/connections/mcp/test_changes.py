@@ -31,9 +31,11 @@ def test_a_change_between_refreshes_is_held_until_it_is_accepted(host, server, t
     (held,) = mcp_servers.tools_of(host, "shop")
     assert held.status == "held"
     assert shown in held.diff
+    assert [listed.held for listed in host.tools.list().items] == [True]
     (accepted,) = mcp_servers.accept(host, CLI, "shop", {"find": held.version})
     assert (accepted.version, accepted.spec.requires_approval) == (2, "read_only" in change)
     assert host.run("shop_find").output == "done"
+    assert not host.tools.list().items[0].held
     assert host.services.audit_log.list().items[0].action == "connection.accept"
 
 

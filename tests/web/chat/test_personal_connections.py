@@ -15,6 +15,8 @@ from toolhost.accounts.caller import CLI, PYTHON, Caller
 from toolhost.accounts.members import MemberSettings
 from toolhost.admin import accounts, connections, members
 from toolhost.cli.root import root
+from toolhost.connections.tokens import Token
+from toolhost.tools.code import code_tool
 from toolhost.tools.replay.replays import Replays
 from toolhost.tools.run import RunOptions
 
@@ -163,3 +165,21 @@ def test_a_run_that_used_it_is_replayed_without_it(host, site, mia, provider, ru
     run = host.runner.run(site.tool, {"url": f"{provider.url}/me"}, RunOptions(caller=mia.person.caller))
     connections.disconnect(host, CLI, "shop")
     assert "mia-there" in Replays(host.runner).run(run, site.tool).run.output[1]
+
+
+def test_a_models_code_uses_its_callers_account_under_the_same_rules(host, site, mia, provider):
+    mia.connect(provider, "mia-there")
+    code = {"code": f"return JSON.parse((await tools.get({{ url: '{provider.url}/me' }}))[1]).sub"}
+
+    def run(caller, **context):
+        options = RunOptions("persona", context=Context(**context), caller=caller)
+        return host.runner.run(code_tool({"get": site.tool}.get), code, options)
+
+    assert run(mia.person.caller).output == "mia-there"
+    assert "other people will see" in run(mia.person.caller, topic_id=1).error.message
+    assert "signed in as themselves" in run(key_caller(mia.person.id)).error.message
+
+
+def test_a_sign_in_that_is_under_way_is_not_listed_as_a_person(host, site):
+    host.services.connections.tokens.keep(site.connection, Token(access=""), "signing in")
+    assert holders(host, site) == []
