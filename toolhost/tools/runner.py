@@ -197,7 +197,10 @@ class _Attempt:
         tool, runner = self._tool, self._runner
         if tool.spec.mcp and self._options.entry == "invoke":
             function = "mcp.read" if tool.spec.mcp.read_only else "mcp.call"
-            value, code, _ = self._answer(function, [tool.spec.mcp.name, arguments])
+            try:
+                value, code, _ = self._answer(function, [tool.spec.mcp.name, arguments])
+            except DeadlineError as error:
+                return [Outcome(failure=Failure("deadline", str(error)))]
             return [
                 Outcome(failure=Failure("script", str(value), host_code=code)) if code else Outcome(value)
             ]

@@ -17,6 +17,7 @@ from toolhost.bindings.mcp import NOT_SENT
 from toolhost.connections.mcp.spec import McpServer
 from toolhost.context import Context
 from toolhost.errors import BlockedError, InvalidError
+from toolhost.stopping import StopSignal
 from toolhost.tools.code import code_tool
 from toolhost.tools.run import RunOptions
 
@@ -208,3 +209,18 @@ def test_a_models_code_calls_only_what_needs_no_approval(host, server):
     code = "return [await tools.shop_read(), await tools.shop_write().catch((error) => error.code)]"
     assert host.run(code_tool(tools.get), {"code": code}).output == ["done", "permission"]
     assert server.calls == [("read", {})]
+
+
+def test_stop_ends_a_call_that_is_under_way(host, server):
+    stop, finished = StopSignal(), []
+
+    async def hang(_arguments):
+        stop.send()
+        await anyio.sleep(20)
+        finished.append(True)
+
+    server.offer("slow", hang)
+    connect(host, server.url, "slow")
+    with stop.applied():
+        assert host.run("shop_slow").error.kind == "stopped"
+    assert (len(server.calls), finished) == (1, [])

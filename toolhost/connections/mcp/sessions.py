@@ -20,6 +20,7 @@ from mcp.client.streamable_http import streamable_http_client
 from toolhost.connections.mcp.spec import McpServer
 from toolhost.connections.mcp.transport import EgressTransport, Exchange
 from toolhost.egress import Egress
+from toolhost.stopping import on_stop
 
 MAX_IDLE = 64
 IDLE_SECONDS = 300
@@ -48,10 +49,12 @@ class Session:
         return self._client is not None
 
     def ask(self, question: Callable[[Client], Awaitable[Value]]) -> Value:
-        """Raises whatever the SDK does, or TimeoutError."""
+        """Raises whatever the SDK does, TimeoutError, or after Stop, CancelledError."""
         if self._client is None:
             _, self._client = self._portal.start_task(self._stay_open)
-        return self._portal.call(self._in_time, question, self._client)
+        answer = self._portal.start_task_soon(self._in_time, question, self._client)
+        on_stop(answer.cancel)
+        return answer.result()
 
     def close(self) -> None:
         """Does not wait for the server. The session can be asked again, and then starts anew."""
