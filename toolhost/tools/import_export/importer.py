@@ -138,6 +138,7 @@ class Importer:
             has_model=session.scalar(select(ModelRow.id).limit(1)) is not None,
             variables=Variables(self._database),
         )
+        todo += tags_not_taken(name, withheld, tag_users)
         return Imported(
             kind="tool",
             name=name,
@@ -145,7 +146,7 @@ class Importer:
             id=tool.id,
             version=tool.version,
             changes=changes,
-            todo=todo + tags_not_taken(name, withheld, tag_users),
+            todo=todo,
         )
 
 
