@@ -9,8 +9,8 @@ import click
 from toolhost.accounts.caller import CLI
 from toolhost.admin import libraries
 from toolhost.admin.libraries import SavedLibrary
+from toolhost.cli.findings import print_findings
 from toolhost.cli.output import json_option, note, print_json, print_table, say
-from toolhost.cli.test import print_findings
 from toolhost.db.paging import every_item
 from toolhost.errors import NotFoundError
 from toolhost.host import Toolhost

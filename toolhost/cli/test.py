@@ -1,20 +1,53 @@
 """toolhost test"""
 
+from pathlib import Path
+
 import click
 
-from toolhost.cli.output import json_option, note, plain, print_json, say
+from toolhost.cli.findings import findings_of, print_findings
+from toolhost.cli.output import json_option, note, print_json, say
+from toolhost.cli.project_tests import test_folder
+from toolhost.cli.sites import server_option
 from toolhost.host import Toolhost
-from toolhost.tools.saved_tests import SuiteResult, Verdict
-
-_COLOURS = {"-": "red", "+": "green"}
+from toolhost.project.files import write_text
+from toolhost.project.folder import is_project
+from toolhost.project.junit import Case, junit_xml
+from toolhost.tools.saved_tests import SuiteResult
 
 
 @click.command("test")
-@click.argument("tool_name", metavar="[TOOL]", required=False)
+@click.argument("target", metavar="[DIR | TOOL]", required=False)
+@click.option("--accept", is_flag=True, help="Make a folder's failing tests expect the new results.")
+@click.option("--junit", metavar="FILE", type=click.Path(path_type=Path), help="Also write JUnit XML.")
+@server_option
 @json_option
 @click.pass_context
-def test_command(ctx: click.Context, tool_name: str | None, as_json: bool) -> None:
-    """Replay the saved tests of TOOL, or of every tool. Nothing is sent or written."""
+def test_command(
+    ctx: click.Context,
+    target: str | None,
+    accept: bool,
+    junit: Path | None,
+    server: str | None,
+    as_json: bool,
+) -> None:
+    """Replay the tests of a project's folder, of a stored TOOL, or of all. Nothing is sent or written."""
+    if _is_folder(target):
+        passed = test_folder(Path(target or "."), accept=accept, junit=junit, server=server, as_json=as_json)
+    elif accept or server is not None:
+        raise click.UsageError("--accept and --server need a project's folder.")
+    else:
+        passed = _test_stored(target, junit, as_json)
+    ctx.exit(0 if passed else 1)
+
+
+def _is_folder(target: str | None) -> bool:
+    if target is None:
+        # Many other folders have a lib or a tools.
+        return any(Path().glob("tools/*/tool.y*ml"))
+    return "." in target or "/" in target or "-" in target or is_project(Path(target))
+
+
+def _test_stored(tool_name: str | None, junit: Path | None, as_json: bool) -> bool:
     suites = []
     with Toolhost() as host:
         tools = (
@@ -34,7 +67,9 @@ def test_command(ctx: click.Context, tool_name: str | None, as_json: bool) -> No
         say(f"{passed} passed, {failed} failed")
     else:
         note("There are no saved tests. In the panel, run a tool and choose Save as test.")
-    ctx.exit(1 if failed else 0)
+    if junit:
+        write_text(junit, junit_xml(case for suite in suites for case in _cases(suite)))
+    return not failed
 
 
 def _print_suite(suite: SuiteResult) -> None:
@@ -43,22 +78,13 @@ def _print_suite(suite: SuiteResult) -> None:
         print_findings(verdict)
 
 
-def print_findings(verdict: Verdict) -> None:
-    for call in verdict.missing:
-        say(f"      not sent: {call.name}({call.arguments}). {call.reason}")
-    for difference in verdict.differences:
-        error = verdict.run.error if difference.part == "error" else None
-        place = f" on {error.place}" if error and error.line else ""
-        say(f"      {difference.part}{place} (- expected, + got):")
-        _print_diff(difference.diff)
-    for call in verdict.by_order:
-        say(f"      matched only by order: {call.name}({call.arguments})")
-        if not verdict.matches:
-            _print_diff(call.diff)
-    for call in verdict.unused:
-        say(f"      no longer called: {call.name}({call.arguments})")
-
-
-def _print_diff(diff: str) -> None:
-    for line in diff.split("\n"):
-        click.secho(f"        {plain(line)}", fg=_COLOURS.get(line[:1]))
+def _cases(suite: SuiteResult) -> list[Case]:
+    return [
+        Case(
+            suite.tool_name,
+            verdict.test.name,
+            verdict.run.usage.wall_ms / 1000,
+            "" if verdict.matches else "\n".join(findings_of(verdict)),
+        )
+        for verdict in suite.verdicts
+    ]

@@ -1,0 +1,117 @@
+"""Checks, replays and runs a folder's code on a site that does not hold it."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from functools import cache
+
+from toolhost.accounts.caller import Caller
+from toolhost.errors import InvalidError, NotFoundError, ScriptSyntaxError
+from toolhost.host import Toolhost, as_context
+from toolhost.modules.libraries import module_of
+from toolhost.modules.program import Module
+from toolhost.project.inventory import portable_test
+from toolhost.project.items import LibraryItem, ToolItem, ToolTestItem
+from toolhost.project.messages import Checked, Drafts, Trial, Tried
+from toolhost.tools.replay.replays import recording_of
+from toolhost.tools.run import RunOptions
+from toolhost.tools.saved_tests import free_name, refuse_unrepeatable
+from toolhost.tools.spec import Tool
+from toolhost.validation import invalid_input
+
+
+class Bench:
+    def __init__(self, host: Toolhost, drafts: Drafts) -> None:
+        self._host = host
+        self._libraries = {item.key: item.spec for item in drafts.libraries}
+        self.bundles = {sent.about.name: sent.opened() for sent in drafts.bundles}
+        self._find_stored = host.modules.finder(self.bundles)
+        self.find: Callable[[str], Module] = cache(self._find)
+
+    def problems(self, items: Iterable[LibraryItem | ToolItem]) -> Iterator[Checked]:
+        """Those that could not be saved."""
+        modules = self._host.modules
+        for item in items:
+            try:
+                if isinstance(item, LibraryItem):
+                    modules.check_library(item.spec, self.find)
+                else:
+                    modules.check(item.spec.script, self.find)
+            except ScriptSyntaxError as error:
+                yield Checked(key=item.key, problem=error.reason, line=error.line)
+
+    def tool(self, item: ToolItem, tool_id: int | None = None) -> Tool:
+        return Tool(item.spec, tool_id, find_module=self.find)
+
+    def replay(self, tool: ToolItem, item: ToolTestItem) -> Checked:
+        expected = item.test.as_run(tool.spec.tool_name)
+        return Checked(
+            key=item.key, replayed=self._host.replays.run(expected, self.tool(tool), source="test")
+        )
+
+    def _find(self, specifier: str) -> Module:
+        if (spec := self._libraries.get(specifier)) is None:
+            return self._find_stored(specifier)
+        try:
+            return module_of(spec, self._host.modules.compiler.compile(spec.script, as_module=True), "draft")
+        except ScriptSyntaxError as error:
+            raise NotFoundError(f"{specifier} cannot be compiled: {error}") from None
+
+
+def try_out(host: Toolhost, caller: Caller, trial: Trial) -> Tried:
+    """With the storage, documents and bindings of the stored tool of that name, if there is one."""
+    spec, services = trial.tool.spec, host.services
+    try:
+        tool_id = None if trial.is_bare else host.tools.get(spec.tool_name).id
+    except NotFoundError:
+        tool_id = None
+    secrets = _bindings(
+        "secret",
+        spec.secret_aliases,
+        trial.secrets,
+        host.tools.bindings(tool_id or 0),
+        lambda name: not trial.is_bare and services.vault.find(name),
+    )
+    connections = _bindings(
+        "connection",
+        spec.connections,
+        trial.connections,
+        services.connection_store.bindings(tool_id or 0),
+        lambda name: not trial.is_bare and services.connection_store.find(name),
+    )
+    options = RunOptions(
+        "bench",
+        context=as_context(trial.context),
+        caller=caller,
+        test=True,
+        simulate_writes=trial.simulate_writes,
+        secret_bindings=secrets,
+        connection_bindings=connections,
+    )
+    tool = replace(Bench(host, trial).tool(trial.tool, tool_id), checks_arguments=trial.checks_arguments)
+    run = host.runner.run(tool, trial.params, host.with_files(options, trial.files))
+    if trial.test_name is None:
+        return Tried(run=run)
+    try:
+        refuse_unrepeatable(run)
+        if run.error and run.error.kind in ("syntax", "secret", "connection") and not run.calls:
+            raise InvalidError("The script did not start.")
+    except InvalidError as error:
+        return Tried(run=run, no_test=str(error))
+    with invalid_input("The test"):
+        name = trial.test_name.strip() or free_name(recording_of(run), ())
+        return Tried(run=run, test=portable_test(host, name, run))
+
+
+def _bindings(
+    kind: str,
+    aliases: tuple[str, ...],
+    given: dict[str, str],
+    stored: dict[str, str],
+    exists: Callable[[str], object],
+) -> dict[str, str]:
+    """What is given, else what the stored tool has, else the one that is named like the alias."""
+    if unknown := sorted(given.keys() - set(aliases)):
+        declared = ", ".join(aliases) or "none"
+        raise InvalidError(f"The tool declares no {kind} alias `{unknown[0]}`. It declares: {declared}.")
+    bound = stored | given
+    return {alias: bound.get(alias, alias) for alias in aliases if alias in bound or exists(alias)}

@@ -1,0 +1,26 @@
+"""What git knows of a folder. Without git, or outside a repository, it knows nothing."""
+
+import subprocess
+from collections.abc import Iterable
+from pathlib import Path
+
+
+def commit_of(root: Path) -> str | None:
+    """It ends in -dirty if the folder differs from that commit."""
+    commit = _git(root, "rev-parse", "--verify", "HEAD")
+    return commit and commit + ("-dirty" if _git(root, "status", "--porcelain", "--", ".") else "")
+
+
+def has_committed(root: Path, files: Iterable[Path]) -> bool:
+    """Whether overwriting them would lose nothing."""
+    paths = [str(file.absolute()) for file in files]
+    return _git(root, "status", "--porcelain", "--ignored", "--untracked-files=all", "--", *paths) == ""
+
+
+def _git(root: Path, *arguments: str) -> str | None:
+    command = ["git", "--literal-pathspecs", "-C", str(root), *arguments]
+    try:
+        ended = subprocess.run(command, capture_output=True, encoding="utf-8", errors="replace", check=False)
+    except OSError:
+        return None
+    return None if ended.returncode else ended.stdout.strip()

@@ -1,0 +1,106 @@
+"""What a push would change, and whether that would undo an edit which the folder has not seen."""
+
+from collections.abc import Mapping
+
+from pydantic import RootModel
+
+from toolhost.errors import OutdatedError
+from toolhost.host import Toolhost
+from toolhost.project.inventory import Inventory
+from toolhost.project.items import (
+    AnyItem,
+    DocumentItem,
+    PackageItem,
+    ToolItem,
+    ToolTestItem,
+    digest_of,
+    in_order,
+    owner_of,
+)
+from toolhost.project.lacks import lacks_of
+from toolhost.project.messages import Change, Plan, Proposal, SiteState
+from toolhost.project.rights import gains_between
+from toolhost.tools.import_export.report import Change as FieldChange
+from toolhost.tools.import_export.report import changes_between
+
+CHANGED_MEANWHILE = "Nothing was stored, since the site has changed meanwhile. Try again."
+
+
+def plan_for(host: Toolhost, inventory: Inventory, proposal: Proposal) -> Plan:
+    state, sent = inventory.state, {item.key: item for item in proposal.items}
+    differing = [key for key, digest in proposal.digests.items() if state.digests.get(key) != digest]
+    if any(key not in sent for key in differing):
+        raise OutdatedError(CHANGED_MEANWHILE)
+    extra = {key for key in state.digests if key not in proposal.digests and not _needs_no_file(state, key)}
+    changes = []
+    for key in sorted([*differing, *(extra if proposal.prune else ())], key=in_order):
+        old, new = inventory.get(key), sent[key] if key in proposal.digests else None
+        changes.append(
+            Change(
+                key=key,
+                action="delete" if new is None else "update" if old else "create",
+                fields=_changed_fields(old, new) if old and new else [],
+                gains=gains_between(old, new, host.settings.limits) if new else [],
+                conflict=_conflict(state, proposal.pulled, key),
+            )
+        )
+    unchanged = proposal.digests.keys() - set(differing)
+    kept = {key for key in state.digests if not (proposal.prune and key in extra)}
+    records = [
+        sent.get(key) or inventory.stored[key].load() for key in proposal.digests if key == owner_of(key)
+    ]
+    return Plan(
+        changes=changes,
+        lacks=list(lacks_of(host, inventory, records, kept | proposal.digests.keys())),
+        only_on_site=[] if proposal.prune else _without_parts(extra),
+        unchanged=len(unchanged),
+        unnoted=sorted(key for key in unchanged if not _is_noted(state, proposal.pulled, key)),
+        base=digest_of([[change.key, state.digests.get(change.key)] for change in changes]),
+    )
+
+
+def _needs_no_file(state: SiteState, key: str) -> bool:
+    was_in_a_folder = key in state.syncs and not key.startswith("packages/")
+    return key in state.implicit and not was_in_a_folder
+
+
+def _without_parts(keys: set[str]) -> list[str]:
+    return sorted((key for key in keys if owner_of(key) == key or owner_of(key) not in keys), key=in_order)
+
+
+def _is_noted(state: SiteState, pulled: Mapping[str, str], key: str) -> bool:
+    return key in state.syncs and _has_seen(state, pulled, key)
+
+
+def _has_seen(state: SiteState, pulled: Mapping[str, str], key: str) -> bool:
+    """The site knows what was pushed. A pull is not enough, as another folder may have made it."""
+    now, sync = state.digests.get(key), state.syncs.get(key)
+    if sync and sync.digest != now:
+        return False
+    return now is None or pulled.get(key) == now or bool(sync and sync.pushed)
+
+
+def _conflict(state: SiteState, pulled: Mapping[str, str], key: str) -> str | None:
+    if _has_seen(state, pulled, key) or (key in state.implicit and key.startswith("packages/")):
+        return None
+    if key not in state.digests:
+        return "was deleted or renamed on the site"
+    return "was changed on the site" if key in state.syncs or key in pulled else "was made on the site"
+
+
+def _changed_fields(old: AnyItem, new: AnyItem) -> list[FieldChange]:
+    before, after = (RootModel[dict[str, object]](_fields(each)) for each in (old, new))
+    return changes_between(before, after)
+
+
+def _fields(item: AnyItem) -> dict[str, object]:
+    match item:
+        case PackageItem():
+            return {"range": item.range, "versions": "\n".join(item.versions)}
+        case ToolTestItem():
+            return item.test.model_dump(mode="json")
+        case DocumentItem():
+            return {"text": item.text}
+        case ToolItem():
+            return {**item.spec.model_dump(mode="json"), "enabled": item.enabled}
+    return item.spec.model_dump(mode="json")

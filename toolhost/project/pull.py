@@ -1,0 +1,91 @@
+"""Brings a site's items into a folder, and loses nothing that only the folder has."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from toolhost.errors import ConflictError
+from toolhost.project import editor, git, packages, writing
+from toolhost.project.files import write_json
+from toolhost.project.folder import PULLED_FILE, Folder
+from toolhost.project.items import PackageItem, in_order, owner_of
+from toolhost.project.messages import Keys, Pulled, Site, SiteState, listed
+
+
+@dataclass
+class PullReport:
+    created: list[str] = field(default_factory=list)
+    updated: list[str] = field(default_factory=list)
+    deleted: list[str] = field(default_factory=list)
+    replaced: list[str] = field(default_factory=list)
+    """Among those: what the folder had changed too."""
+    kept: list[str] = field(default_factory=list)
+    """Changed only in the folder."""
+    production_tests: int = 0
+    """How many were left out."""
+
+
+def pull(site: Site, root: Path, *, production_tests: bool = False, force: bool = False) -> PullReport:
+    folder, state = Folder.read(root), site.state()
+    pulled = folder.pulled()
+    report = _sorted_out(folder, pulled, state, production_tests=production_tests, force=force)
+    if not force and (
+        unsaved := [key for key in report.replaced if not git.has_committed(root, folder.files[key])]
+    ):
+        raise ConflictError(
+            f"Nothing was written, since both the folder and the site have changed {listed(unsaved)}. "
+            "Commit the folder's changes first, so that git can show both, or drop them with --force."
+        )
+    wanted = sorted([*report.created, *report.updated], key=in_order)
+    items = site.items(Keys(keys=wanted)).items if wanted else []
+    for key in reversed(report.deleted):
+        writing.remove(folder, key)
+    for item in items:
+        writing.write(folder, item)
+    if any(key.startswith("packages/") for key in [*wanted, *report.deleted]):
+        packages.write(root, folder.all(PackageItem))
+    editor.refresh(folder)
+
+    on_site = state.digests | {item.key: item.digest for item in items}
+    same = {key: digest for key, digest in folder.digests.items() if on_site.get(key) == digest}
+    known = {key: digest for key, digest in pulled.items() if key in folder.items} | same
+    write_json(root / PULLED_FILE, dict(sorted(known.items())))
+    gone = {key: None for key, sync in state.syncs.items() if sync.digest and key not in on_site}
+    news = {key: digest for key, digest in same.items() if _last_synced(state, key) != digest}
+    if news or gone:
+        site.note_pull(Pulled(digests=news | gone))
+    return report
+
+
+def _sorted_out(
+    folder: Folder, pulled: dict[str, str], state: SiteState, *, production_tests: bool, force: bool
+) -> PullReport:
+    report, digests = PullReport(), folder.digests
+    gone: set[str] = set()
+    for key in sorted(digests.keys() | state.digests.keys(), key=in_order):
+        here, there, sync = digests.get(key), state.digests.get(key), state.syncs.get(key)
+        if here == there:
+            continue
+        if here is None:
+            if key not in state.implicit or (production_tests and not key.startswith("packages/")):
+                report.created.append(key)
+            elif not key.startswith("packages/"):
+                report.production_tests += 1
+            continue
+        # The site has had what the folder has, so the site is ahead.
+        is_behind = here == pulled.get(key) or bool(sync and here in (sync.digest, *sync.earlier))
+        if there is None and owner_of(key) not in gone and not (sync and (is_behind or sync.digest)):
+            continue
+        is_ahead = there == (sync.digest if sync and sync.pushed else pulled.get(key))
+        if there and is_ahead and not (is_behind or force):
+            report.kept.append(key)
+            continue
+        (report.updated if there else report.deleted).append(key)
+        if there is None:
+            gone.add(key)
+        if not is_behind:
+            report.replaced.append(key)
+    return report
+
+
+def _last_synced(state: SiteState, key: str) -> str | None:
+    return state.syncs[key].digest if key in state.syncs else None

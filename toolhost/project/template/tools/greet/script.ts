@@ -1,0 +1,5 @@
+import { capitalised } from "lib/text";
+
+export function invoke(params: Params) {
+  return { greeting: `Hello, ${capitalised(params.name)}!` };
+}
