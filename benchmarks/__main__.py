@@ -16,6 +16,7 @@ BENCHMARKS = {
     "idle_memory": "over_http",
     "large_loads": "large_loads",
     "cli": "command_line",
+    "unchanged_push": "command_line",
     "features": "features",
     "search": "search",
     "cranfield": "relevance",

@@ -212,7 +212,7 @@ class Toolhost:
         return self.import_exports([read_export(path) for path in paths], options)
 
     def import_exports(self, files: Sequence[ExportFile], options: ImportOptions) -> ImportReport:
-        return self.personas.import_export.import_files(files, options)
+        return self.personas.import_export.import_files(files, options).replay_tests(self.tests)
 
     def export(self, name: str) -> dict[str, Any]:
         """The tool with this tool_name, or else the persona with this name, in Discourse's format."""

@@ -16,6 +16,7 @@ from toolhost.cli.root import root
 __all__ = ["app"]
 
 RUN_OR_CHAT = {
+    *("projects.test_project", "projects.run_project_tool"),
     *("running_tools.run_tool", "openapi_tool_server.call_tool", "mcp.serve_mcp", "webhooks.discourse"),
     *("conversations.begin_conversation", "conversations.send_message", "conversations.resume_turn"),
     "openai-style_chat.complete_chat",
@@ -28,6 +29,7 @@ RUN_OR_CHAT = {
 OAUTH = {"oauth.register", "oauth.issue_tokens", "oauth.revoke_token", "oauth_consent.authorize"}
 ROUTES_THAT_READ = {
     "mcp.refuse_other_methods",
+    *("projects.read_project_items", "projects.plan_project_push"),
     *("panel.consent.begin", "chat.connections.begin"),
     *("panel.documents.search", "panel.editing.model_view", "panel.editing.snippets", "panel.unknown"),
     "tools_from_openapi.list_openapi_operations",
@@ -50,6 +52,9 @@ COMMANDS_THAT_READ_OR_RUN = {
     "serve",
     "doctor",
 }
+COMMANDS_OF_PROJECTS = {"init", "diff", "pull", "push"}
+ROUTES_OF_PROJECTS = {"projects.push_project", "projects.note_project_pull"}
+"""They reach admin/ through an object, which this walk cannot follow. tests/project reads their entries."""
 COMMANDS_ON_A_WHOLE_DATABASE = {"backup", "restore"}
 
 
@@ -87,7 +92,7 @@ def test_every_route_that_changes_something_goes_through_admin(app):
         rule.endpoint for rule in app.url_map.iter_rules() if rule.methods - {"GET", "HEAD", "OPTIONS"}
     }
     others = {name for name in changing if not reaches_audit(app.view_functions[name])}
-    assert others == RUN_OR_CHAT | OAUTH | ROUTES_THAT_READ
+    assert others == RUN_OR_CHAT | OAUTH | ROUTES_THAT_READ | ROUTES_OF_PROJECTS
 
 
 def test_the_watch_on_the_web_tests_sees_a_route_that_also_writes_by_itself(host):
@@ -105,6 +110,6 @@ def test_the_watch_on_the_web_tests_sees_a_route_that_also_writes_by_itself(host
 
 
 def test_every_command_that_changes_something_goes_through_admin():
-    exempt = COMMANDS_THAT_READ_OR_RUN | COMMANDS_ON_A_WHOLE_DATABASE
+    exempt = COMMANDS_THAT_READ_OR_RUN | COMMANDS_ON_A_WHOLE_DATABASE | COMMANDS_OF_PROJECTS
     others = [path for path, command in commands(root) if not reaches_audit(command.callback)]
     assert [" ".join(path) for path in others if path[-1] not in exempt] == []

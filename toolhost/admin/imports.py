@@ -29,7 +29,7 @@ def import_exports(
             if item.id and item.outcome != "unchanged" and not preview:
                 before, after = (_fields(host, item.kind, item.id, item.version - back) for back in (1, 0))
                 audit.change(f"{item.kind}.import", item.name, before, after)
-        return report
+    return report.replay_tests(host.tests)
 
 
 def import_openapi(host: Toolhost, caller: Caller, api: Api, choices: Choices) -> list[CreatedTool]:

@@ -9,8 +9,10 @@ import click
 from toolhost.accounts.caller import CLI
 from toolhost.accounts.scopes import Grant
 from toolhost.admin import forum_import, imports
+from toolhost.cli.findings import print_findings
 from toolhost.cli.output import json_option, note, print_json, say
 from toolhost.host import Toolhost
+from toolhost.text import counted
 from toolhost.tools.import_export.classic import reasons_in
 from toolhost.tools.import_export.files import read_export
 from toolhost.tools.import_export.report import Imported, ImportReport
@@ -85,6 +87,13 @@ def _print_report(report: ImportReport) -> None:
             say(f"  {change.field}:\n{textwrap.indent(change.diff, '    ')}")
         for todo in item.todo:
             say(f"  - {todo.message}")
+        for verdict in item.broken:
+            say(f"FAIL  {item.name}: {verdict.test.name}")
+            print_findings(verdict)
+        if item.tests:
+            say(
+                f"  Replayed {counted(item.tests, 'test')}. This version breaks {len(item.broken) or 'none'}."
+            )
 
 
 def _headline(item: Imported, verbs: dict[str, str]) -> str:

@@ -50,11 +50,9 @@ def impact_of(origin: str, find: Finder, modules: Modules, tools: ToolStore, tes
         except ScriptSyntaxError as error:
             impact.breaks.append(Break(tool_id=tool.id, tool_name=tool.spec.tool_name, problem=error.reason))
             continue
-        verdicts = tests.run_all(replace(tool, find_module=find)).verdicts
-        impact.tests += len(verdicts)
+        count, broken = tests.broken_by(tool, replace(tool, find_module=find))
+        impact.tests += count
         impact.breaks += [
-            Break(tool_id=tool.id, tool_name=tool.spec.tool_name, verdict=verdict)
-            for verdict in verdicts
-            if not verdict.matches and tests.run(tool, verdict.test.id).matches
+            Break(tool_id=tool.id, tool_name=tool.spec.tool_name, verdict=each) for each in broken
         ]
     return impact

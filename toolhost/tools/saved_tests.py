@@ -116,6 +116,13 @@ class SavedTests:
             tool_name=tool.spec.tool_name, passed=passed, failed=len(verdicts) - passed, verdicts=verdicts
         )
 
+    def broken_by(self, before: Tool, after: Tool) -> tuple[int, list[Verdict]]:
+        """How many tests there are, and those that only `after` fails."""
+        verdicts = self.run_all(after).verdicts
+        return len(verdicts), [
+            one for one in verdicts if not one.matches and self.run(before, one.test.id).matches
+        ]
+
     def accept(self, tool: Tool, test_id: int) -> Verdict:
         """From now on, the test expects what `tool` gives."""
         test, expected = self.get(tool.id, test_id)

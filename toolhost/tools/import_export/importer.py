@@ -147,6 +147,7 @@ class Importer:
             version=tool.version,
             changes=changes,
             todo=todo,
+            specs=(before, spec) if stored and changes else None,
         )
 
 

@@ -1,12 +1,14 @@
 """What an import did, and what is left for an admin to do."""
 
 import json
-from typing import Literal
+from typing import Literal, Self
 
 from pydantic import BaseModel, Field
 from pydantic.json_schema import SkipJsonSchema
 
 from toolhost.tools.replay.differences import diff_of, json_text
+from toolhost.tools.saved_tests import SavedTests, Verdict
+from toolhost.tools.spec import Tool, ToolSpec
 
 MAX_INLINE_LENGTH = 100
 
@@ -63,8 +65,23 @@ class Imported(BaseModel):
         default=[], description="From what is stored. Of a new tool, the safety settings that it brings."
     )
     todo: list[Todo] = []
+    tests: int = Field(default=0, description="How many saved tests were replayed on a tool that differs.")
+    broken: list[Verdict] = Field(default=[], description="Those that passed before, and fail on the file's.")
+    specs: SkipJsonSchema[tuple[ToolSpec, ToolSpec] | None] = Field(default=None, exclude=True, repr=False)
+    """Of such a tool: before and after."""
 
 
 class ImportReport(BaseModel):
     items: list[Imported]
     preview: bool = False
+
+    def replay_tests(self, tests: SavedTests) -> Self:
+        """After the import's transaction, which must not wait for runs."""
+        # A preview has not kept the libraries that it would create, so their users cannot run.
+        if self.preview and any(item.kind == "library" and item.outcome == "created" for item in self.items):
+            return self
+        for item in self.items:
+            if item.specs:
+                before, after = (Tool(spec, item.id) for spec in item.specs)
+                item.tests, item.broken = tests.broken_by(before, after)
+        return self
