@@ -2,6 +2,7 @@ import pytest
 
 from tests.support.npm_registry import npm_registry
 from tests.support.projects import tool, write
+from toolhost import Toolhost
 
 
 @pytest.fixture
@@ -25,3 +26,12 @@ def shared_fork_servers(monkeypatch, fork_servers):
             return (lambda: None) if name == "close" else getattr(fork_servers, name)
 
     monkeypatch.setattr("toolhost.host.ForkServers", Lent)
+
+
+@pytest.fixture(scope="session")
+def another_host(migrated_sqlite, fork_servers):
+    def opened(home):
+        write(home, {"toolhost.db": migrated_sqlite})
+        return Toolhost(home, fork_servers=fork_servers, database_url=f"sqlite:///{home}/toolhost.db")
+
+    return opened

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from tests.support.embeddings import use_endpoint
 from tests.support.libraries import PRICE, add, tax
 from tests.support.pdfs import pdf_of, text_page
-from tests.support.projects import DOUBLE, another_host, command, commit, contents, tool, write
+from tests.support.projects import DOUBLE, command, commit, contents, tool, write
 from tests.support.scripts import store
 from tests.support.signatures import NODE, fields_of, json_values, value_types
 from tests.support.web_server import Reply
@@ -138,7 +138,7 @@ _TOOLS = st.fixed_dictionaries(
         "parameters": fields_of(value_types).map(
             lambda fields: [each | {"required": False} for each in fields]
         ),
-        "grants": st.just(["forum_write"]),
+        "grants": st.just(["forum_admin"]),
         "allowed_hosts": st.just(["b.example", "*.a.example"]),
         "limits": st.just({"cpu_ms": 900}),
         "connections": st.just(["crm"]),
@@ -183,12 +183,12 @@ def as_stored(host):
 @settings(max_examples=10, phases=[Phase.generate])
 @given(_TOOLS, _PERSONAS, json_values, _TEXT, st.booleans())
 def test_a_pull_and_a_push_to_an_empty_site_give_the_same_site(
-    tmp_path_factory, migrated_sqlite, fork_servers, fields, persona, output, text, enabled
+    tmp_path_factory, another_host, fields, persona, output, text, enabled
 ):
     here = tmp_path_factory.mktemp("sites")
     with (
-        another_host(here / "a", migrated_sqlite, fork_servers) as first,
-        another_host(here / "b", migrated_sqlite, fork_servers) as second,
+        another_host(here / "a") as first,
+        another_host(here / "b") as second,
     ):
         add(first, "tax", tax(19))
         script = (

@@ -110,13 +110,13 @@ def test_a_test_that_the_folder_dropped_does_not_count(host, folder):
 def test_gains_come_first_and_lacks_last(host, folder):
     push(write(folder, tool(settings="requires_approval: true\nallowed_hosts: ['*.a.example']\n")))
     wider = (
-        "grants: [forum_write]\nallowed_hosts: [x.a.example, b.example]\nprivate_hosts: [10.0.0.1]\n"
+        "grants: [forum_admin]\nallowed_hosts: [x.a.example, b.example]\nprivate_hosts: [10.0.0.1]\n"
         "secret_contracts: [{alias: key}]\nconnections: [crm]\nlimits: {heap_mb: 500}\n"
     )
     told = command("diff", write(folder, tool(settings=wider)))
     gains = [line.removeprefix("  tools/double ") for line in told.partition("\n\n")[0].splitlines()]
     assert gains == [
-        *("Gains in rights:", "gets the grant forum_write", "may reach the private host 10.0.0.1"),
+        *("Gains in rights:", "gets the grant forum_admin", "may reach the private host 10.0.0.1"),
         *("may reach b.example", "no longer needs approval", "asks for the secret key"),
         *("asks for the connection crm", f"has heap_mb raised from {host.settings.limits.heap_mb} to 500"),
     ]

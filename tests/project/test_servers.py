@@ -6,7 +6,7 @@ from contextlib import ExitStack
 import pytest
 
 from tests.support.api import new_key
-from tests.support.projects import another_host, command, commit, contents, write
+from tests.support.projects import command, commit, contents, write
 from tests.support.server import Server
 
 TICKET = {
@@ -17,6 +17,7 @@ parameters:
   - {name: id, type: string, required: true}
 secret_contracts:
   - alias: token
+allowed_hosts: [127.0.0.1]
 """,
     "tools/ticket/script.ts": """\
 import shout from "shout";
@@ -34,7 +35,7 @@ export async function invoke(params: Params) {
 
 @pytest.mark.slow
 def test_a_repository_goes_from_init_to_two_servers(
-    host, tmp_path, registry, web_server, migrated_sqlite, fork_servers, monkeypatch
+    host, tmp_path, registry, web_server, another_host, monkeypatch
 ):
     registry.publish("shout", "module.exports = (text) => text.toUpperCase()")
     web_server.on("*", "a bug")
@@ -48,7 +49,7 @@ def test_a_repository_goes_from_init_to_two_servers(
 
     with ExitStack() as opened:
         for name in ("staging", "production"):
-            site = opened.enter_context(another_host(tmp_path / name, migrated_sqlite, fork_servers))
+            site = opened.enter_context(another_host(tmp_path / name))
             database = f"sqlite:///{tmp_path / name}/toolhost.db"
             server = opened.enter_context(Server(home=tmp_path / name, database_url=database))
             remote = ("--server", server.url)

@@ -2,13 +2,11 @@
 
 import json
 import subprocess
-from contextlib import contextmanager
 from pathlib import Path
 
 from click.testing import CliRunner
 
 from tests.support.needs import program
-from toolhost import Toolhost
 from toolhost.cli.root import root
 
 DOUBLE = "function invoke(params) { return params.n * 2 }\n"
@@ -45,10 +43,3 @@ def commit(folder):
     for step in (["init", "-q"], ["add", "-A"], ["commit", "-qm", "Change", "--no-gpg-sign"]):
         subprocess.run([*git, *step], check=True)
     return subprocess.check_output([*git, "rev-parse", "HEAD"], text=True).strip()
-
-
-@contextmanager
-def another_host(home, migrated_sqlite, fork_servers):
-    write(home, {"toolhost.db": migrated_sqlite})
-    with Toolhost(home, fork_servers=fork_servers, database_url=f"sqlite:///{home}/toolhost.db") as host:
-        yield host
