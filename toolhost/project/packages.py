@@ -93,8 +93,8 @@ def write(root: Path, items: Sequence[PackageItem]) -> None:
             manifest[kind] = {name: wanted for name, wanted in manifest[kind].items() if name not in ranges}
             locks |= {name: before for name in manifest[kind] if lock_file.has(before, name)}
     own: dict[str, Any] = {key: value for key, value in manifest.items() if key.endswith("ependencies")}
-    named = {key: manifest[key] for key in ("name", "version") if key in manifest}
-    packages = {"": named | own, **lock_file.merged(locks)}
+    named: dict[str, Any] = {key: manifest[key] for key in ("name", "version") if key in manifest}
+    packages: Lock = {"": named | own, **lock_file.merged(locks)}
     write_json(path, manifest)
     write_json(root / LOCK_FILE, {**named, "lockfileVersion": 3, "requires": True, "packages": packages})
 
