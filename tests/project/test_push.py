@@ -129,6 +129,22 @@ def test_gains_come_first_and_lacks_last(host, folder):
     assert "double:key" not in told
 
 
+def test_tags_approvers_personas_and_automations_gain_rights_too(host, folder):
+    push(write(folder, tool(settings="requires_approval: true\n") | PERSONA))
+    persona = "tools: [double]\ntool_tags: [shop]\ntool_mode: code\nallowed_groups: [everyone]\n"
+    files = tool(settings="requires_approval: true\napprover: asker\ntags: [shop]\n") | {
+        "personas/helper/persona.yaml": persona + "allow_topic_mentions: true\n",
+        "automations/triage.yaml": "persona: helper\ntrigger: post_created\nreply: post\n",
+    }
+    changes = json.loads(command("diff", write(folder, files), "--json"))["changes"]
+    assert [gain for change in changes for gain in change["gains"]] == [
+        *("can be approved by whoever asks", "goes to each persona and key with the tag shop"),
+        *("may call each tool with the tag shop", "runs code that the model writes"),
+        *("answers the group everyone", "answers topic mentions"),
+        *("sets off helper on post_created", "replies in public"),
+    ]
+
+
 def test_what_a_persona_or_a_tool_needs_must_be_there(host, folder):
     write(folder, tool(settings="uses: [other]\n") | PERSONA | {"personas/helper/persona.yaml": "model: big"})
     told = push(folder, status=1)

@@ -24,8 +24,10 @@ def gains_between(old: AnyItem | None, new: AnyItem, limits: Limits) -> list[str
 
 
 def _of_tool(old: ToolSpec | None, new: ToolSpec, site: Limits) -> Iterator[str]:
-    nothing = {"grants": (), "private_hosts": (), "secret_contracts": (), "connections": (), "uses": ()}
-    old = old or new.model_copy(update={**nothing, "limits": ToolLimits()})
+    nothing = dict.fromkeys(
+        ("grants", "private_hosts", "secret_contracts", "connections", "uses", "tags"), ()
+    )
+    old = old or new.model_copy(update={**nothing, "limits": ToolLimits(), "read_only": False})
     allowed = stricter_settings(old, {key: getattr(new, key) for key in ADMIN_FIELDS}, site)
     yield from _added("gets the grant", old.grants, new.grants)
     yield from _added("may reach the private host", allowed["private_hosts"], new.private_hosts)
@@ -35,6 +37,11 @@ def _of_tool(old: ToolSpec | None, new: ToolSpec, site: Limits) -> Iterator[str]
         yield from _added("may reach", allowed["allowed_hosts"], new.allowed_hosts)
     if old.requires_approval > new.requires_approval:
         yield "no longer needs approval"
+    elif old.requires_approval and old.approver == "admin" != new.approver:
+        yield "can be approved by whoever asks"
+    if new.read_only > old.read_only:
+        yield "tells MCP clients that it changes nothing"
+    yield from _added("goes to each persona and key with the tag", old.tags, new.tags)
     yield from _added("asks for the secret", old.secret_aliases, new.secret_aliases)
     yield from _added("asks for the connection", old.connections, new.connections)
     yield from _added("may call the tool", old.uses, new.uses)
@@ -50,6 +57,9 @@ def _of_persona(old: Persona | None, new: Persona) -> Iterator[str]:
     old = old or Persona(system_prompt=new.system_prompt)
     had, has = ([tool.reference for tool in each.tools] for each in (old, new))
     yield from _added("may call the tool", had, has)
+    yield from _added("may call each tool with the tag", old.tool_tags, new.tool_tags)
+    if new.tool_mode == "code" != old.tool_mode:
+        yield "runs code that the model writes"
     yield from _added("answers the group", old.allowed_groups, new.allowed_groups)
     for name in Persona.model_fields:
         if name.startswith("allow_") and getattr(new, name) > getattr(old, name):
