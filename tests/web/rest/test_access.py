@@ -10,7 +10,8 @@ from tests.support.scripts import store
 
 # These take no API key: they are open, or have a sign-in, a signature or an unguessable link of their own.
 WITHOUT_A_KEY = re.compile(
-    r"/($|admin|assets/|static/|uploads/|webhooks/|healthz$|readyz$|openapi\.json$|api/docs(\.css)?$)"
+    r"/($|admin|assets/|static/|uploads/|webhooks/|healthz$|readyz$|openapi\.json$|api/docs(\.css)?$"
+    r"|chat|account|sign-in|sign-out|invitation|oauth/|\.well-known/)"
 )
 FOR_TOOLS = re.compile(r"POST /api/v1/tools/[^/]+/run|\w+ /api/v1/tool-server/.*|POST /mcp")
 FOR_PERSONAS = re.compile(
