@@ -49,6 +49,12 @@ def test_a_push_stores_what_differs_and_notes_the_commit(host, folder):
     ]
 
 
+def test_a_tests_name_that_no_database_takes_is_stored_once(host, folder):
+    push(write(folder, tool(test=r'{"name": "a\u0000\ud800", "params": {"n": 2}, "expect": {"output": 4}}')))
+    assert [test.name for test in host.tests.of(1)] == ["a\ufffd\ufffd"]
+    assert "No changes" in push(folder)
+
+
 def test_a_push_asks_first_and_a_diff_changes_nothing(host, folder):
     assert "Create tools/double\n" in command("diff", folder)
     command("diff", folder, "--exit-code", status=1)

@@ -18,6 +18,7 @@ from ruamel.yaml.nodes import MappingNode, Node, SequenceNode
 
 from toolhost.errors import InvalidError, LimitError
 from toolhost.project.items import as_in_git
+from toolhost.text import well_formed
 from toolhost.tools.types.scalars import parse_json
 from toolhost.validation import MAX_PROBLEMS_SHOWN, read_up_to
 
@@ -59,7 +60,8 @@ def write_text(path: Path, text: str) -> None:
 
 def read_json(path: Path) -> dict[str, Any]:
     try:
-        return _mapping(path, parse_json(read_text(path)))
+        value = parse_json(text := read_text(path))
+        return _mapping(path, well_formed(value) if "\\ud" in text.lower() else value)
     except json.JSONDecodeError as error:
         raise InvalidError(f"{path}:{error.lineno}: this is not JSON. {error.msg}.") from None
     except (ValueError, RecursionError) as error:

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, Field
 
+from toolhost.text import storable
 from toolhost.tools.run import Call, EntryPoint, ErrorKind, RecordedCall, Recording, Run, RunError, Usage
 from toolhost.tools.saved_tests import MAX_NAME_LENGTH
 from toolhost.tools.types.model import NOT_BLANK, Declaration
@@ -13,7 +14,7 @@ from toolhost.validation import UtcDatetime
 _MADE_BY_ADMINS = ("bench", "cli")
 """Any other run may be a user's, or a replay of one."""
 _UNFINISHED = "unfinished"
-_ONE_LINE = AfterValidator(lambda name: " ".join(name.split()))
+_ONE_LINE = AfterValidator(lambda name: " ".join(storable(name).split()))
 
 
 class ExpectedError(Declaration):
