@@ -23,12 +23,12 @@ STEPS = """function invoke() {
 def post(app, host):
     key = new_key(host).key
 
-    def send(method, headers=None, request_id=1, to=app, **params):
+    def send(method, headers=None, to=app, url="/mcp", **params):
         message = {"jsonrpc": "2.0", "method": method, "params": params}
         if not method.startswith("notifications/"):
-            message["id"] = request_id
+            message["id"] = 1
         headers = ACCEPT | {"Authorization": f"Bearer {key}"} | (headers or {})
-        return to.test_client().post("/mcp", json=message, headers=headers)
+        return to.test_client().post(url, json=message, headers=headers)
 
     return send
 
@@ -98,3 +98,14 @@ def test_a_page_of_another_origin_runs_nothing_until_it_is_listed(host, post):
     assert post("tools/call", page, name="probe").status_code == 200
     with pytest.raises(InvalidError, match="must be origins"):
         Settings.load(mcp_origins="app.example")
+
+
+def test_cancelling_run_code_ends_the_tools_that_it_called(host, post, web_server):
+    store(host, f"function invoke() {{ http.get('{web_server.on('/begun', '')}'); sleep(25000) }}")
+    code = {"code": "await tools.probe({})"}
+    with ThreadPoolExecutor(1) as thread:
+        call = thread.submit(post, "tools/call", url="/mcp?mode=code", name="run_code", arguments=code)
+        wait_until(lambda: web_server.requests)
+        post("notifications/cancelled", requestId=1)
+        assert call.result().json["result"]["isError"]
+    wait_until(lambda: [run.error_kind for run in host.history.search().items] == ["stopped"] * 2)

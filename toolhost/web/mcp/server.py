@@ -18,6 +18,7 @@ from toolhost.context import Context
 from toolhost.errors import InvalidError, NotFoundError, ToolhostError
 from toolhost.host import Toolhost
 from toolhost.stopping import StopSignal
+from toolhost.text import clip
 from toolhost.tools.spec import StoredTool
 from toolhost.web.authorization import run_options, runnable_tool, runnable_tools
 from toolhost.web.mcp.code_mode import CodeMode
@@ -116,6 +117,10 @@ class ToolServer:
             for tool in runnable_tools(self._host.tools, self._caller.scopes):
                 if tool.spec.model_name == name:
                     return tool
+            if self._caller.kind in ("member", "account"):
+                raise NotFoundError(
+                    f"There is no enabled tool {clip(name, 100)!r} that you may run."
+                ) from None
             raise
 
 

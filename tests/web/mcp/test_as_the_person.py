@@ -1,0 +1,34 @@
+"""A client's calls reach what is its person's own."""
+
+import json
+
+from tests.support.discourse_stand_in.fixtures import stand_in  # noqa: F401
+from tests.support.oauth_client import OAuthClient
+from tests.support.oidc import OidcProvider
+from tests.support.scripts import store
+from tests.web.chat.chatting import CALLBACK, Member, personal_site
+from tests.web.people.test_discourse_connect import forum, sign_in  # noqa: F401
+
+
+def both_ways(client, name, params):
+    """The results of a direct call, and of one from code."""
+    code = {"code": f"return await tools.{name}({json.dumps(params)})"}
+    direct = client.send("tools/call", name=name, arguments=params)
+    in_code = client.send("tools/call", "/mcp?mode=code", name="run_code", arguments=code)
+    return [answer.json["result"]["structuredContent"]["result"] for answer in (direct, in_code)]
+
+
+def test_each_client_uses_its_own_persons_connection(app, host, model):
+    with OidcProvider(CALLBACK) as provider:
+        personal_site(host, provider)
+        members = {name: Member(app, name) for name in ("mia", "max")}
+        for name, member in members.items():
+            member.connect(provider, f"{name}-there")
+        for name, member in members.items():
+            results = both_ways(OAuthClient(app).connect(member.client), "get", {"url": f"{provider.url}/me"})
+            assert [json.loads(body)["sub"] for _status, body in results] == [f"{name}-there"] * 2
+
+
+def test_someone_who_came_through_the_forum_is_its_user(app, host, forum):  # noqa: F811
+    store(host, "function invoke() { return context.username }")
+    assert both_ways(OAuthClient(app).connect(sign_in(app)), "probe", {}) == ["sam", "sam"]
