@@ -14,6 +14,7 @@ from tests.support.api import app, model
 from tests.support.browser import PASSWORD
 from tests.support.members import member_client
 from tests.support.model_servers import call
+from tests.support.oauth_client import OAuthClient
 from tests.support.panel_client import PanelClient
 from tests.web.chat.chatting import Member, store_refund
 from toolhost.accounts.identities import Profile
@@ -28,6 +29,8 @@ PUBLIC = {
     *("api_docs.description", "api_docs.page", "api_docs.style_sheet", "served_uploads.serve"),
     *("sign_in.sign_in", "sign_in.sign_out", "sign_in.invitation", "panel.account.sign_in"),
     *("panel.account.welcome", "provider_sign_in.begin", "provider_sign_in.callback", "webhooks.discourse"),
+    *("oauth.describe_resource", "oauth.describe_server", "oauth.register", "oauth.issue_tokens"),
+    "mcp.refuse_other_methods",
 }
 FOR_MEMBERS = ("/chat", "/account", "/oauth/authorize")
 COUNTERS = ("rate_windows", "daily_spending", "model_usage", "run_tall", "job_", "leases")
@@ -35,7 +38,7 @@ COUNTERS = ("rate_windows", "daily_spending", "model_usage", "run_tall", "job_",
 
 @pytest.fixture
 def mia(app, host, model):
-    """She has an answer, a file, a call that waits for her approval, and a linked provider."""
+    """She has an answer, a file, a call that waits for her approval, a linked provider and an MCP client."""
     store_refund(host, approver="asker")
     model.will(f"Hello, {HERS}", call("refund", order_id=9), *["Done."] * 10)
     mia = Member(app, "mia")
@@ -44,6 +47,7 @@ def mia(app, host, model):
     spec = ProviderSpec(name="Acme", issuer=model.url, client_id="toolhost", enabled=False)
     provider = host.services.providers.create(spec)
     host.services.identities.link(mia.person.reference, provider.id, Profile("1", HERS, HERS, None, ()))
+    OAuthClient(app, client_name=HERS).connect(mia.client)
     return mia
 
 
@@ -66,7 +70,8 @@ def walk(app, client, mia, *, with_csrf_token=True):
 
 def harmless_first(rule):
     """Or a route would find nothing left to show or to change."""
-    return rule.endpoint == "sign_in.sign_out", "delete" in rule.endpoint, "GET" not in rule.methods
+    ends_the_session = rule.endpoint == "sign_in.sign_out", rule.endpoint == "account.unlink"
+    return *ends_the_session, "delete" in rule.endpoint, "GET" not in rule.methods
 
 
 def where(answers, holds):
@@ -99,8 +104,16 @@ def test_a_member_reaches_only_the_members_pages(app, host, mia):
     assert {status for route, status in guarded.items() if route[2].startswith("/admin")} == {403}
     assert where(answers, lambda answer: answer.status_code == 500) == set()
     # So the same walk by someone else does ask for her records, and would change them.
-    assert {route[0] for route in where(answers, shows_hers)} >= {"chat.pages.file", "account.index"}
-    assert {table for table, _row in before - rows(host)} >= {"conversations", "identities"}
+    assert {route[0] for route in where(answers, shows_hers)} >= {
+        "chat.pages.file",
+        "account.index",
+        "own_clients.index",
+    }
+    assert {table for table, _row in before - rows(host)} >= {
+        "conversations",
+        "identities",
+        "oauth_authorizations",
+    }
 
 
 def test_another_member_sees_and_changes_nothing_of_hers(app, host, mia):

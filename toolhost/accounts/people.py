@@ -15,6 +15,7 @@ from toolhost.db.admins import AdminRow, AdminSessionRow
 from toolhost.db.base import now
 from toolhost.db.database import Database
 from toolhost.db.members import IdentityRow, MemberRow, MemberSessionRow, ProviderRow
+from toolhost.db.oauth import AuthorizationRow
 
 
 @dataclass(frozen=True)
@@ -77,10 +78,12 @@ class People:
         return (self._members if person.is_member else self._admins).start_session(person.id)
 
     def end_sessions(self, reference: str) -> None:
+        """And their MCP clients, which any of those sessions may have allowed."""
         kind, _, number = reference.partition(":")
         owner = MemberSessionRow.member_id if kind == "member" else AdminSessionRow.admin_id
         with self._database.write() as session:
             session.execute(delete(owner.class_).where(owner == int(number)))
+            session.execute(delete(AuthorizationRow).filter_by(**{owner.key: int(number)}))
 
 
 def _of_admin(session: Session, admin: Admin) -> Person:

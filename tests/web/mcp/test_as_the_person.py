@@ -8,6 +8,7 @@ from tests.support.oidc import OidcProvider
 from tests.support.scripts import store
 from tests.web.chat.chatting import CALLBACK, Member, personal_site
 from tests.web.people.test_discourse_connect import forum, sign_in  # noqa: F401
+from toolhost.accounts.groups import GroupSpec
 
 
 def both_ways(client, name, params):
@@ -30,5 +31,7 @@ def test_each_client_uses_its_own_persons_connection(app, host, model):
 
 
 def test_someone_who_came_through_the_forum_is_its_user(app, host, forum):  # noqa: F811
+    group = host.services.groups.get("support")
+    host.services.groups.update(group.id, GroupSpec(name="support", tools=("*",), admits=group.admits))
     store(host, "function invoke() { return context.username }")
     assert both_ways(OAuthClient(app).connect(sign_in(app)), "probe", {}) == ["sam", "sam"]

@@ -164,7 +164,7 @@ def test_a_client_can_hand_its_tokens_back(host, mia, desk, kind):
     assert not desk.is_admitted() and actions(host) == ["client.sign_out", "client.allow"]
 
 
-@pytest.mark.parametrize("event", ["disabled", "deleted", "new password"])
+@pytest.mark.parametrize("event", ["disabled", "deleted", "unlinked", "new password"])
 def test_what_ends_a_members_sessions_ends_their_clients(host, mia, desk, event):
     desk.connect(mia)
     members, member_id = host.services.members, mia.person.id
@@ -173,6 +173,8 @@ def test_what_ends_a_members_sessions_ends_their_clients(host, mia, desk, event)
             members.update(member_id, MemberSettings(name="mia", groups=("mia",), enabled=enabled))
     elif event == "deleted":
         members.delete(member_id)
+    elif event == "unlinked":
+        host.services.people.end_sessions(mia.person.reference)
     else:
         members.set_password("mia", PASSWORD)
     assert not desk.is_admitted() and error_of(desk.refresh()) == (400, "invalid_grant")

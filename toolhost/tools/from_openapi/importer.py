@@ -160,6 +160,7 @@ def _spec(api: Api, name: str, choices: Choices) -> _Made:
                 "allowed_hosts": [host],
                 "private_hosts": [_with_port(choices.base_url)] if choices.allow_private else [],
                 "parallel_safe": reads,
+                "read_only": reads,
                 "requires_approval": choices.approve_writes and not reads,
             }
         )
