@@ -16,7 +16,7 @@ from toolhost.accounts.caller import Caller
 from toolhost.admin.imports import import_openapi
 from toolhost.tools.from_openapi import Api, Choices
 from toolhost.tools.from_openapi.importer import MAX_TOOLS_AT_ONCE
-from toolhost.tools.search import text_of
+from toolhost.tools.search import texts_of
 
 CACHE = user_cache_path("toolhost-benchmarks")
 GITHUB_VERSION, LEADERBOARD_VERSION = "24.0.0", "2026.3.23"
@@ -73,7 +73,7 @@ def embed_tools(host: Toolhost) -> None:
     """Does now what the first search starts in the background."""
     index = host.services.index
     index.try_embedding_model(index.embedding_model())
-    index.tool_vectors.fill([text_of(tool.spec) for tool in host.tools.catalogs.current().tools])
+    index.tool_vectors.fill(texts_of(host.tools.catalogs.current()))
 
 
 def _spec(function: dict[str, Any]) -> ToolSpec:
@@ -85,7 +85,8 @@ def _spec(function: dict[str, Any]) -> ToolSpec:
 
 
 def _tool_name(function_name: str) -> str:
-    return re.sub(r"\W", "_", function_name)
+    """The last underscore, which a search ignores, keeps it apart from GitHub's names."""
+    return re.sub(r"\W", "_", function_name) + "_"
 
 
 def _records(file: IO[bytes]) -> list[Any]:

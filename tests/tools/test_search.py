@@ -66,6 +66,16 @@ def test_a_query_is_never_syntax(host, tools, embedded, query):
     assert sorted(found(host, query)) == sorted(TOOLS)
 
 
+def test_a_long_description_does_not_hide_a_tool_from_its_own_name(host, tools, embedded):
+    notes = "Pull requests count too, and media types apply. " * 20
+    store(host, "function invoke() {}", "list_issues", summary="List issues", description=notes)
+    for kind in ("events", "types", "labels"):
+        store(host, "function invoke() {}", kind, summary=kind, description=f"Lists issue {kind}.")
+    for number in range(4):
+        described(host, f"other_{number}", "Nothing.")
+    assert found(host, "list issues")[0] == "list_issues"
+
+
 def test_a_tool_is_embedded_once_until_its_text_changes(host, tools, embedded):
     found(host, "kitten")
     embedded.clear()
@@ -76,9 +86,9 @@ def test_a_tool_is_embedded_once_until_its_text_changes(host, tools, embedded):
 
     edit(host, tools["order"], description="Buys a cat, a cat and a cat.", summary="Buys a cat")
     assert found(host, "kitten")[0] == "order"
-    assert len(embedded) == 3
+    assert len(embedded) == 4
     with host.services.database.read() as session:
-        assert session.scalar(select(func.count()).select_from(ToolVectorRow)) == len(TOOLS)
+        assert session.scalar(select(func.count()).select_from(ToolVectorRow)) == 2 * len(TOOLS)
 
 
 def test_an_edit_is_found_by_its_words_while_its_vector_is_awaited(host, tools, web_server, monkeypatch):

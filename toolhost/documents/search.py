@@ -92,19 +92,20 @@ class Search:
         vectors: Mapping[int, Vectors | None],
         count: int,
     ) -> dict[int, float]:
-        terms, sole = terms_of(query), sole_term(query)
-        matches = self._rare_terms.matches(connection, owner.id, builds, terms)
-        found = {term: ids for term, ids in matches.items() if ids}
-        rankings = [self._finder.ranked(connection, builds, found, count)] if found else []
+        by_meaning = []
         for model_id, vector in vectors.items():
             its_builds = [build for build in builds if build.model_id == model_id]
             if its_builds and vector is not None:
-                rankings.append(self._finder.nearest(connection, its_builds, vector, count))
+                by_meaning.append(self._finder.nearest(connection, its_builds, vector, count))
+        terms, sole = terms_of(query), sole_term(query)
+        matches = self._rare_terms.matches(connection, owner.id, builds, terms)
+        found = {term: ids for term, ids in matches.items() if ids}
+        by_words = self._finder.ranked(connection, builds, found, count) if found else {}
         if sole and sole not in matches:
             # Too common to rank by, yet all that was asked for.
             matches |= self._finder.matching(connection, owner.id, builds, [sole], COMMON_ABOVE)
         exact = {term: ids for term, ids in matches.items() if terms[term]}
-        return fuse(map(ranks_of, rankings), exact, sole)
+        return fuse(map(ranks_of, [by_words, *by_meaning]), exact, sole)
 
 
 def _ids(owner: Owner) -> dict[str, int | None]:

@@ -2,6 +2,7 @@
 
 import re
 import sqlite3
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
 from itertools import islice
@@ -22,6 +23,8 @@ if TYPE_CHECKING:
 
 SEARCH_TOOLS = "search_tools"
 USUAL_HITS, MAX_HITS = 5, 20
+# A title is also ranked alone. Otherwise a long description would hide a tool from its own name.
+_FIELDS = ("titles", "texts")
 _INNER_BREAK = re.compile(r"_+|(?<=[a-z0-9])(?=[A-Z])")
 
 
@@ -34,9 +37,9 @@ class ToolSearch:
         self._indexed: Catalog | None = None
         self._texts: Sequence[str] = ()
         self._words = sqlite3.connect(":memory:", check_same_thread=False)
-        self._words.execute(
-            "CREATE VIRTUAL TABLE tools USING fts5(text, tokenize='porter unicode61 remove_diacritics 2')"
-        )
+        tokenizer = "porter unicode61 remove_diacritics 2"
+        for field in _FIELDS:
+            self._words.execute(f"CREATE VIRTUAL TABLE {field} USING fts5(text, tokenize='{tokenizer}')")
 
     def find(
         self, catalog: Catalog, query: str, is_allowed: Callable[[StoredTool], bool], limit: int
@@ -61,7 +64,10 @@ class ToolSearch:
             texts = self._index(catalog)
             scores = self._bm25(list(terms))
             exact = {term: list(self._bm25([term])) for term in terms if terms[term]}
-        similarities = self._vectors.similarities(texts, query)
+        similarities: dict[int, float] = {}
+        for number, similarity in self._vectors.similarities(texts, query).items():
+            position = number // len(_FIELDS)
+            similarities[position] = max(similarity, similarities.get(position, -1))
 
         def candidates(scores: Mapping[int, float]) -> Ranks:
             best_first = filter(allowed, sorted(scores, key=lambda position: -scores[position]))
@@ -75,25 +81,38 @@ class ToolSearch:
 
     def _index(self, catalog: Catalog) -> Sequence[str]:
         if self._indexed is not catalog:
-            texts = [text_of(tool.spec) for tool in catalog.tools]
+            texts = texts_of(catalog)
             with self._words:
-                self._words.execute("DELETE FROM tools")
-                rows = enumerate(words_of(text) or text for text in texts)
-                self._words.executemany("INSERT INTO tools (rowid, text) VALUES (?, ?)", rows)
+                for number, field in enumerate(_FIELDS):
+                    self._words.execute(f"DELETE FROM {field}")
+                    rows = enumerate(words_of(text) or text for text in texts[number :: len(_FIELDS)])
+                    self._words.executemany(f"INSERT INTO {field} (rowid, text) VALUES (?, ?)", rows)
             self._indexed, self._texts = catalog, texts
         return self._texts
 
     def _bm25(self, terms: Sequence[str]) -> dict[int, float]:
-        return (
-            dict(self._words.execute("SELECT rowid, -rank FROM tools(?)", [any_of(terms)])) if terms else {}
-        )
+        scores: dict[int, float] = defaultdict(float)
+        for field in _FIELDS if terms else ():
+            for position, score in self._words.execute(
+                f"SELECT rowid, -rank FROM {field}(?)", [any_of(terms)]
+            ):
+                scores[position] += score
+        return scores
+
+
+def texts_of(catalog: Catalog) -> list[str]:
+    """Each tool's title, then its whole text."""
+    return [text for tool in catalog.tools for text in (_title_of(tool.spec), text_of(tool.spec))]
 
 
 def text_of(spec: ToolSpec) -> str:
-    """What is searched."""
     names = " ".join([*spec.tags, *(parameter.name for parameter in spec.parameters)])
-    summary = "" if spec.summary in spec.description else spec.summary
-    return storable("\n".join([_in_words(spec.tool_name), summary, spec.description, _in_words(names)]))
+    description = "" if spec.description == spec.summary else spec.description
+    return storable("\n".join([_title_of(spec), description, _in_words(names)]))
+
+
+def _title_of(spec: ToolSpec) -> str:
+    return storable(f"{_in_words(spec.tool_name)}\n{spec.summary}")
 
 
 def _in_words(names: str) -> str:
