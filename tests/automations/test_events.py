@@ -72,6 +72,16 @@ def test_on_another_site_one_with_categories_stops_and_says_so_until_it_is_saved
     assert len(outputs(host, automation)) == 1
 
 
+def test_categories_of_the_built_in_forum_are_not_taken_for_those_of_a_site(host, site):
+    host.services.forums.disconnect()
+    automation = automate(host, categories=["General"])
+    assert automation.stopped is None
+    connect_with_webhook(site.stand_in, host.services)
+    site.post(site.alice, site.public, "One")
+    assert "chosen on the built-in forum" in host.automations.store.get(automation.id).stopped
+    assert [one.state for one in firings(host, automation)] == ["skipped"]
+
+
 def test_an_event_that_comes_twice_runs_the_tool_once(host, site):
     automation = automate(host)
     site.report(site.post(site.bob, site.public, "Mine too."))

@@ -9,7 +9,7 @@ from toolhost.errors import ConflictError, InvalidError
     [
         ({"tool": {"requires_approval": True}}, "needs approval"),
         ({"tool": {"parameters": [{"name": "city", "type": "string", "required": True}]}}, "city"),
-        ({"categories": ["General"]}, "Connect a Discourse site"),
+        ({"categories": ["Nowhere"]}, "no category 'Nowhere'"),
     ],
 )
 def test_one_that_could_not_run_is_not_stored(host, fields, cause):

@@ -13,6 +13,7 @@ from toolhost.db.paging import PAGE_SIZE, Page, page_of
 from toolhost.db.site import SiteRow
 from toolhost.errors import ConflictError, InvalidError, NotFoundError
 from toolhost.forum import SYSTEM_READER
+from toolhost.forum.protocol import BUILT_IN_KEY
 from toolhost.personas.store import PersonaStore
 from toolhost.services import Services
 from toolhost.text import well_formed
@@ -20,7 +21,7 @@ from toolhost.tools.spec import ToolSpec
 from toolhost.tools.store import ToolStore
 
 Categories = tuple[str, tuple[int, ...]]
-"""A site's URL, and the ids of an automation's categories there."""
+"""A forum's key, and the ids of an automation's categories there."""
 
 
 class AutomationStore:
@@ -88,9 +89,6 @@ class AutomationStore:
         return deleted
 
     def find_categories(self, spec: AutomationSpec) -> Categories:
-        if spec.categories and self._services.site.get().live_forum is None:
-            # The built-in forum's ids would later match the wrong categories.
-            raise InvalidError("Connect a Discourse site before you name its categories.")
         forum, ids = self._services.forums.current(), []
         for name in spec.categories:
             if (category := forum.category(SYSTEM_READER, name)) is None:
@@ -107,9 +105,10 @@ def refuse_approval(tool: ToolSpec) -> None:
 def stop_reason(row: AutomationRow, forum_url: str | None) -> str | None:
     if not row.category_ids or forum_url in (None, row.forum_url):
         return None
+    chosen_on = "the built-in forum" if row.forum_url == BUILT_IN_KEY else row.forum_url or "another site"
     return (
-        f"Its categories were chosen on {row.forum_url or 'another site'}, so it does not run for "
-        f"{forum_url}. Check them and save it again."
+        f"Its categories were chosen on {chosen_on}, so it does not run for {forum_url}. "
+        "Check them and save it again."
     )
 
 

@@ -20,6 +20,8 @@ from toolhost.forum.values import (
     User,
 )
 
+BUILT_IN_KEY = "built-in"
+
 
 class ForumDeniedError(DeniedError):
     """The author may not do this, or cannot see where."""

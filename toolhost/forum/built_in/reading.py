@@ -25,6 +25,7 @@ from toolhost.forum.built_in.visibility import (
 )
 from toolhost.forum.identity import PUBLIC_READER, Reader
 from toolhost.forum.lookups import Lookups
+from toolhost.forum.protocol import BUILT_IN_KEY
 from toolhost.forum.values import (
     Category,
     Channel,
@@ -44,7 +45,7 @@ _FIRST_POSTS, _LAST_POSTS = ForumPostRow.post_number.asc(), ForumPostRow.post_nu
 class BuiltInReads:
     """The half of `Forum` that reads."""
 
-    key = "built-in"
+    key = BUILT_IN_KEY
     bot_username = "toolhost_bot"
 
     def __init__(self, database: Database, base_url: str) -> None:
