@@ -181,6 +181,18 @@ def test_a_reply_in_another_format_points_to_the_base_url(host, either_model, bo
         ask(host)
 
 
+def test_a_stream_that_was_not_asked_for_is_named_as_the_cause(host, either_model):
+    either_model.will(sse(either_model.events("Hi", [], ""), named=either_model.named_events))
+    with pytest.raises(ModelError, match="sent a stream of events, though it was asked for a whole answer"):
+        ask(host)
+
+
+def test_a_stream_in_another_format_points_to_the_base_url(host, model):
+    model.will(Reply(b"data: <html>\n\n", headers={"Content-Type": "text/event-stream"}))
+    with pytest.raises(ModelError, match="Check its base URL"):
+        ask(host, streaming=True)
+
+
 def test_an_error_that_comes_as_200_is_an_error(host, model):
     model.will(refusal("No credit", 200), sse([chunk(content="Hi"), {"error": {"message": "No credit"}}]))
     for streaming in (False, True):

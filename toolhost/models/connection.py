@@ -63,6 +63,7 @@ class Connection:
         exchange.is_wanted = lambda reply: self._is_wanted(request, reply)
         while True:
             request, exchange.attempt = request.for_software(self._software), Attempt()
+            exchange.asks_for_stream = request.streaming
             try:
                 return await (_stream if request.streaming else _fetch)(request, draft)
             except Exception as error:

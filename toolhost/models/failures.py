@@ -33,6 +33,8 @@ def describe(model: ModelSpec, exchange: Exchange, error: Exception) -> str:
         return f"could not finish its answer: {error}"
     if isinstance(error, EOFError) or "ended without a" in str(error):
         return "broke off before its answer was complete."
+    if not exchange.asks_for_stream and "text/event-stream" in reply.headers.get("content-type", ""):
+        return "sent a stream of events, though it was asked for a whole answer."
     return f"sent a reply that is not in {model.provider}'s format. Check its base URL, {model.url}."
 
 

@@ -48,6 +48,7 @@ class Exchange:
         self.deadline = time.monotonic() + seconds
         self.on_send = on_send
         self.attempt = Attempt()
+        self.asks_for_stream = False
         self.is_wanted: Callable[[httpx2.Response], bool] = lambda _reply: True
         self.kept_reply: httpx2.Response | None = None
         """Given to the SDK in place of sending its next request."""
