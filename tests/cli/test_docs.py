@@ -35,6 +35,13 @@ def test_documents_are_added_listed_searched_and_removed_without_a_server(manual
     assert json.loads(docs("list", "probe", "--json").stdout) == []
 
 
+def test_a_search_names_a_file_that_is_not_there(manual):
+    docs("add", "probe", manual)
+    found = docs("search", "probe", "automobile", "--file", "manual.md", "--file", "manuel.md")
+    assert "Wash your car." in found.stdout
+    assert "manuel.md" in found.stderr and "manual.md" not in found.stderr
+
+
 def test_add_waits_for_a_running_server(host, manual):
     host.services.jobs.start(host.services.index.handler)
     added = cli("docs", "add", "probe", manual)

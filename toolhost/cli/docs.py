@@ -91,9 +91,13 @@ def search(
 ) -> None:
     """Show what a search finds, as a script or a persona would get it."""
     with Toolhost() as host:
-        hits = host.services.index.search(
-            _owner(host, name, persona), query, filenames=filenames, limit=limit
-        )
+        index, owner = host.services.index, _owner(host, name, persona)
+        for filename in dict.fromkeys(filenames):
+            try:
+                index.get(owner, filename)
+            except NotFoundError as error:
+                note(f"Warning: {error}")
+        hits = index.search(owner, query, filenames=filenames, limit=limit)
     if as_json:
         print_json([hit.model_dump() for hit in hits])
         return
