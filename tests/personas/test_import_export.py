@@ -49,6 +49,7 @@ def test_an_import_drops_what_we_lack_and_lists_what_is_left(host, export, key):
     assert (spec.allowed_groups, spec.allow_topic_mentions) == (("staff",), False)
     checklist = " ".join(todo.message for todo in report.items[-1].todo)
     assert all(word in checklist for word in ("Google", "search_private", "Jira", "model add", "staff only"))
+    assert "toolhost persona set Helper --group GROUP --mentions" in checklist
 
 
 def test_empty_rows_from_an_editor_are_passed_over(host, export):

@@ -158,7 +158,8 @@ class ImportExport:
         if not stored:
             message = (
                 f"It is for {'staff only' if spec.allowed_groups else 'no group'}, and is off in the forum. "
-                "Change that on the Access tab, or: toolhost persona set"
+                "Change that on the Access tab, or: "
+                f"toolhost persona set {shlex.quote(spec.name)} --group GROUP --mentions"
             )
             todo.append(Todo(kind="changed", message=message))
         return Imported(
