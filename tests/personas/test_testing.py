@@ -8,8 +8,9 @@ from tests.support.model_servers import call
 from tests.support.personas import store_body, store_persona
 from tests.support.web_server import Reply
 from toolhost.accounts.caller import CLI
-from toolhost.admin import persona_tests
+from toolhost.admin import budgets, persona_tests
 from toolhost.errors import InvalidError, OutdatedError
+from toolhost.models.usage.budgets import BudgetSpec
 from toolhost.personas.chats import reply_of
 from toolhost.personas.events import TurnError
 from toolhost.personas.testing.case import CallPattern, Case
@@ -212,3 +213,12 @@ def test_a_turn_that_failed_is_no_test(host, model, shop):
 )
 def test_arguments_are_matched_as_far_as_they_are_named(wanted, given, fits):
     assert CallPattern(tool="a", arguments=wanted).fits("a", given) is fits
+
+
+def test_a_spent_budget_stops_the_trials(host, model, shop):
+    written(host, shop)
+    budgets.create(host, CLI, BudgetSpec(scope="persona", subject="Helper", tokens=1))
+    model.will("Hi", "Hi", "Hi")
+    last = run(host, 3).cases[0].scores[0].trials[-1]
+    assert "budget" in last.failures[0]
+    assert len(model.requests) <= 1
