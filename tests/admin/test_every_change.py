@@ -16,7 +16,7 @@ from toolhost.cli.root import root
 __all__ = ["app"]
 
 RUN_OR_CHAT = {
-    *("projects.test_project", "projects.run_project_tool"),
+    *("projects.test_project", "projects.test_project_persona", "projects.run_project_tool"),
     *("running_tools.run_tool", "openapi_tool_server.call_tool", "mcp.serve_mcp", "webhooks.discourse"),
     *("conversations.begin_conversation", "conversations.send_message", "conversations.resume_turn"),
     "openai-style_chat.complete_chat",

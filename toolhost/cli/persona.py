@@ -7,6 +7,7 @@ from toolhost import Toolhost
 from toolhost.accounts.caller import CLI
 from toolhost.admin import personas
 from toolhost.cli.output import json_option, note, print_json, print_table, say
+from toolhost.cli.persona_tests import tests_group
 from toolhost.errors import NotFoundError
 from toolhost.personas.spec import AttachedTool, Persona, StoredPersona, ToolMode
 from toolhost.validation import invalid_input
@@ -64,6 +65,9 @@ def _settings(command: Callable[..., None]) -> Callable[..., None]:
 @click.group("persona")
 def persona_command() -> None:
     """Manage personas."""
+
+
+persona_command.add_command(tests_group)
 
 
 @persona_command.command("add")

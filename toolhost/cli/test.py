@@ -1,6 +1,7 @@
 """toolhost test"""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -16,22 +17,45 @@ from toolhost.tools.saved_tests import SuiteResult
 
 
 @click.command("test")
-@click.argument("target", metavar="[DIR | TOOL]", required=False)
+@click.argument("target", metavar="[DIR | TOOL | PERSONA]", required=False)
 @click.option("--accept", is_flag=True, help="Make a folder's failing tests expect the new results.")
 @click.option("--junit", metavar="FILE", type=click.Path(path_type=Path), help="Also write JUnit XML.")
+@click.option(
+    "--personas", is_flag=True, help="Run the tests of a folder's or the site's personas, or of one."
+)
+@click.option("--model", "models", multiple=True, metavar="NAME", help="For --personas: ask this model.")
+@click.option("--version", "versions", multiple=True, type=int, help="For --personas: compare with this one.")
+@click.option("--only", multiple=True, metavar="NAME", help="For --personas: run only this test.")
+@click.option("--times", type=int, help="For --personas: trials of each test.")
+@click.option("--at-once", type=int, help="For --personas: trials under way at one time.")
 @server_option
 @json_option
 @click.pass_context
 def test_command(
     ctx: click.Context,
+    /,
     target: str | None,
     accept: bool,
     junit: Path | None,
     server: str | None,
     as_json: bool,
+    personas: bool,
+    **for_personas: Any,
 ) -> None:
-    """Replay the tests of a project's folder, of a stored TOOL, or of all. Nothing is sent or written."""
-    if _is_folder(target):
+    """Replay the tests of a project's folder, of a stored TOOL, or of all. Nothing is sent or written.
+
+    With --personas, real models are asked, and paid for.
+    """
+    if personas and not accept:
+        from toolhost.cli.persona_test_runs import PersonaRun, test_personas
+
+        run = PersonaRun(**for_personas)
+        passed = test_personas(target, run, junit_file=junit, server=server, as_json=as_json)
+    elif personas:
+        raise click.UsageError("--accept is for the tests of tools.")
+    elif any(value not in (None, ()) for value in for_personas.values()):
+        raise click.UsageError("--model, --version, --only, --times and --at-once need --personas.")
+    elif _is_folder(target):
         passed = test_folder(Path(target or "."), accept=accept, junit=junit, server=server, as_json=as_json)
     elif accept or server is not None:
         raise click.UsageError("--accept and --server need a project's folder.")

@@ -5,7 +5,7 @@ from toolhost.project.files import read_text, write_json, write_text
 from toolhost.project.folder import Folder
 from toolhost.project.items import ToolItem
 from toolhost.project.recorded_test import RecordedTest
-from toolhost.project.settings_files import AUTOMATION, LIBRARY, PERSONA, TOOL
+from toolhost.project.settings_files import AUTOMATION, CASE, LIBRARY, PERSONA, TOOL
 from toolhost.settings import BUNDLED
 from toolhost.tools.types.typescript import method_of, params_of
 
@@ -19,7 +19,7 @@ def write_shared(folder: Folder) -> None:
     ]
     typings = read_text(BUNDLED / "sandbox" / "toolhost.d.ts")
     write_text(folder.root / TYPINGS, f"{_HEADING}{typings}\n{''.join(modules)}")
-    schemas = {each.kind: each.schema() for each in (TOOL, LIBRARY, PERSONA, AUTOMATION)}
+    schemas = {each.kind: each.schema() for each in (TOOL, LIBRARY, PERSONA, CASE, AUTOMATION)}
     schemas["test"] = RecordedTest.model_json_schema() | {"required": ["expect"]}
     for kind, schema in schemas.items():
         write_json(folder.root / ".toolhost" / f"{kind}.schema.json", schema)

@@ -10,6 +10,7 @@ from pydantic import TypeAdapter
 
 from toolhost.documents import formats
 from toolhost.errors import InvalidError, ToolhostError
+from toolhost.personas.testing.case import Case
 from toolhost.project import packages
 from toolhost.project.files import located, read_json, read_text, read_yaml
 from toolhost.project.items import (
@@ -18,11 +19,12 @@ from toolhost.project.items import (
     DocumentItem,
     LibraryItem,
     PersonaItem,
+    PersonaTestItem,
     ToolItem,
     ToolTestItem,
 )
 from toolhost.project.recorded_test import RecordedTest
-from toolhost.project.settings_files import AUTOMATION, LIBRARY, PERSONA, TOOL
+from toolhost.project.settings_files import AUTOMATION, CASE, LIBRARY, PERSONA, TOOL
 from toolhost.tools.script_file import SCRIPT_SUFFIXES
 from toolhost.tools.spec import ToolSpec
 from toolhost.validation import read_up_to
@@ -117,7 +119,13 @@ class Folder:
         path, prompt = inside.one("persona", _YAML), inside.one("prompt", (".md", ".txt"))
         spec = PERSONA.checked(read_yaml(path), path, folder.name, (prompt, read_text(prompt)))
         self._add(persona := PersonaItem(spec=spec), path, prompt)
+        for file in _files(inside.get("tests"), _YAML):
+            self._add(PersonaTestItem(owner=persona.key, case=read_case(file)), file)
         return inside.documents(persona.key)
+
+
+def read_case(path: Path) -> Case:
+    return CASE.checked(read_yaml(path), path, path.stem, None)
 
 
 def is_project(root: Path) -> bool:

@@ -22,6 +22,7 @@ from toolhost.project.items import (
     DocumentItem,
     LibraryItem,
     PersonaItem,
+    PersonaTestItem,
     ToolItem,
     ToolTestItem,
 )
@@ -55,6 +56,13 @@ class Inventory:
                 item = ToolTestItem(owner=owner, test=portable_test(host, test.name, run))
                 load = partial(self._test, owner, test.tool_id, test.id)
                 self.stored[item.key] = Stored(test.id, item.digest, load, item.test.from_production)
+        for kept in host.cases.every():
+            if owner := owners.get(("persona", kept.persona_id)):
+                self._add(
+                    PersonaTestItem(owner=owner, case=kept.case),
+                    kept.id,
+                    is_implicit=kept.case.from_production,
+                )
         self._read_documents(owners)
         with host.services.database.read() as session:
             rows = session.execute(select(SyncRow.key, SyncRow.digest, SyncRow.pushed, SyncRow.earlier))

@@ -14,8 +14,10 @@ from toolhost.modules.libraries import LibrarySpec
 from toolhost.modules.packages.bundle import Lock
 from toolhost.modules.packages.names import NAME
 from toolhost.personas.spec import Persona
+from toolhost.personas.testing.case import Case
 from toolhost.project import lock_file
 from toolhost.project.recorded_test import RecordedTest
+from toolhost.text import storable
 from toolhost.tools.spec import ToolSpec
 from toolhost.tools.types.model import Declaration
 
@@ -24,7 +26,7 @@ _WINDOWS_LINE_END = re.compile(r"\r+\n")
 
 
 def key_of(*parts: str) -> str:
-    return "/".join(part.replace("%", "%25").replace("/", "%2F") for part in parts)
+    return "/".join(storable(part).replace("%", "%25").replace("/", "%2F") for part in parts)
 
 
 def name_in(key: str) -> str:
@@ -112,6 +114,9 @@ class PersonaItem(_Item):
     def key(self) -> str:
         return key_of("personas", self.spec.name)
 
+    def documents_among(self, digests: dict[str, str]) -> dict[str, str]:
+        return {key: digest for key, digest in digests.items() if key.startswith(f"{self.key}/documents/")}
+
     @field_validator("spec")
     @classmethod
     def _as_in_git(cls, spec: Persona) -> Persona:
@@ -137,6 +142,16 @@ class ToolTestItem(_Item):
         return f"{self.owner}/{key_of('tests', self.test.name)}"
 
 
+class PersonaTestItem(_Item):
+    kind: Literal["persona_test"] = "persona_test"
+    owner: Annotated[str, Field(pattern=r"^personas/[^/]+$")]
+    case: Case
+
+    @property
+    def key(self) -> str:
+        return f"{self.owner}/{key_of('tests', self.case.name)}"
+
+
 class DocumentItem(_Item):
     """A site keeps only the text of a document, so that is what is compared and sent."""
 
@@ -150,7 +165,16 @@ class DocumentItem(_Item):
         return f"{self.owner}/{key_of('documents', self.filename)}"
 
 
-AnyItem = PackageItem | LibraryItem | ToolItem | PersonaItem | AutomationItem | ToolTestItem | DocumentItem
+AnyItem = (
+    PackageItem
+    | LibraryItem
+    | ToolItem
+    | PersonaItem
+    | AutomationItem
+    | ToolTestItem
+    | PersonaTestItem
+    | DocumentItem
+)
 Item = Annotated[AnyItem, Field(discriminator="kind")]
 
 _ORDER = ("packages", "lib", "tools", "personas", "automations")

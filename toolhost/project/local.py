@@ -10,6 +10,7 @@ from toolhost.admin import projects
 from toolhost.admin.audit import require_admin
 from toolhost.errors import OutdatedError, ScriptSyntaxError
 from toolhost.host import Toolhost
+from toolhost.personas.testing.comparison import Report, finished
 from toolhost.project.drafts import Bench, try_out
 from toolhost.project.inventory import Inventory
 from toolhost.project.items import AnyItem, LibraryItem, ToolItem
@@ -17,6 +18,7 @@ from toolhost.project.messages import (
     Checks,
     Items,
     Keys,
+    PersonaSuite,
     Plan,
     Proposal,
     Pulled,
@@ -27,6 +29,7 @@ from toolhost.project.messages import (
     Trial,
     Tried,
 )
+from toolhost.project.persona_tests import run_suite
 from toolhost.project.plan import plan_for
 from toolhost.project.push import Pusher
 from toolhost.text import counted
@@ -64,6 +67,9 @@ class LocalSite:
         tools = {tool.key: tool for tool in suite.tools if tool.key not in problems}
         replays = [bench.replay(tools[test.owner], test) for test in suite.tests if test.owner in tools]
         return Checks(results=[*problems.values(), *replays])
+
+    def test_persona(self, suite: PersonaSuite) -> Report:
+        return finished(run_suite(self._host, self._caller, suite))
 
     def run(self, trial: Trial) -> Tried:
         return try_out(self._host, self._caller, trial)

@@ -5,7 +5,9 @@ from typing import Annotated, Any, Literal, Protocol
 from pydantic import BaseModel, ConfigDict, Field
 
 from toolhost.errors import ConflictError, InvalidError
-from toolhost.project.items import Item, LibraryItem, ToolItem, ToolTestItem
+from toolhost.personas.testing.case import Case
+from toolhost.personas.testing.comparison import Report, TrialOptions
+from toolhost.project.items import Item, LibraryItem, PersonaItem, ToolItem, ToolTestItem
 from toolhost.project.packages import SentBundle
 from toolhost.project.recorded_test import RecordedTest
 from toolhost.tools.import_export.report import Change as FieldChange
@@ -13,7 +15,7 @@ from toolhost.tools.replay import Replayed
 from toolhost.tools.run import Run
 from toolhost.uploads.given import EncodedFile
 
-Key = Annotated[str, Field(max_length=500, pattern=r"^(packages|lib|tools|personas|automations)/[^\x00]+$")]
+Key = Annotated[str, Field(max_length=1200, pattern=r"^(packages|lib|tools|personas|automations)/[^\x00]+$")]
 Digest = Annotated[str, Field(pattern=r"^[0-9a-f]{20}$")]
 
 
@@ -133,6 +135,14 @@ class Suite(Drafts):
     tests: list[ToolTestItem]
 
 
+class PersonaSuite(Drafts):
+    persona: PersonaItem
+    documents: dict[str, str] = Field(description="The digests of the persona's, which the site must have.")
+    tools: list[ToolItem]
+    cases: list[Case] = Field(min_length=1)
+    options: TrialOptions = Field(description="A variant with no version is the folder's.")
+
+
 class Trial(Drafts):
     tool: ToolItem
     is_bare: bool = Field(default=False, description="A file alone, which has nothing of a stored tool's.")
@@ -159,4 +169,5 @@ class Site(Protocol):
     def plan(self, proposal: Proposal) -> Plan: ...
     def push(self, push: Push) -> Pushed: ...
     def test(self, suite: Suite) -> Checks: ...
+    def test_persona(self, suite: PersonaSuite) -> Report: ...
     def run(self, trial: Trial) -> Tried: ...

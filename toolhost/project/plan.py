@@ -11,6 +11,7 @@ from toolhost.project.items import (
     AnyItem,
     DocumentItem,
     PackageItem,
+    PersonaTestItem,
     ToolItem,
     ToolTestItem,
     digest_of,
@@ -99,6 +100,8 @@ def _fields(item: AnyItem) -> dict[str, object]:
             return {"range": item.range, "versions": "\n".join(item.versions)}
         case ToolTestItem():
             return item.test.model_dump(mode="json")
+        case PersonaTestItem():
+            return item.case.model_dump(mode="json")
         case DocumentItem():
             return {"text": item.text}
         case ToolItem():

@@ -4,7 +4,17 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from toolhost.accounts.caller import Caller
-from toolhost.admin import automations, documents, libraries, packages, personas, projects, saved_tests, tools
+from toolhost.admin import (
+    automations,
+    documents,
+    libraries,
+    packages,
+    persona_tests,
+    personas,
+    projects,
+    saved_tests,
+    tools,
+)
 from toolhost.admin.audit import audited
 from toolhost.documents.owners import Owner
 from toolhost.errors import ConflictError, InvalidError, OutdatedError, ToolhostError
@@ -20,6 +30,7 @@ from toolhost.project.items import (
     LibraryItem,
     PackageItem,
     PersonaItem,
+    PersonaTestItem,
     ToolItem,
     ToolTestItem,
     key_of,
@@ -169,6 +180,8 @@ class Pusher:
             case ToolTestItem(test=test):
                 run = test.as_run(name_in(item.owner))
                 projects.save_test(host, caller, self._ids[item.owner], test.name, run, record_id)
+            case PersonaTestItem():
+                persona_tests.save(host, caller, self._ids[item.owner], item.case, case_id=record_id)
             case DocumentItem():
                 projects.save_document(host, caller, self._owner(item.key), item.filename, item.text)
 
@@ -206,6 +219,8 @@ class Pusher:
                 automations.delete(host, caller, record_id)
             case ["tools", _, "tests", _]:
                 saved_tests.delete(host, caller, host.tools.get_by_id(self._owner(key).id), record_id)
+            case ["personas", _, "tests", _]:
+                persona_tests.delete(host, caller, self._owner(key).id, record_id)
             case [_, _, "documents", _]:
                 documents.delete(host, caller, self._owner(key), name_in(key))
 

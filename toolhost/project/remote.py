@@ -8,10 +8,12 @@ import httpx
 from pydantic import BaseModel, RootModel, TypeAdapter
 
 from toolhost.errors import InvalidError, ToolhostError, UnauthenticatedError, UnavailableError
+from toolhost.personas.testing.comparison import Report
 from toolhost.project.messages import (
     Checks,
     Items,
     Keys,
+    PersonaSuite,
     Plan,
     Proposal,
     Pulled,
@@ -80,6 +82,12 @@ class RemoteSite:
 
     def test(self, suite: Suite) -> Checks:
         return self._read(Checks, self._ask("/project/test", suite))
+
+    def test_persona(self, suite: PersonaSuite) -> Report:
+        for line in self._ask("/project/test-persona", suite).text.split("\n"):
+            if line.startswith("data: {"):
+                return Report.model_validate_json(line.removeprefix("data: "))
+        raise UnavailableError(f"{self._url} broke off before the tests had ended.")
 
     def run(self, trial: Trial) -> Tried:
         return self._read(Tried, self._ask("/project/run", trial))

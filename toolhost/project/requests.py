@@ -1,9 +1,11 @@
 """What a folder sends to a site, to compare, push, test or run."""
 
+from toolhost.personas.testing.case import Case
+from toolhost.personas.testing.comparison import TrialOptions
 from toolhost.project import git, packages
 from toolhost.project.folder import Folder
-from toolhost.project.items import LibraryItem, PackageItem, ToolItem, ToolTestItem
-from toolhost.project.messages import Plan, Proposal, Push, Site, Suite
+from toolhost.project.items import LibraryItem, PackageItem, PersonaItem, ToolItem, ToolTestItem
+from toolhost.project.messages import PersonaSuite, Plan, Proposal, Push, Site, Suite
 from toolhost.project.packages import SentBundle
 
 
@@ -30,6 +32,20 @@ def suite_of(folder: Folder) -> Suite:
         bundles=packages.bundles_for(folder.all(PackageItem)),
         tools=folder.all(ToolItem),
         tests=folder.all(ToolTestItem),
+    )
+
+
+def persona_suite_of(
+    folder: Folder, persona: PersonaItem, cases: list[Case], options: TrialOptions, bundles: list[SentBundle]
+) -> PersonaSuite:
+    return PersonaSuite(
+        libraries=folder.all(LibraryItem),
+        bundles=bundles,
+        persona=persona,
+        documents=persona.documents_among(folder.digests),
+        tools=folder.all(ToolItem),
+        cases=cases,
+        options=options,
     )
 
 

@@ -10,6 +10,7 @@ from pydantic import BaseModel, Field
 from toolhost.automations.spec import AutomationSpec
 from toolhost.modules.libraries import LibrarySpec
 from toolhost.personas.spec import AttachedTool, Persona
+from toolhost.personas.testing.case import Case
 from toolhost.project.files import error_at, located
 from toolhost.text import clip
 from toolhost.tools.spec import ToolSpec
@@ -76,6 +77,7 @@ class SettingsFile(Generic[Spec]):
 TOOL = SettingsFile("tool", ToolSettings, "tool_name", "script", is_named_by_path=True)
 LIBRARY = SettingsFile("library", LibrarySpec, "name", "script", is_named_by_path=True)
 PERSONA = SettingsFile("persona", Persona, "name", "system_prompt")
+CASE = SettingsFile("persona-test", Case, "name")
 AUTOMATION = SettingsFile("automation", AutomationSpec, "name")
 
 

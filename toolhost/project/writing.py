@@ -17,11 +17,20 @@ from toolhost.project.items import (
     LibraryItem,
     PackageItem,
     PersonaItem,
+    PersonaTestItem,
     ToolItem,
     ToolTestItem,
     digest_of,
 )
-from toolhost.project.settings_files import AUTOMATION, LIBRARY, PERSONA, TOOL, SettingsFile, ToolSettings
+from toolhost.project.settings_files import (
+    AUTOMATION,
+    CASE,
+    LIBRARY,
+    PERSONA,
+    TOOL,
+    SettingsFile,
+    ToolSettings,
+)
 from toolhost.project.yaml_writing import write_yaml
 
 EDITOR_FILES = ("tsconfig.json", "params.d.ts")
@@ -42,6 +51,8 @@ def write(folder: Folder, item: AnyItem) -> None:
             _write_settings(root, PERSONA, files, item, old)
         case AutomationItem():
             _write_settings(root, AUTOMATION, files, item, old)
+        case PersonaTestItem():
+            _write_settings(root, CASE, files, item, old)
         case ToolTestItem():
             write_json(files[0], item.test.model_dump(mode="json", exclude_defaults=True))
         case DocumentItem():
@@ -81,6 +92,8 @@ def _new_files(folder: Folder, item: AnyItem) -> list[Path]:
             return [_free_path(root / "automations", item.spec.name, ".yaml")]
         case ToolTestItem():
             return [_free_path(folder.files[item.owner][0].with_name("tests"), item.test.name, ".json")]
+        case PersonaTestItem():
+            return [_free_path(folder.files[item.owner][0].with_name("tests"), item.case.name, ".yaml")]
         case DocumentItem():
             is_text = READERS.get(Path(item.filename).suffix.lower()) == "plain"
             name = item.filename if is_text and not is_ignored(item.filename) else item.filename + EXTRACTED
@@ -116,4 +129,4 @@ def _write_settings(
 def _settings_of(item: Any) -> Any:
     if isinstance(item, ToolItem):
         return ToolSettings.model_construct(**dict(item.spec), enabled=item.enabled)
-    return item.spec
+    return item.case if isinstance(item, PersonaTestItem) else item.spec

@@ -9,6 +9,7 @@ from sqlalchemy import inspect, select
 
 from tests.support.backups import contents, entries, manifest, opened
 from tests.support.model_servers import OpenAIServer
+from tests.support.personas import store_persona
 from tests.support.scripts import output_of, run_body, store
 from toolhost import Context
 from toolhost.db import schema
@@ -17,6 +18,7 @@ from toolhost.jobs import Handler
 from toolhost.models.usage.budgets import BudgetSpec
 from toolhost.models.usage.report import UsageQuery
 from toolhost.operations.backup import back_up, restore
+from toolhost.personas.testing.case import Case
 from toolhost.uploads import NewFile
 from toolhost.uploads.files import FileStore
 
@@ -202,3 +204,14 @@ def test_a_spent_budget_is_still_spent_after_a_restore(host, target, tmp_path, k
     with opened(settings) as restored:
         assert restored.services.usage.report(UsageQuery()).total.cost == cost
         assert run_body(restored, "llm.generate('a')").error.kind == "budget"
+
+
+def test_variables_and_persona_tests_are_restored(host, target, tmp_path):
+    host.services.variables.set("jira", "https://jira.example.com")
+    case = Case(name="Greets", messages=[{"text": "Hi"}], must_contain=["hello"])
+    kept = host.cases.save(store_persona(host).id, case, author="ada")
+    back_up(host.settings, tmp_path / "backup")
+    restore(settings := target(), tmp_path / "backup")
+    with opened(settings) as restored:
+        assert restored.services.variables.value_of("jira") == "https://jira.example.com"
+        assert list(restored.cases.every()) == [kept]

@@ -1,12 +1,14 @@
 """What `toolhost pull`, `diff`, `push`, `test` and `run` ask of a site with --server."""
 
-from flask import request
+from flask import Response, request
 
+from toolhost.personas.testing.comparison import Report
 from toolhost.project.local import LocalSite
 from toolhost.project.messages import (
     Checks,
     Items,
     Keys,
+    PersonaSuite,
     Plan,
     Proposal,
     Pulled,
@@ -17,8 +19,10 @@ from toolhost.project.messages import (
     Trial,
     Tried,
 )
+from toolhost.project.persona_tests import run_suite
 from toolhost.web.current import current_caller, current_host
 from toolhost.web.endpoints.resource import Resource
+from toolhost.web.endpoints.streams import event_stream
 
 resource = Resource("Projects")
 
@@ -68,6 +72,18 @@ def push_project(body: Push) -> Pushed:
 def test_project(body: Suite) -> Checks:
     """Replay a folder's tests, and store nothing"""
     return LocalSite(current_host(), current_caller()).test(body)
+
+
+@resource.operation("POST /project/test-persona", events=Report)
+def test_project_persona(body: PersonaSuite) -> Response:
+    """Run the tests of a folder's persona on the site's models
+
+    That can outlast a proxy's patience, so each trial gives an event of `null`, and the last the report.
+    """
+    reports = run_suite(current_host(), current_caller(), body)
+    return event_stream(
+        ("null" if one.trials_left else one.model_dump_json() for one in reports), reports.close
+    )
 
 
 @resource.operation("POST /project/run")
