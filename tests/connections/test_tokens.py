@@ -139,7 +139,7 @@ def test_a_token_request_follows_no_redirect(client, provider, web_server):
 
 def test_a_token_request_obeys_the_address_rules(client, provider, fork_servers):
     with Toolhost(private_hosts=(), fork_servers=fork_servers) as strict:
-        assert "private network" in Site(strict).test().message
+        assert "private hosts of the connection" in Site(strict).test().message
         assert provider.forms == []
         client.change(private_hosts=["127.0.0.1"])
         assert Site(strict).get(provider.api).output == [200, "1"]

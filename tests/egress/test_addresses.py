@@ -44,7 +44,7 @@ def test_a_private_host_is_opened_by_name_or_address(opened):
 
 @pytest.mark.parametrize("opened", ["other.corp", "10.0.1.0/24", "wiki.corp:8080"])
 def test_opening_one_private_host_opens_no_other(opened):
-    with pytest.raises(BlockedError, match="TOOLHOST_PRIVATE_HOSTS"):
+    with pytest.raises(BlockedError, match="private network"):
         permitted("wiki.corp", 80, [PRIVATE], [opened])
 
 

@@ -71,7 +71,7 @@ def test_a_connection_to_one_tools_private_host_is_not_lent_to_another(egress_wi
 
 @pytest.mark.parametrize("host", ["localhost", "2130706433", "[::ffff:127.0.0.1]"])
 def test_loopback_is_refused_under_any_name(egress_with, web_server, host):
-    with pytest.raises(BlockedError, match="private network"):
+    with pytest.raises(BlockedError, match=r"private network.*private hosts of this tool"):
         send(egress_with(private_hosts=()), f"http://{host}:{web_server.server_port}/")
     assert not web_server.requests
 

@@ -28,7 +28,8 @@ def test_it_follows_redirects_and_reads_what_a_reader_sees(browse, web_server):
 
 
 def test_it_is_held_to_the_address_rules_and_to_its_hosts(browse, web_server):
-    assert "127.0.0.1" in browse("/page", private_hosts=())
+    refusal = browse("/page", private_hosts=())
+    assert "127.0.0.1" in refusal and "open it in TOOLHOST_PRIVATE_HOSTS" in refusal
     assert "allowed hosts" in browse("/page", allowed_hosts="docs.example.com, example.org")
     assert not web_server.requests
 

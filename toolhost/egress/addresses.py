@@ -12,6 +12,10 @@ _GLOBAL_UNICAST = ip_network("2000::/3")
 _NOT_PUBLIC = [ip_network(text) for text in ("192.0.0.0/24", "192.88.99.0/24", "3fff::/20", "168.63.129.16")]
 
 
+class PrivateAddressError(BlockedError):
+    """It names no remedy, as that depends on whose request it is."""
+
+
 def is_public(address: Address) -> bool:
     if isinstance(address, IPv6Address):
         if inner := _embedded_ipv4(address):
@@ -39,10 +43,7 @@ def permitted(
         if is_public(address) or is_listed(private_hosts, str(_unmapped(address)), port)
     ]
     if not allowed:
-        raise BlockedError(
-            f"{host} is on a private network, which tools cannot reach. An admin can open it to this tool "
-            "under its private hosts, or to all tools in TOOLHOST_PRIVATE_HOSTS."
-        )
+        raise PrivateAddressError(f"{host} is on a private network, which is blocked.")
     return allowed
 
 

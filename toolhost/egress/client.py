@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import httpcore
 
-from toolhost.egress.addresses import is_public
+from toolhost.egress.addresses import PrivateAddressError, is_public
 from toolhost.egress.bodies import read_body, stream_body
 from toolhost.egress.messages import Redirects, Request, Response, Url
 from toolhost.egress.permit import Credential, Permit
@@ -104,7 +104,8 @@ class Egress:
     def _send_with(
         self, credential: Credential, request: Request, permit: Permit, deadline: float
     ) -> Response:
-        permit = replace(permit, private_hosts=permit.private_hosts + credential.private_hosts)
+        opened = permit.private_hosts + credential.private_hosts
+        permit = replace(permit, private_hosts=opened, private_hosts_of=f"the connection {credential.name}")
         self.refuse_plain_text(request.url, permit.private_hosts, credential.hosts)
         response = credential.send(request, lambda sent: self._send_once(sent, permit, deadline), deadline)
         return replace(response, url=request.url)
@@ -116,14 +117,17 @@ class Egress:
     @contextmanager
     def _lent(self, url: Url, permit: Permit, deadline: float) -> Iterator[httpcore.ConnectionPool]:
         route = Route(url.scheme, url.host, url.port, self._private_hosts + permit.private_hosts)
-        with self._translated_errors(url, permit.seconds), self._pool.lend(route) as connection:
-            connection.dialer.deadline = deadline
-            if self._proxy_url:
-                # The proxy opens the socket, and may know names that this machine cannot resolve.
-                with suppress(UnknownHostError):
-                    connection.dialer.judge(url.host, url.port)
-            with permit.cancellation.watching(connection.dialer):
-                yield connection.http
+        try:
+            with self._translated_errors(url, permit.seconds), self._pool.lend(route) as connection:
+                connection.dialer.deadline = deadline
+                if self._proxy_url:
+                    # The proxy opens the socket, and may know names that this machine cannot resolve.
+                    with suppress(UnknownHostError):
+                        connection.dialer.judge(url.host, url.port)
+                with permit.cancellation.watching(connection.dialer):
+                    yield connection.http
+        except PrivateAddressError as error:
+            raise BlockedError(f"{error} {permit.private_address_remedy}") from None
 
     @contextmanager
     def _translated_errors(self, url: Url, seconds: float) -> Iterator[None]:

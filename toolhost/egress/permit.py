@@ -43,11 +43,29 @@ class Permit:
     cancellation: Cancellation = field(default_factory=Cancellation)
     credential: Credential | None = None
     echoes: Echoes = field(default_factory=Echoes)
+    private_hosts_of: str | None = "this tool"
+    """What an admin edits to open a private address. None if only the site's setting does that."""
 
     @classmethod
-    def for_host(cls, private_hosts: tuple[str, ...], seconds: float, response_bytes: int) -> Self:
-        """For a request that toolhost makes itself, under the address rules."""
-        return cls((), private_hosts, SecretGuard((), "", ()), seconds, response_bytes, lambda: None)
+    def for_host(cls, private_hosts: tuple[str, ...] | None, seconds: float, response_bytes: int) -> Self:
+        """For a request that toolhost makes itself, under the address rules.
+
+        `private_hosts` are those of a connection or a sign-in provider, and None where there is neither.
+        """
+        guard = SecretGuard((), "", ())
+        owner = None if private_hosts is None else "the connection or provider that uses it"
+        return cls(
+            (), private_hosts or (), guard, seconds, response_bytes, lambda: None, private_hosts_of=owner
+        )
+
+    @property
+    def private_address_remedy(self) -> str:
+        if self.private_hosts_of is None:
+            return "An admin can open it in TOOLHOST_PRIVATE_HOSTS, which opens it to all tools too."
+        return (
+            f"An admin can list it under the private hosts of {self.private_hosts_of}, "
+            "or open it to all tools in TOOLHOST_PRIVATE_HOSTS."
+        )
 
     def admit(self, request: Request) -> None:
         """Comes before the name is looked up, as a look-up can carry a secret off too."""

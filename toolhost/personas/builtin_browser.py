@@ -52,6 +52,7 @@ class WebBrowser:
         permit = Permit(
             allowed_hosts=self._allowed_hosts,
             private_hosts=(),
+            private_hosts_of=None,
             secrets=SecretGuard((), "", ()),
             seconds=_at_most(limits.http_seconds, context),
             response_bytes=limits.http_response_bytes,

@@ -109,7 +109,7 @@ def test_a_private_address_is_blocked_unless_it_is_listed(home, server, monkeypa
     monkeypatch.delenv("TOOLHOST_PRIVATE_HOSTS")
     with Toolhost() as host:
         connections.create(host, CLI, McpServer(name="shop", url=server.url))
-        with pytest.raises(BlockedError):
+        with pytest.raises(BlockedError, match="private hosts of the connection"):
             mcp_servers.refresh(host, CLI, "shop")
         assert server.requests == []
         connect(host, server.url, name="listed")

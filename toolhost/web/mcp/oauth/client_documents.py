@@ -29,7 +29,7 @@ def fetch_client(services: Services, person: Person, client_id: str) -> OAuthCli
     services.rate_limits.hit(f"client documents {person.reference}", FETCHES_PER_MINUTE, 60)
     request = Request("GET", url, {"Accept": "application/json"})
     try:
-        response = services.egress.send(request, Permit.for_host((), SECONDS, MAX_METADATA_BYTES))
+        response = services.egress.send(request, Permit.for_host(None, SECONDS, MAX_METADATA_BYTES))
     except (BlockedError, HttpError, LimitError) as error:
         raise InvalidError(f"The client's metadata document could not be read. {error}") from None
     if response.status != 200:
