@@ -1,6 +1,9 @@
 """`sql`: queries on the database behind a connection."""
 
 from contextlib import ExitStack
+from typing import Annotated
+
+from pydantic import BeforeValidator
 
 from toolhost.bindings.connections import bound_connection
 from toolhost.bindings.function import Effect, host_function
@@ -13,7 +16,15 @@ from toolhost.limits import MB
 
 # The script holds a result as JSON text and as objects at once, and needs room to work on it.
 HEAP_SHARE = 0.2
-Params = dict[str, object] | None
+
+
+def _by_name(params: object) -> object:
+    if not isinstance(params, dict):
+        raise ValueError("must be an object. Write `:id` in the query, not `?` or `$1`, and pass `{ id }`.")
+    return params
+
+
+Params = Annotated[dict[str, object] | None, BeforeValidator(_by_name)]
 
 
 class Rehearsals(dict[int, Worker]):

@@ -70,3 +70,7 @@ def test_a_file_that_is_no_database_is_reported(sqlite):
     Path(sqlite.url.database).write_text("Only text, although long enough to have a header.\n" * 9)
     tested = sqlite.host.services.connections.test(sqlite.connection)
     assert (tested.ok, tested.message) == (False, "The database cannot be opened: file is not a database.")
+
+
+def test_parameters_by_position_are_refused_with_the_way_to_name_them(sqlite):
+    assert "Write `:id` in the query" in sqlite.error("SELECT * FROM orders WHERE id = ?", "[1]").message
