@@ -56,6 +56,17 @@ def test_a_mistake_names_its_line(host, code, kind, line):
     assert (error.kind, error.line) == (kind, line)
 
 
+def test_a_call_without_arguments_is_told_without_any(host):
+    store_body(host, "ping", "")
+    report = code_report(run_code(host, "await tools.ping(); throw 1"))
+    assert report["calls_already_run"] == ["tools.ping(): done"]
+
+
+def test_a_markdown_fence_around_the_code_is_ignored(host):
+    assert run_code(host, "```ts\r\nconst a: string = '```'\r\nreturn a\r\n```\r\n").output == "```"
+    assert run_code(host, "\n```\nabsent()\n```").error.line == 3
+
+
 def test_code_has_no_binding_that_reaches_outside(host):
     names = [name for binding in BINDINGS.keys() - FOR_CODE for name in BINDINGS[binding].globals]
     assert {"fetch", "http", "secrets", "storage", "discourse", "context", "llm", "upload"} <= set(names)

@@ -27,6 +27,7 @@ RUN_CODE = "run_code"
 MAX_CALLS_TOLD = 50
 MAY_HAVE_TYPE_ARGUMENTS = re.compile(r"(?<!=)>\s*\(")
 """V8 would run `new Set<string>(names)` as two comparisons. Any other type is a syntax error to it."""
+_FENCED = re.compile(r"(\s*)```[a-zA-Z]*[ \t\r]*(\n.*)```\s*", re.DOTALL)
 
 
 def code_tool(find: Callable[[str], Tool | PythonTool | None]) -> Tool:
@@ -43,7 +44,10 @@ def code_program(code: str, modules: Callable[[], Modules] | None = None) -> Pro
     """With `modules`, its types are removed."""
     if len(code) > MAX_SCRIPT_CHARACTERS:
         raise ArgumentsError(f"The code can have at most {MAX_SCRIPT_CHARACTERS:,} characters.")
-    script = f"async function invoke(){{{code}\n}}"
+    # Models often fence their code as in Markdown. The line breaks stay, so errors name the same line.
+    fenced = _FENCED.fullmatch(code)
+    body = "".join(fenced.groups()) if fenced else code
+    script = f"async function invoke(){{{body}\n}}"
     return Program(
         code, modules().compiler.without_types(script) if modules else script, (_without_bindings(),)
     )
@@ -67,7 +71,8 @@ def code_report(run: Run) -> dict[str, object]:
 
 
 def _told(call: Call, recorded: RecordedCall | None) -> str:
-    params = json.dumps(recorded.args[0], ensure_ascii=False) if recorded and recorded.args else ""
+    given = recorded.args[0] if recorded and recorded.args else None
+    params = "" if given is None else json.dumps(given, ensure_ascii=False)
     return f"{call.name}({clip(params, 200)}): {'failed' if call.error else 'done'}"
 
 

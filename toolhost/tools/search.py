@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from toolhost.documents.ranking import CANDIDATES, Ranks, any_of, fuse, ranks_of
 from toolhost.documents.words import MAX_QUERY_LENGTH, sole_term, terms_of, words_of
-from toolhost.text import storable
+from toolhost.text import clip, storable
 from toolhost.tools.catalog import Catalog
 from toolhost.tools.python import PythonTool
 from toolhost.tools.signature import ToolSignature
@@ -130,10 +130,12 @@ def search_tool(find: Callable[[str, int], list[StoredTool]], *, for_code: bool)
 
 
 def _hit(spec: ToolSpec, for_code: bool) -> dict[str, str]:
+    # The summary of a tool from an MCP server is only its name there.
+    summary = clip(spec.description, 255) if spec.mcp else spec.summary
     if not for_code:
-        return {"name": spec.model_name, "summary": spec.summary}
+        return {"name": spec.model_name, "summary": summary}
     if spec.requires_approval:
-        return {"name": spec.model_name, "summary": spec.summary, "note": "Call it directly, not from code."}
+        return {"name": spec.model_name, "summary": summary, "note": "Call it directly, not from code."}
     return {"name": spec.model_name, "signature": method_of(spec, spec.model_name)}
 
 

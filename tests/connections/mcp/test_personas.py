@@ -66,3 +66,11 @@ def test_an_import_lists_its_servers_as_things_to_connect(host, shop, tmp_path, 
     host.personas.store.delete("Helper")
     host.import_file(file)
     assert [tool.name for tool in host.personas.store.get("Helper").spec.tools] == ["Time", "shop_refund"]
+
+
+def test_a_search_says_what_a_picked_tool_does(host, shop, model):
+    connect(host, shop.url, "find")
+    store_persona(host, tools=["shop_find"], tool_mode="search")
+    model.will([call("search_tools", query="find")], "Found.")
+    found = host.chat("Helper", "Find it").tool_executions[0].output
+    assert found == {"tools": [{"name": "shop_find", "summary": "Does find."}]}

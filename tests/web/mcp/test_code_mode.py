@@ -1,5 +1,6 @@
 from tests.support.api import ok
 from tests.support.personas import store_body
+from tests.support.pictures import as_base64, picture
 from toolhost.accounts.scopes import Scopes
 
 HEADERS = {"Accept": "application/json, text/event-stream"}
@@ -38,3 +39,12 @@ def test_a_tag_in_a_keys_scope_covers_ordinary_tools_alone(host):
         store_body(host, "other", "", tags=["office"]),
     ]
     assert [Scopes(tools=["tag:shop"]).may_run(tool.spec) for tool in tools] == [True, False, False]
+
+
+def test_an_image_is_attached_if_a_tool_gave_it_and_the_code_passes_it_on(host, api):
+    png = as_base64(picture())
+    store_body(host, "draw", f"return upload.create('chart.png', '{png}').short_url")
+    drawn = called(api, "run_code", code="return await tools.draw()")
+    assert [item.get("data") for item in drawn["content"]] == [None, png]
+    for code in ("await tools.draw()", f"return '{drawn['structuredContent']['result']}'"):
+        assert [item["type"] for item in called(api, "run_code", code=code)["content"]] == ["text"]

@@ -4,12 +4,11 @@ from mcp import types
 
 from toolhost.accounts.caller import Caller
 from toolhost.host import Toolhost
-from toolhost.personas.results import result_text
-from toolhost.tools.code import RUN_CODE, code_report, code_tool
+from toolhost.tools.code import RUN_CODE, code_tool
 from toolhost.tools.run import RunOptions
 from toolhost.tools.search import SEARCH_TOOLS, search_tool
 from toolhost.tools.spec import StoredTool
-from toolhost.web.mcp.results import call_result, listing_of
+from toolhost.web.mcp.results import call_result, code_result, listing_of
 
 
 class CodeMode:
@@ -36,10 +35,7 @@ class CodeMode:
             return call_result(self._search.signature, run, self._host.services.uploads)
         if params.name == RUN_CODE:
             run = runner.run(self._code, params.arguments, options)
-            text = types.TextContent(text=result_text(run))
-            return types.CallToolResult(
-                content=[text], structured_content=code_report(run), is_error=bool(run.error)
-            )
+            return code_result(run, self._host.services.uploads)
         return None
 
     def _find(self, query: str, limit: int) -> list[StoredTool]:

@@ -1,5 +1,6 @@
 """Tools and runs in MCP's shapes."""
 
+import json
 import re
 from base64 import b64encode
 from collections.abc import Iterator
@@ -9,6 +10,7 @@ from mcp import types
 from toolhost.context import Context
 from toolhost.errors import ToolhostError
 from toolhost.personas.results import result_text
+from toolhost.tools.code import code_report
 from toolhost.tools.run import Run
 from toolhost.tools.signature import ToolSignature
 from toolhost.tools.spec import ToolSpec
@@ -51,8 +53,23 @@ def call_result(spec: ToolSignature, run: Run, uploads: Uploads) -> types.CallTo
     declared = spec.output_schema()
     is_object = declared.get("type") == "object" if declared else isinstance(run.output, dict)
     return types.CallToolResult(
-        content=[*content, *_images("\n".join(texts), uploads)],
+        content=[*content, *_images(_IMAGE_UPLOAD.findall("\n".join(texts)), uploads)],
         structured_content=run.output if is_object else {RESULT_KEY: run.output},
+    )
+
+
+def code_result(run: Run, uploads: Uploads) -> types.CallToolResult:
+    """Only an image that a tool gave the code is attached, since the code itself may read no upload."""
+    text = result_text(run)
+    shown = _IMAGE_UPLOAD.findall(text)
+    if shown:
+        answers = [call.result for call in run.recording.calls] if run.recording else []
+        given = set(_IMAGE_UPLOAD.findall(json.dumps(answers)))
+        shown = [short_url for short_url in shown if short_url in given]
+    return types.CallToolResult(
+        content=[types.TextContent(text=text), *_images(shown, uploads)],
+        structured_content=code_report(run),
+        is_error=bool(run.error),
     )
 
 
@@ -64,10 +81,9 @@ def _as_object(schema: Schema | None) -> Schema | None:
     return {"type": "object", "properties": {RESULT_KEY: schema}, "required": [RESULT_KEY], **definitions}
 
 
-def _images(text: str, uploads: Uploads) -> Iterator[types.ImageContent | types.TextContent]:
-    """The uploaded images that `text` mentions."""
+def _images(short_urls: list[str], uploads: Uploads) -> Iterator[types.ImageContent | types.TextContent]:
     room = IMAGES_BYTES
-    for short_url in list(dict.fromkeys(_IMAGE_UPLOAD.findall(text)))[:MAX_IMAGES]:
+    for short_url in list(dict.fromkeys(short_urls))[:MAX_IMAGES]:
         try:
             data = uploads.read(short_url, Context())
             image = image_within(data, IMAGE_PIXELS) if data else None
