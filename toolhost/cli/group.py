@@ -7,6 +7,7 @@ import click
 
 from toolhost.accounts.caller import CLI
 from toolhost.accounts.groups import Group, GroupSpec, Rule
+from toolhost.accounts.scopes import ALL
 from toolhost.admin import groups
 from toolhost.cli.output import json_option, note, print_json, print_table, say
 from toolhost.errors import NotFoundError
@@ -19,7 +20,7 @@ Given = dict[str, tuple[Any, ...]]
 def _contents(command: Callable[..., None]) -> Callable[..., None]:
     options = (
         ("--persona", 1, "NAME", "Its members may chat with it. '*' is all."),
-        ("--tool", 1, "NAME", "Its members may run it. '*' is all with no grant."),
+        ("--tool", 1, "NAME", "Its members may run it over MCP. '*' is all with no grant and no approval."),
         ("--admit-group", 2, "PROVIDER GROUP", "Admit those in this group of the provider's."),
         ("--admit-domain", 2, "PROVIDER DOMAIN", "Admit those with a verified address there."),
         ("--admit-everyone", 1, "PROVIDER", "Admit whoever can sign in there."),
@@ -41,6 +42,7 @@ def add(name: str, **given: tuple[Any, ...]) -> None:
     """Add a group. Each option may be repeated."""
     with Toolhost() as host, invalid_input("Group"):
         group = groups.create(host, CLI, GroupSpec(name=name, **_lists(given)))
+        _note_approvals(host, group, given["tool"])
     say(f"Added the group {group.name}.")
 
 
@@ -60,6 +62,7 @@ def set_group(name: str, new_name: str | None, remove: bool, **given: tuple[Any,
             lists[field] = (*(one for one in had if one not in named), *(() if remove else named))
         spec = GroupSpec(name=new_name or old.name, **lists)
         group = groups.save(host, CLI, old.id, spec, base_version=groups.version(old))
+        _note_approvals(host, group, given["tool"])
     _print([group])
 
 
@@ -93,6 +96,12 @@ def _lists(given: Given) -> Given:
         *(Rule(provider=provider, everyone=True) for provider in given["admit_everyone"]),
     )
     return {"personas": given["persona"], "tools": given["tool"], "admits": rules}
+
+
+def _note_approvals(host: Toolhost, group: Group, named: tuple[str, ...]) -> None:
+    for name in group.tools:
+        if name != ALL and name in named and host.tools.get(name).spec.requires_approval:
+            note(f"{name} needs approval, so members can use it only through a persona, and not over MCP.")
 
 
 def _print(listed: list[Group]) -> None:

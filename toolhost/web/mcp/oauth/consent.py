@@ -51,7 +51,7 @@ def authorize() -> ResponseReturnValue:
     if request.method == "POST":
         is_allowed = request.form.get("answer") == "allow"
         if is_allowed and not scopes.tools:
-            raise DeniedError("Your account may run no tools, so there is nothing to allow.")
+            raise DeniedError("Your account may run no tools over MCP, so there is nothing to allow.")
         return provider.create_authorization_response(grant_user=person if is_allowed else None, grant=grant)
     assert grant.redirect_uri is not None
     return render_template(
