@@ -83,10 +83,10 @@ def _attempt(host: Toolhost, username: str, address: str, failure: str) -> Itera
     services.rate_limits.hit(from_anywhere, ATTEMPTS_PER_NAME, WINDOW_SECONDS)
     try:
         yield
-    except DeniedError:
+    except DeniedError as error:
         # A name that no account has is often a password in the wrong field.
         subject = name if stamp else "an unknown account"
-        services.audit_log.record("a visitor", f"{kind}.{failure}", subject, note=f"From {address}.")
+        services.audit_log.record("a visitor", f"{kind}.{failure}", subject, note=f"From {address}. {error}")
         raise
     services.rate_limits.reset(from_address)
     services.rate_limits.reset(from_anywhere)

@@ -66,6 +66,13 @@ def test_disabling_ends_sessions_at_once_and_enabling_does_not_bring_them_back(h
     assert (person_of(mia), sign_in(app)) == (None, 200)
 
 
+def test_the_log_tells_a_disabled_member_from_a_wrong_password(host, app):
+    members.save(host, CLI, member_client(app).person.id, MemberSettings(name="mia", enabled=False))
+    assert (sign_in(app), sign_in(app, "wrong")) == (403, 403)
+    wrong, right = host.services.audit_log.list().items[:2]
+    assert "not admitted" in right.note and "not admitted" not in wrong.note
+
+
 def test_removing_ends_sessions_at_once(host, app):
     mia = member_client(app)
     members.delete(host, CLI, mia.person.id)
