@@ -119,7 +119,9 @@ def _model(provider, streaming):
 
 
 def _embeddings(host, url, seconds):
-    endpoint = Endpoint(host.settings, EmbeddingModel(name="hostile", base_url=url), None)
+    endpoint = Endpoint(
+        host.settings, host.services.database, EmbeddingModel(name="hostile", base_url=url), None
+    )
     with pytest.raises(ModelError):
         endpoint.embed(["Hello"], seconds)
     endpoint.close()

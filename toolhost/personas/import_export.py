@@ -192,7 +192,7 @@ def _with_stricter_access(spec: Persona, wanted: dict[str, Any], todo: list[Todo
             message = (
                 f"The imported {key} ({json.dumps(getattr(asked, key))}) allows more than is set here, "
                 f"so the persona has {json.dumps(kept)}. "
-                "To change that, use the Access tab, or: toolhost persona set"
+                "To change that, use the persona's Access tab, or see: toolhost persona set --help"
             )
             todo.append(Todo(kind="dropped", message=message))
     return spec

@@ -69,6 +69,7 @@ def test_every_row_and_foreign_key_survives_the_way_up_and_back(site, target, tm
     assert set(manifest(tmp_path / "first")["tables"]) == set(schema.all_tables().tables) - {
         "job_workers",
         "leases",
+        "mcp_cancellations",
     }
     with opened(up) as restored, opened(target("postgresql")) as new:
         keys = [inspect(host.services.database.engine).get_multi_foreign_keys() for host in (restored, new)]
