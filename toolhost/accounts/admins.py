@@ -4,20 +4,19 @@ from datetime import datetime
 from typing import Literal, get_args
 
 from pydantic import BaseModel, ConfigDict
-from sqlalchemy import delete, func, literal, select, update
+from sqlalchemy import func, literal, select, update
 from sqlalchemy.orm import Session
 
 from toolhost.accounts import credentials
 from toolhost.accounts.caller import Caller
 from toolhost.accounts.credentials import hash_password, normal_username, take_turn, token_digest
 from toolhost.accounts.scopes import Scopes
+from toolhost.accounts.sign_ins import SignIns
 from toolhost.db.admins import AdminRow, AdminSessionRow
 from toolhost.db.base import UtcDateTime, now
-from toolhost.db.database import Database
 from toolhost.db.keys import ApiKeyRow
-from toolhost.db.oauth import AuthorizationRow
 from toolhost.db.paging import PAGE_SIZE, Page, page_of
-from toolhost.errors import ConflictError, DeniedError, InvalidError, NotFoundError
+from toolhost.errors import ConflictError, InvalidError, NotFoundError
 from toolhost.text import clip
 
 Role = Literal["admin", "read_only"]
@@ -40,9 +39,8 @@ class Admin(BaseModel):
         )
 
 
-class Admins:
-    def __init__(self, database: Database) -> None:
-        self._database = database
+class Admins(SignIns):
+    _accounts, _sessions, _owner = AdminRow, AdminSessionRow, "admin_id"
 
     def exist(self) -> bool:
         with self._database.read() as session:
@@ -76,8 +74,7 @@ class Admins:
         with self._database.write() as session:
             row = account_row(session, username, lock=True)
             row.password_hash = password_hash
-            session.execute(delete(AdminSessionRow).filter_by(admin_id=row.id))
-            session.execute(delete(AuthorizationRow).filter_by(admin_id=row.id))
+            self._end_sessions(session, [row.id])
 
     def set_role(self, username: str, role: str) -> None:
         with self._database.write() as session:
@@ -98,33 +95,6 @@ class Admins:
             session.delete(row)
             _require_an_admin(session)
 
-    def password_stamp(self, username: str) -> str | None:
-        """Changes whenever a password is set. None if there is no such account."""
-        with self._database.read() as session:
-            row = _find(session, username)
-            return token_digest(row.password_hash) if row else None
-
-    def check_password(self, username: str, password: str) -> AdminRow:
-        with self._database.read() as session:
-            row = _find(session, username)
-        if not credentials.is_password(row.password_hash if row else None, password) or row is None:
-            raise DeniedError(credentials.WRONG)
-        return row
-
-    def sign_in(self, username: str, password: str) -> str:
-        """The token of a new session."""
-        row = self.check_password(username, password)
-        with self._database.write() as session:
-            unchanged = update(AdminRow).filter_by(id=row.id, password_hash=row.password_hash)
-            if not session.scalar(unchanged.values(signed_in_at=now()).returning(AdminRow.id)):
-                raise DeniedError(credentials.WRONG)
-            return _start_session(session, row.id)
-
-    def start_session(self, admin_id: int) -> str:
-        with self._database.write() as session:
-            session.execute(update(AdminRow).filter_by(id=admin_id).values(signed_in_at=now()))
-            return _start_session(session, admin_id)
-
     def signed_in(self, token: str) -> Admin | None:
         query = (
             select(AdminRow)
@@ -135,17 +105,6 @@ class Admins:
             row = session.scalar(query)
             return Admin.model_validate(row) if row else None
 
-    def sign_out(self, token: str) -> None:
-        with self._database.write() as session:
-            session.execute(delete(AdminSessionRow).filter_by(token_hash=token_digest(token)))
-
-
-def _start_session(session: Session, admin_id: int) -> str:
-    token, expires_at = credentials.new_token(), now() + credentials.SESSION_LIFETIME
-    session.execute(delete(AdminSessionRow).where(AdminSessionRow.expires_at < now()))
-    session.add(AdminSessionRow(token_hash=token_digest(token), admin_id=admin_id, expires_at=expires_at))
-    return token
-
 
 def _any_exist(session: Session) -> bool:
     return session.scalar(select(AdminRow.id).limit(1)) is not None
@@ -154,10 +113,6 @@ def _any_exist(session: Session) -> bool:
 def _require_an_admin(session: Session) -> None:
     if session.scalar(select(AdminRow.id).filter_by(role="admin").limit(1)) is None:
         raise ConflictError("At least one account must have the admin role.")
-
-
-def _find(session: Session, username: str) -> AdminRow | None:
-    return session.scalar(select(AdminRow).filter_by(username=normal_username(username)))
 
 
 def account_row(session: Session, username: str, *, lock: bool = False) -> AdminRow:

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
-from sqlalchemy import delete, or_, select, update
+from sqlalchemy import delete, or_, select
 from sqlalchemy.orm import Session
 
 from toolhost.accounts import credentials
@@ -15,10 +15,9 @@ from toolhost.accounts.caller import CallerIdentity
 from toolhost.accounts.credentials import new_token, normal_username, token_digest
 from toolhost.accounts.groups import group_row
 from toolhost.accounts.scopes import Names
+from toolhost.accounts.sign_ins import SignIns
 from toolhost.db.base import is_id, now
-from toolhost.db.database import Database
 from toolhost.db.members import GroupRow, IdentityRow, MemberRow, MemberSessionRow, MembershipRow
-from toolhost.db.oauth import AuthorizationRow
 from toolhost.db.paging import PAGE_SIZE, Page, page_of
 from toolhost.errors import ConflictError, DeniedError, InvalidError, NotFoundError
 from toolhost.text import clip
@@ -65,9 +64,8 @@ class Member(MemberSettings):
         return CallerIdentity(kind="member", id=str(self.id), name=self.name).actor
 
 
-class Members:
-    def __init__(self, database: Database) -> None:
-        self._database = database
+class Members(SignIns):
+    _accounts, _sessions, _owner = MemberRow, MemberSessionRow, "member_id"
 
     def get(self, key: int | str) -> Member:
         with self._database.read() as session:
@@ -101,6 +99,8 @@ class Members:
             row = member_row(session, member_id, lock=True)
             if row.username is None and settings.name != row.name:
                 raise InvalidError(f"The name of {row.name} comes from their provider at each sign-in.")
+            if not settings.enabled:
+                self._end_sessions_and_invitation(session, row)
             return _save(session, row, settings)
 
     def delete(self, member_id: int) -> None:
@@ -129,44 +129,26 @@ class Members:
         password_hash = credentials.hash_password(password)
         with self._database.write() as session:
             row = _invited(session, token, lock=True)
-            _set_password(session, row, password_hash)
+            self._set_password(session, row, password_hash)
             return _member(session, row)
 
     def set_password(self, username: str, password: str) -> None:
         """Ends all of the member's sessions."""
         password_hash = credentials.hash_password(password)
         with self._database.write() as session:
-            _set_password(session, member_row(session, username, lock=True), password_hash)
+            self._set_password(session, member_row(session, username, lock=True), password_hash)
 
-    def password_stamp(self, username: str) -> str | None:
-        """Changes whenever a password is set. None if there is no such member, or no password."""
-        with self._database.read() as session:
-            row = _find(session, username)
-            return token_digest(row.password_hash) if row and row.password_hash else None
+    def _check_admitted(self, session: Session, account_id: int) -> None:
+        if caller_of(session, member_row(session, account_id)) is None:
+            raise DeniedError(NOT_ADMITTED)
 
-    def check_password(self, username: str, password: str) -> MemberRow:
-        with self._database.read() as session:
-            row = _find(session, username)
-        if not credentials.is_password(row.password_hash if row else None, password) or row is None:
-            raise DeniedError(credentials.WRONG)
-        return row
+    def _set_password(self, session: Session, row: MemberRow, password_hash: str) -> None:
+        row.password_hash = password_hash
+        self._end_sessions_and_invitation(session, row)
 
-    def sign_in(self, username: str, password: str) -> str:
-        """The token of a new session."""
-        checked = self.check_password(username, password)
-        with self._database.write() as session:
-            unchanged = update(MemberRow).filter_by(id=checked.id, password_hash=checked.password_hash)
-            if not session.scalar(unchanged.values(signed_in_at=now()).returning(MemberRow.id)):
-                raise DeniedError(credentials.WRONG)
-            return _start_session(session, checked.id)
-
-    def start_session(self, member_id: int) -> str:
-        with self._database.write() as session:
-            return _start_session(session, member_id)
-
-    def sign_out(self, token: str) -> None:
-        with self._database.write() as session:
-            session.execute(delete(MemberSessionRow).filter_by(token_hash=token_digest(token)))
+    def _end_sessions_and_invitation(self, session: Session, row: MemberRow) -> None:
+        row.invitation_hash = row.invitation_expires_at = None
+        self._end_sessions(session, [row.id])
 
 
 def id_or_username(typed: str) -> int | str:
@@ -185,10 +167,6 @@ def member_row(session: Session, key: int | str, *, lock: bool = False) -> Membe
     raise NotFoundError(f"There is no member {clip(str(key), 100)!r}.")
 
 
-def _find(session: Session, username: str) -> MemberRow | None:
-    return session.scalar(select(MemberRow).filter_by(username=normal_username(username)))
-
-
 def _invited(session: Session, token: str, *, lock: bool = False) -> MemberRow:
     query = select(MemberRow).filter_by(invitation_hash=token_digest(token))
     query = query.where(MemberRow.invitation_expires_at > now())
@@ -197,35 +175,11 @@ def _invited(session: Session, token: str, *, lock: bool = False) -> MemberRow:
     raise NotFoundError("This invitation has been used, or has expired. Ask an admin for a new one.")
 
 
-def _start_session(session: Session, member_id: int) -> str:
-    row = member_row(session, member_id, lock=True)
-    if caller_of(session, row) is None:
-        raise DeniedError(NOT_ADMITTED)
-    token, row.signed_in_at = new_token(), now()
-    session.execute(delete(MemberSessionRow).where(MemberSessionRow.expires_at < now()))
-    expires_at = now() + credentials.SESSION_LIFETIME
-    session.add(MemberSessionRow(token_hash=token_digest(token), member_id=row.id, expires_at=expires_at))
-    return token
-
-
-def _set_password(session: Session, row: MemberRow, password_hash: str) -> None:
-    row.password_hash = password_hash
-    _end_sessions_and_invitation(session, row)
-
-
-def _end_sessions_and_invitation(session: Session, row: MemberRow) -> None:
-    row.invitation_hash = row.invitation_expires_at = None
-    session.execute(delete(MemberSessionRow).filter_by(member_id=row.id))
-    session.execute(delete(AuthorizationRow).filter_by(member_id=row.id))
-
-
 def _save(session: Session, row: MemberRow, settings: MemberSettings) -> Member:
     group_ids = {group_row(session, name).id for name in settings.groups}
     row.name, row.enabled = settings.name, settings.enabled
     session.add(row)
     session.flush()
-    if not row.enabled:
-        _end_sessions_and_invitation(session, row)
     session.execute(delete(MembershipRow).filter_by(member_id=row.id))
     session.add_all(MembershipRow(member_id=row.id, group_id=one) for one in group_ids)
     session.flush()

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from sqlalchemy import ColumnElement, delete, select
+from sqlalchemy import ColumnElement, select
 from sqlalchemy.orm import Session
 
 from toolhost.accounts.admins import Admin, Admins
@@ -11,11 +11,10 @@ from toolhost.accounts.caller import Caller
 from toolhost.accounts.credentials import token_digest
 from toolhost.accounts.members import Members
 from toolhost.accounts.scopes import Scopes
-from toolhost.db.admins import AdminRow, AdminSessionRow
+from toolhost.db.admins import AdminRow
 from toolhost.db.base import now
 from toolhost.db.database import Database
 from toolhost.db.members import IdentityRow, MemberRow, MemberSessionRow, ProviderRow
-from toolhost.db.oauth import AuthorizationRow
 
 
 @dataclass(frozen=True)
@@ -78,12 +77,13 @@ class People:
         return (self._members if person.is_member else self._admins).start_session(person.id)
 
     def end_sessions(self, reference: str) -> None:
-        """And their MCP clients, which any of those sessions may have allowed."""
+        """With their MCP clients."""
         kind, _, number = reference.partition(":")
-        owner = MemberSessionRow.member_id if kind == "member" else AdminSessionRow.admin_id
-        with self._database.write() as session:
-            session.execute(delete(owner.class_).where(owner == int(number)))
-            session.execute(delete(AuthorizationRow).filter_by(**{owner.key: int(number)}))
+        (self._members if kind == "member" else self._admins).end_sessions(int(number))
+
+    def end_sessions_through(self, provider_id: int) -> None:
+        for accounts in (self._admins, self._members):
+            accounts.end_sessions_through(provider_id)
 
 
 def _of_admin(session: Session, admin: Admin) -> Person:

@@ -24,10 +24,13 @@ def create(host: Toolhost, caller: Caller, spec: ProviderSpec) -> Provider:
 def save(
     host: Toolhost, caller: Caller, provider_id: int, spec: ProviderSpec, *, base_version: str | None = None
 ) -> Provider:
+    """Disabling it ends the sessions and the MCP clients of everyone who can sign in there."""
     providers = host.services.providers
     with audited(host, caller) as audit:
         before = _as_seen(host, audit, provider_id, base_version)
         after = providers.update(provider_id, spec)
+        if before.enabled and not after.enabled:
+            host.services.people.end_sessions_through(provider_id)
         audit.change("provider.save", after.name, _fields(before), _fields(after))
         return after
 
@@ -36,6 +39,7 @@ def delete(host: Toolhost, caller: Caller, provider_id: int, *, base_version: st
     providers = host.services.providers
     with audited(host, caller) as audit:
         provider = _as_seen(host, audit, provider_id, base_version)
+        host.services.people.end_sessions_through(provider_id)
         providers.delete(provider_id)
         audit.change("provider.delete", provider.name, _fields(provider), {})
         return provider

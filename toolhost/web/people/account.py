@@ -28,7 +28,7 @@ def change_password() -> ResponseReturnValue:
             current_host(), current_person(), form["current"], form["password"], current_address()
         )
     )
-    flash("Your password is changed, and your other sessions have ended.")
+    flash("Your password is changed. Your other sessions and your MCP clients are signed out.")
     return redirect(_own_page())
 
 
@@ -44,7 +44,7 @@ def link(provider_id: int) -> ResponseReturnValue:
 @blueprint.post("/unlink/<int:identity_id>")
 def unlink(identity_id: int) -> ResponseReturnValue:
     begin_session(provider_sessions.unlink(current_host(), current_person(), identity_id, current_address()))
-    flash("It is unlinked, and your other sessions have ended.")
+    flash("It is unlinked. Your other sessions and your MCP clients are signed out.")
     return redirect(_own_page())
 
 
