@@ -59,6 +59,7 @@ def _tools_of(host: Toolhost, person: Person) -> set[str]:
     personas = [one.spec for one in host.personas.store.enabled() if caller.scopes.may_chat(one.spec.name)]
     waiting = [name for name, spec in specs.items() if caller.scopes.may_run(spec)]
     for persona in personas:
+        waiting += [name for name, spec in specs.items() if not set(spec.tags).isdisjoint(persona.tool_tags)]
         # One that cannot be loaded runs no tool either.
         with suppress(ToolhostError):
             waiting += [tool.signature.tool_name for tool in host.personas.toolbox.gather(persona.tools)]

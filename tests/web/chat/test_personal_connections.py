@@ -6,8 +6,10 @@ from click.testing import CliRunner
 
 from tests.support.api import ok
 from tests.support.model_servers import call
+from tests.support.oauth_client import OAuthClient
 from tests.support.oidc import OidcProvider
 from tests.support.panel_client import signed_in_client
+from tests.support.personas import store_body, store_persona
 from tests.support.scripts import key_caller
 from tests.web.chat.chatting import CALLBACK, Member, personal_site
 from toolhost import Context
@@ -183,3 +185,20 @@ def test_a_models_code_uses_its_callers_account_under_the_same_rules(host, site,
 def test_a_sign_in_that_is_under_way_is_not_listed_as_a_person(host, site):
     host.services.connections.tokens.keep(site.connection, Token(access=""), "signing in")
     assert holders(host, site) == []
+
+
+def test_it_is_offered_where_a_persona_has_its_tool_by_a_tag(app, host, site):
+    host.tools.update("get", lambda spec: spec.changed(tags=["orders"]), author="test")
+    store_persona(host, "Tagged", tool_tags=["orders"])
+    assert "shop" in Member(app, "max", tools=(), personas=("Tagged",)).client.get("/chat/connections").text
+
+
+def test_over_mcp_each_person_gets_their_own_data_also_through_another_tool(app, host, site, mia, provider):
+    store_body(host, "outer", f"return tools.get({{url: '{provider.url}/me'}})", uses=["get"])
+    people = [mia, Member(app, "max"), Member(app, "sam")]
+    for member in people[:2]:
+        member.connect(provider, f"{member.person.name}-there")
+    for member, expected in zip(people, ("mia-there", "max-there", "/chat/connections"), strict=True):
+        desk = OAuthClient(app).connect(member.client)
+        direct = desk.send("tools/call", name="get", arguments={"url": f"{provider.url}/me"})
+        assert expected in direct.text and expected in desk.send("tools/call", name="outer").text
