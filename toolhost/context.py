@@ -40,6 +40,12 @@ class Context(BaseModel):
     thread_id: RecordId | None = None
     context_post_ids: list[RecordId] | None = None
     conversation_id: str | None = None
+    # Not one of Discourse's keys, so a script sees it only where it is set.
+    as_visitor: bool = Field(
+        default=False,
+        exclude_if=lambda is_set: not is_set,
+        description="Where no user is named, read the forum as a visitor and not as the bot.",
+    )
 
     messages: list[dict[str, JsonValue]] = []
     site_url: str | None = None

@@ -46,7 +46,7 @@ class Asker:
 
     @cached_property
     def reader(self) -> Reader:
-        if self.user is None:
+        if (self.reference is None and self._context.as_visitor) or self.user is None:
             return PUBLIC_READER
         # Everyone's private messages to the bot are in the bot's inbox.
         return Reader(self.user, self._audience(self.user), messages=self.reference is not None)

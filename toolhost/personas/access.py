@@ -1,6 +1,7 @@
-"""Who may talk to a persona."""
+"""Who may talk to a persona, and as whom."""
 
 from toolhost.accounts.caller import Caller
+from toolhost.accounts.people import Person
 from toolhost.context import Context
 from toolhost.errors import DeniedError
 from toolhost.forum import Asker, Forum, User
@@ -37,10 +38,22 @@ def check_member(caller: Caller, persona: Persona) -> None:
         raise DeniedError(f"{caller.name} is in no group that may talk to {persona.name}.")
 
 
-def member_now(services: Services, earlier: Caller, persona: Persona) -> Caller:
-    """A turn may go on days after it began, when its member has other groups or is gone."""
+def person_now(services: Services, earlier: Caller, persona: Persona) -> Person:
+    """A turn may go on days after it began, when its person has other rights or is gone."""
     person = services.people.find(earlier.reference)
     if person is None:
         raise DeniedError(f"{earlier.name} is no longer admitted to this site.")
     check_member(person.caller, persona)
-    return person.caller
+    return person
+
+
+def context_of(services: Services, person: Person) -> Context:
+    """Names a forum's user only for someone who signed in as them. It is not for `check_context`."""
+    if person.forum_user_id is None:
+        # The bot may be in groups that read restricted categories.
+        return Context(as_visitor=True) if person.is_member else Context()
+    # By id, since a username can pass to someone else.
+    user = services.forums.current().user(person.forum_user_id)
+    if user is None:
+        raise DeniedError("The forum no longer has the account that you signed in with.")
+    return Context(username=user.username, user_id=user.id)

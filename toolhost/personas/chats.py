@@ -25,7 +25,7 @@ from toolhost.errors import (
     UnavailableError,
 )
 from toolhost.models.messages import Message
-from toolhost.personas.access import check_groups, check_member, member_now
+from toolhost.personas.access import check_groups, check_member, context_of, person_now
 from toolhost.personas.conversations import Conversations
 from toolhost.personas.events import Done, Event, Failed, Reply, Started, TurnError
 from toolhost.personas.files import MessageWithFiles, files_of, with_images_both_ways
@@ -198,11 +198,12 @@ class Personas:
     ) -> Events:
         transcript = self.conversations.get(conversation_id)
         question = next(entry.message.text for entry in transcript.entries if entry.turn == transcript.turn)
-        caller = caller or transcript.caller
+        caller, context = caller or transcript.caller, None
         try:
             persona = persona or self.persona_of(transcript)
-            if transcript.caller.kind == "member":
-                caller = member_now(self._services, transcript.caller, persona)
+            if _is_a_persons_own(transcript):
+                person = person_now(self._services, transcript.caller, persona)
+                caller, context = person.caller, context_of(self._services, person)
             tools = self._tools(persona, chosen(extra_tools, question, conversation_id), caller)
             model = self._services.models.get(persona.model)
         except ToolhostError as obstacle:
@@ -212,7 +213,7 @@ class Personas:
         if response_format:
             persona = persona.changed(response_format=response_format)
         at_hand = TurnTools(self.toolbox.runner, persona, tools, [caller], model.context_window)
-        journal = Journal.resume(self._services.database, conversation_id, decision, at_hand)
+        journal = Journal.resume(self._services.database, conversation_id, decision, at_hand, context)
         settings = TurnSettings(persona, model, tools, caller, streaming, persona_id=transcript.persona_id)
         return self._turn(settings, journal)
 
@@ -273,6 +274,11 @@ def reply_of(events: Iterable[Event]) -> Reply:
         raise TurnError(last)
     assert isinstance(last, Done)
     return last.reply
+
+
+def _is_a_persons_own(conversation: Conversation) -> bool:
+    caller = conversation.caller
+    return caller.kind in ("member", "account") and conversation.owner == caller.reference
 
 
 def _enabled(persona: Persona) -> Persona:

@@ -109,12 +109,19 @@ class Journal:
 
     @classmethod
     def resume(
-        cls, database: Database, conversation_id: str, decision: Decision | None, at_hand: Container[str]
+        cls,
+        database: Database,
+        conversation_id: str,
+        decision: Decision | None,
+        at_hand: Container[str],
+        context: Context | None = None,
     ) -> Self:
-        """`at_hand` names the tools that could run now."""
+        """`at_hand` names the tools that could run now. `context` replaces the stored one."""
         with database.write() as session:
             row = _locked(session, conversation_id) or conversation_row(session, conversation_id)
             _refuse_if_held(row)
+            if context is not None:
+                row.context, row.username = as_stored(context), context.username
             if decision:
                 _note_decision(session, row, decision, at_hand)
             elif row.finish_reason not in (None, "stop"):

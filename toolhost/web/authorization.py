@@ -3,15 +3,13 @@
 from contextlib import suppress
 
 from toolhost.accounts.caller import Caller
-from toolhost.accounts.people import Person
 from toolhost.accounts.scopes import Scopes
 from toolhost.context import Context
-from toolhost.errors import DeniedError, NotFoundError
+from toolhost.errors import NotFoundError
 from toolhost.personas.options import ChatOptions
 from toolhost.personas.spec import Persona
 from toolhost.personas.store import PersonaStore
 from toolhost.personas.transcript import ChatSource
-from toolhost.services import Services
 from toolhost.text import clip
 from toolhost.tools.run import RunOptions, Source
 from toolhost.tools.spec import StoredTool
@@ -54,14 +52,3 @@ def open_persona(store: PersonaStore, scopes: Scopes, name: str) -> Persona:
 def chat_options(caller: Caller, source: ChatSource, context: Context) -> ChatOptions:
     caller.scopes.check_context(context)
     return ChatOptions(source, context, caller=caller)
-
-
-def context_of(services: Services, person: Person) -> Context:
-    """Names a forum's user only for someone who signed in as them. It is not for `check_context`."""
-    if person.forum_user_id is None:
-        return Context()
-    # By id, since a username can pass to someone else.
-    user = services.forums.current().user(person.forum_user_id)
-    if user is None:
-        raise DeniedError("The forum no longer has the account that you signed in with.")
-    return Context(username=user.username, user_id=user.id)

@@ -3,47 +3,17 @@ from urllib.parse import parse_qsl, urlencode, urlsplit
 import httpx
 import pytest
 
-from tests.support.browser import PASSWORD
 from tests.support.discourse_stand_in.connect import signed
 from tests.support.members import admit, member_client, person_of
+from tests.support.oauth_client import OAuthClient
 from tests.support.panel_client import PanelClient, signed_in_client
+from tests.web.people.forum_sign_in import SECRET, SPEC, answer_to, leave, link, sign_in
 from toolhost.accounts.caller import CLI
-from toolhost.admin import members
+from toolhost.admin import members, providers
 from toolhost.connections.sign_in import attempt
-from toolhost.connections.sign_in.providers import ProviderSpec
 from toolhost.context import Context
 from toolhost.errors import InvalidError
-from toolhost.web.authorization import context_of
-
-SECRET = "a secret that the forum and toolhost share"
-SPEC = ProviderSpec(name="Forum", kind="discourse", secret="connect")
-
-
-@pytest.fixture
-def forum(host, stand_in):
-    stand_in.connect(host.services)
-    stand_in.connect_secrets, stand_in.in_browser = {"localhost": SECRET}, "sam"
-    stand_in.setup.add_group("Support")
-    stand_in.sam = stand_in.setup.add_user("sam", name="Sam Ö", groups=["Support"])
-    stand_in.setup.add_user("eve")
-    host.services.vault.set("connect", SECRET)
-    host.services.providers.create(SPEC)
-    admit(host, "support", {"provider": "Forum", "group": "SUPPORT"})
-    return stand_in
-
-
-def leave(client):
-    return client.get("/sign-in/with/1?next=/account").location
-
-
-def answer_to(url):
-    return httpx.get(url, trust_env=False).headers["Location"]
-
-
-def sign_in(app):
-    client = PanelClient(app)
-    client.answer = client.get(answer_to(leave(client)))
-    return client
+from toolhost.personas.access import context_of
 
 
 def test_someone_in_an_admitted_group_signs_in_and_acts_as_their_forum_user(host, app, forum):
@@ -54,7 +24,7 @@ def test_someone_in_an_admitted_group_signs_in_and_acts_as_their_forum_user(host
 
 
 def test_a_member_with_a_forum_users_name_is_not_that_user(host, app, forum):
-    assert context_of(host.services, member_client(app, "sam").person) == Context()
+    assert context_of(host.services, member_client(app, "sam").person) == Context(as_visitor=True)
 
 
 def test_a_rename_on_the_forum_keeps_the_member_and_never_passes_to_the_names_next_owner(host, app, forum):
@@ -137,11 +107,6 @@ def test_only_the_connected_forum_can_be_a_provider(host):
         host.services.providers.create(SPEC)
 
 
-def link(client, password=PASSWORD):
-    begun = client.post("/account/link/1", {"current": password})
-    return client.get(answer_to(begun.headers["HX-Redirect"])) if begun.status_code == 200 else begun
-
-
 def test_an_admin_links_the_forum_with_their_password_and_needs_no_rule(app, forum):
     forum.in_browser, ada = "eve", signed_in_client(app)
     assert link(ada, "wrong").status_code == 422
@@ -166,3 +131,19 @@ def test_an_invited_member_keeps_their_name_and_gains_the_providers_groups(host,
     link(mia)
     assert person_of(sign_in(app)).name == "mia"
     assert host.services.members.get("mia").all_groups == ["mia", "support"]
+
+
+@pytest.mark.parametrize("client_of", [signed_in_client, member_client])
+@pytest.mark.parametrize("event", ["unlinked", "disabled", "deleted"])
+def test_no_session_or_mcp_client_outlasts_the_way_in_that_it_came_by(host, app, forum, client_of, event):
+    link(client_of(app))
+    through_forum, other = sign_in(app), member_client(app, "max")
+    desk, others_desk = OAuthClient(app).connect(through_forum), OAuthClient(app).connect(other)
+    if event == "unlinked":
+        members.unlink(host, CLI, 1)
+    elif event == "disabled":
+        providers.save(host, CLI, 1, SPEC.model_copy(update={"enabled": False}))
+    else:
+        providers.delete(host, CLI, 1)
+    assert (person_of(through_forum), desk.is_admitted()) == (None, False)
+    assert person_of(other) and others_desk.is_admitted()

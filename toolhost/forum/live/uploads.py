@@ -38,7 +38,11 @@ class LiveUploads:
         return next(iter(self._open_urls([SCHEME + short_url.removeprefix(SCHEME)]).values()), None)
 
     def download(self, short_url: str, max_bytes: int) -> bytes | None:
-        return self.download_as(self._asker.user, short_url, max_bytes)
+        user = self._asker.reader.user
+        # A site that requires sign-in is asked as the bot in a visitor's place.
+        if (user is None or user.staged) and self.url(short_url) is None:
+            return None
+        return self.download_as(user, short_url, max_bytes)
 
     def download_as(self, user: User | None, short_url: str, max_bytes: int) -> bytes | None:
         if sha1_of(short_url) is None:
@@ -59,12 +63,12 @@ class LiveUploads:
             to_ask = [] if short_url in open_to_all else others
             with suppress(LimitError):
                 if to_ask is not None and all(self.download_as(one, short_url, max_bytes) for one in to_ask):
-                    files[short_url] = self.download(short_url, max_bytes)
+                    files[short_url] = self.download_as(self._asker.reader.user, short_url, max_bytes)
         return {short_url: data for short_url, data in files.items() if data}
 
     def _others(self) -> list[User] | None:
         """Who else will see the reply. None where they cannot each be asked."""
-        user, audience = self._asker.user, self._asker.reader.audience
+        user, audience = self._asker.reader.user, self._asker.reader.audience
         if user is None or user.staged:
             return None
         if audience is None:

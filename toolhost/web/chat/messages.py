@@ -7,11 +7,11 @@ from flask import Blueprint, Response, request
 from toolhost.admin import conversations
 from toolhost.errors import ConflictError, InvalidError, LimitError, ToolhostError, UnavailableError
 from toolhost.personas import events
+from toolhost.personas.access import context_of
 from toolhost.personas.chats import Events
 from toolhost.personas.options import ChatOptions
 from toolhost.personas.unattended import unattended
 from toolhost.uploads.given import checked_files
-from toolhost.web.authorization import context_of
 from toolhost.web.chat.own import own_conversation, own_persona, report
 from toolhost.web.current import current_host
 from toolhost.web.panel.pages.conversations.updates import Update, Updates

@@ -5,9 +5,17 @@ from flask.typing import ResponseReturnValue
 from pydantic import BaseModel
 
 from toolhost.admin import conversations
+from toolhost.errors import ToolhostError
+from toolhost.personas.access import context_of
 from toolhost.personas.transcript import Rating
-from toolhost.web.authorization import context_of
-from toolhost.web.chat.own import own_conversation, own_conversations, own_persona, own_personas, render_page
+from toolhost.web.chat.own import (
+    own_conversation,
+    own_conversations,
+    own_persona,
+    own_personas,
+    render_page,
+    report,
+)
 from toolhost.web.current import current_host
 from toolhost.web.downloads import download
 from toolhost.web.panel.fields import filled_in
@@ -56,12 +64,17 @@ def file(file_id: int) -> Response:
 
 @blueprint.get("/images/<name>")
 def image(name: str) -> Response:
-    """One that a live forum holds must be open there to this person, or else to everyone."""
+    """One that a live forum holds must be open there to this person."""
     services = current_host().services
-    context = context_of(services, current_person())
-    return image_response(
-        name, lambda: services.uploads.read_for_reply([name], context, IMAGE_SECONDS).get(name)
-    )
+
+    def read() -> bytes | None:
+        try:
+            return services.uploads.read(name, context_of(services, current_person()), IMAGE_SECONDS)
+        except ToolhostError as error:
+            report(error)
+            return None
+
+    return image_response(name, read)
 
 
 @blueprint.post("/turns/<int:turn>/rating")

@@ -32,10 +32,10 @@ class CodeMode:
         runner = self._host.runner
         if params.name == SEARCH_TOOLS:
             run = runner.run_python(self._search, params.arguments, options)
-            return call_result(self._search.signature, run, self._host.services.uploads)
+            return call_result(self._search.signature, run, self._host.services.uploads, options.context)
         if params.name == RUN_CODE:
             run = runner.run(self._code, params.arguments, options)
-            return code_result(run, self._host.services.uploads)
+            return code_result(run, self._host.services.uploads, options.context)
         return None
 
     def _find(self, query: str, limit: int) -> list[StoredTool]:

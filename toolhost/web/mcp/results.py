@@ -45,7 +45,7 @@ def _annotations(spec: ToolSpec) -> types.ToolAnnotations:
     return types.ToolAnnotations(read_only_hint=spec.read_only, destructive_hint=destructive)
 
 
-def call_result(spec: ToolSignature, run: Run, uploads: Uploads) -> types.CallToolResult:
+def call_result(spec: ToolSignature, run: Run, uploads: Uploads, context: Context) -> types.CallToolResult:
     texts = [result_text(run), *([run.custom_raw] if run.custom_raw else [])]
     content: list[types.ContentBlock] = [types.TextContent(text=text) for text in texts]
     if run.error:
@@ -53,12 +53,12 @@ def call_result(spec: ToolSignature, run: Run, uploads: Uploads) -> types.CallTo
     declared = spec.output_schema()
     is_object = declared.get("type") == "object" if declared else isinstance(run.output, dict)
     return types.CallToolResult(
-        content=[*content, *_images(_IMAGE_UPLOAD.findall("\n".join(texts)), uploads)],
+        content=[*content, *_images(_IMAGE_UPLOAD.findall("\n".join(texts)), uploads, context)],
         structured_content=run.output if is_object else {RESULT_KEY: run.output},
     )
 
 
-def code_result(run: Run, uploads: Uploads) -> types.CallToolResult:
+def code_result(run: Run, uploads: Uploads, context: Context) -> types.CallToolResult:
     """Only an image that a tool gave the code is attached, since the code itself may read no upload."""
     text = result_text(run)
     shown = _IMAGE_UPLOAD.findall(text)
@@ -67,7 +67,7 @@ def code_result(run: Run, uploads: Uploads) -> types.CallToolResult:
         given = set(_IMAGE_UPLOAD.findall(json.dumps(answers)))
         shown = [short_url for short_url in shown if short_url in given]
     return types.CallToolResult(
-        content=[types.TextContent(text=text), *_images(shown, uploads)],
+        content=[types.TextContent(text=text), *_images(shown, uploads, context)],
         structured_content=code_report(run),
         is_error=bool(run.error),
     )
@@ -81,11 +81,13 @@ def _as_object(schema: Schema | None) -> Schema | None:
     return {"type": "object", "properties": {RESULT_KEY: schema}, "required": [RESULT_KEY], **definitions}
 
 
-def _images(short_urls: list[str], uploads: Uploads) -> Iterator[types.ImageContent | types.TextContent]:
+def _images(
+    short_urls: list[str], uploads: Uploads, context: Context
+) -> Iterator[types.ImageContent | types.TextContent]:
     room = IMAGES_BYTES
     for short_url in list(dict.fromkeys(short_urls))[:MAX_IMAGES]:
         try:
-            data = uploads.read(short_url, Context())
+            data = uploads.read(short_url, context)
             image = image_within(data, IMAGE_PIXELS) if data else None
         except ToolhostError as error:
             yield types.TextContent(text=f"{short_url} is not attached. {error}")

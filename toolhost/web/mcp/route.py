@@ -6,7 +6,7 @@ import secrets
 from flask import Response, g, request
 from werkzeug.exceptions import MethodNotAllowed
 
-from toolhost.web.authorization import context_of
+from toolhost.personas.access import context_of
 from toolhost.web.current import current_caller, current_host
 from toolhost.web.endpoints.inputs import read_json_bytes
 from toolhost.web.endpoints.resource import Resource

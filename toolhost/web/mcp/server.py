@@ -107,7 +107,7 @@ class ToolServer:
                 return result
             tool = self._named(params.name)
             run = self._host.runner.run(tool, params.arguments, options)
-        return call_result(tool.spec, run, self._host.services.uploads)
+        return call_result(tool.spec, run, self._host.services.uploads, options.context)
 
     def _named(self, name: str) -> StoredTool:
         try:
