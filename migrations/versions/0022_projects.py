@@ -12,7 +12,7 @@ def upgrade() -> None:
         "project_syncs",
         sa.Column("key", sa.Text(), nullable=False),
         sa.Column("digest", sa.Text(), nullable=True),
-        sa.Column("pushed", sa.Boolean(), nullable=False),
+        sa.Column("pushed_from", sa.JSON(none_as_null=True), nullable=False),
         sa.Column("earlier", sa.JSON(none_as_null=True), nullable=False),
         sa.PrimaryKeyConstraint("key", name=op.f("pk_project_syncs")),
     )

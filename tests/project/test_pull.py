@@ -75,6 +75,7 @@ def test_a_pull_follows_the_site_and_keeps_what_only_the_folder_has(host, folder
 
 
 def test_a_pull_brings_what_another_checkout_pushed(host, folder, tmp_path):
+    commit(folder)
     command("push", folder, "-y")
     other = shutil.copytree(folder, tmp_path / "other")
     command("push", write(other, tool(script="// New\n" + DOUBLE)), "-y")

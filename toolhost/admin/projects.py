@@ -1,6 +1,6 @@
 """What only a project's push or pull changes. The rest of a push is made of the other actions."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Literal
 
 from sqlalchemy import select, update
@@ -17,6 +17,7 @@ from toolhost.host import Toolhost
 from toolhost.tools.run import Run
 
 DIGESTS_KEPT = 20
+ORIGINS_KEPT = 20
 _VERSIONS = {"tool": ToolVersionRow, "library": LibraryVersionRow, "persona": PersonaVersionRow}
 
 
@@ -26,18 +27,19 @@ def note_sync(
     action: Literal["push", "pull"],
     digests: Mapping[str, str | None],
     note: str,
+    origins: Sequence[str] = (),
 ) -> None:
     """From now on, an item that differs from its digest counts as edited on the site."""
     with audited(host, caller) as audit, host.services.database.write() as session:
         rows = {row.key: row for row in session.scalars(select(SyncRow))}
         for key, digest in digests.items():
             if (row := rows.get(key)) is None:
-                session.add(SyncRow(key=key, digest=digest, pushed=action == "push", earlier=[]))
+                session.add(SyncRow(key=key, digest=digest, pushed_from=[*origins], earlier=[]))
             elif row.digest != digest:
                 row.earlier = [*filter(None, [row.digest]), *row.earlier][:DIGESTS_KEPT]
-                row.digest, row.pushed = digest, action == "push"
-            elif action == "push":
-                row.pushed = True
+                row.digest, row.pushed_from = digest, [*origins]
+            else:
+                row.pushed_from = [*dict.fromkeys([*origins, *row.pushed_from])][:ORIGINS_KEPT]
         session.flush()
         audit.event(f"project.{action}", "project", note)
 

@@ -11,6 +11,7 @@ class SyncRow(Base):
     key: Mapped[str] = mapped_column(primary_key=True)
     digest: Mapped[str | None]
     """Null if it was gone."""
-    pushed: Mapped[bool]
+    pushed_from: Mapped[Json]
+    """The checkouts and git commits that pushed it just so."""
     earlier: Mapped[Json]
     """The digests before that, newest first."""

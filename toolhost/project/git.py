@@ -11,6 +11,10 @@ def commit_of(root: Path) -> str | None:
     return commit and commit + ("-dirty" if _git(root, "status", "--porcelain", "--", ".") else "")
 
 
+def history_of(root: Path) -> set[str]:
+    return set((_git(root, "rev-list", "HEAD", "--") or "").split())
+
+
 def has_committed(root: Path, files: Iterable[Path]) -> bool:
     """Whether overwriting them would lose nothing."""
     paths = [str(file.absolute()) for file in files]

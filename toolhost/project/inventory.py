@@ -65,8 +65,11 @@ class Inventory:
                 )
         self._read_documents(owners)
         with host.services.database.read() as session:
-            rows = session.execute(select(SyncRow.key, SyncRow.digest, SyncRow.pushed, SyncRow.earlier))
-            syncs = {row.key: Sync(digest=row.digest, pushed=row.pushed, earlier=row.earlier) for row in rows}
+            rows = session.execute(select(SyncRow.key, SyncRow.digest, SyncRow.pushed_from, SyncRow.earlier))
+            syncs = {
+                row.key: Sync(digest=row.digest, pushed_from=row.pushed_from, earlier=row.earlier)
+                for row in rows
+            }
         self.state = SiteState(
             digests={key: each.digest for key, each in self.stored.items()},
             implicit={key for key, each in self.stored.items() if each.is_implicit},

@@ -31,7 +31,7 @@ class Sync(Message):
     """How an item stood at its last push or pull."""
 
     digest: str | None = Field(description="Null if it was gone.")
-    pushed: bool
+    pushed_from: list[str] = Field(description="The checkouts and git commits that pushed it just so.")
     earlier: list[str]
 
 
@@ -55,10 +55,17 @@ class Pulled(Message):
     digests: dict[Key, Digest | None] = Field(description="What the folder now has. Null for what is gone.")
 
 
+class Seen(Message):
+    pulled: dict[str, str] = Field(default={}, description="The digests that the folder's last pull brought.")
+    origins: set[str] = Field(
+        default=set(), description="Of those in `pushed_from`: this checkout, and the commits in its history."
+    )
+
+
 class Proposal(Message):
     digests: dict[Key, Digest] = Field(description="Of all that the folder has.")
     items: list[Item] = Field(default=[], description="Those that differ from the site's.")
-    pulled: dict[str, str] = Field(default={}, description="The digests that the folder's last pull brought.")
+    seen: Seen = Field(default_factory=Seen)
     prune: bool = False
 
 
@@ -68,6 +75,12 @@ class Push(Proposal):
     force: bool = Field(default=False, description="Overwrite edits that the folder has not pulled.")
     allow_failures: bool = False
     git_commit: Annotated[str, Field(pattern=r"^[0-9a-f]{7,64}(-dirty)?$")] | None = None
+    checkout: Digest | None = Field(default=None, description="Tells this copy of the folder from others.")
+
+    @property
+    def origins(self) -> list[str]:
+        """A commit says nothing of what was not committed."""
+        return [each for each in (self.checkout, self.git_commit) if each and not each.endswith("-dirty")]
 
 
 class Change(Message):

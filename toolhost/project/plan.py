@@ -1,7 +1,5 @@
 """What a push would change, and whether that would undo an edit which the folder has not seen."""
 
-from collections.abc import Mapping
-
 from pydantic import RootModel
 
 from toolhost.errors import OutdatedError
@@ -21,6 +19,7 @@ from toolhost.project.items import (
 from toolhost.project.lacks import lacks_of
 from toolhost.project.messages import Change, Plan, Proposal, SiteState
 from toolhost.project.rights import gains_between
+from toolhost.project.seen import has_seen
 from toolhost.tools.import_export.report import Change as FieldChange
 from toolhost.tools.import_export.report import changes_between
 
@@ -42,7 +41,7 @@ def plan_for(host: Toolhost, inventory: Inventory, proposal: Proposal) -> Plan:
                 action="delete" if new is None else "update" if old else "create",
                 fields=_changed_fields(old, new) if old and new else [],
                 gains=gains_between(old, new, host.settings.limits) if new else [],
-                conflict=_conflict(state, proposal.pulled, key),
+                conflict=_conflict(state, proposal, key),
             )
         )
     unchanged = proposal.digests.keys() - set(differing)
@@ -55,7 +54,7 @@ def plan_for(host: Toolhost, inventory: Inventory, proposal: Proposal) -> Plan:
         lacks=list(lacks_of(host, inventory, records, kept | proposal.digests.keys())),
         only_on_site=[] if proposal.prune else _without_parts(extra),
         unchanged=len(unchanged),
-        unnoted=sorted(key for key in unchanged if not _is_noted(state, proposal.pulled, key)),
+        unnoted=sorted(key for key in unchanged if not _is_noted(state, proposal, key)),
         base=digest_of([[change.key, state.digests.get(change.key)] for change in changes]),
     )
 
@@ -69,24 +68,20 @@ def _without_parts(keys: set[str]) -> list[str]:
     return sorted((key for key in keys if owner_of(key) == key or owner_of(key) not in keys), key=in_order)
 
 
-def _is_noted(state: SiteState, pulled: Mapping[str, str], key: str) -> bool:
-    return key in state.syncs and _has_seen(state, pulled, key)
+def _is_noted(state: SiteState, proposal: Proposal, key: str) -> bool:
+    return key in state.syncs and has_seen(state, proposal.seen, key, proposal.digests[key])
 
 
-def _has_seen(state: SiteState, pulled: Mapping[str, str], key: str) -> bool:
-    """The site knows what was pushed. A pull is not enough, as another folder may have made it."""
-    now, sync = state.digests.get(key), state.syncs.get(key)
-    if sync and sync.digest != now:
-        return False
-    return now is None or pulled.get(key) == now or bool(sync and sync.pushed)
-
-
-def _conflict(state: SiteState, pulled: Mapping[str, str], key: str) -> str | None:
-    if _has_seen(state, pulled, key) or (key in state.implicit and key.startswith("packages/")):
+def _conflict(state: SiteState, proposal: Proposal, key: str) -> str | None:
+    is_ours = key in state.implicit and key.startswith("packages/")
+    if is_ours or has_seen(state, proposal.seen, key, proposal.digests.get(key)):
         return None
+    sync = state.syncs.get(key)
     if key not in state.digests:
         return "was deleted or renamed on the site"
-    return "was changed on the site" if key in state.syncs or key in pulled else "was made on the site"
+    if sync and sync.pushed_from and sync.digest == state.digests[key]:
+        return "was pushed from another checkout"
+    return "was changed on the site" if sync or key in proposal.seen.pulled else "was made on the site"
 
 
 def _changed_fields(old: AnyItem, new: AnyItem) -> list[FieldChange]:

@@ -8,7 +8,8 @@ from toolhost.project import editor, git, packages, writing
 from toolhost.project.files import write_json
 from toolhost.project.folder import PULLED_FILE, Folder
 from toolhost.project.items import PackageItem, in_order, owner_of
-from toolhost.project.messages import Keys, Pulled, Site, SiteState, listed
+from toolhost.project.messages import Keys, Pulled, Seen, Site, SiteState, listed
+from toolhost.project.seen import has_seen, seen_by
 
 
 @dataclass
@@ -26,8 +27,8 @@ class PullReport:
 
 def pull(site: Site, root: Path, *, production_tests: bool = False, force: bool = False) -> PullReport:
     folder, state = Folder.read(root), site.state()
-    pulled = folder.pulled()
-    report = _sorted_out(folder, pulled, state, production_tests=production_tests, force=force)
+    seen = seen_by(folder, state)
+    report = _sorted_out(folder, seen, state, production_tests=production_tests, force=force)
     if not force and (
         unsaved := [key for key in report.replaced if not git.has_committed(root, folder.files[key])]
     ):
@@ -47,7 +48,7 @@ def pull(site: Site, root: Path, *, production_tests: bool = False, force: bool 
 
     on_site = state.digests | {item.key: item.digest for item in items}
     same = {key: digest for key, digest in folder.digests.items() if on_site.get(key) == digest}
-    known = {key: digest for key, digest in pulled.items() if key in folder.items} | same
+    known = {key: digest for key, digest in seen.pulled.items() if key in folder.items} | same
     write_json(root / PULLED_FILE, dict(sorted(known.items())))
     gone = {key: None for key, sync in state.syncs.items() if sync.digest and key not in on_site}
     news = {key: digest for key, digest in same.items() if _last_synced(state, key) != digest}
@@ -57,7 +58,7 @@ def pull(site: Site, root: Path, *, production_tests: bool = False, force: bool 
 
 
 def _sorted_out(
-    folder: Folder, pulled: dict[str, str], state: SiteState, *, production_tests: bool, force: bool
+    folder: Folder, seen: Seen, state: SiteState, *, production_tests: bool, force: bool
 ) -> PullReport:
     report, digests = PullReport(), folder.digests
     gone: set[str] = set()
@@ -71,12 +72,12 @@ def _sorted_out(
             elif not key.startswith("packages/"):
                 report.production_tests += 1
             continue
-        # The site has had what the folder has, so the site is ahead.
-        is_behind = here == pulled.get(key) or bool(sync and here in (sync.digest, *sync.earlier))
-        if there is None and owner_of(key) not in gone and not (sync and (is_behind or sync.digest)):
+        # The site has had what the folder has, so none of the folder's work would be lost.
+        is_behind = here == seen.pulled.get(key) or bool(sync and here in (sync.digest, *sync.earlier))
+        is_ahead = has_seen(state, seen, key, here)
+        if there is None and owner_of(key) not in gone and is_ahead:
             continue
-        is_ahead = there == (sync.digest if sync and sync.pushed else pulled.get(key))
-        if there and is_ahead and not (is_behind or force):
+        if there and is_ahead and not force:
             report.kept.append(key)
             continue
         (report.updated if there else report.deleted).append(key)

@@ -89,7 +89,8 @@ class Pusher:
                 raise ConflictError(f"Nothing was stored. {key}: {error}")
             noted = {key: push.digests[key] for key in (*self._saved, *self._plan.unnoted)}
             gone = dict.fromkeys(self._deleted)
-            projects.note_sync(host, self._caller, "push", noted | gone, _summary(self._plan, push, failures))
+            summary = _summary(self._plan, push, failures)
+            projects.note_sync(host, self._caller, "push", noted | gone, summary, push.origins)
         return Pushed(results=results, stored=True)
 
     def _check_what_was_sent(self) -> None:

@@ -7,12 +7,13 @@ from toolhost.project.folder import Folder
 from toolhost.project.items import LibraryItem, PackageItem, PersonaItem, ToolItem, ToolTestItem
 from toolhost.project.messages import PersonaSuite, Plan, Proposal, Push, Site, Suite
 from toolhost.project.packages import SentBundle
+from toolhost.project.seen import checkout_at, seen_by
 
 
 def proposal_of(folder: Folder, site: Site, *, prune: bool) -> Proposal:
-    on_site = site.state().digests
-    items = [item for key, item in folder.items.items() if on_site.get(key) != item.digest]
-    return Proposal(digests=folder.digests, items=items, pulled=folder.pulled(), prune=prune)
+    state = site.state()
+    items = [item for key, item in folder.items.items() if state.digests.get(key) != item.digest]
+    return Proposal(digests=folder.digests, items=items, seen=seen_by(folder, state), prune=prune)
 
 
 def push_of(folder: Folder, proposal: Proposal, plan: Plan, *, force: bool, allow_failures: bool) -> Push:
@@ -23,6 +24,7 @@ def push_of(folder: Folder, proposal: Proposal, plan: Plan, *, force: bool, allo
         force=force,
         allow_failures=allow_failures,
         git_commit=git.commit_of(folder.root),
+        checkout=checkout_at(folder.root),
     )
 
 

@@ -1,0 +1,64 @@
+"""Two copies of one folder, and one site."""
+
+import shutil
+
+import pytest
+
+from tests.support.projects import DOUBLE, command, commit, contents, tool, write
+
+
+def edited(folder, comment):
+    return write(folder, tool(script=f"// {comment}\n{DOUBLE}"))
+
+
+def push(folder, *options, status=0):
+    return command("push", folder, "--yes", *options, status=status)
+
+
+@pytest.fixture
+def other(host, folder, tmp_path):
+    commit(write(folder, tool("second")))
+    push(folder)
+    return shutil.copytree(folder, tmp_path / "other")
+
+
+@pytest.mark.parametrize("is_committed", [True, False])
+def test_a_push_does_not_undo_another_checkouts(host, folder, other, is_committed):
+    edited(other, "Theirs")
+    if is_committed:
+        commit(other)
+    push(other)
+    assert "tools/double was pushed from another checkout" in push(folder, status=1)
+    before = contents(edited(folder, "Mine"))
+    push(folder, status=1)
+    assert "both the folder and the site have changed" in command("pull", folder, status=1)
+    assert contents(folder) == before
+    assert "Theirs" in host.tools.get("double").spec.script
+    push(folder, "--force")
+    push(other, status=1)
+
+
+def test_a_fresh_checkout_may_overwrite_what_its_history_pushed(host, other, tmp_path):
+    commit(edited(other, "One"))
+    push(other)
+    commit(fresh := edited(shutil.copytree(other, tmp_path / "ci"), "Two"))
+    push(fresh)
+    assert "Two" in host.tools.get("double").spec.script
+
+
+def test_a_checkout_neither_prunes_what_another_added_nor_restores_what_it_pruned(host, folder, other):
+    shutil.rmtree(other / "tools/second")
+    push(write(other, tool("third")), "--prune")
+    told = push(folder, "--prune", status=1)
+    assert "tools/third was pushed from another checkout" in told and "tools/second was deleted" in told
+    command("pull", folder)
+    assert "No changes" in push(folder, "--prune")
+
+
+def test_a_pull_keeps_a_return_to_an_earlier_version(host, folder):
+    push(write(folder, tool("second")))
+    shutil.rmtree(folder / "tools/second")
+    push(edited(folder, "A mistake"), "--prune")
+    write(folder, tool() | tool("second"))
+    assert command("pull", folder).startswith("Kept tools/double")
+    assert "Pushed 3 changes" in push(folder)
