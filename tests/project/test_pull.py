@@ -1,6 +1,7 @@
 import json
 import shutil
 
+import pytest
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
@@ -60,6 +61,33 @@ def test_tests_from_production_come_only_when_asked_for(host, tmp_path):
     assert json.loads((folder / "tools/probe/tests/who-a-customer.json").read_text())["from_production"]
 
 
+def test_a_test_from_production_does_not_replace_the_folders_of_that_name(host, folder):
+    command("push", folder, "-y")
+    host.tests.delete(host.tools.get("double").id, 1)
+    keep(host, "double", {"n": 4321}, "mcp", title="four")
+    assert "Left out 1 test" in command("pull", folder)
+    assert "4321" not in (folder / "tools/double/tests/four.json").read_text()
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "tools/double/documents/a.txt",
+        "tools/double/params.d.ts",
+        "tools/other",
+        "lib",
+        ".toolhost/pulled.json",
+    ],
+)
+def test_no_link_is_followed(host, folder, tmp_path, name):
+    outside = write(tmp_path / "outside", {"file": "{}"}) / "file"
+    (folder / name).parent.mkdir(exist_ok=True)
+    (folder / name).symlink_to(outside if "." in name else outside.parent)
+    for verb in (["push", "-y"], ["pull"], ["init"]):
+        assert f"{name} is a symbolic link" in command(*verb, folder, status=1)
+    assert contents(outside.parent) == {"file": b"{}"}
+
+
 def test_a_pull_follows_the_site_and_keeps_what_only_the_folder_has(host, folder):
     command("push", write(folder, tool("gone") | tool("mine") | {YAML: "# Ours\n" + tool()[YAML]}), "-y")
     tools.update(host, CLI, "double", lambda spec: spec.changed(parallel_safe=True))
@@ -105,6 +133,16 @@ def test_a_document_goes_as_its_file_and_comes_back_as_its_text(host, folder, we
     (folder / "tools/double/documents/Terms.pdf").unlink()
     command("push", folder, "-y", "--prune")
     assert index.list(tool_id).items == []
+
+
+def test_a_pull_deletes_no_original_that_git_lacks(host, folder, web_server):
+    use_endpoint(index := host.services.index, web_server)
+    command("push", write(folder, {"tools/double/documents/a.csv": "a,b\n1,2\n"}), "-y")
+    index.wait(tool_id := host.tools.get("double").id, "a.csv")
+    tools.delete(host, CLI, tool_id)
+    assert "would delete" in command("pull", folder, status=1)
+    commit(folder)
+    assert "Deleted tools/double/documents/a.csv" in command("pull", folder)
 
 
 def test_a_script_with_types_is_a_ts_file(host, tmp_path):

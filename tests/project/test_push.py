@@ -1,9 +1,10 @@
 import json
+import shutil
 
 import pytest
 
 from tests.support.libraries import PRICE, tax
-from tests.support.projects import DOUBLE, command, commit, tool, write
+from tests.support.projects import DOUBLE, FOUR, command, commit, tool, write
 from tests.support.scripts import store
 from toolhost.accounts.caller import CLI
 from toolhost.admin import tools
@@ -107,6 +108,17 @@ def test_a_test_from_production_stops_a_push_and_shows_no_data(host, folder):
     assert "8642" not in told + push(folder, "--json", status=1)
 
 
+def test_a_diff_and_a_tests_name_show_no_data_from_production(host, folder):
+    push(write(folder, tool(test=None)))
+    for name in ("", "Taken"):
+        run = host.run("double", {"n": 4321}, source="rest")
+        host.tests.keep(host.tools.get("double").id, run, author="ada", name=name)
+    write(folder, {SCRIPT: TRIPLE, "tools/double/tests/Taken.json": FOUR})
+    told = push(folder, "--force", status=1) + push(folder, "--force", "--json", status=1)
+    assert "FAIL  double: The run of" in told and "Update tools/double/tests/Taken" in told
+    assert ": 4321" not in told and "8642}" not in told
+
+
 def test_a_test_that_the_folder_dropped_does_not_count(host, folder):
     push(folder)
     (folder / "tools/double/tests/four.json").unlink()
@@ -160,6 +172,22 @@ def test_what_a_persona_or_a_tool_needs_must_be_there(host, folder):
 def test_new_tools_may_use_each_other(host, folder):
     push(write(folder, tool(settings="uses: [other]\n") | tool("other", settings="uses: [double]\n")))
     assert host.tools.used_by(host.tools.get("double").id, "other").spec.uses == ("double",)
+
+
+def test_tools_that_use_each_other_are_pruned_together(host, folder):
+    push(write(folder, tool("a", settings="uses: [b]\n") | tool("b", settings="uses: [a]\n")))
+    for name in "ab":
+        shutil.rmtree(folder / "tools" / name)
+    push(folder, "--prune")
+    assert sorted(digests(host)) == ["tools/double", "tools/double/tests/four"]
+
+
+def test_a_built_in_tool_that_is_no_longer_narrowed_is_a_gain(host, folder):
+    narrow = "tools: [{name: WebBrowser, options: {allowed_hosts: [a.example]}}]\nforum_username: guest\n"
+    push(write(folder, PERSONA | {"personas/helper/persona.yaml": narrow}))
+    write(folder, {"personas/helper/persona.yaml": "tools: [WebBrowser]\n"})
+    (change,) = json.loads(command("diff", folder, "--json"))["changes"]
+    assert change["gains"] == ["has another allowed_hosts for WebBrowser: none", "speaks as the site's bot"]
 
 
 def test_an_edit_on_the_site_is_kept_until_this_folder_has_pulled_it(host, folder, tmp_path):

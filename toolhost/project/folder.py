@@ -1,6 +1,6 @@
 """Reads a project's folder as items."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -35,6 +35,7 @@ PARTS = ("tools", "lib", "personas", "automations")
 PULLED_FILE = Path(".toolhost", "pulled.json")
 EXTRACTED = ".extracted"
 """Ends the name of a file that holds the text of a document, such as a PDF, in place of the document."""
+_OWN = (*PARTS, packages.MANIFEST, packages.LOCK_FILE)
 _YAML = (".yaml", ".yml")
 
 
@@ -48,6 +49,8 @@ class Folder:
     @classmethod
     def read(cls, root: Path, *, tool: str | None = None, documents: bool = True) -> "Folder":
         """With `tool`, only that one and what it can import."""
+        _refuse_links(each for each in _entries(root) if each.name.lower() in _OWN)
+        _refuse_links([root / PULLED_FILE.parent])
         folder = cls(root)
         for item in packages.read(root):
             folder._add(item, root / packages.MANIFEST, root / packages.LOCK_FILE)
@@ -192,6 +195,16 @@ def _entries(folder: Path | None) -> list[Path]:
     except OSError as error:
         raise InvalidError(f"Cannot read {folder}: {error.strerror}.") from None
     return [path for path in paths if not is_ignored(path.name)]
+
+
+def _refuse_links(paths: Iterable[Path]) -> None:
+    """Through one, a push would send any file of this machine, and a pull would overwrite it."""
+    for path in paths:
+        if path.is_symlink():
+            raise InvalidError(f"{path} is a symbolic link. Put a copy in its place.")
+        inside = _entries(path)
+        is_tool = path.parent.name.lower() == "tools"
+        _refuse_links(each for each in inside if not (is_tool and each.name == "node_modules"))
 
 
 def is_ignored(name: str) -> bool:

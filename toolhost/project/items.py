@@ -49,6 +49,11 @@ def digest_of(value: object) -> str:
 
 
 class _Item(Declaration):
+    @property
+    def from_production(self) -> bool:
+        """Whether it may hold people's data."""
+        return False
+
     @cached_property
     def digest(self) -> str:
         """Without defaults, so that a new field in a later toolhost changes none."""
@@ -138,6 +143,10 @@ class ToolTestItem(_Item):
     test: RecordedTest
 
     @property
+    def from_production(self) -> bool:
+        return self.test.from_production
+
+    @property
     def key(self) -> str:
         return f"{self.owner}/{key_of('tests', self.test.name)}"
 
@@ -146,6 +155,10 @@ class PersonaTestItem(_Item):
     kind: Literal["persona_test"] = "persona_test"
     owner: Annotated[str, Field(pattern=r"^personas/[^/]+$")]
     case: Case
+
+    @property
+    def from_production(self) -> bool:
+        return self.case.from_production
 
     @property
     def key(self) -> str:

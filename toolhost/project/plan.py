@@ -85,6 +85,9 @@ def _conflict(state: SiteState, proposal: Proposal, key: str) -> str | None:
 
 
 def _changed_fields(old: AnyItem, new: AnyItem) -> list[FieldChange]:
+    if old.from_production:
+        # A diff ends up in the log of a CI job.
+        return []
     before, after = (RootModel[dict[str, object]](_fields(each)) for each in (old, new))
     return changes_between(before, after)
 

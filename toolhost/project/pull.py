@@ -3,11 +3,12 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from toolhost.documents.formats import READERS
 from toolhost.errors import ConflictError
 from toolhost.project import editor, git, packages, writing
 from toolhost.project.files import write_json
 from toolhost.project.folder import PULLED_FILE, Folder
-from toolhost.project.items import PackageItem, in_order, owner_of
+from toolhost.project.items import DocumentItem, PackageItem, in_order, owner_of
 from toolhost.project.messages import Keys, Pulled, Seen, Site, SiteState, listed
 from toolhost.project.seen import has_seen, seen_by
 
@@ -35,6 +36,12 @@ def pull(site: Site, root: Path, *, production_tests: bool = False, force: bool 
         raise ConflictError(
             f"Nothing was written, since both the folder and the site have changed {listed(unsaved)}. "
             "Commit the folder's changes first, so that git can show both, or drop them with --force."
+        )
+    originals = [path for key in (*report.updated, *report.deleted) if (path := _original(folder, key))]
+    if not force and (lost := [str(path) for path in originals if not git.has_committed(root, [path])]):
+        raise ConflictError(
+            f"Nothing was written, since that would delete {listed(lost)}, of which a site never has more "
+            "than the text. Commit or move such files first, or drop them with --force."
         )
     wanted = sorted([*report.created, *report.updated], key=in_order)
     items = site.items(Keys(keys=wanted)).items if wanted else []
@@ -66,11 +73,13 @@ def _sorted_out(
         here, there, sync = digests.get(key), state.digests.get(key), state.syncs.get(key)
         if here == there:
             continue
+        is_a_users = key in state.implicit and not key.startswith("packages/")
+        if is_a_users and not (production_tests or (here and folder.items[key].from_production)):
+            report.production_tests += 1
+            continue
         if here is None:
-            if key not in state.implicit or (production_tests and not key.startswith("packages/")):
+            if is_a_users or key not in state.implicit:
                 report.created.append(key)
-            elif not key.startswith("packages/"):
-                report.production_tests += 1
             continue
         # The site has had what the folder has, so none of the folder's work would be lost.
         is_behind = here == seen.pulled.get(key) or bool(sync and here in (sync.digest, *sync.earlier))
@@ -86,6 +95,13 @@ def _sorted_out(
         if not is_behind:
             report.replaced.append(key)
     return report
+
+
+def _original(folder: Folder, key: str) -> Path | None:
+    """The file of a document that is more than its text, such as a PDF."""
+    path = folder.files[key][0]
+    is_document = isinstance(folder.items[key], DocumentItem)
+    return path if is_document and READERS.get(path.suffix.lower(), "plain") != "plain" else None
 
 
 def _last_synced(state: SiteState, key: str) -> str | None:

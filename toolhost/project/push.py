@@ -1,6 +1,6 @@
 """The site's side of a push: replay the tests, then store everything or nothing."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 from toolhost.accounts.caller import Caller
@@ -43,6 +43,9 @@ from toolhost.project.plan import CHANGED_MEANWHILE, plan_for
 from toolhost.text import counted
 from toolhost.tools.impact import Impact
 from toolhost.tools.replay import CallNote, Difference, Replayed
+from toolhost.tools.replay.replays import recording_of
+from toolhost.tools.run import Run
+from toolhost.tools.saved_tests import SavedTest, free_name
 
 
 class Pusher:
@@ -85,6 +88,7 @@ class Pusher:
             for item in self._in_order_of_saving():
                 with _about(item.key):
                     self._save(item)
+            self._drop_uses(in_use)
             for key, error in self._delete(list(in_use)).items():
                 raise ConflictError(f"Nothing was stored. {key}: {error}")
             noted = {key: push.digests[key] for key in (*self._saved, *self._plan.unnoted)}
@@ -139,8 +143,11 @@ class Pusher:
         tool_id, tests = self._ids[item.key], self._host.tests
         verdict = tests.run(self._bench.tool(item, tool_id), self._ids[key])
         if verdict.matches or tests.run(self._host.tools.get_by_id(tool_id), self._ids[key]).matches:
-            is_a_users = key in self._inventory.state.implicit
-            yield Checked(key=key, replayed=_withheld(verdict) if is_a_users else verdict)
+            if key in self._inventory.state.implicit:
+                name = _name_without_arguments(*tests.get(tool_id, self._ids[key]))
+                yield Checked(key=f"{item.key}/{key_of('tests', name)}", replayed=_withheld(verdict))
+            else:
+                yield Checked(key=key, replayed=verdict)
 
     def _item(self, key: str) -> AnyItem | None:
         return self._saved.get(key) or self._inventory.get(key)
@@ -205,6 +212,13 @@ class Pusher:
                     refused[key] = error
         return self._delete(list(refused)) if 0 < len(refused) < len(keys) else refused
 
+    def _drop_uses(self, keys: Iterable[str]) -> None:
+        """Of two tools that use each other, neither could go first."""
+        for key in keys:
+            if isinstance(item := self._inventory.get(key), ToolItem) and item.spec.uses:
+                spec = item.spec.changed(uses=())
+                tools.save(self._host, self._caller, spec, tool_id=self._ids[key], is_checked=True)
+
     def _delete_one(self, key: str) -> None:
         host, caller, record_id = self._host, self._caller, self._ids[key]
         match key.split("/"):
@@ -247,6 +261,12 @@ def _withheld(replayed: Replayed) -> Replayed:
         differences=[Difference(part=each.part, diff=hidden) for each in replayed.differences],
         missing=[CallNote(name=each.name, arguments="…", reason=each.reason) for each in replayed.missing],
     )
+
+
+def _name_without_arguments(test: SavedTest, run: Run) -> str:
+    """A test that was given no name is named after its arguments."""
+    is_unnamed = test.name.startswith(free_name(recording_of(run), ()))
+    return f"The run of {run.started_at:%Y-%m-%d %H:%M} UTC" if is_unnamed else test.name
 
 
 def _summary(plan: Plan, push: Push, failures: list[Checked]) -> str:

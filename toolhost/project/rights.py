@@ -9,6 +9,9 @@ from toolhost.project.items import AnyItem, AutomationItem, PersonaItem, ToolIte
 from toolhost.tools.import_export.safety import stricter_settings
 from toolhost.tools.spec import ADMIN_FIELDS, ToolLimits, ToolSpec
 
+_LIMITING_OPTIONS = ("allowed_hosts", "base_query")
+"""Of built-in tools. They narrow what a persona can read."""
+
 
 def gains_between(old: AnyItem | None, new: AnyItem, limits: Limits) -> list[str]:
     match new:
@@ -57,6 +60,12 @@ def _of_persona(old: Persona | None, new: Persona) -> Iterator[str]:
     old = old or Persona(system_prompt=new.system_prompt)
     had, has = ([tool.reference for tool in each.tools] for each in (old, new))
     yield from _added("may call the tool", had, has)
+    options = {tool.reference: tool.options for tool in old.tools}
+    for tool in new.tools:
+        before = options.get(tool.reference, tool.options)
+        for name in _LIMITING_OPTIONS:
+            if before.get(name) and (value := tool.options.get(name)) != before[name]:
+                yield f"has another {name} for {tool.name}: {value or 'none'}"
     yield from _added("may call each tool with the tag", old.tool_tags, new.tool_tags)
     if new.tool_mode == "code" != old.tool_mode:
         yield "runs code that the model writes"
@@ -64,8 +73,8 @@ def _of_persona(old: Persona | None, new: Persona) -> Iterator[str]:
     for name in Persona.model_fields:
         if name.startswith("allow_") and getattr(new, name) > getattr(old, name):
             yield f"answers {name.removeprefix('allow_').replace('_', ' ')}"
-    if new.forum_username not in (None, old.forum_username):
-        yield f"speaks as @{new.forum_username}"
+    if new.forum_username != old.forum_username:
+        yield f"speaks as @{new.forum_username}" if new.forum_username else "speaks as the site's bot"
 
 
 def _of_automation(old: AutomationSpec | None, new: AutomationSpec) -> Iterator[str]:

@@ -19,7 +19,7 @@ def init(root: Path) -> list[Path]:
         name = source.relative_to(_TEMPLATE)
         target = root / _RENAMED.get(str(name), name)
         is_example = len(name.parts) > 1
-        if not target.exists() and not (is_example and has_code):
+        if not (target.exists() or target.is_symlink()) and not (is_example and has_code):
             write_text(target, read_text(source))
             made.append(target)
     folder = Folder.read(root, documents=False)
