@@ -14,6 +14,7 @@ from ruamel.yaml.util import load_yaml_guess_indent
 
 from toolhost.errors import InvalidError
 from toolhost.project.files import parse_yaml, read_text, write_text
+from toolhost.project.yaml_comments import split_comments
 
 
 def write_yaml(
@@ -31,19 +32,20 @@ def write_yaml(
         write_text(path, heading + _dumped(_writer(), _styled(new)))
         return
     text = read_text(path)
+    bare, comments = split_comments(text)
     for depth in (100, 1):
-        writer = _writer(text)
-        document = writer.load(text)
+        writer = _writer(bare)
+        document = writer.load(bare)
         if document is None:
             write_text(path, text + _dumped(writer, _styled(new)))
             return
-        edited = _dumped(writer, _updated(document, old, new, depth))
         with suppress(InvalidError, YAMLError):
+            edited = comments.added_to(_dumped(writer, _updated(document, old, new, depth)))
             if is_right(parse_yaml(edited) or {}):
                 write_text(path, edited)
                 return
-    comments = "".join(f"{line.strip()}\n" for line in text.split("\n") if line.lstrip().startswith("#"))
-    write_text(path, comments + _dumped(_writer(), _styled(new)))
+    own_lines = "".join(f"{line.strip()}\n" for line in text.split("\n") if line.lstrip().startswith("#"))
+    write_text(path, own_lines + _dumped(_writer(), _styled(new)))
 
 
 def _writer(like: str = "") -> YAML:
@@ -81,7 +83,7 @@ def _updated(node: Any, old: Any, new: Any, depth: int) -> Any:
         return node
     if depth and all(isinstance(each, Mapping) for each in (node, old, new)):
         for key in old.keys() - new.keys():
-            _remove(node, key)
+            node.pop(key, None)
         for key, value in new.items():
             if key in node:
                 node[key] = _updated(node[key], old.get(key), value, depth - 1)
@@ -119,23 +121,3 @@ def _updated_list(node: Any, old: list[Any], new: list[Any], depth: int) -> Any:
 
 def _name_of(entry: object) -> object:
     return entry.get("name", entry) if isinstance(entry, Mapping) else entry
-
-
-def _remove(node: Any, key: str) -> None:
-    """The parser ties a comment to the value before it, though it is mostly about the key after it."""
-    if key not in node:
-        return
-    keys = list(node)
-    comments = _comments_after(node, key)
-    del node[key]
-    if comments and (following := keys[keys.index(key) + 1 :]):
-        node.yaml_set_comment_before_after_key(following[0], before="\n".join(comments), indent=node.lc.col)
-
-
-def _comments_after(node: Any, key: str | int) -> list[str]:
-    value = node[key]
-    if hasattr(value, "ca") and len(value) and not value.fa.flow_style():
-        return _comments_after(value, list(value)[-1] if isinstance(value, Mapping) else len(value) - 1)
-    token = node.ca.items.get(key, [None] * 3)[2 if isinstance(node, Mapping) else 0]
-    own_lines = token.value.split("\n")[1:] if token else []
-    return [line.strip().removeprefix("#").strip() for line in own_lines if line.strip()]
