@@ -18,6 +18,14 @@ def test_json_holds_the_text_and_the_runs_also_on_failure(host, model):
     assert (bad.returncode, failure["error"]["kind"], len(failure["tool_executions"])) == (1, "model", 1)
 
 
+def test_one_message_names_its_conversation_apart_from_the_answer(host, model):
+    store_persona(host)
+    model.will("Hello")
+    said = cli("chat", "Helper", "-m", "Hi")
+    assert said.stdout == "Hello\n"
+    assert "Saved the test Hi" in cli("persona", "tests", "keep", said.stderr.split()[-1]).stdout
+
+
 def test_a_session_remembers_shows_tools_and_asks_for_approval(host, model):
     store_body(host, "wipe", "return 'wiped'", requires_approval=True)
     store_persona(host, tools=["wipe"])

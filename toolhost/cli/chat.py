@@ -50,7 +50,11 @@ def chat_command(
         elif as_json:
             _answer_as_json(host, persona, message, options)
         else:
-            _Screen().show(host.personas.stream(persona, message, options))
+            _say_how_to_go_on(_Screen().show(host.personas.stream(persona, message, options)).conversation_id)
+
+
+def _say_how_to_go_on(conversation: str) -> None:
+    note(f"To go on later, add --conversation {conversation}")
 
 
 def _answer_as_json(host: Toolhost, persona: str, message: str, options: ChatOptions) -> None:
@@ -88,7 +92,7 @@ def _converse(host: Toolhost, persona: str, options: ChatOptions) -> None:
         except ToolhostError as error:
             note(f"Error: {error}")
     if screen.conversation:
-        note(f"To go on later, add --conversation {screen.conversation}")
+        _say_how_to_go_on(screen.conversation)
 
 
 def _turn(host: Toolhost, persona: str, message: str, options: ChatOptions) -> Events:
