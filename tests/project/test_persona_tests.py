@@ -86,6 +86,14 @@ def test_cases_go_both_ways_and_keep_their_comments(host, model, maths, tmp_path
     assert list(host.cases.every()) == []
 
 
+def test_one_personas_folder_is_tested_alone(host, model, maths, monkeypatch):
+    write(maths, {path.replace("Maths", "Other"): text for path, text in MATHS.items()})
+    monkeypatch.chdir(maths / "personas")
+    model.will(call("double", n=21), "It is 42.")
+    said = command("test", "Maths/", *ONCE)
+    assert "1 passed, 0 failed" in said and "Other" not in said
+
+
 def test_a_mistake_names_its_file_and_line(host, maths):
     write(maths, {CASE: "messages: [{text: Hi}]\nmust_contains: [a]\n"})
     assert "doubles.yaml:2: unknown key `must_contains`" in command("test", maths, *ONCE, status=1)

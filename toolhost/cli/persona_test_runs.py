@@ -50,6 +50,9 @@ def test_personas(
     root, reports = Path(target or "."), []
     if any(root.glob("personas/*/persona.y*ml")) or (target and is_project(root)):
         coming = _of_folder(root, run, server)
+    elif any(root.glob("persona.y*ml")):
+        own = root.resolve()
+        coming = _of_folder(own.parent.parent, run, server, inside=own)
     elif server is None:
         coming = _of_site(target, run)
     else:
@@ -59,7 +62,10 @@ def test_personas(
         if not as_json:
             _print_report(report)
     if not reports:
-        raise NotFoundError("There are no persona tests. Open a conversation, and choose Save as test.")
+        raise NotFoundError(
+            "There are no persona tests. Keep one with `toolhost persona tests keep CONVERSATION` or the "
+            "panel's Save as test. A folder then gets it with `toolhost pull`."
+        )
     columns = len(run.models) or 1
     results = [one for report in reports for one in _results(report, columns)]
     failed = sum(bool(one.failure) for one in results)
@@ -85,9 +91,15 @@ def _of_site(name: str | None, run: PersonaRun) -> Iterator[Report]:
             yield finished(persona_tests.run(host, CLI, persona, options, [case.name for case in picked]))
 
 
-def _of_folder(root: Path, run: PersonaRun, server: str | None) -> Iterator[Report]:
+def _of_folder(
+    root: Path, run: PersonaRun, server: str | None, inside: Path | None = None
+) -> Iterator[Report]:
     options, folder = run.options(), read_project(root)
-    personas = {item.spec.name: item for item in folder.all(PersonaItem)}
+    personas = {
+        item.spec.name: item
+        for item in folder.all(PersonaItem)
+        if inside in (None, folder.files[item.key][0].parent)
+    }
     tests = folder.all(PersonaTestItem)
     cases = {name: [one.case for one in tests if one.owner == item.key] for name, item in personas.items()}
     with site_at(server) as site:
