@@ -88,3 +88,9 @@ def test_no_edit_loses_a_line_of_comment(edit, seed):
         return [line.strip() for line in text.split("\n") if line.strip().startswith("#")]
 
     assert comments(edit(WRITTEN, change)) == comments(WRITTEN)
+
+
+def test_a_setting_is_not_joined_to_a_comment_that_lacks_its_line_end(tmp_path):
+    (path := tmp_path / "tax.yaml").write_text("# VAT")
+    write_yaml(path, {"description": "Rules"}, {}, bool)
+    assert path.read_text() == "# VAT\ndescription: Rules\n"

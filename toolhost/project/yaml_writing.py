@@ -37,7 +37,7 @@ def write_yaml(
         writer = _writer(bare)
         document = writer.load(bare)
         if document is None:
-            write_text(path, text + _dumped(writer, _styled(new)))
+            write_text(path, f"{text.rstrip()}\n".lstrip() + _dumped(writer, _styled(new)))
             return
         with suppress(InvalidError, YAMLError):
             edited = comments.added_to(_dumped(writer, _updated(document, old, new, depth)))
