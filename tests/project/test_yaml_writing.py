@@ -94,3 +94,8 @@ def test_a_setting_is_not_joined_to_a_comment_that_lacks_its_line_end(tmp_path):
     (path := tmp_path / "tax.yaml").write_text("# VAT")
     write_yaml(path, {"description": "Rules"}, {}, bool)
     assert path.read_text() == "# VAT\ndescription: Rules\n"
+
+
+@pytest.mark.parametrize("text", ["a: | # why\n  one", "a: 'one\n\n  two' # why\n"])
+def test_a_value_of_several_lines_keeps_its_comment(edit, text):
+    assert edit(text, lambda tool: tool.update(n=2)).count(" # why\n") == 1

@@ -33,13 +33,14 @@ class Comments:
         lines, numbers = bare.removesuffix("\n").split("\n"), _line_numbers(bare)
         above: dict[int, list[str]] = defaultdict(list)
         left: list[str] = []
+        closing = _closing_lines(bare)
         for place in self.places:
             if (number := numbers.get(place)) is None:
                 left += [line.strip() for line in self.above.get(place, [])]
                 continue
             indent = lines[number].removesuffix(lines[number].lstrip())
             above[number] += [line and indent + line for line in left] + self.above.get(place, [])
-            lines[number] += self.beside.get(place, "")
+            lines[closing.get(number, number)] += self.beside.get(place, "")
             left = []
         written = [each for number, line in enumerate(lines) for each in (*above[number], line)]
         return "".join(f"{line}\n" for line in (*written, *left, *self.at_end))
@@ -63,12 +64,14 @@ def split_comments(text: str) -> tuple[str, Comments]:
         if number in outermost:
             place = outermost[number]
             above[place], waiting = waiting, []
-        bare.append(f"{line[:end]}\n")
+        bare.append(line[:end])
         if place:
             beside[place] += line[end:]
         elif found:
             waiting.append(line[end:].strip())
-    return "".join(bare), Comments(list(numbers), above, beside, waiting)
+    # A line end that is added would become part of a block's value.
+    ending = "\n" if bare and (waiting or text.endswith("\n")) else ""
+    return "\n".join(bare) + ending, Comments(list(numbers), above, beside, waiting)
 
 
 def _values_hidden(text: str) -> str:
@@ -85,8 +88,22 @@ def _values_hidden(text: str) -> str:
     return "".join(parts) + text[done:]
 
 
+def _closing_lines(text: str) -> dict[int, int]:
+    """Where each quoted value ends, by the line on which it starts. A comment cannot stand inside one."""
+    ends = _line_ends(text)
+    return {
+        bisect_right(ends, token.start_mark.index): bisect_right(ends, token.end_mark.index)
+        for token in YAML(typ="safe", pure=True).scan(text)
+        if isinstance(token, ScalarToken) and token.style in ("'", '"')
+    }
+
+
+def _line_ends(text: str) -> list[int]:
+    return list(accumulate(len(line) + 1 for line in text.split("\n")))
+
+
 def _line_numbers(text: str) -> dict[Place, int]:
-    ends = list(accumulate(len(line) + 1 for line in text.split("\n")))
+    ends = _line_ends(text)
     root = YAML(typ="safe", pure=True).compose(text)
     return {place: bisect_right(ends, node.start_mark.index) for place, node in _places(root, (), set())}
 
