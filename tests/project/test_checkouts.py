@@ -5,6 +5,8 @@ import shutil
 import pytest
 
 from tests.support.projects import DOUBLE, command, commit, contents, tool, write
+from toolhost.accounts.caller import CLI
+from toolhost.admin import tools
 
 
 def edited(folder, comment):
@@ -62,3 +64,16 @@ def test_a_pull_keeps_a_return_to_an_earlier_version(host, folder):
     write(folder, tool() | tool("second"))
     assert command("pull", folder).startswith("Kept tools/double")
     assert "Pushed 3 changes" in push(folder)
+
+
+def test_a_rollback_that_one_checkout_pulled_is_still_news_to_another(host, folder, tmp_path):
+    push(folder)
+    command("pull", folder)
+    push(edited(folder, "A mistake"))
+    tools.restore(host, CLI, host.tools.get("double").id, 1)
+    command("pull", other := shutil.copytree(folder, tmp_path / "other"))
+    assert "tools/double was changed on the site" in push(folder, status=1)
+    before = contents(other)
+    command("pull", other)
+    assert contents(other) == before
+    push(edited(other, "A fix"))

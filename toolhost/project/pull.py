@@ -10,7 +10,7 @@ from toolhost.project.files import write_json
 from toolhost.project.folder import PULLED_FILE, Folder
 from toolhost.project.items import DocumentItem, PackageItem, in_order, owner_of
 from toolhost.project.messages import Keys, Pulled, Seen, Site, SiteState, listed
-from toolhost.project.seen import has_seen, seen_by
+from toolhost.project.seen import as_pulled, has_seen, seen_by
 
 
 @dataclass
@@ -55,7 +55,8 @@ def pull(site: Site, root: Path, *, production_tests: bool = False, force: bool 
 
     on_site = state.digests | {item.key: item.digest for item in items}
     same = {key: digest for key, digest in folder.digests.items() if on_site.get(key) == digest}
-    known = {key: digest for key, digest in seen.pulled.items() if key in folder.items} | same
+    known = {key: digest for key, digest in seen.pulled.items() if key in folder.items}
+    known |= {key: as_pulled(state, key, digest) for key, digest in same.items()}
     write_json(root / PULLED_FILE, dict(sorted(known.items())))
     gone = {key: None for key, sync in state.syncs.items() if sync.digest and key not in on_site}
     news = {key: digest for key, digest in same.items() if _last_synced(state, key) != digest}
@@ -82,7 +83,9 @@ def _sorted_out(
                 report.created.append(key)
             continue
         # The site has had what the folder has, so none of the folder's work would be lost.
-        is_behind = here == seen.pulled.get(key) or bool(sync and here in (sync.digest, *sync.earlier))
+        is_behind = seen.pulled.get(key, "").startswith(here) or bool(
+            sync and here in (sync.digest, *sync.earlier)
+        )
         is_ahead = has_seen(state, seen, key, here)
         if there is None and owner_of(key) not in gone and is_ahead:
             continue

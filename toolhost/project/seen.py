@@ -22,6 +22,12 @@ def seen_by(folder: Folder, state: SiteState) -> Seen:
     return Seen(pulled=folder.pulled(), origins=origins & own)
 
 
+def as_pulled(state: SiteState, key: str, digest: str) -> str:
+    """With how often the site has returned to it, since a pull from before a rollback has not seen that."""
+    returns = state.syncs[key].earlier.count(digest) if key in state.syncs else 0
+    return f"{digest}+{returns}" if returns else digest
+
+
 def has_seen(state: SiteState, seen: Seen, key: str, own_digest: str | None) -> bool:
     now, sync = state.digests.get(key), state.syncs.get(key)
     if sync and sync.digest != now:
@@ -31,4 +37,4 @@ def has_seen(state: SiteState, seen: Seen, key: str, own_digest: str | None) -> 
     if now is None:
         # A deleted item's name is free for a new one, but an old copy must not bring it back.
         return not (sync and own_digest in sync.earlier)
-    return seen.pulled.get(key) == now
+    return seen.pulled.get(key) == as_pulled(state, key, now)
