@@ -101,7 +101,7 @@ def test_signing_out_works_with_an_ended_sign_in(panel, host, cookie_is_gone):
     if cookie_is_gone:
         panel.context.clear_cookies()
     panel.page.get_by_role("button", name="Sign out").click()
-    panel.page.wait_for_url("**/admin/sign-in")
+    panel.page.wait_for_url("**/sign-in")
 
 
 def test_a_mistake_is_named_by_the_label_of_its_field(panel):

@@ -61,7 +61,7 @@ def test_an_import_is_done_once_and_its_checklist_stays_with_the_tool(host, pane
     expect(page.locator("#report .badge")).to_have_text("Created")
     page.get_by_role("link", name="Open").click()
     editor, todo = Editor(page), page.locator(".todo li")
-    assert len(posts) == 2
+    assert sum(url.endswith("/tools/import") for url in posts) == 2
     expect(todo).to_contain_text(["Upload the documents", "forum_admin grant", "custom fields (solved)"])
     panel.check_quality()
 

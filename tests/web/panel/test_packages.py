@@ -11,7 +11,7 @@ def test_an_admin_adds_upgrades_and_removes_a_package(panel, host, tmp_path, mon
     with npm_registry(tmp_path / "npm", monkeypatch) as registry:
         files = {"index.js": "module.exports = 19", "index.d.ts": ""}
         registry.publish("@acme/rate", files, description="<b>VAT</b> rates")
-        page.get_by_role("link", name="Packages").click()
+        page.get_by_role("link", name="Packages", exact=True).click()
         page.get_by_role("button", name="Add packages").click()
         page.get_by_role("textbox", name="Packages").fill("npm install @acme/rate")
         page.get_by_role("button", name="Add", exact=True).click()
