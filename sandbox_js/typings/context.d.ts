@@ -6,7 +6,7 @@ declare const context: {
   /**
    * Who the run is for, as a stable name to keep their data under: the user (`user:42`, or `username:sam` where
    * only a name was given), else the API key (`key:7`), the panel account (`account:1`), the automation
-   * (`automation:3`) or `local`. toolhost sets it, and a client cannot.
+   * (`automation:3`), the member (`member:5`) or `local`. toolhost sets it, and a client cannot.
    * @example storage.set(`city:${context.caller}`, "Lisbon");
    */
   caller: string;

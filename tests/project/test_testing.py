@@ -118,6 +118,8 @@ def test_the_run_of_a_stored_tool_is_kept_on_the_site(host):
 @pytest.mark.slow
 def test_watch_runs_again_after_each_change_and_outlives_a_mistake(home, folder):
     arguments = [sys.executable, "-m", "toolhost", "run", folder / "tools/double", "-p", "n=2", "--watch"]
+    # A job in the background of a shell would inherit that Ctrl-C is ignored.
+    arguments = ["env", "--default-signal=INT", *arguments] if sys.platform == "linux" else arguments
     with subprocess.Popen(arguments, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as process:
         try:
             assert any(line == "4\n" for line in process.stdout)

@@ -60,6 +60,7 @@ _READ_OUR_DATA = {
     "storage",
     "subtle",
     "upload",
+    "vars",
 }
 """The bindings whose reads have no effect anywhere. A request or a prompt may have one."""
 

@@ -7,7 +7,7 @@ from tests.support.oauth_client import OAuthClient
 from tests.support.oidc import OidcProvider
 from tests.support.scripts import store
 from tests.web.chat.chatting import CALLBACK, Member, personal_site
-from tests.web.people.test_discourse_connect import forum, sign_in  # noqa: F401
+from tests.web.people.forum_sign_in import forum, sign_in  # noqa: F401
 from toolhost.accounts.groups import GroupSpec
 
 
