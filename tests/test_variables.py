@@ -83,3 +83,10 @@ def test_the_command_sets_lists_and_deletes(host):
     assert var("delete", "jira", "--force").exit_code == 0
     logged = [entry.action for entry in host.services.audit_log.list().items]
     assert logged[:2] == ["variable.delete", "variable.set"]
+
+
+def test_a_hook_of_a_tool_that_needs_approval_reads_one(host):
+    variables.save(host, CLI, "jira", "https://jira.example.com")
+    tool = store(host, "const customContext = () => vars.get('jira')", requires_approval=True)
+    run = host.runner.run(tool, None, RunOptions(entry="customContext", caller=PYTHON))
+    assert run.output == "https://jira.example.com"

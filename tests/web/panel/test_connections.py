@@ -15,7 +15,7 @@ def provider(panel):
 
 
 def allow(page, account):
-    page.get_by_label("Account").fill(account)
+    page.get_by_label("Account", exact=True).fill(account)
     page.get_by_role("button", name="Allow").click()
     expect(page.get_by_text("Connected shop.")).to_be_visible()
 
