@@ -127,7 +127,7 @@ def test_a_change_keeps_the_comments_and_the_layout(folder):
         "parameters:\n"
         "- name: n   # The input.\n  type: number\n  required: false\n"
         "- name: k\n  type: string\n"
-        "allowed_hosts: [a.example, b.example, c.example] # Only these.\n"
+        "allowed_hosts: [a.example, b.example, c.example]  # Only these.\n"
     )
 
 

@@ -16,8 +16,9 @@ def test_every_script_in_the_folder_is_offered():
     assert {preset.spec.tool_name for preset in PRESETS} == scripts
 
 
-# The web's own standards need no example from us, `tools` needs a second tool, and `mcp` has no global.
+# The web's standards need no example, `tools` and `vars` need other records, and `mcp` has no global.
 UNSHOWN = {
+    "vars",
     "blobs",
     "buffer",
     "compression",

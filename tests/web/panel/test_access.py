@@ -19,6 +19,7 @@ READERS_MAY_READ = (
     *("home", "unknown", "account", "images", "runs", "conversations", "logs.index"),
     *("tools.index", "tools.edit", "tools.export", "versions", "documents.index", "scripts.typings"),
     *("packages.index", "packages.show", "usage.index", "usage.list_budgets"),
+    *("persona_tests.index", "persona_tests.edit"),
     *("libraries.index", "libraries.edit", "libraries.by_name", "libraries.versions"),
     *("personas.index", "personas.edit", "personas.conversations", "personas.export", "persona_versions"),
 )

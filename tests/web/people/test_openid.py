@@ -149,7 +149,7 @@ def for_browser(site_url, visitor):
 
 
 def at_provider(page, account, button="Allow"):
-    page.get_by_label("Account").fill(account)
+    page.get_by_label("Account", exact=True).fill(account)
     page.get_by_role("button", name=button).click()
 
 
