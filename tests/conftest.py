@@ -7,6 +7,7 @@ from argon2 import PasswordHasher, profiles
 from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis_settings
 
+from tests.faults.effort import IS_FULL
 from tests.support.postgres import PostgresServer, new_database
 from toolhost.accounts import credentials
 from toolhost.db.database import Database
@@ -44,6 +45,8 @@ def pytest_collection_modifyitems(config, items):
             ("tests/faults/", "tests/test_packaging")
         ):
             item.add_marker("slow")
+    if not IS_FULL:
+        items[:] = [item for item in items if not item.get_closest_marker("soak")]
     if config.getoption("--postgres"):
         items[:] = [item for item in items if "home" in item.fixturenames]
 

@@ -7,7 +7,7 @@ from hypothesis import settings
 
 IS_FULL = os.environ.get("SOAK") == "full"
 
-full_only = pytest.mark.skipif(not IS_FULL, reason="runs in make soak")
+full_only = pytest.mark.soak
 
 
 def sized(quick, full):
