@@ -42,8 +42,9 @@ def test_documents_of_the_old_and_the_new_model_are_searched_together(index, too
     use_endpoint(index, web_server, lambda request: embeddings(request, 100), "short")
     index.wait(tool, "b.txt")
     assert index.get(tool, "a.txt").state == "indexing"
-    assert any("car" in hit.fragment for hit in index.search(tool, "automobile", limit=2))
-    assert any("cat" in hit.fragment for hit in index.search(tool, "kitten", limit=2))
+    # The other model's two fragments are equally far, and share its first rank.
+    assert any("car" in hit.fragment for hit in index.search(tool, "automobile", limit=3))
+    assert any("cat" in hit.fragment for hit in index.search(tool, "kitten", limit=3))
 
     web_server.on("/words/embeddings", Reply("Gone", 404))
     assert any("refund" in hit.fragment for hit in index.search(tool, "refund", limit=2))

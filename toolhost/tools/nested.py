@@ -112,7 +112,7 @@ class NestedRuns:
             _above.reset(token)
 
     def close(self) -> None:
-        """The script has ended, so no further call begins."""
+        """The script has ended, so the calls that wait for a worker do not begin."""
         with self._allowance.changed:
             self._is_closed = True
             self._allowance.changed.notify_all()
@@ -146,10 +146,10 @@ class NestedRuns:
     def _worker(self, scope: RunScope) -> Iterator[None]:
         allowance, limit = self._allowance, scope.limits.tool_calls
         with allowance.changed:
-            while self._under_way and not allowance.extra_workers and not self._is_closed:
+            while self._under_way and not allowance.extra_workers:
+                if self._is_closed:
+                    raise LimitError("The call did not begin, as the script had ended.")
                 allowance.changed.wait(scope.seconds_left())
-            if self._is_closed:
-                raise LimitError("The call did not begin, as the script had ended.")
             if allowance.calls_made >= limit:
                 raise LimitError(f"A run and the tools that it calls can make at most {limit} tool calls.")
             allowance.calls_made += 1
