@@ -38,7 +38,7 @@ class OfferedTool:
 
     @property
     def signature(self) -> ToolSignature:
-        return self.tool.spec if isinstance(self.tool, Tool) else self.tool.signature
+        return self.tool.signature
 
     def is_open_to(self, caller: Caller) -> bool:
         """Built-in and Python tools have no grants."""

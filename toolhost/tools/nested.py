@@ -13,7 +13,6 @@ from toolhost.bindings.scope import NestedReply, RunScope
 from toolhost.errors import DeniedError, LimitError, NotFoundError, ToolhostError
 from toolhost.text import clip
 from toolhost.tools.run import Run, RunOptions
-from toolhost.tools.signature import ToolSignature
 from toolhost.tools.spec import Tool
 
 if TYPE_CHECKING:
@@ -74,7 +73,7 @@ class NestedRuns:
 
     def overlaps(self, name: str) -> bool:
         try:
-            return _signature(self._find(name)).parallel_safe
+            return self._find(name).signature.parallel_safe
         except ToolhostError:
             # The call itself says why. In a replay the tool need not exist, and its calls may have raced.
             return True
@@ -131,8 +130,8 @@ class NestedRuns:
         return self._find_used(self._tool.id, name)
 
     def _check_rights(self, other: Tool | PythonTool) -> None:
-        name, caller = _signature(other).tool_name, self._options.caller
-        if _signature(other).requires_approval:
+        name, caller = other.signature.tool_name, self._options.caller
+        if other.signature.requires_approval:
             raise DeniedError(f"Permission denied: {name} needs approval, so it can only be called directly.")
         if not isinstance(other, Tool):
             return
@@ -162,7 +161,3 @@ class NestedRuns:
                 self._under_way -= 1
                 allowance.extra_workers += self._under_way > 0
                 allowance.changed.notify_all()
-
-
-def _signature(tool: Tool | PythonTool) -> ToolSignature:
-    return tool.spec if isinstance(tool, Tool) else tool.signature

@@ -162,6 +162,11 @@ class Tool:
     for_code: "Callable[[str], Tool | PythonTool | None] | None" = None
     """Set for `run_code` alone: gives the tool that a model's code calls by a name."""
 
+    @property
+    def signature(self) -> ToolSignature:
+        """As a PythonTool has one, for code that takes either."""
+        return self.spec
+
 
 class StoredTool(Tool):
     """A Tool whose id and version are known."""
