@@ -26,7 +26,7 @@ check: install
 	$(BIN)/lint-imports
 	npm run --silent check
 
-bench: install benchmarks/peers/node_modules
+bench: install benchmarks/peers/node_modules benchmarks/peers/fastmcp/.venv
 	$(BIN)/python -m benchmarks $(ONLY)
 
 soak: install
@@ -55,4 +55,9 @@ lock: install
 
 benchmarks/peers/node_modules: benchmarks/peers/package-lock.json
 	cd benchmarks/peers && npm_config_nodedir="$$(node -p 'path.resolve(process.execPath, "../..")')" npm ci
+	touch $@
+
+benchmarks/peers/fastmcp/.venv: benchmarks/peers/fastmcp/requirements.txt | install
+	$(PYTHON) -m venv --without-pip $@
+	$(BIN)/uv pip sync --quiet --python $@ $<
 	touch $@

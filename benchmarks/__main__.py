@@ -14,6 +14,8 @@ BENCHMARKS = {
     "saturation": "over_http",
     "many_waiting": "over_http",
     "idle_memory": "over_http",
+    "mcp": "over_mcp",
+    "code_mode": "over_mcp",
     "large_loads": "large_loads",
     "cli": "command_line",
     "unchanged_push": "command_line",

@@ -20,14 +20,16 @@ class Target:
     expected: bytes
     """Must be in every reply."""
     key: str = ""
+    headers: tuple[str, ...] = ()
 
 
 class Connection:
     def __init__(self, target: Target) -> None:
         body = json.dumps(target.body)
+        headers = "".join(f"{header}\r\n" for header in target.headers)
         self._request = (
             f"POST {target.path} HTTP/1.1\r\nHost: 127.0.0.1\r\nAuthorization: Bearer {target.key}\r\n"
-            f"Content-Type: application/json\r\nContent-Length: {len(body)}\r\n\r\n{body}"
+            f"{headers}Content-Type: application/json\r\nContent-Length: {len(body)}\r\n\r\n{body}"
         ).encode()
         self._expected = target.expected
         self._reply = b""
