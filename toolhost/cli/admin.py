@@ -7,7 +7,8 @@ import click
 from toolhost.accounts.caller import CLI
 from toolhost.accounts.credentials import MAX_PASSWORD_LENGTH
 from toolhost.admin import accounts
-from toolhost.cli.output import note, print_table, say
+from toolhost.cli.output import json_option, print_list, say
+from toolhost.db.paging import every_item
 from toolhost.host import Toolhost
 
 
@@ -36,14 +37,18 @@ def password(username: str) -> None:
 
 
 @admin_command.command("list")
-def list_admins() -> None:
+@json_option
+def list_admins(as_json: bool) -> None:
     """List the accounts."""
     with Toolhost() as host:
-        admins = host.services.admins.list(limit=10_000).items
-    if admins:
-        print_table(["Username", "Role"], [(admin.username, admin.role) for admin in admins])
-    else:
-        note("There are no admins. Add one with `toolhost admin create USERNAME`.")
+        admins = list(every_item(host.services.admins.list))
+    print_list(
+        admins,
+        ("Username", "Role"),
+        lambda admin: (admin.username, admin.role),
+        empty="There are no admins. Add one with `toolhost admin create USERNAME`.",
+        as_json=as_json,
+    )
 
 
 @admin_command.command("delete")

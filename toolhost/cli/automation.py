@@ -8,7 +8,7 @@ from toolhost.accounts.caller import CLI
 from toolhost.admin import automations
 from toolhost.automations.events import EventTrigger
 from toolhost.automations.spec import Automation, AutomationSpec, ReplyKind
-from toolhost.cli.output import json_option, note, print_json, print_table, say
+from toolhost.cli.output import json_option, note, print_list, say
 from toolhost.db.paging import every_item
 from toolhost.errors import NotFoundError
 from toolhost.host import Toolhost
@@ -45,12 +45,13 @@ def list_automations(as_json: bool) -> None:
     """List the automations, each with its last result."""
     with Toolhost() as host:
         listed = list(every_item(host.automations.store.list))
-    if as_json:
-        print_json([one.model_dump(mode="json") for one in listed])
-    elif listed:
-        print_table(("Name", "Enabled", "When", "Runs", "Last result"), [_row(one) for one in listed])
-    else:
-        note("There are no automations. Add one with `toolhost automation add`.")
+    print_list(
+        listed,
+        ("Name", "Enabled", "When", "Runs", "Last result"),
+        _row,
+        empty="There are no automations. Add one with `toolhost automation add`.",
+        as_json=as_json,
+    )
 
 
 @automation_command.command("run")

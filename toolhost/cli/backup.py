@@ -2,7 +2,7 @@ from pathlib import Path
 
 import click
 
-from toolhost.cli.output import say
+from toolhost.cli.output import say, time_of
 from toolhost.errors import SecretError, UnavailableError
 from toolhost.settings import Settings
 
@@ -50,4 +50,4 @@ def restore_command(file: Path) -> None:
     from toolhost.operations.backup import restore
 
     manifest = restore(Settings.load(), file)
-    say(f"Restored the backup of {manifest.created_at:%Y-%m-%d %H:%M} UTC.")
+    say(f"Restored the backup of {time_of(manifest.created_at)}.")

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import click
 
-from toolhost.accounts.caller import Caller
+from toolhost.accounts.caller import CLI, Caller
 from toolhost.admin import conversations
 from toolhost.cli.output import json_option, note, plain, print_json
 from toolhost.errors import InvalidError, ToolhostError
@@ -41,9 +41,7 @@ def chat_command(
     if as_json and message is None:
         raise click.UsageError("--json needs -m.")
     context = as_context({"username": user})
-    options = ChatOptions(
-        "cli", context, conversation, caller=Caller.local("cli"), files=files, can_ask=message is None
-    )
+    options = ChatOptions("cli", context, conversation, caller=CLI, files=files, can_ask=message is None)
     with Toolhost() as host:
         if message is None:
             _converse(host, persona, options)

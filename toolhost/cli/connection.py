@@ -10,8 +10,8 @@ import click
 from toolhost.accounts.caller import CLI
 from toolhost.admin import connections
 from toolhost.cli import mcp_servers
-from toolhost.cli.output import json_option, note, print_json, print_table, say
-from toolhost.cli.secret import ToolAndAlias, alias_of
+from toolhost.cli.options import ToolAndAlias, alias_of, given, without_empty
+from toolhost.cli.output import json_option, note, print_json, print_list, say
 from toolhost.connections.fields import Setting, settings_of
 from toolhost.connections.kinds import KINDS
 from toolhost.connections.spec import ConnectionSpec
@@ -89,16 +89,19 @@ def list_connections(as_json: bool) -> None:
     """List the connections, with the tools that use them."""
     with Toolhost() as host:
         listed = list(every_item(host.services.connection_store.list))
-    if as_json:
-        print_json([connection.model_dump(mode="json") for connection in listed])
-    elif listed:
-        rows = [
-            (c.name, c.spec.kind, c.spec.target, c.status.replace("_", " "), ", ".join(map(str, c.used_by)))
-            for c in listed
-        ]
-        print_table(["Name", "Kind", "Leads to", "Status", "Used by"], rows)
-    else:
-        note("There are no connections. Add one with `toolhost connection add`.")
+    print_list(
+        listed,
+        ("Name", "Kind", "Leads to", "Status", "Used by"),
+        lambda c: (
+            c.name,
+            c.spec.kind,
+            c.spec.target,
+            c.status.replace("_", " "),
+            ", ".join(map(str, c.used_by)),
+        ),
+        empty="There are no connections. Add one with `toolhost connection add`.",
+        as_json=as_json,
+    )
 
 
 @connection_command.command("test")
@@ -131,13 +134,13 @@ def users(name: str, as_json: bool) -> None:
     with Toolhost() as host:
         connection_id = host.services.connection_store.get(name).id
         found = list(every_item(partial(host.services.personal_accounts.of_connection, connection_id)))
-    if as_json:
-        print_json([one.model_dump(mode="json") for one in found])
-    elif found:
-        rows = [(one.person, one.name, one.status, f"{one.connected_at:%Y-%m-%d}") for one in found]
-        print_table(["Person", "Name", "Status", "Connected"], rows)
-    else:
-        note(f"Nobody has connected an account of their own to {name}.")
+    print_list(
+        found,
+        ("Person", "Name", "Status", "Connected"),
+        lambda one: (one.person, one.name, one.status, f"{one.connected_at:%Y-%m-%d}"),
+        empty=f"Nobody has connected an account of their own to {name}.",
+        as_json=as_json,
+    )
 
 
 @connection_command.command("tables")
@@ -188,11 +191,10 @@ def remove(name: str) -> None:
 def _spec(
     kind: type[ConnectionSpec], fields: dict[str, object], options: Mapping[str, object]
 ) -> ConnectionSpec:
-    given = {name: value for name, value in options.items() if value not in (None, ())}
     flags = {setting.name: _flag(setting) for setting in settings_of(kind)}
-    if given.keys() - flags.keys():
+    if given(options).keys() - flags.keys():
         raise click.UsageError(f"A connection of this kind takes only {', '.join(flags.values())}.")
-    fields = {name: value for name, value in (fields | given).items() if value not in ("", ("",))}
+    fields = without_empty(fields | given(options))
     if missing := [flags[s.name] for s in settings_of(kind) if s.is_required and s.name not in fields]:
         raise click.UsageError(f"A connection of this kind needs {', '.join(missing)}.")
     with invalid_input("Connection"):

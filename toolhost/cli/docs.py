@@ -11,7 +11,7 @@ import click
 
 from toolhost.accounts.caller import CLI
 from toolhost.admin import documents
-from toolhost.cli.output import json_option, note, plain, print_json, print_table, say
+from toolhost.cli.output import json_option, note, plain, print_json, print_list, say
 from toolhost.db.paging import every_item
 from toolhost.documents import Document, EmbeddingModel, Index
 from toolhost.documents.formats import MAX_FILE_BYTES
@@ -70,13 +70,13 @@ def list_documents(name: str, persona: bool, as_json: bool) -> None:
     """List the documents and how far each is indexed."""
     with Toolhost() as host:
         listed = list(_documents(host.services.index, _owner(host, name, persona)))
-    if as_json:
-        print_json([document.model_dump(mode="json") for document in listed])
-    elif listed:
-        rows = [(each.filename, f"{each.size:,}", f"{each.total:,}", _status(each)) for each in listed]
-        print_table(["File", "Bytes", "Fragments", "Status"], rows)
-    else:
-        note(f"{name} has no documents. Add some with `toolhost docs add {shlex.quote(name)} FILE...`.")
+    print_list(
+        listed,
+        ("File", "Bytes", "Fragments", "Status"),
+        lambda one: (one.filename, f"{one.size:,}", f"{one.total:,}", _status(one)),
+        empty=f"{name} has no documents. Add some with `toolhost docs add {shlex.quote(name)} FILE...`.",
+        as_json=as_json,
+    )
 
 
 @docs_command.command("search")

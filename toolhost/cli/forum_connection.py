@@ -8,7 +8,7 @@ from toolhost import Toolhost
 from toolhost.accounts.caller import CLI
 from toolhost.admin.forum_check import check_forum
 from toolhost.automations.deliveries import Outcome
-from toolhost.cli.output import json_option, note, print_json, print_table
+from toolhost.cli.output import json_option, note, print_json, print_list, print_table
 
 
 @click.command("check")
@@ -37,19 +37,16 @@ def deliveries_command(outcome: Outcome | None, limit: int, as_json: bool) -> No
     """List the webhook's latest deliveries, with what the bot made of each."""
     with Toolhost() as host:
         deliveries = host.automations.deliveries.list(outcome=outcome, limit=limit).items
-    if as_json:
-        print_json([one.model_dump(mode="json") for one in deliveries])
-    elif not deliveries:
-        note("No deliveries. If you expected one, try `toolhost forum check`.")
-    else:
-        rows = (
-            (
-                f"{one.created_at:%Y-%m-%d %H:%M:%S}",
-                one.subject or one.event,
-                one.username or "",
-                one.outcome,
-                one.detail or "",
-            )
-            for one in deliveries
-        )
-        print_table(("Time (UTC)", "Event", "By", "Outcome", "Detail"), rows)
+    print_list(
+        deliveries,
+        ("Time (UTC)", "Event", "By", "Outcome", "Detail"),
+        lambda one: (
+            f"{one.created_at:%Y-%m-%d %H:%M:%S}",
+            one.subject or one.event,
+            one.username or "",
+            one.outcome,
+            one.detail or "",
+        ),
+        empty="No deliveries. If you expected one, try `toolhost forum check`.",
+        as_json=as_json,
+    )

@@ -1,6 +1,6 @@
 """`toolhost group`."""
 
-from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import click
@@ -9,25 +9,39 @@ from toolhost.accounts.caller import CLI
 from toolhost.accounts.groups import Group, GroupSpec, Rule
 from toolhost.accounts.scopes import ALL
 from toolhost.admin import groups
-from toolhost.cli.output import json_option, note, print_json, print_table, say
+from toolhost.cli.options import together
+from toolhost.cli.output import json_option, note, print_list, print_table, say
 from toolhost.errors import NotFoundError
 from toolhost.host import Toolhost
 from toolhost.validation import invalid_input
 
 Given = dict[str, tuple[Any, ...]]
 
+_HEADINGS = ("Name", "Personas", "Tools", "Admits")
 
-def _contents(command: Callable[..., None]) -> Callable[..., None]:
-    options = (
-        ("--persona", 1, "NAME", "Its members may chat with it. '*' is all."),
-        ("--tool", 1, "NAME", "Its members may run it over MCP. '*' is all with no grant and no approval."),
-        ("--admit-group", 2, "PROVIDER GROUP", "Admit those in this group of the provider's."),
-        ("--admit-domain", 2, "PROVIDER DOMAIN", "Admit those with a verified address there."),
-        ("--admit-everyone", 1, "PROVIDER", "Admit whoever can sign in there."),
-    )
-    for name, count, metavar, text in reversed(options):
-        command = click.option(name, nargs=count, multiple=True, metavar=metavar, help=text)(command)
-    return command
+
+_repeated = partial(click.option, multiple=True)
+_contents = together(
+    _repeated("--persona", metavar="NAME", help="Its members may chat with it. '*' is all."),
+    _repeated(
+        "--tool",
+        metavar="NAME",
+        help="Its members may run it over MCP. '*' is all with no grant and no approval.",
+    ),
+    _repeated(
+        "--admit-group",
+        nargs=2,
+        metavar="PROVIDER GROUP",
+        help="Admit those in this group of the provider's.",
+    ),
+    _repeated(
+        "--admit-domain",
+        nargs=2,
+        metavar="PROVIDER DOMAIN",
+        help="Admit those with a verified address there.",
+    ),
+    _repeated("--admit-everyone", metavar="PROVIDER", help="Admit whoever can sign in there."),
+)
 
 
 @click.group("group")
@@ -63,7 +77,7 @@ def set_group(name: str, new_name: str | None, remove: bool, **given: tuple[Any,
         spec = GroupSpec(name=new_name or old.name, **lists)
         group = groups.save(host, CLI, old.id, spec, base_version=groups.version(old))
         _note_approvals(host, group, given["tool"])
-    _print([group])
+    print_table(_HEADINGS, [_row(group)])
 
 
 @group_command.command("list")
@@ -72,12 +86,13 @@ def list_groups(as_json: bool) -> None:
     """List the groups."""
     with Toolhost() as host:
         listed = host.services.groups.list()
-    if as_json:
-        print_json([group.model_dump(mode="json") for group in listed])
-    elif listed:
-        _print(listed)
-    else:
-        note("There are no groups. Add one with `toolhost group add NAME --persona NAME`.")
+    print_list(
+        listed,
+        _HEADINGS,
+        _row,
+        empty="There are no groups. Add one with `toolhost group add NAME --persona NAME`.",
+        as_json=as_json,
+    )
 
 
 @group_command.command("delete")
@@ -104,8 +119,5 @@ def _note_approvals(host: Toolhost, group: Group, named: tuple[str, ...]) -> Non
             note(f"{name} needs approval, so members can use it only through a persona, and not over MCP.")
 
 
-def _print(listed: list[Group]) -> None:
-    rows = [
-        (g.name, ", ".join(g.personas), ", ".join(g.tools), "; ".join(map(str, g.admits))) for g in listed
-    ]
-    print_table(("Name", "Personas", "Tools", "Admits"), rows)
+def _row(group: Group) -> tuple[str, ...]:
+    return group.name, ", ".join(group.personas), ", ".join(group.tools), "; ".join(map(str, group.admits))

@@ -9,7 +9,7 @@ from toolhost.accounts.keys import ApiKey, KeySpec
 from toolhost.accounts.scopes import ALL, Scopes
 from toolhost.admin import keys
 from toolhost.admin.key_access import access_of
-from toolhost.cli.output import json_option, note, print_json, print_table, say
+from toolhost.cli.output import json_option, print_json, print_list, print_table, say, time_of
 from toolhost.db.paging import every_item
 from toolhost.errors import InvalidError, NotFoundError
 from toolhost.host import Toolhost
@@ -65,24 +65,13 @@ def list_keys(as_json: bool) -> None:
     """List the keys with their scopes and last use."""
     with Toolhost() as host:
         listed = list(every_item(host.services.keys.list))
-    if as_json:
-        print_json([key.model_dump(mode="json") for key in listed])
-    elif listed:
-        headings = [
-            "Id",
-            "Name",
-            "Key",
-            "State",
-            "Tools",
-            "Personas",
-            "Also",
-            "Expires",
-            "Last used",
-            "Owner",
-        ]
-        print_table(headings, map(_cells, listed))
-    else:
-        note("There are no API keys. Make one with `toolhost key create NAME`.")
+    print_list(
+        listed,
+        ("Id", "Name", "Key", "State", "Tools", "Personas", "Also", "Expires", "Last used", "Owner"),
+        _row,
+        empty="There are no API keys. Make one with `toolhost key create NAME`.",
+        as_json=as_json,
+    )
 
 
 @key_command.command("show")
@@ -142,7 +131,7 @@ def _id_of(host: Toolhost, name_or_id: str) -> int:
     return ids[0] if ids else int(name_or_id)
 
 
-def _cells(key: ApiKey) -> list[object]:
+def _row(key: ApiKey) -> list[object]:
     scopes = key.scopes
     also = {"admin": scopes.admin, "name_user": scopes.name_user, f"{key.rate_limit}/min": key.rate_limit}
     return [
@@ -153,6 +142,7 @@ def _cells(key: ApiKey) -> list[object]:
         ", ".join(scopes.tools),
         ", ".join(scopes.personas),
         ", ".join(label for label, holds in also.items() if holds),
-        *(f"{time:%Y-%m-%d %H:%M} UTC" if time else "never" for time in (key.expires_at, key.last_used_at)),
+        time_of(key.expires_at),
+        time_of(key.last_used_at),
         key.owned_by or "",
     ]

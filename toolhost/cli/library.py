@@ -10,7 +10,7 @@ from toolhost.accounts.caller import CLI
 from toolhost.admin import libraries
 from toolhost.admin.libraries import SavedLibrary
 from toolhost.cli.findings import print_findings
-from toolhost.cli.output import json_option, note, print_json, print_table, say
+from toolhost.cli.output import json_option, note, print_json, print_list, print_table, say, time_of
 from toolhost.db.paging import every_item
 from toolhost.errors import NotFoundError
 from toolhost.host import Toolhost
@@ -35,13 +35,13 @@ def list_libraries(as_json: bool) -> None:
     """List the libraries."""
     with Toolhost() as host:
         listed = list(every_item(host.modules.libraries.list))
-    if as_json:
-        print_json([each.model_dump(mode="json") for each in listed])
-    elif listed:
-        rows = [[LIBRARY_PREFIX + each.name, each.version, each.description] for each in listed]
-        print_table(["Library", "Version", "Description"], rows)
-    else:
-        note("No libraries yet. Add one with `toolhost library save FILE`.")
+    print_list(
+        listed,
+        ("Library", "Version", "Description"),
+        lambda one: (LIBRARY_PREFIX + one.name, one.version, one.description),
+        empty="No libraries yet. Add one with `toolhost library save FILE`.",
+        as_json=as_json,
+    )
 
 
 @library_command.command("save")
@@ -120,7 +120,7 @@ def list_versions(name: str, as_json: bool) -> None:
     if as_json:
         print_json([each.model_dump(mode="json") for each in versions])
     else:
-        rows = [[each.number, each.author, f"{each.created_at:%Y-%m-%d %H:%M} UTC"] for each in versions]
+        rows = [[each.number, each.author, time_of(each.created_at)] for each in versions]
         print_table(["Version", "Author", "Saved"], rows)
 
 

@@ -6,7 +6,7 @@ import click
 
 from toolhost.accounts.caller import CLI
 from toolhost.admin import mcp_clients
-from toolhost.cli.output import json_option, print_json, print_table, say
+from toolhost.cli.output import json_option, print_list, say, time_of
 from toolhost.db.paging import every_item
 from toolhost.host import Toolhost
 
@@ -23,21 +23,18 @@ def list_clients(person: str | None, as_json: bool) -> None:
     """List them, newest first."""
     with Toolhost() as host:
         found = list(every_item(partial(host.services.authorizations.list, person)))
-    if as_json:
-        print_json([each.model_dump(mode="json") for each in found])
-        return
-    print_table(
-        ["Id", "Client", "Redirects to", "Acts as", "Last used"],
-        [
-            [
-                each.id,
-                each.client_name,
-                each.redirect_uri,
-                f"{each.person_name} ({each.person})",
-                f"{each.last_used_at:%Y-%m-%d %H:%M}" if each.last_used_at else "never",
-            ]
-            for each in found
-        ],
+    print_list(
+        found,
+        ("Id", "Client", "Redirects to", "Acts as", "Last used"),
+        lambda one: (
+            one.id,
+            one.client_name,
+            one.redirect_uri,
+            f"{one.person_name} ({one.person})",
+            time_of(one.last_used_at),
+        ),
+        empty="No MCP client is allowed.",
+        as_json=as_json,
     )
 
 

@@ -7,7 +7,7 @@ import click
 from toolhost.accounts.caller import CLI
 from toolhost.accounts.members import Member, MemberSettings, id_or_username
 from toolhost.admin import members
-from toolhost.cli.output import json_option, note, print_json, print_table, say
+from toolhost.cli.output import json_option, note, print_json, print_list, say
 from toolhost.db.paging import every_item
 from toolhost.errors import NotFoundError
 from toolhost.host import Toolhost
@@ -45,18 +45,13 @@ def list_members(as_json: bool) -> None:
     """List the members."""
     with Toolhost() as host:
         listed = list(every_item(host.services.members.list))
-    if as_json:
-        print_json([member.model_dump(mode="json") for member in listed])
-    elif listed:
-        print_table(
-            ("Id", "Name", "Username", "Status", "Groups"),
-            [
-                (m.id, m.name, m.username or "", m.status.replace("_", " "), ", ".join(m.all_groups))
-                for m in listed
-            ],
-        )
-    else:
-        note("There are no members. Add one with `toolhost member add USERNAME`.")
+    print_list(
+        listed,
+        ("Id", "Name", "Username", "Status", "Groups"),
+        lambda m: (m.id, m.name, m.username or "", m.status.replace("_", " "), ", ".join(m.all_groups)),
+        empty="There are no members. Add one with `toolhost member add USERNAME`.",
+        as_json=as_json,
+    )
 
 
 @member_command.command("show")

@@ -3,7 +3,8 @@ import click
 from toolhost import Toolhost
 from toolhost.accounts.caller import CLI
 from toolhost.admin import models
-from toolhost.cli.output import json_option, note, print_json, print_table, say
+from toolhost.cli.options import given
+from toolhost.cli.output import json_option, note, print_list, say
 from toolhost.errors import ModelError
 from toolhost.models.providers import PROVIDERS
 from toolhost.models.spec import ModelSpec
@@ -30,7 +31,7 @@ def model_command() -> None:
 def add(force: bool, **fields: object) -> None:
     """Add a model. The first is the default."""
     with invalid_input("Model"):
-        spec = ModelSpec.model_validate({name: value for name, value in fields.items() if value is not None})
+        spec = ModelSpec.model_validate(given(fields))
     with Toolhost() as host:
         model = models.create(host, CLI, spec, replace=force)
     say(f"Saved the model {model.name}{', which is the default' if model.is_default else ''}.")
@@ -46,13 +47,13 @@ def list_models(as_json: bool) -> None:
     """List the models."""
     with Toolhost() as host:
         listed = host.services.models.list()
-    if as_json:
-        print_json([model.model_dump() for model in listed])
-    elif listed:
-        rows = [(m.name, m.provider, m.model_id, m.url, m.secret or "", "yes" * m.is_default) for m in listed]
-        print_table(("Name", "Provider", "Model", "URL", "Secret", "Default"), rows)
-    else:
-        note("There are no models. Add one with `toolhost model add`.")
+    print_list(
+        listed,
+        ("Name", "Provider", "Model", "URL", "Secret", "Default"),
+        lambda m: (m.name, m.provider, m.model_id, m.url, m.secret or "", "yes" * m.is_default),
+        empty="There are no models. Add one with `toolhost model add`.",
+        as_json=as_json,
+    )
 
 
 @model_command.command("default")

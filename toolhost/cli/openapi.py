@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from toolhost.accounts.caller import Caller
+from toolhost.accounts.caller import CLI
 from toolhost.admin import imports
 from toolhost.cli.output import json_option, print_json, print_table, say
 from toolhost.host import Toolhost
@@ -56,7 +56,7 @@ def openapi_command(file: Path, operations: tuple[str, ...], as_json: bool, **ch
     with invalid_input("The options"):
         choices = Choices.model_validate({"operations": operations, **chosen})
     with Toolhost() as host:
-        created = imports.import_openapi(host, Caller.local("cli"), api, choices)
+        created = imports.import_openapi(host, CLI, api, choices)
     if as_json:
         return print_json([tool.model_dump(mode="json") for tool in created])
     for tool in created:

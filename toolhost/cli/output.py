@@ -2,9 +2,16 @@
 
 import json
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from datetime import datetime
+from typing import TYPE_CHECKING, TypeVar
 
 import click
+
+if TYPE_CHECKING:
+    from pydantic import BaseModel
+
+Record = TypeVar("Record", bound="BaseModel")
 
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
@@ -40,6 +47,27 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> No
     console = Console()
     # Through a pipe, a row stays on one line.
     (console if console.is_terminal else Console(width=10_000)).print(table)
+
+
+def print_list(
+    records: Sequence[Record],
+    headings: Sequence[str],
+    row: Callable[[Record], Sequence[object]],
+    *,
+    empty: str,
+    as_json: bool,
+) -> None:
+    """What a `list` command prints: JSON, a table, or the remark `empty`."""
+    if as_json:
+        print_json([record.model_dump(mode="json") for record in records])
+    elif records:
+        print_table(headings, map(row, records))
+    else:
+        note(empty)
+
+
+def time_of(moment: datetime | None) -> str:
+    return f"{moment:%Y-%m-%d %H:%M} UTC" if moment else "never"
 
 
 def print_json_failure(kind: str, message: str) -> None:

@@ -6,18 +6,19 @@ import click
 from toolhost import Toolhost
 from toolhost.accounts.caller import CLI
 from toolhost.admin import personas
-from toolhost.cli.output import json_option, note, print_json, print_table, say
+from toolhost.cli.options import Decorator, given, together
+from toolhost.cli.output import json_option, print_json, print_list, say
 from toolhost.cli.persona_tests import tests_group
 from toolhost.errors import NotFoundError
 from toolhost.personas.spec import AttachedTool, Persona, StoredPersona, ToolMode
 from toolhost.validation import invalid_input
 
 
-def _switch(option: str, field: str, what: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
+def _switch(option: str, field: str, what: str) -> Decorator:
     return click.option(f"--{option}/--no-{option}", field, default=None, help=f"Answer {what}.")
 
 
-_SETTINGS = (
+_settings = together(
     click.option("--prompt", "system_prompt", metavar="TEXT", help="The system prompt."),
     click.option("--description", metavar="TEXT"),
     click.option("--model", metavar="NAME", help='"" for the default model.'),
@@ -54,12 +55,6 @@ _SETTINGS = (
     click.option("--chunk-tokens", "rag_chunk_tokens", type=int, help="The size of a fragment."),
     click.option("--chunk-overlap-tokens", "rag_chunk_overlap_tokens", type=int),
 )
-
-
-def _settings(command: Callable[..., None]) -> Callable[..., None]:
-    for option in reversed(_SETTINGS):
-        command = option(command)
-    return command
 
 
 @click.group("persona")
@@ -112,14 +107,13 @@ def list_personas(as_json: bool) -> None:
     """List the personas."""
     with Toolhost() as host:
         listed = host.personas.store.all()
-    if as_json:
-        print_json([persona.model_dump(mode="json") for persona in listed])
-    elif listed:
-        print_table(
-            ("Name", "Enabled", "Model", "Groups", "Tools"), [_row(persona.spec) for persona in listed]
-        )
-    else:
-        note("There are no personas. Add one with `toolhost persona add` or `toolhost import`.")
+    print_list(
+        listed,
+        ("Name", "Enabled", "Model", "Groups", "Tools"),
+        lambda persona: _row(persona.spec),
+        empty="There are no personas. Add one with `toolhost persona add` or `toolhost import`.",
+        as_json=as_json,
+    )
 
 
 @persona_command.command("show")
@@ -167,10 +161,10 @@ def _changed(
     for name in (*attach, *force):
         tool = tools.get(named[name].reference, named[name])
         tools[tool.reference] = tool.model_copy(update={"forced": name in force})
-    given = {field: value for field, value in settings.items() if value not in (None, ())}
-    given |= {field: None for field in ("model", "forum_username") if given.get(field) == ""}
-    if given.get("tool_mode") == "auto":
-        given["tool_mode"] = None
-    if given.get("tool_tags") == ("",):
-        given["tool_tags"] = ()
-    return spec.changed(**given, tools=[*tools.values()])
+    changes = given(settings)
+    changes |= {field: None for field in ("model", "forum_username") if changes.get(field) == ""}
+    if changes.get("tool_mode") == "auto":
+        changes["tool_mode"] = None
+    if changes.get("tool_tags") == ("",):
+        changes["tool_tags"] = ()
+    return spec.changed(**changes, tools=[*tools.values()])

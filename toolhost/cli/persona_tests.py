@@ -6,7 +6,7 @@ import click
 
 from toolhost.accounts.caller import CLI
 from toolhost.admin import persona_tests
-from toolhost.cli.output import json_option, note, print_json, print_table, say
+from toolhost.cli.output import json_option, print_json, print_list, say
 from toolhost.errors import NotFoundError
 from toolhost.host import Toolhost
 from toolhost.personas.testing.store import StoredCase
@@ -35,16 +35,13 @@ def list_tests(persona: str, as_json: bool) -> None:
     """List a persona's tests."""
     with Toolhost() as host:
         tests = host.cases.of(host.personas.store.get(persona).id)
-    if as_json:
-        print_json([test.model_dump(mode="json") for test in tests])
-    elif tests:
-        rows = [
-            (case.name, ", ".join(call.tool for call in case.must_call), ", ".join(case.must_contain))
-            for case in (test.case for test in tests)
-        ]
-        print_table(["Name", "Must call", "Must contain"], rows)
-    else:
-        note(f"{persona} has no tests. Add one with `toolhost persona tests keep CONVERSATION`.")
+    print_list(
+        tests,
+        ("Name", "Must call", "Must contain"),
+        _row,
+        empty=f"{persona} has no tests. Add one with `toolhost persona tests keep CONVERSATION`.",
+        as_json=as_json,
+    )
 
 
 @tests_group.command("show")
@@ -87,3 +84,8 @@ def _named(host: Toolhost, persona: str, name: str) -> StoredCase:
         if test.case.name == name:
             return test
     raise NotFoundError(f"{persona} has no test named {name!r}.")
+
+
+def _row(test: StoredCase) -> tuple[str, ...]:
+    case = test.case
+    return case.name, ", ".join(call.tool for call in case.must_call), ", ".join(case.must_contain)

@@ -1,36 +1,26 @@
 """`toolhost provider`."""
 
-from collections.abc import Callable
-
 import click
 
 from toolhost.accounts.caller import CLI
 from toolhost.admin import providers
-from toolhost.cli.output import json_option, note, print_json, print_table, say
+from toolhost.cli.options import given, together, without_empty
+from toolhost.cli.output import json_option, note, print_list, say
 from toolhost.connections.sign_in.attempt import CALLBACK_PATH
 from toolhost.connections.sign_in.providers import ProviderSpec
 from toolhost.host import Toolhost
 from toolhost.validation import invalid_input
 
-
-def _settings(command: Callable[..., None]) -> Callable[..., None]:
-    options = (
-        click.option("--client-id", metavar="ID"),
-        click.option(
-            "--secret", metavar="NAME", help="The secret that holds the client's or the forum's secret."
-        ),
-        click.option("--scope", "scopes", multiple=True, help="In place of email, profile and groups."),
-        click.option(
-            "--groups-claim", metavar="NAME", help="`groups` unless given. It may be a dotted path."
-        ),
-        click.option(
-            "--private-host", "private_hosts", multiple=True, metavar="HOST", help="If it is on one."
-        ),
-        click.option("--enabled/--disabled", default=None),
-    )
-    for option in reversed(options):
-        command = option(command)
-    return command
+_settings = together(
+    click.option("--client-id", metavar="ID"),
+    click.option(
+        "--secret", metavar="NAME", help="The secret that holds the client's or the forum's secret."
+    ),
+    click.option("--scope", "scopes", multiple=True, help="In place of email, profile and groups."),
+    click.option("--groups-claim", metavar="NAME", help="`groups` unless given. It may be a dotted path."),
+    click.option("--private-host", "private_hosts", multiple=True, metavar="HOST", help="If it is on one."),
+    click.option("--enabled/--disabled", default=None),
+)
 
 
 @click.group("provider")
@@ -46,7 +36,7 @@ def provider_command() -> None:
 def add(**fields: object) -> None:
     """Add an OpenID provider, or the connected Discourse site."""
     with Toolhost() as host, invalid_input("Provider"):
-        provider = providers.create(host, CLI, ProviderSpec.model_validate(_given(fields)))
+        provider = providers.create(host, CLI, ProviderSpec.model_validate(given(fields)))
         say(f"Added {provider.name}. It must allow the address {host.settings.public_url}{CALLBACK_PATH}")
     note("It admits nobody until a group says whom. See `toolhost group set --help`.")
 
@@ -59,10 +49,8 @@ def set_provider(provider: str, **fields: object) -> None:
     """Change the settings that are given. An empty value goes back to the default."""
     with Toolhost() as host, invalid_input("Provider"):
         old = host.services.providers.get(provider)
-        merged = {**old.model_dump(include=set(ProviderSpec.model_fields)), **_given(fields)}
-        spec = ProviderSpec.model_validate(
-            {name: one for name, one in merged.items() if one not in ("", ("",))}
-        )
+        merged = {**old.model_dump(include=set(ProviderSpec.model_fields)), **given(fields)}
+        spec = ProviderSpec.model_validate(without_empty(merged))
         saved = providers.save(host, CLI, old.id, spec, base_version=providers.version(old))
     say(f"Saved {saved.name}.")
 
@@ -73,13 +61,13 @@ def list_providers(as_json: bool) -> None:
     """List the providers."""
     with Toolhost() as host:
         listed = host.services.providers.list()
-    if as_json:
-        print_json([provider.model_dump(mode="json") for provider in listed])
-    elif listed:
-        rows = [(one.name, one.kind, one.issuer, "yes" if one.in_service else "no") for one in listed]
-        print_table(("Name", "Kind", "Issuer", "In service"), rows)
-    else:
-        note("There are no providers. Add one with `toolhost provider add`.")
+    print_list(
+        listed,
+        ("Name", "Kind", "Issuer", "In service"),
+        lambda one: (one.name, one.kind, one.issuer, "yes" if one.in_service else "no"),
+        empty="There are no providers. Add one with `toolhost provider add`.",
+        as_json=as_json,
+    )
 
 
 @provider_command.command("test")
@@ -97,7 +85,3 @@ def delete(name: str) -> None:
     with Toolhost() as host:
         providers.delete(host, CLI, host.services.providers.get(name).id)
     say(f"Deleted {name}.")
-
-
-def _given(fields: dict[str, object]) -> dict[str, object]:
-    return {name: value for name, value in fields.items() if value not in (None, ())}

@@ -13,7 +13,7 @@ COMMANDS = {
     "audit": "audit",
     "automation": "automation",
     "backup": "backup",
-    "budget": "usage",
+    "budget": "budget",
     "chat": "chat",
     "client": "mcp_client",
     "connection": "connection",

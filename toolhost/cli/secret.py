@@ -6,26 +6,15 @@ import click
 
 from toolhost.accounts.caller import CLI
 from toolhost.admin import secrets, tools
-from toolhost.cli.output import json_option, note, print_json, print_table, say
+from toolhost.cli.options import ToolAndAlias, alias_of
+from toolhost.cli.output import json_option, note, print_list, say
 from toolhost.db.paging import every_item
 from toolhost.errors import InvalidError
 from toolhost.host import Toolhost
-from toolhost.vault.vault import MAX_VALUE_LENGTH, Secret, ToolAlias
+from toolhost.vault.vault import MAX_VALUE_LENGTH, Secret
 
 # Room for the longest value in the widest characters; what is longer is refused without being read.
 _MOST_BYTES_READ = 4 * MAX_VALUE_LENGTH + 16
-
-
-class ToolAndAlias(click.ParamType[tuple[str, str]]):
-    name = "TOOL:ALIAS"
-
-    def convert(
-        self, value: str, param: click.Parameter | None, ctx: click.Context | None
-    ) -> tuple[str, str]:
-        tool_name, _, alias = value.partition(":")
-        if not (tool_name and alias):
-            self.fail("Write it as TOOL:ALIAS, such as order_status:shop_key.", param, ctx)
-        return tool_name, alias
 
 
 host_option = click.option(
@@ -98,13 +87,13 @@ def list_secrets(as_json: bool) -> None:
     """List the secrets with their hosts and users. Values are never shown."""
     with Toolhost() as host:
         listed = list(every_item(host.services.vault.list))
-    if as_json:
-        print_json([secret.model_dump(mode="json") for secret in listed])
-    elif listed:
-        rows = [(each.name, ", ".join(each.hosts), ", ".join(map(str, each.used_by))) for each in listed]
-        print_table(["Name", "Hosts", "Used by"], rows)
-    else:
-        note("There are no secrets. Add one with `toolhost secret set NAME`.")
+    print_list(
+        listed,
+        ("Name", "Hosts", "Used by"),
+        lambda one: (one.name, ", ".join(one.hosts), ", ".join(map(str, one.used_by))),
+        empty="There are no secrets. Add one with `toolhost secret set NAME`.",
+        as_json=as_json,
+    )
 
 
 @secret_command.command("delete")
@@ -135,13 +124,6 @@ def rotate() -> None:
         note(f"Save a copy of {cipher.secret_keys.source}. It keeps the old keys for older backups.")
     else:
         note("TOOLHOST_SECRET_KEY now needs only its first key. Older backups need the old one.")
-
-
-def alias_of(host: Toolhost, target: tuple[str, str]) -> ToolAlias:
-    tool_name, alias = target
-    tool_id = host.tools.get(tool_name).id
-    assert tool_id is not None
-    return ToolAlias(tool_id, alias)
 
 
 def _read_value() -> str:

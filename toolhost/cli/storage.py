@@ -4,9 +4,9 @@ import click
 
 from toolhost.accounts.caller import CLI
 from toolhost.admin import storage
-from toolhost.cli.output import json_option, note, print_json, print_table, say
+from toolhost.cli.output import json_option, print_list, say, time_of
 from toolhost.host import Toolhost
-from toolhost.storage.service import MAX_KEYS, StoredKey
+from toolhost.storage.service import MAX_KEYS
 from toolhost.text import counted
 
 tool_argument = click.argument("tool_name", metavar="TOOL")
@@ -26,12 +26,13 @@ def list_keys(tool_name: str, prefix: str, as_json: bool) -> None:
     """List a tool's keys. Values are not shown, and a secret in a key is masked."""
     with Toolhost() as host:
         keys = storage.space_of(host, host.tools.get(tool_name).id).list(prefix=prefix, limit=MAX_KEYS).items
-    if as_json:
-        print_json([key.model_dump(mode="json") for key in keys])
-    elif keys:
-        print_table(["Key", "Bytes", "Expires"], map(_cells, keys))
-    else:
-        note(f"{tool_name} has no {'such ' if prefix else ''}keys.")
+    print_list(
+        keys,
+        ("Key", "Bytes", "Expires"),
+        lambda key: (key.key, f"{key.size:,}", time_of(key.expires_at)),
+        empty=f"{tool_name} has no {'such ' if prefix else ''}keys.",
+        as_json=as_json,
+    )
 
 
 @storage_command.command("delete")
@@ -53,7 +54,3 @@ def clear(tool_name: str, prefix: str) -> None:
     with Toolhost() as host:
         count = storage.clear(host, CLI, host.tools.get(tool_name).id, prefix)
     say(f"Deleted {counted(count, 'key')}.")
-
-
-def _cells(key: StoredKey) -> list[object]:
-    return [key.key, f"{key.size:,}", f"{key.expires_at:%Y-%m-%d %H:%M} UTC" if key.expires_at else "never"]

@@ -9,7 +9,7 @@ import click
 from toolhost.accounts.caller import CLI
 from toolhost.accounts.scopes import Grant
 from toolhost.admin import tools
-from toolhost.cli.output import json_option, note, print_json, print_table, say
+from toolhost.cli.output import json_option, print_json, print_list, print_table, say
 from toolhost.db.paging import every_item
 from toolhost.errors import NotFoundError
 from toolhost.host import Toolhost
@@ -30,15 +30,13 @@ def list_command(words: tuple[str, ...], as_json: bool) -> None:
     """List the tools, or those whose names, summary or description hold WORDS."""
     with Toolhost() as host:
         listed = list(every_item(partial(host.tools.list, search=" ".join(words))))
-    if as_json:
-        print_json([tool.model_dump(mode="json") for tool in listed])
-    elif listed:
-        print_table(
-            ["Tool", "Version", "State", "Summary"],
-            [[t.tool_name, t.version, _state(t), t.summary] for t in listed],
-        )
-    else:
-        note("No tool matches." if words else "No tools yet. Add one with `toolhost import FILE`.")
+    print_list(
+        listed,
+        ("Tool", "Version", "State", "Summary"),
+        lambda tool: (tool.tool_name, tool.version, _state(tool), tool.summary),
+        empty="No tool matches." if words else "No tools yet. Add one with `toolhost import FILE`.",
+        as_json=as_json,
+    )
 
 
 def _state(tool: ToolListing) -> str:

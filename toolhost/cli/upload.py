@@ -7,11 +7,10 @@ import click
 
 from toolhost.accounts.caller import CLI
 from toolhost.admin import uploads
-from toolhost.cli.output import json_option, note, print_json, print_table, say
+from toolhost.cli.output import json_option, print_list, say, time_of
 from toolhost.db.paging import every_item
 from toolhost.host import Toolhost
 from toolhost.text import counted
-from toolhost.uploads import UploadRecord
 
 _ID = re.compile("[0-9]{1,19}")
 
@@ -28,12 +27,13 @@ def list_uploads(search: str, as_json: bool) -> None:
     """List the uploads, oldest first. Those with one short URL share a file."""
     with Toolhost() as host:
         found = [*every_item(partial(host.services.uploads.list, search=search))][::-1]
-    if as_json:
-        print_json([upload.model_dump(mode="json") for upload in found])
-    elif found:
-        print_table(["Id", "Name", "User", "Uploaded", "Short URL"], map(_cells, found))
-    else:
-        note("No upload matches." if search else "There are no uploads.")
+    print_list(
+        found,
+        ("Id", "Name", "User", "Uploaded", "Short URL"),
+        lambda one: (one.id, one.filename, one.user, time_of(one.created_at), one.short_url),
+        empty="No upload matches." if search else "There are no uploads.",
+        as_json=as_json,
+    )
 
 
 @upload_command.command("delete")
@@ -54,13 +54,3 @@ def delete(id_or_url: str, older_than: int | None) -> None:
         else:
             count = uploads.delete(host, CLI, int(id_or_url) if _ID.fullmatch(id_or_url) else id_or_url)
     say(f"Deleted {counted(count, 'upload')}.")
-
-
-def _cells(upload: UploadRecord) -> list[object]:
-    return [
-        upload.id,
-        upload.filename,
-        upload.user,
-        f"{upload.created_at:%Y-%m-%d %H:%M} UTC",
-        upload.short_url,
-    ]
