@@ -80,7 +80,7 @@ def test_a_change_of_role_applies_to_an_open_session(host, reader):
     assert reader.get("/admin/tools").status_code == 302
 
 
-def test_pages_forbid_inline_script_and_other_doors_get_nothing_of_the_panel(client):
+def test_pages_forbid_inline_script_and_other_interfaces_get_nothing_of_the_panel(client):
     assert "script-src 'self';" in client.get("/admin/tools").headers["Content-Security-Policy"]
     assert not {"Content-Security-Policy", "Set-Cookie", "Vary"} & set(client.get("/healthz").headers.keys())
     assert client.get("/", follow_redirects=True).request.path == "/admin/tools"

@@ -19,6 +19,7 @@ from toolhost.db.forum import (
     ForumUserRow,
 )
 from toolhost.db.paging import PAGE_SIZE, Item, Page, Row, page_of
+from toolhost.errors import NotFoundError
 from toolhost.forum.built_in import rows
 from toolhost.forum.values import Category, Channel, ChatMessage, Post, Time, Topic, User, Value
 
@@ -76,6 +77,12 @@ class Browser:
 
     def channels(self, *, after: str | None = None, limit: int = PAGE_SIZE) -> Page[Channel]:
         return self._page(select(ForumChannelRow), ForumChannelRow.id, rows.to_channel, after, limit)
+
+    def channel(self, channel_id: int) -> Channel:
+        with self._database.read() as session:
+            if row := session.get(ForumChannelRow, channel_id):
+                return rows.to_channel(row)
+        raise NotFoundError(f"The built-in forum has no channel {channel_id}.")
 
     def messages(
         self, channel_id: int, *, after: str | None = None, limit: int = PAGE_SIZE

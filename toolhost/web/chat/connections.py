@@ -8,6 +8,7 @@ from toolhost.errors import ToolhostError
 from toolhost.web.chat.own import own_conversation, render_page, report
 from toolhost.web.consents import answered_consent, leave_for_provider
 from toolhost.web.current import current_host
+from toolhost.web.panel.responses import done
 from toolhost.web.people.access import current_person
 
 blueprint = Blueprint("connections", __name__, url_prefix="/connections")
@@ -44,16 +45,14 @@ def callback() -> ResponseReturnValue:
     except ToolhostError as error:
         return _failed(error)
     if conversation_id is None:
-        flash("Your account is connected.")
-        return redirect(url_for(".index"))
+        return done("Your account is connected.")
     return redirect(url_for("chat.pages.index", conversation_id=conversation_id, connected=1))
 
 
 @blueprint.post("/<int:connection_id>/disconnect")
 def disconnect(connection_id: int) -> ResponseReturnValue:
     name = own_connections.disconnect(current_host(), current_person(), connection_id).name
-    flash(f"Disconnected {name}. You can also remove this site in that account's own settings.")
-    return redirect(url_for(".index"))
+    return done(f"Disconnected {name}. You can also remove this site in that account's own settings.")
 
 
 def _failed(error: ToolhostError) -> ResponseReturnValue:

@@ -14,6 +14,7 @@ from toolhost.personas.unattended import unattended
 from toolhost.uploads.given import checked_files
 from toolhost.web.chat.own import own_conversation, own_persona, report
 from toolhost.web.current import current_host
+from toolhost.web.panel.fields import attached_files, multiline
 from toolhost.web.panel.pages.conversations.updates import Update, Updates
 from toolhost.web.people.access import current_person
 
@@ -37,9 +38,8 @@ def say(persona_id: int) -> Response:
     conversation = own_conversation() if request.form.get("conversation_id") else None
     if conversation and conversation.persona_id != persona_id:
         raise ConflictError("This conversation is with another assistant.")
-    text = request.form.get("message", "").replace("\r\n", "\n")
-    sent = [(file.filename or "", file.read()) for file in request.files.getlist("files")]
-    files = checked_files(sent, host.settings.limits.upload_bytes)
+    text = multiline(request.form.get("message", ""))
+    files = checked_files(attached_files(), host.settings.limits.upload_bytes)
     if not (text.strip() or files):
         raise InvalidError("The message is empty.")
 

@@ -1,6 +1,6 @@
 """Reading, rating and deleting one's conversations."""
 
-from flask import Blueprint, Response, flash, redirect, render_template, request, url_for
+from flask import Blueprint, Response, render_template, request
 from flask.typing import ResponseReturnValue
 from pydantic import BaseModel
 
@@ -21,6 +21,7 @@ from toolhost.web.downloads import download
 from toolhost.web.panel.fields import filled_in
 from toolhost.web.panel.pages.conversations.turns import turns_of, wanted_turn
 from toolhost.web.panel.pages.images import image_response
+from toolhost.web.panel.responses import done
 from toolhost.web.people.access import current_person
 
 IMAGE_SECONDS = 30
@@ -89,8 +90,7 @@ def rate(turn: int) -> str:
 @blueprint.post("/delete")
 def delete() -> ResponseReturnValue:
     conversations.delete_own(current_host(), current_person(), request.values["conversation_id"])
-    flash("Deleted the conversation.")
-    return redirect(url_for(".index"))
+    return done("Deleted the conversation.")
 
 
 def _turns() -> dict[str, object]:

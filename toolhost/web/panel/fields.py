@@ -15,6 +15,29 @@ def filled_in(names: Iterable[str]) -> dict[str, str]:
     return {name: value for name, value in values.items() if value}
 
 
+def multiline(text: str) -> str:
+    """Browsers send each line break as CRLF."""
+    return text.replace("\r\n", "\n")
+
+
+def pasted(text: str) -> str:
+    """A pasted value often brings a line break along."""
+    return multiline(text).strip("\n")
+
+
+def lines_in(text: str) -> list[str]:
+    return [line.strip() for line in text.splitlines() if line.strip()]
+
+
+def words_in(text: str) -> list[str]:
+    """They may be separated by commas too."""
+    return text.replace(",", " ").split()
+
+
+def attached_files() -> list[tuple[str, bytes]]:
+    return [(file.filename or "", file.read()) for file in request.files.getlist("files")]
+
+
 def base_version() -> str | None:
     """The version of the record that the form was filled from: see `forms.version`."""
     return request.form.get("base_version")

@@ -1,8 +1,9 @@
 """What every panel response gets: safe headers, and errors in a form that its reader can show."""
 
 import logging
+from typing import Any
 
-from flask import Response, jsonify, redirect, render_template, request, url_for
+from flask import Response, flash, jsonify, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from pydantic import ValidationError
 from werkzeug.exceptions import HTTPException
@@ -30,6 +31,12 @@ _HEADERS = {
 def from_script() -> bool:
     """Whether htmx or our own `send` made the request, and not the browser's navigation."""
     return "HX-Request" in request.headers
+
+
+def done(message: str, endpoint: str = ".index", /, **values: Any) -> ResponseReturnValue:
+    """Ends a form's action: goes to a page, which shows the message."""
+    flash(message)
+    return redirect(url_for(endpoint, **values))
 
 
 def finish_response(response: Response) -> Response:

@@ -1,6 +1,6 @@
 """The accounts that sign in to the panel."""
 
-from flask import Blueprint, flash, redirect, render_template, request, url_for
+from flask import Blueprint, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from toolhost.accounts.keys import ApiKey
@@ -10,6 +10,7 @@ from toolhost.errors import OutdatedError
 from toolhost.web.current import current_caller, current_host
 from toolhost.web.panel.access import current_admin
 from toolhost.web.panel.fields import base_version
+from toolhost.web.panel.responses import done
 
 MAX_KEYS_NAMED = 5
 
@@ -32,14 +33,14 @@ def create() -> ResponseReturnValue:
     admin = accounts.create(
         current_host(), current_caller(), form["username"], form["password"], form["role"]
     )
-    return _done(f"Added {admin.username}.")
+    return done(f"Added {admin.username}.")
 
 
 @blueprint.post("/<username>/role")
 def set_role(username: str) -> ResponseReturnValue:
     role = request.form["role"]
     accounts.set_role(current_host(), current_caller(), username, role, base_version=base_version())
-    answer = _done(f"{username} is now {'an admin' if role == 'admin' else 'read-only'}.")
+    answer = done(f"{username} is now {'an admin' if role == 'admin' else 'read-only'}.")
     # Whoever gave up the role can no longer open this page.
     return redirect(url_for("panel.home")) if username == current_admin().username else answer
 
@@ -47,7 +48,7 @@ def set_role(username: str) -> ResponseReturnValue:
 @blueprint.post("/<username>/password")
 def set_password(username: str) -> ResponseReturnValue:
     accounts.set_password(current_host(), current_caller(), username, request.form["password"])
-    return _done(f"{username} has a new password, and is signed out everywhere.")
+    return done(f"{username} has a new password, and is signed out everywhere.")
 
 
 @blueprint.get("/<username>/delete")
@@ -78,15 +79,10 @@ def delete(username: str) -> ResponseReturnValue:
     ]
     # The message travels in a cookie, which has no room for a long list.
     shown = fates if len(fates) <= MAX_KEYS_NAMED else [f"The audit log lists the {len(keys)} keys."]
-    return _done(" ".join([f"Removed {username}.", *shown]))
+    return done(" ".join([f"Removed {username}.", *shown]))
 
 
 def _chosen_owner(key: ApiKey) -> str | None:
     if (owner := request.form.get(f"key-{key.id}")) is None:
         raise OutdatedError(f"The account now also owns {key.actor}. Reload, and say what becomes of it.")
     return owner or None
-
-
-def _done(message: str) -> ResponseReturnValue:
-    flash(message)
-    return redirect(url_for(".index"))

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from zoneinfo import ZoneInfo
 
-from flask import Blueprint, flash, redirect, render_template, request, url_for
+from flask import Blueprint, render_template, request
 from flask.typing import ResponseReturnValue
 from pydantic import BaseModel, ValidationError
 
@@ -14,8 +14,9 @@ from toolhost.context import Context
 from toolhost.db.base import now
 from toolhost.tools.signature import read_arguments
 from toolhost.web.current import current_caller, current_host
-from toolhost.web.panel.fields import base_version, filled_in
+from toolhost.web.panel.fields import base_version, filled_in, lines_in
 from toolhost.web.panel.problems import plainly
+from toolhost.web.panel.responses import done
 
 MAX_SUGGESTED_TOOLS = 50
 FIRINGS_SHOWN = 20
@@ -50,8 +51,7 @@ def save(automation_id: int | None = None) -> ResponseReturnValue:
     automation = automations.save(
         current_host(), current_caller(), _posted(), automation_id, base_version=base_version()
     )
-    flash(f"Saved {automation.spec.name}.")
-    return redirect(url_for(".edit", automation_id=automation.id))
+    return done(f"Saved {automation.spec.name}.", ".edit", automation_id=automation.id)
 
 
 @blueprint.get("/schedule")
@@ -72,8 +72,7 @@ def tool_names() -> str:
 def switch(automation_id: int) -> ResponseReturnValue:
     enabled = "enabled" in request.form
     name = automations.set_enabled(current_host(), current_caller(), automation_id, enabled).spec.name
-    flash(f"{name} is {'on' if enabled else 'off'}.")
-    return redirect(url_for(".index"))
+    return done(f"{name} is {'on' if enabled else 'off'}.")
 
 
 @blueprint.post("/<int:automation_id>/run")
@@ -91,8 +90,7 @@ def delete(automation_id: int) -> ResponseReturnValue:
     name = automations.delete(
         current_host(), current_caller(), automation_id, base_version=base_version()
     ).spec.name
-    flash(f"Deleted {name}.")
-    return redirect(url_for(".index"))
+    return done(f"Deleted {name}.")
 
 
 def _editor(automation: Automation | None) -> str:
@@ -121,9 +119,7 @@ def _posted() -> AutomationSpec:
             **filled_in(["name", "trigger"]),
             **when,
             **action,
-            "categories": [
-                line for line in form.get("categories", "").splitlines() if line.strip() and in_categories
-            ],
+            "categories": lines_in(form.get("categories", "")) if in_categories else [],
             "enabled": "enabled" in form,
         }
     )

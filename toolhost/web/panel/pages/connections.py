@@ -1,6 +1,6 @@
 """Connections."""
 
-from flask import Blueprint, flash, jsonify, redirect, render_template, request, url_for
+from flask import Blueprint, jsonify, render_template, request
 from flask.typing import ResponseReturnValue
 
 from toolhost.admin import connections, tools
@@ -15,8 +15,9 @@ from toolhost.errors import ToolhostError
 from toolhost.vault.vault import ToolAlias
 from toolhost.web.consents import redirect_uri
 from toolhost.web.current import current_caller, current_host
-from toolhost.web.panel.fields import base_version, filled_in
+from toolhost.web.panel.fields import base_version, filled_in, lines_in
 from toolhost.web.panel.pages.secrets import MAX_OFFERED, MAX_TOOLS_SHOWN, Alias, secret_names
+from toolhost.web.panel.responses import done
 
 blueprint = Blueprint("connections", __name__, url_prefix="/connections")
 
@@ -39,7 +40,7 @@ def new() -> str:
 @blueprint.post("/new")
 def create() -> ResponseReturnValue:
     connection = connections.create(current_host(), current_caller(), _posted())
-    return _back_to(connection.name, f"Added {connection.name}.")
+    return done(f"Added {connection.name}.", ".edit", name=connection.name)
 
 
 @blueprint.get("/edit")
@@ -56,15 +57,14 @@ def save() -> ResponseReturnValue:
     connection = connections.save(
         current_host(), current_caller(), request.args["name"], _posted(), base_version=base_version()
     )
-    return _back_to(connection.name, f"Saved {connection.name}.")
+    return done(f"Saved {connection.name}.", ".edit", name=connection.name)
 
 
 @blueprint.post("/delete")
 def delete() -> ResponseReturnValue:
     name = request.args["name"]
     connections.delete(current_host(), current_caller(), name, base_version=base_version())
-    flash(f"Deleted {name}.")
-    return redirect(url_for(".index"))
+    return done(f"Deleted {name}.")
 
 
 @blueprint.post("/test")
@@ -122,14 +122,14 @@ def aliases() -> str:
 def bind(tool_id: int) -> ResponseReturnValue:
     name, target = request.args["name"], ToolAlias(tool_id, request.form["alias"])
     connections.bind(current_host(), current_caller(), name, [target], base_version=base_version())
-    return _back_to(name, f"Bound {target.alias}.")
+    return done(f"Bound {target.alias}.", ".edit", name=name)
 
 
 @blueprint.post("/unbind/<int:tool_id>")
 def unbind(tool_id: int) -> ResponseReturnValue:
     target = ToolAlias(tool_id, request.form["alias"])
     connections.unbind(current_host(), current_caller(), target, base_version=base_version())
-    return _back_to(request.args["name"], f"Unbound {target.alias}.")
+    return done(f"Unbound {target.alias}.", ".edit", name=request.args["name"])
 
 
 def _form(
@@ -171,7 +171,7 @@ def _entered(kind: type[ConnectionSpec], *, flags: bool = True) -> dict[str, obj
         elif setting.control == "list" and setting.name in texts:
             text = texts[setting.name]
             text = text.replace(",", "\n") if setting.name.endswith("hosts") else text
-            values[setting.name] = [line for line in text.splitlines() if line.strip()]
+            values[setting.name] = lines_in(text)
     return values
 
 
@@ -179,8 +179,3 @@ def _posted() -> ConnectionSpec:
     kind = kind_named(request.form["kind"])
     # The address has the name that it is stored under, and the form the one that it should have.
     return kind.model_validate(_entered(kind) | {"name": request.form["name"]})
-
-
-def _back_to(name: str, message: str) -> ResponseReturnValue:
-    flash(message)
-    return redirect(url_for(".edit", name=name))

@@ -7,6 +7,7 @@ from toolhost.admin import connections
 from toolhost.errors import ToolhostError
 from toolhost.web.consents import answered_consent, leave_for_provider
 from toolhost.web.current import current_caller, current_host
+from toolhost.web.panel.responses import done
 
 blueprint = Blueprint("consent", __name__, url_prefix="/connections")
 
@@ -40,5 +41,8 @@ def disconnect() -> ResponseReturnValue:
     name = connections.disconnect(
         current_host(), current_caller(), request.args["name"], request.form.get("person")
     ).name
-    flash(f"Disconnected {name}. To end the grant at the provider too, revoke it there.")
-    return redirect(url_for("panel.connections.edit", name=name))
+    return done(
+        f"Disconnected {name}. To end the grant at the provider too, revoke it there.",
+        "panel.connections.edit",
+        name=name,
+    )

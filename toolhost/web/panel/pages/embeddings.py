@@ -1,6 +1,6 @@
 """The model that turns documents and queries into vectors."""
 
-from flask import Blueprint, flash, redirect, render_template, url_for
+from flask import Blueprint, render_template
 from flask.typing import ResponseReturnValue
 
 from toolhost.admin import documents
@@ -8,6 +8,7 @@ from toolhost.documents.values import EmbeddingModel
 from toolhost.web.current import current_caller, current_host
 from toolhost.web.panel.fields import base_version, filled_in
 from toolhost.web.panel.pages.secrets import secret_names
+from toolhost.web.panel.responses import done
 
 blueprint = Blueprint("embeddings", __name__, url_prefix="/models/embeddings")
 
@@ -27,5 +28,4 @@ def edit() -> str:
 def save() -> ResponseReturnValue:
     model = EmbeddingModel.model_validate(filled_in(EmbeddingModel.model_fields))
     documents.set_embedding_model(current_host(), current_caller(), model, base_version=base_version())
-    flash(f"{model.name} works, and is now the embedding model.")
-    return redirect(url_for("panel.models.index"))
+    return done(f"{model.name} works, and is now the embedding model.", "panel.models.index")

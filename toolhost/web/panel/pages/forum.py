@@ -1,6 +1,6 @@
 """The built-in forum, as its system user sees it, and the forms that add to it."""
 
-from flask import Blueprint, flash, redirect, render_template, request, url_for
+from flask import Blueprint, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from toolhost.admin import forum as admin
@@ -9,8 +9,9 @@ from toolhost.errors import ForumError, NotFoundError
 from toolhost.forum import SYSTEM_READER
 from toolhost.forum.built_in.browser import Browser
 from toolhost.web.current import current_caller, current_host
-from toolhost.web.panel.fields import filled_in
+from toolhost.web.panel.fields import filled_in, multiline
 from toolhost.web.panel.prose import markdown
+from toolhost.web.panel.responses import done
 
 MAX_SUGGESTIONS = 200
 
@@ -78,12 +79,8 @@ def channels() -> str:
 
 @blueprint.get("/channels/<int:channel_id>")
 def channel(channel_id: int) -> str:
-    # Pages follow ids, so this one begins with the channel if it exists.
-    found = _browser().channels(after=str(max(0, channel_id - 1)), limit=1).items
-    if not found or found[0].id != channel_id:
-        raise NotFoundError(f"The built-in forum has no channel {channel_id}.")
     page = _browser().messages(channel_id, after=request.args.get("after"))
-    return render_template("forum/channel.html", channel=found[0], page=page)
+    return render_template("forum/channel.html", channel=_browser().channel(channel_id), page=page)
 
 
 @blueprint.post("/users")
@@ -97,15 +94,13 @@ def add_user() -> ResponseReturnValue:
         moderator="moderator" in request.form,
         groups=_names("groups"),
     )
-    flash(f"Saved the user {user.username}.")
-    return redirect(url_for(".users"))
+    return done(f"Saved the user {user.username}.", ".users")
 
 
 @blueprint.post("/groups")
 def add_group() -> ResponseReturnValue:
     admin.add_group(current_host(), current_caller(), _text("name"), _names("members"))
-    flash(f"Saved the group {_text('name').lower()}.")
-    return redirect(url_for(".groups"))
+    return done(f"Saved the group {_text('name').lower()}.", ".groups")
 
 
 @blueprint.post("/categories")
@@ -117,13 +112,12 @@ def add_category() -> ResponseReturnValue:
         parent=_text("parent") or None,
         groups=_names("groups"),
     )
-    flash(f"Added the category {category.full_name}.")
-    return redirect(url_for(".categories"))
+    return done(f"Added the category {category.full_name}.", ".categories")
 
 
 @blueprint.post("/topics")
 def add_topic() -> ResponseReturnValue:
-    sender, raw = _text("sender").removeprefix("@"), request.form.get("raw", "").replace("\r\n", "\n")
+    sender, raw = _text("sender").removeprefix("@"), multiline(request.form.get("raw", ""))
     posted = admin.add_topic(
         current_host(), current_caller(), sender, _text("category"), _text("title"), raw, _names("tags")
     )
@@ -136,8 +130,7 @@ def add_channel() -> ResponseReturnValue:
     added = admin.add_channel(
         current_host(), current_caller(), _text("title"), category=category, members=members
     )
-    flash(f"Added the channel {added.title}.")
-    return redirect(url_for(".channels"))
+    return done(f"Added the channel {added.title}.", ".channels")
 
 
 def _text(field: str) -> str:

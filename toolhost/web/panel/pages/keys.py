@@ -10,6 +10,7 @@ from toolhost.admin.key_access import access_of
 from toolhost.db.paging import every_item
 from toolhost.web.current import current_caller, current_host
 from toolhost.web.panel.fields import base_version, end_of_day, filled_in
+from toolhost.web.panel.responses import done
 
 MAX_SUGGESTIONS = 20
 
@@ -59,8 +60,7 @@ def save(key_id: int) -> ResponseReturnValue:
     key = keys.save(
         host, current_caller(), key_id, _posted(host.services.keys.get(key_id)), base_version=base_version()
     )
-    flash(f"Saved {key.name}.")
-    return redirect(url_for(".index"))
+    return done(f"Saved {key.name}.")
 
 
 @blueprint.post("/<int:key_id>/revoke")

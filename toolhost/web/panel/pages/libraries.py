@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from flask import Blueprint, flash, jsonify, redirect, render_template, request, url_for
+from flask import Blueprint, jsonify, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from pydantic import BaseModel
 
@@ -14,6 +14,7 @@ from toolhost.validation import invalid_input
 from toolhost.web.current import current_caller, current_host
 from toolhost.web.panel.access import can_edit, draft_owner, open_to_readers
 from toolhost.web.panel.pages.scripts import scripts_url
+from toolhost.web.panel.responses import done
 from toolhost.web.panel.versions import Versioned
 
 RESTORE_NOTE = "The library keeps its name."
@@ -88,8 +89,7 @@ def saved(library_id: int) -> ResponseReturnValue:
 
 @blueprint.post("/<int:library_id>/delete")
 def delete(library_id: int) -> ResponseReturnValue:
-    flash(f"Deleted {libraries.delete(current_host(), current_caller(), library_id).spec.specifier}.")
-    return redirect(url_for(".index"))
+    return done(f"Deleted {libraries.delete(current_host(), current_caller(), library_id).spec.specifier}.")
 
 
 @blueprint.get("/<int:library_id>/versions")

@@ -1,12 +1,13 @@
 """The MCP clients that people have allowed."""
 
-from flask import Blueprint, flash, redirect, render_template, request, url_for
+from flask import Blueprint, render_template, request
 from flask.typing import ResponseReturnValue
 
 from toolhost.admin import mcp_clients
 from toolhost.text import counted
 from toolhost.web.current import current_caller, current_host
 from toolhost.web.mcp.oauth import discovery
+from toolhost.web.panel.responses import done
 
 blueprint = Blueprint("mcp_clients", __name__, url_prefix="/mcp-clients")
 
@@ -23,5 +24,4 @@ def revoke(authorization_id: int) -> ResponseReturnValue:
     revoked = mcp_clients.revoke(
         current_host(), current_caller(), authorization_id, for_everyone=for_everyone
     )
-    flash(f"Revoked {counted(len(revoked), 'authorization')} of {revoked[0].client_name}.")
-    return redirect(url_for(".index"))
+    return done(f"Revoked {counted(len(revoked), 'authorization')} of {revoked[0].client_name}.")

@@ -1,6 +1,6 @@
 """Language models."""
 
-from flask import Blueprint, flash, redirect, render_template, request, url_for
+from flask import Blueprint, render_template, request
 from flask.typing import ResponseReturnValue
 
 from toolhost.admin import models
@@ -9,6 +9,7 @@ from toolhost.models.spec import ModelSpec, StoredModel
 from toolhost.web.current import current_caller, current_host
 from toolhost.web.panel.fields import base_version, filled_in
 from toolhost.web.panel.pages.secrets import secret_names
+from toolhost.web.panel.responses import done
 
 blueprint = Blueprint("models", __name__, url_prefix="/models")
 
@@ -27,7 +28,7 @@ def new() -> str:
 
 @blueprint.post("/new")
 def create() -> ResponseReturnValue:
-    return _done(f"Added {models.create(current_host(), current_caller(), _posted()).name}.")
+    return done(f"Added {models.create(current_host(), current_caller(), _posted()).name}.")
 
 
 @blueprint.get("/edit")
@@ -38,20 +39,20 @@ def edit() -> str:
 @blueprint.post("/edit")
 def save() -> ResponseReturnValue:
     model = models.save(current_host(), current_caller(), _posted(), base_version=base_version())
-    return _done(f"Saved {model.name}.")
+    return done(f"Saved {model.name}.")
 
 
 @blueprint.post("/default")
 def make_default() -> ResponseReturnValue:
     model = models.make_default(current_host(), current_caller(), request.args["name"])
-    return _done(f"{model.name} is now the default.")
+    return done(f"{model.name} is now the default.")
 
 
 @blueprint.post("/delete")
 def delete() -> ResponseReturnValue:
     name = request.args["name"]
     models.delete(current_host(), current_caller(), name, base_version=base_version())
-    return _done(f"Deleted {name}.")
+    return done(f"Deleted {name}.")
 
 
 @blueprint.post("/test")
@@ -77,8 +78,3 @@ def _form(model: StoredModel | None) -> str:
 
 def _posted() -> ModelSpec:
     return ModelSpec.model_validate(filled_in(ModelSpec.model_fields))
-
-
-def _done(message: str) -> ResponseReturnValue:
-    flash(message)
-    return redirect(url_for(".index"))

@@ -9,6 +9,8 @@ from toolhost.admin import packages
 from toolhost.modules.packages.bundle import provided_node_modules
 from toolhost.web.current import current_caller, current_host
 from toolhost.web.panel.access import readable
+from toolhost.web.panel.fields import words_in
+from toolhost.web.panel.responses import done
 
 blueprint = readable(Blueprint("packages", __name__, url_prefix="/packages"))
 
@@ -30,7 +32,7 @@ def show() -> str:
 def add() -> ResponseReturnValue:
     """People paste the line that a package's docs give."""
     wanted = re.sub(r"^\s*(npm (i|install)|(pnpm|yarn|bun) add)\s", "", request.form["packages"])
-    for change in packages.add(current_host(), current_caller(), wanted.replace(",", " ").split()):
+    for change in packages.add(current_host(), current_caller(), words_in(wanted)):
         flash(str(change))
     return redirect(url_for(".index"))
 
@@ -47,5 +49,4 @@ def upgrade() -> ResponseReturnValue:
 @blueprint.post("/remove")
 def remove() -> ResponseReturnValue:
     packages.remove(current_host(), current_caller(), [request.args["name"]])
-    flash(f"Removed {request.args['name']}.")
-    return redirect(url_for(".index"))
+    return done(f"Removed {request.args['name']}.")

@@ -2,14 +2,15 @@
 
 from typing import NamedTuple
 
-from flask import Blueprint, flash, jsonify, redirect, render_template, request, url_for
+from flask import Blueprint, jsonify, render_template, request
 from flask.typing import ResponseReturnValue
 
 from toolhost.admin import secrets, tools
 from toolhost.tools.spec import StoredTool, ToolSpec
 from toolhost.vault.vault import Secret
 from toolhost.web.current import current_caller, current_host
-from toolhost.web.panel.fields import base_version
+from toolhost.web.panel.fields import base_version, pasted, words_in
+from toolhost.web.panel.responses import done
 
 MAX_OFFERED = 1000
 MAX_TOOLS_SHOWN = 20
@@ -39,8 +40,7 @@ def new() -> str:
 @blueprint.post("/new")
 def create() -> ResponseReturnValue:
     secret = _store_new()
-    flash(f"Stored {secret.name}.")
-    return redirect(url_for(".edit", name=secret.name))
+    return done(f"Stored {secret.name}.", ".edit", name=secret.name)
 
 
 @blueprint.post("/add")
@@ -67,19 +67,20 @@ def edit() -> str:
 @blueprint.post("/edit")
 def save() -> ResponseReturnValue:
     name = current_host().services.vault.get(request.args["name"]).name
-    secrets.save(
-        current_host(), current_caller(), name, _value() or None, _hosts(), base_version=base_version()
+    value, hosts = pasted(request.form["value"]), words_in(request.form["hosts"])
+    secrets.save(current_host(), current_caller(), name, value or None, hosts, base_version=base_version())
+    return done(
+        "Saved the new value and the hosts." if value else "Saved the hosts. The value is unchanged.",
+        ".edit",
+        name=name,
     )
-    flash("Saved the new value and the hosts." if _value() else "Saved the hosts. The value is unchanged.")
-    return redirect(url_for(".edit", name=name))
 
 
 @blueprint.post("/delete")
 def delete() -> ResponseReturnValue:
     name = request.args["name"]
     secrets.delete(current_host(), current_caller(), name, base_version=base_version())
-    flash(f"Deleted {name}.")
-    return redirect(url_for(".index"))
+    return done(f"Deleted {name}.")
 
 
 @blueprint.get("/aliases")
@@ -124,19 +125,10 @@ def _aliases_of(tool: StoredTool) -> list[Alias]:
     return [Alias(tool, alias, bindings.get(alias), version) for alias in sorted(tool.spec.secret_aliases)]
 
 
-def _after_binding(spec: ToolSpec, done: str) -> ResponseReturnValue:
-    flash(f"{done} {request.form['alias']} of {spec.name}.")
-    return redirect(url_for(".edit", name=request.args["name"]))
+def _after_binding(spec: ToolSpec, verb: str) -> ResponseReturnValue:
+    return done(f"{verb} {request.form['alias']} of {spec.name}.", ".edit", name=request.args["name"])
 
 
 def _store_new() -> Secret:
-    return secrets.save(current_host(), current_caller(), request.form["name"], _value(), _hosts(), new=True)
-
-
-def _value() -> str:
-    """A pasted key often brings a line break along, and browsers send each as CRLF."""
-    return request.form["value"].replace("\r\n", "\n").strip("\n")
-
-
-def _hosts() -> list[str]:
-    return request.form["hosts"].replace(",", " ").split()
+    value, hosts = pasted(request.form["value"]), words_in(request.form["hosts"])
+    return secrets.save(current_host(), current_caller(), request.form["name"], value, hosts, new=True)

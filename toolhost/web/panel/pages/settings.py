@@ -1,6 +1,6 @@
 """The site, its forum, and what the server was started with."""
 
-from flask import Blueprint, flash, redirect, render_template, request, url_for
+from flask import Blueprint, render_template, request
 from flask.typing import ResponseReturnValue
 
 from toolhost.admin import site
@@ -8,6 +8,7 @@ from toolhost.forum.site import WEBHOOK_PATH, LiveForum
 from toolhost.web.current import current_caller, current_host
 from toolhost.web.panel.fields import base_version, filled_in
 from toolhost.web.panel.pages.secrets import secret_names
+from toolhost.web.panel.responses import done
 
 blueprint = Blueprint("settings", __name__, url_prefix="/settings")
 
@@ -33,8 +34,7 @@ def save() -> ResponseReturnValue:
         url=form["url"].strip(),
         base_version=base_version(),
     )
-    flash("Saved.")
-    return redirect(url_for(".index"))
+    return done("Saved.")
 
 
 @blueprint.get("/forum")
@@ -54,15 +54,13 @@ def forum() -> str:
 def connect() -> ResponseReturnValue:
     live = LiveForum.model_validate(filled_in(LiveForum.model_fields))
     site.connect_forum(current_host(), current_caller(), live, base_version=base_version())
-    flash(f"The key and the bot's account work. Tools now use {live.url}.")
-    return redirect(url_for(".forum"))
+    return done(f"The key and the bot's account work. Tools now use {live.url}.", ".forum")
 
 
 @blueprint.post("/forum/disconnect")
 def disconnect() -> ResponseReturnValue:
     site.disconnect_forum(current_host(), current_caller(), base_version=base_version())
-    flash("Tools now use the built-in forum.")
-    return redirect(url_for(".forum"))
+    return done("Tools now use the built-in forum.", ".forum")
 
 
 @blueprint.get("/server")

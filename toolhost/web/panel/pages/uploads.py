@@ -1,12 +1,13 @@
 """The uploads. A link opens its file to anyone, so read-only accounts do not see them."""
 
-from flask import Blueprint, flash, redirect, render_template, request, url_for
+from flask import Blueprint, render_template, request
 from flask.typing import ResponseReturnValue
 from pydantic import BaseModel, Field
 
 from toolhost.admin import uploads
 from toolhost.text import counted
 from toolhost.web.current import current_caller, current_host
+from toolhost.web.panel.responses import done
 
 blueprint = Blueprint("uploads", __name__, url_prefix="/uploads")
 
@@ -40,5 +41,4 @@ def delete_old() -> ResponseReturnValue:
 
 
 def _deleted(count: int) -> ResponseReturnValue:
-    flash(f"Deleted {counted(count, 'upload')}.")
-    return redirect(url_for(".index", q=request.form.get("q") or None))
+    return done(f"Deleted {counted(count, 'upload')}.", ".index", q=request.form.get("q") or None)

@@ -1,6 +1,6 @@
 """What model requests took, and the daily budgets."""
 
-from flask import Blueprint, flash, redirect, render_template, url_for
+from flask import Blueprint, render_template
 from flask.typing import ResponseReturnValue
 
 from toolhost.admin import budgets
@@ -11,6 +11,7 @@ from toolhost.validation import invalid_input
 from toolhost.web.current import current_caller, current_host
 from toolhost.web.panel.access import open_to_readers
 from toolhost.web.panel.fields import base_version, filled_in
+from toolhost.web.panel.responses import done
 
 blueprint = Blueprint("usage", __name__, url_prefix="/usage")
 
@@ -46,22 +47,19 @@ def list_budgets() -> str:
 @blueprint.post("/budgets")
 def create() -> ResponseReturnValue:
     spec = BudgetSpec.model_validate(filled_in(BudgetSpec.model_fields))
-    return _done(f"Set a budget for {budgets.create(current_host(), current_caller(), spec).label}.")
+    return done(
+        f"Set a budget for {budgets.create(current_host(), current_caller(), spec).label}.", ".list_budgets"
+    )
 
 
 @blueprint.post("/budgets/<int:budget_id>")
 def save(budget_id: int) -> ResponseReturnValue:
     limits, seen = BudgetLimits.model_validate(filled_in(BudgetLimits.model_fields)), base_version()
     budget = budgets.save(current_host(), current_caller(), budget_id, limits, base_version=seen)
-    return _done(f"Saved the budget for {budget.label}.")
+    return done(f"Saved the budget for {budget.label}.", ".list_budgets")
 
 
 @blueprint.post("/budgets/<int:budget_id>/delete")
 def delete(budget_id: int) -> ResponseReturnValue:
     budget = budgets.delete(current_host(), current_caller(), budget_id)
-    return _done(f"Removed the budget for {budget.label}.")
-
-
-def _done(message: str) -> ResponseReturnValue:
-    flash(message)
-    return redirect(url_for(".list_budgets"))
+    return done(f"Removed the budget for {budget.label}.", ".list_budgets")

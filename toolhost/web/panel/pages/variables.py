@@ -1,11 +1,12 @@
 """Variables: plain values that differ between sites."""
 
-from flask import Blueprint, flash, redirect, render_template, request, url_for
+from flask import Blueprint, render_template, request
 from flask.typing import ResponseReturnValue
 
 from toolhost.admin import variables
 from toolhost.web.current import current_caller, current_host
-from toolhost.web.panel.fields import base_version
+from toolhost.web.panel.fields import base_version, pasted
+from toolhost.web.panel.responses import done
 
 blueprint = Blueprint("variables", __name__, url_prefix="/variables")
 
@@ -25,8 +26,8 @@ def new() -> str:
 @blueprint.post("/new")
 def create() -> ResponseReturnValue:
     name = request.form["name"].strip()
-    variables.save(current_host(), current_caller(), name, _value(), new=True)
-    return _done(f"Saved {name}.")
+    variables.save(current_host(), current_caller(), name, pasted(request.form["value"]), new=True)
+    return done(f"Saved {name}.")
 
 
 @blueprint.get("/edit")
@@ -38,22 +39,14 @@ def edit() -> str:
 @blueprint.post("/edit")
 def save() -> ResponseReturnValue:
     name = request.args["name"]
-    variables.save(current_host(), current_caller(), name, _value(), base_version=base_version())
-    return _done(f"Saved {name}.")
+    variables.save(
+        current_host(), current_caller(), name, pasted(request.form["value"]), base_version=base_version()
+    )
+    return done(f"Saved {name}.")
 
 
 @blueprint.post("/delete")
 def delete() -> ResponseReturnValue:
     name, force = request.args["name"], bool(request.form.get("force"))
     variables.delete(current_host(), current_caller(), name, force=force, base_version=base_version())
-    return _done(f"Deleted {name}.")
-
-
-def _done(message: str) -> ResponseReturnValue:
-    flash(message)
-    return redirect(url_for(".index"))
-
-
-def _value() -> str:
-    """A pasted value often brings a line break along, and browsers send each as CRLF."""
-    return request.form["value"].replace("\r\n", "\n").strip("\n")
+    return done(f"Deleted {name}.")

@@ -5,7 +5,7 @@ from flask import Blueprint, Response, request
 from toolhost.admin import conversations
 from toolhost.personas.options import ChatOptions
 from toolhost.web.current import current_caller, current_host
-from toolhost.web.panel.fields import filled_in
+from toolhost.web.panel.fields import attached_files, filled_in, multiline
 from toolhost.web.panel.pages.conversations.updates import Updates
 from toolhost.web.panel.pages.tools.contexts import PickedContext
 
@@ -17,11 +17,11 @@ def say(persona_id: int) -> Response:
     personas = current_host().personas
     name = personas.store.get(persona_id).spec.name
     context = PickedContext.model_validate(filled_in(["username"])).resolved()
-    files = [(file.filename or "", file.read()) for file in request.files.getlist("files")]
+    files = attached_files()
     options = ChatOptions(
         "panel", context, request.form.get("conversation_id") or None, caller=current_caller(), files=files
     )
-    return Updates().stream(personas.stream(name, request.form["message"].replace("\r\n", "\n"), options))
+    return Updates().stream(personas.stream(name, multiline(request.form["message"]), options))
 
 
 @blueprint.post("/conversations/calls/<int:use_id>/<any(approve, decline):decision>")

@@ -3,7 +3,7 @@
 from contextlib import suppress
 from typing import get_args
 
-from flask import Blueprint, flash, redirect, render_template, request, url_for
+from flask import Blueprint, render_template, request
 from flask.typing import ResponseReturnValue
 
 from toolhost.admin import conversations
@@ -18,6 +18,7 @@ from toolhost.web.downloads import download
 from toolhost.web.panel.access import readable
 from toolhost.web.panel.fields import end_of_day, filled_in, start_of_day
 from toolhost.web.panel.pages.conversations.turns import turns_of, wanted_turn
+from toolhost.web.panel.responses import done
 
 REQUESTS_PER_PAGE = 10
 _FILTERS = ("text", "username", "persona", "source", "status", "waits_for", "rating", "post_id", "topic_id")
@@ -78,8 +79,7 @@ def file(file_id: int) -> ResponseReturnValue:
 @blueprint.post("/delete")
 def delete() -> ResponseReturnValue:
     conversations.delete(current_host(), current_caller(), request.args["conversation_id"])
-    flash("Deleted the conversation.")
-    return redirect(url_for(".index"))
+    return done("Deleted the conversation.")
 
 
 def waiting_for_approval() -> Page[Conversation]:

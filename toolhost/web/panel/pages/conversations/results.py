@@ -36,10 +36,10 @@ def drawing_of(tool: ToolSignature, result: str) -> Drawing | None:
         tool.check_result(value)
     except (ValueError, ResultError):
         return None
-    return _Artist(tool).draw(value, tool.returns, 0)
+    return _Layout(tool).draw(value, tool.returns, 0)
 
 
-class _Artist:
+class _Layout:
     def __init__(self, tool: ToolSignature) -> None:
         self._structs = {struct.name: struct.fields for struct in tool.structs}
 

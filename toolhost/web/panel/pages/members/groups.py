@@ -1,12 +1,13 @@
 from collections.abc import Iterator, Mapping
 
-from flask import Blueprint, flash, redirect, render_template, request, url_for
+from flask import Blueprint, render_template, request
 from flask.typing import ResponseReturnValue
 
 from toolhost.accounts.groups import Group, GroupSpec
 from toolhost.admin import groups
 from toolhost.web.current import current_caller, current_host
-from toolhost.web.panel.fields import base_version, filled_in
+from toolhost.web.panel.fields import base_version, filled_in, lines_in
+from toolhost.web.panel.responses import done
 
 blueprint = Blueprint("groups", __name__, url_prefix="/members/groups")
 
@@ -23,7 +24,7 @@ def new() -> str:
 
 @blueprint.post("/new")
 def create() -> ResponseReturnValue:
-    return _done(f"Added {groups.create(current_host(), current_caller(), _posted()).name}.")
+    return done(f"Added {groups.create(current_host(), current_caller(), _posted()).name}.")
 
 
 @blueprint.get("/<int:group_id>")
@@ -34,13 +35,13 @@ def edit(group_id: int) -> str:
 @blueprint.post("/<int:group_id>")
 def save(group_id: int) -> ResponseReturnValue:
     group = groups.save(current_host(), current_caller(), group_id, _posted(), base_version=base_version())
-    return _done(f"Saved {group.name}.")
+    return done(f"Saved {group.name}.")
 
 
 @blueprint.post("/<int:group_id>/delete")
 def delete(group_id: int) -> ResponseReturnValue:
     group = groups.delete(current_host(), current_caller(), group_id, base_version=base_version())
-    return _done(f"Deleted {group.name}.")
+    return done(f"Deleted {group.name}.")
 
 
 def _form(group: Group | None) -> str:
@@ -59,10 +60,5 @@ def _rules() -> Iterator[Mapping[str, object]]:
         if f"everyone-{provider.id}" in request.form:
             yield {"provider": provider.name, "everyone": True}
         for kind in ("group", "domain"):
-            lines = request.form.get(f"{kind}-{provider.id}", "").splitlines()
-            yield from ({"provider": provider.name, kind: line} for line in lines if line.strip())
-
-
-def _done(message: str) -> ResponseReturnValue:
-    flash(message)
-    return redirect(url_for(".index"))
+            lines = lines_in(request.form.get(f"{kind}-{provider.id}", ""))
+            yield from ({"provider": provider.name, kind: line} for line in lines)

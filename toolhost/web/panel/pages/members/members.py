@@ -1,4 +1,4 @@
-from flask import Blueprint, flash, redirect, render_template, request, url_for
+from flask import Blueprint, render_template, request
 from flask.typing import ResponseReturnValue
 
 from toolhost.accounts.members import MemberSettings
@@ -6,6 +6,7 @@ from toolhost.admin import members
 from toolhost.models.usage.ledger import MEMBER_TOKENS
 from toolhost.web.current import current_caller, current_host
 from toolhost.web.panel.fields import base_version, filled_in
+from toolhost.web.panel.responses import done
 
 blueprint = Blueprint("members", __name__, url_prefix="/members")
 
@@ -49,12 +50,11 @@ def edit(member_id: int) -> str:
 def save(member_id: int) -> ResponseReturnValue:
     settings = _posted(enabled="enabled" in request.form)
     member = members.save(current_host(), current_caller(), member_id, settings, base_version=base_version())
-    flash(
+    return done(
         f"Saved {member.name}."
         if member.enabled
         else f"{member.name} is disabled, and signed out everywhere."
     )
-    return redirect(url_for(".index"))
 
 
 @blueprint.post("/<int:member_id>/invite")
@@ -66,15 +66,16 @@ def invite(member_id: int) -> str:
 @blueprint.post("/<int:member_id>/delete")
 def delete(member_id: int) -> ResponseReturnValue:
     member = members.delete(current_host(), current_caller(), member_id, base_version=base_version())
-    flash(f"Removed {member.name}.")
-    return redirect(url_for(".index"))
+    return done(f"Removed {member.name}.")
 
 
 @blueprint.post("/identities/<int:identity_id>/unlink")
 def unlink(identity_id: int) -> ResponseReturnValue:
     identity = members.unlink(current_host(), current_caller(), identity_id)
-    flash(f"Unlinked {identity.label} at {identity.provider}.")
-    return redirect(url_for(".index" if identity.owner.startswith("member:") else "panel.admins.index"))
+    return done(
+        f"Unlinked {identity.label} at {identity.provider}.",
+        ".index" if identity.owner.startswith("member:") else "panel.admins.index",
+    )
 
 
 def _posted(**others: object) -> MemberSettings:

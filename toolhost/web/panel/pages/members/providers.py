@@ -1,11 +1,12 @@
-from flask import Blueprint, flash, redirect, render_template, request, url_for
+from flask import Blueprint, render_template, request
 from flask.typing import ResponseReturnValue
 
 from toolhost.admin import providers
 from toolhost.connections.sign_in.providers import Provider, ProviderSpec
 from toolhost.web.current import current_caller, current_host
-from toolhost.web.panel.fields import base_version, filled_in
+from toolhost.web.panel.fields import base_version, filled_in, words_in
 from toolhost.web.panel.pages.secrets import secret_names
+from toolhost.web.panel.responses import done
 from toolhost.web.people.providers import callback_url
 
 blueprint = Blueprint("providers", __name__, url_prefix="/members/providers")
@@ -30,7 +31,7 @@ def new() -> str:
 @blueprint.post("/new")
 def create() -> ResponseReturnValue:
     provider = providers.create(current_host(), current_caller(), _posted())
-    return _done(f"Added {provider.name}. It admits nobody until a group says whom.")
+    return done(f"Added {provider.name}. It admits nobody until a group says whom.")
 
 
 @blueprint.get("/<int:provider_id>")
@@ -44,18 +45,18 @@ def save(provider_id: int) -> ResponseReturnValue:
     saved = providers.save(
         current_host(), current_caller(), provider_id, _posted(), base_version=base_version()
     )
-    return _done(f"Saved {saved.name}.")
+    return done(f"Saved {saved.name}.")
 
 
 @blueprint.post("/<int:provider_id>/test")
 def check(provider_id: int) -> ResponseReturnValue:
-    return _done(providers.test(current_host(), current_caller(), provider_id))
+    return done(providers.test(current_host(), current_caller(), provider_id))
 
 
 @blueprint.post("/<int:provider_id>/delete")
 def delete(provider_id: int) -> ResponseReturnValue:
     provider = providers.delete(current_host(), current_caller(), provider_id, base_version=base_version())
-    return _done(f"Deleted {provider.name}.")
+    return done(f"Deleted {provider.name}.")
 
 
 def _form(provider: Provider | None, kind: str) -> str:
@@ -70,13 +71,6 @@ def _form(provider: Provider | None, kind: str) -> str:
 
 
 def _posted() -> ProviderSpec:
-    lists = {
-        name: request.form.get(name, "").replace(",", " ").split() for name in ("scopes", "private_hosts")
-    }
+    lists = {name: words_in(request.form.get(name, "")) for name in ("scopes", "private_hosts")}
     fields = filled_in(ProviderSpec.model_fields)
     return ProviderSpec.model_validate({**fields, **lists, "enabled": "enabled" in request.form})
-
-
-def _done(message: str) -> ResponseReturnValue:
-    flash(message)
-    return redirect(url_for(".index"))

@@ -8,6 +8,7 @@ from toolhost.models.messages import Json, parse_json
 from toolhost.personas.testing.case import CallPattern, Case
 from toolhost.text import clip
 from toolhost.validation import invalid_input
+from toolhost.web.panel.fields import multiline
 
 _CALLS = ("must_call", "must_not_call")
 _WORDS = ("must_contain", "must_not_contain")
@@ -45,7 +46,7 @@ def case_in(form: Mapping[str, str]) -> Case:
         raise InvalidError("The share of trials that must pass is a number from 1 to 100.") from None
     fields = {
         "name": form["name"],
-        "messages": [*earlier, question | {"text": form["question"].replace("\r\n", "\n")}],
+        "messages": [*earlier, question | {"text": multiline(form["question"])}],
         "pass_rate": pass_rate,
         **{key: [_call(line) for line in _lines(form[key])] for key in _CALLS},
         **{key: _lines(form[key]) for key in _WORDS},

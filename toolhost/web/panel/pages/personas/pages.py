@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from flask import Blueprint, flash, jsonify, redirect, render_template, request, url_for
+from flask import Blueprint, jsonify, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from pydantic import BaseModel
 from werkzeug.utils import secure_filename
@@ -17,6 +17,7 @@ from toolhost.web.panel.access import can_edit, draft_owner, open_to_readers
 from toolhost.web.panel.exports import download
 from toolhost.web.panel.pages.conversations.pages import waiting_for_approval
 from toolhost.web.panel.pages.personas.offers import attached_to
+from toolhost.web.panel.responses import done
 
 RECENT_CONVERSATIONS = 30
 _FIRST_PROMPT = (
@@ -84,8 +85,7 @@ def conversations(persona_id: int) -> str:
 @blueprint.post("/<int:persona_id>/delete")
 def delete(persona_id: int) -> ResponseReturnValue:
     name = personas.delete(current_host(), current_caller(), persona_id).spec.name
-    flash(f"Deleted {name}. Its conversations are kept.")
-    return redirect(url_for(".index"))
+    return done(f"Deleted {name}. Its conversations are kept.")
 
 
 @blueprint.get("/<int:persona_id>/export")

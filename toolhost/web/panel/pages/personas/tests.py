@@ -4,7 +4,7 @@ import json
 import time
 from collections.abc import Iterator
 
-from flask import Blueprint, Response, flash, redirect, render_template, request, url_for
+from flask import Blueprint, Response, render_template, request
 from flask.typing import ResponseReturnValue
 
 from toolhost.admin import persona_tests
@@ -15,6 +15,7 @@ from toolhost.web.endpoints.streams import event_stream
 from toolhost.web.panel.access import readable
 from toolhost.web.panel.fields import base_version
 from toolhost.web.panel.pages.personas.case_form import case_in, fields_of
+from toolhost.web.panel.responses import done
 
 REDRAW_SECONDS = 0.3
 
@@ -39,8 +40,12 @@ def index(persona_id: int) -> str:
 def keep() -> ResponseReturnValue:
     turn = request.form.get("turn", type=int)
     kept = persona_tests.keep(current_host(), current_caller(), request.values["conversation_id"], turn=turn)
-    flash("Saved as a test. Check that it expects no more and no less than it should.")
-    return redirect(url_for(".edit", persona_id=kept.persona_id, test_id=kept.id))
+    return done(
+        "Saved as a test. Check that it expects no more and no less than it should.",
+        ".edit",
+        persona_id=kept.persona_id,
+        test_id=kept.id,
+    )
 
 
 @blueprint.get("/<int:persona_id>/tests/new", defaults={"test_id": None})
@@ -64,8 +69,7 @@ def save(persona_id: int, test_id: int | None) -> ResponseReturnValue:
     persona_tests.save(
         current_host(), current_caller(), persona_id, case, case_id=test_id, base_version=base_version()
     )
-    flash(f"Saved the test “{case.name}”.")
-    return redirect(url_for(".index", persona_id=persona_id))
+    return done(f"Saved the test “{case.name}”.", ".index", persona_id=persona_id)
 
 
 @blueprint.post("/<int:persona_id>/tests/<int:test_id>/delete")
@@ -73,8 +77,7 @@ def delete(persona_id: int, test_id: int) -> ResponseReturnValue:
     test = persona_tests.delete(
         current_host(), current_caller(), persona_id, test_id, base_version=base_version()
     )
-    flash(f"Deleted the test “{test.case.name}”.")
-    return redirect(url_for(".index", persona_id=persona_id))
+    return done(f"Deleted the test “{test.case.name}”.", ".index", persona_id=persona_id)
 
 
 @blueprint.post("/<int:persona_id>/tests/run")

@@ -9,7 +9,6 @@ from pydantic import BaseModel, JsonValue
 from toolhost.context import Context, RecordId
 from toolhost.errors import ForumError, NotFoundError
 from toolhost.forum import SYSTEM_READER, Asker, Forum
-from toolhost.forum.built_in.browser import Browser
 from toolhost.host import as_context
 from toolhost.personas.forum_place import ChatPlace, TopicPlace
 from toolhost.text import clip
@@ -65,7 +64,7 @@ def suggestions(field: Literal["username", "post_id", "channel_id", "message_id"
         return jsonify(_posts(services.forums.current(), request.args.get("q", "")[:200]))
     if services.site.get().live_forum:
         return jsonify([])
-    browser = Browser(services.database)
+    browser = services.forums.browser
     if field == "username":
         return jsonify([(user.username, user.name) for user in browser.users(limit=200).items])
     if field == "channel_id":

@@ -27,7 +27,7 @@ class SaveRequest(DraftRequest):
     base_connections: dict[str, str] = Field(default_factory=dict)
 
 
-class DoorsRequest(BaseModel):
+class SnippetsRequest(BaseModel):
     arguments: str
 
 
@@ -81,7 +81,7 @@ def snippets(tool_id: int) -> str:
     """With the bench's arguments, if the saved tool takes them."""
     spec = current_host().tools.get_by_id(tool_id).spec
     try:
-        arguments = spec.check_arguments(DoorsRequest.model_validate(request.get_json()).arguments)
+        arguments = spec.check_arguments(SnippetsRequest.model_validate(request.get_json()).arguments)
     except ArgumentsError:
         arguments = example_arguments(spec)
     return render_template("tools/snippets.html", snippets=tool_snippets(spec, arguments))

@@ -9,7 +9,7 @@ from toolhost.text import counted
 from toolhost.tools.from_openapi import Api, Choices
 from toolhost.tools.from_openapi.credentials import ADDED_ALIAS
 from toolhost.web.current import current_caller, current_host
-from toolhost.web.panel.fields import filled_in
+from toolhost.web.panel.fields import filled_in, words_in
 from toolhost.web.panel.pages.secrets import secret_names
 
 blueprint = Blueprint("openapi_tools", __name__, url_prefix="/tools/openapi")
@@ -63,7 +63,7 @@ def _chosen(api: Api) -> Choices:
         {
             **filled_in(["base_url", "prefix"]),
             "operations": form.getlist("operations"),
-            "tags": form.get("tags", "").replace(",", " ").split(),
+            "tags": words_in(form.get("tags", "")),
             "secrets": {alias: name for alias, name in bindings.items() if name},
             "connections": _by_alias("connection-"),
             "client_ids": _by_alias("client-id-"),

@@ -2,7 +2,7 @@
 
 from typing import get_args
 
-from flask import Blueprint, abort, flash, redirect, render_template, request, url_for
+from flask import Blueprint, abort, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from toolhost.admin import tools
@@ -17,6 +17,7 @@ from toolhost.web.panel.access import can_edit, draft_owner, open_to_readers
 from toolhost.web.panel.exports import download
 from toolhost.web.panel.pages.scripts import scripts_url
 from toolhost.web.panel.pages.tools.draft import Draft, Saved, blank_spec
+from toolhost.web.panel.responses import done
 
 blueprint = Blueprint("tools", __name__, url_prefix="/tools")
 
@@ -59,8 +60,7 @@ def switch(tool_id: int) -> str:
 @blueprint.post("/<int:tool_id>/delete")
 def delete(tool_id: int) -> ResponseReturnValue:
     spec = tools.delete(current_host(), current_caller(), tool_id).spec
-    flash(f"Deleted {spec.name}.")
-    return redirect(url_for(".index"))
+    return done(f"Deleted {spec.name}.")
 
 
 @blueprint.get("/<int:tool_id>/export")

@@ -1,11 +1,12 @@
 """What a tool keeps between runs. Keys name users, so read-only accounts do not see them."""
 
-from flask import Blueprint, flash, redirect, render_template, request, url_for
+from flask import Blueprint, render_template, request
 from flask.typing import ResponseReturnValue
 
 from toolhost.admin import storage
 from toolhost.text import counted
 from toolhost.web.current import current_caller, current_host
+from toolhost.web.panel.responses import done
 
 blueprint = Blueprint("storage", __name__, url_prefix="/tools/<int:tool_id>/storage")
 
@@ -20,12 +21,10 @@ def index(tool_id: int) -> str:
 @blueprint.post("/clear")
 def clear(tool_id: int) -> ResponseReturnValue:
     count = storage.clear(current_host(), current_caller(), tool_id, request.form.get("prefix", ""))
-    flash(f"Deleted {counted(count, 'key')}.")
-    return redirect(url_for(".index", tool_id=tool_id))
+    return done(f"Deleted {counted(count, 'key')}.", ".index", tool_id=tool_id)
 
 
 @blueprint.post("/<key_id>/delete")
 def delete(tool_id: int, key_id: str) -> ResponseReturnValue:
     storage.delete(current_host(), current_caller(), tool_id, key_id)
-    flash("Deleted 1 key.")
-    return redirect(url_for(".index", tool_id=tool_id, prefix=request.form.get("prefix") or None))
+    return done("Deleted 1 key.", ".index", tool_id=tool_id, prefix=request.form.get("prefix") or None)
