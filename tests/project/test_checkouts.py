@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from tests.support.projects import DOUBLE, command, commit, contents, tool, write
+from tests.support.projects import DOUBLE, FOUR, command, commit, contents, tool, write
 from toolhost.accounts.caller import CLI
 from toolhost.admin import tools
 
@@ -77,3 +77,50 @@ def test_a_rollback_that_one_checkout_pulled_is_still_news_to_another(host, fold
     command("pull", other)
     assert contents(other) == before
     push(edited(other, "A fix"))
+
+
+def test_two_folders_of_one_repository_have_not_seen_each_others_pushes(host, tmp_path):
+    ours, theirs = edited(tmp_path / "repo/ours", "Ours"), edited(tmp_path / "repo/theirs", "Theirs")
+    commit(write(theirs, tool("second")).parent)
+    push(theirs)
+    told = push(ours, "--prune", status=1)
+    assert "double was pushed from another checkout" in told and "second was pushed from another" in told
+    assert "Theirs" in host.tools.get("double").spec.script
+    push(edited(shutil.copytree(theirs.parent, tmp_path / "ci") / "theirs", "Later"))
+
+
+def test_a_commit_does_not_stand_for_files_that_git_ignores(host, folder, tmp_path):
+    commit(write(folder, {".gitignore": "script.js\n"}))
+    other = shutil.copytree(folder, tmp_path / "other")
+    push(edited(other, "Theirs"))
+    assert "tools/double was pushed from another checkout" in push(folder, status=1)
+
+
+@pytest.mark.parametrize("verb", [["push", "-y"], ["pull"]])
+@pytest.mark.parametrize("deleted", ["tools/second", "tools/second/tests"])
+def test_a_pull_does_not_undo_a_deletion(host, other, tmp_path, verb, deleted):
+    command(*verb, mine := other if "push" in verb else tmp_path / "new")
+    shutil.rmtree(mine / deleted)
+    for _ in range(2):
+        assert command("pull", mine).startswith(f"Left out {deleted}")
+        assert not (mine / deleted).exists()
+    command("pull", restored := shutil.copytree(mine, tmp_path / "restored"), "--force")
+    assert (restored / "tools/second/tests/four.json").exists()
+    assert f"Delete {deleted}" in push(mine, "--prune")
+    command("pull", mine)
+    assert deleted not in (mine / ".toolhost/pulled.json").read_text()
+
+
+@pytest.mark.parametrize("change", [{"tools/second/tests/more.json": FOUR}, tool("second", "//\n" + DOUBLE)])
+def test_a_deleted_tool_comes_back_whole_if_the_site_has_changed_it(host, folder, other, change):
+    command("pull", folder)
+    shutil.rmtree(folder / "tools/second")
+    push(write(other, change))
+    assert "Created tools/second, which the folder had deleted while" in command("pull", folder)
+    assert "No changes" in push(folder, "--prune")
+
+
+def test_a_pull_fills_a_checkout_that_was_emptied(host, folder):
+    push(folder)
+    shutil.rmtree(folder / "tools")
+    assert command("pull", folder) == "Created tools/double\nCreated tools/double/tests/four\n"

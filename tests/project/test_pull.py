@@ -145,6 +145,30 @@ def test_a_pull_deletes_no_original_that_git_lacks(host, folder, web_server):
     assert "Deleted tools/double/documents/a.csv" in command("pull", folder)
 
 
+def test_a_document_of_any_name_is_pulled_once(host, tmp_path):
+    stored, folder = store(host, DOUBLE), tmp_path / "p"
+    names = ["._x.md", "._x.pdf", "%2E_x.md", "%2E_x.pdf", "~$a.txt", "a: b?.md", "100%.pdf", "a\\b.txt"]
+    for name in names:
+        host.services.index.add_text(stored.id, name, f"Text of {name}", 1)
+    command("pull", folder)
+    assert (folder / "tools/probe/documents/a%3A b%3F.md.extracted").exists()
+    write(folder, {"tools/probe/documents/._100%.pdf.extracted": b"\0\5\26\7"})
+    assert command("pull", folder) == "Nothing to pull.\n"
+    assert "No changes, 9 unchanged" in command("diff", folder, "--prune")
+
+
+def test_names_are_printed_as_they_were_written(host, tmp_path):
+    store(host, DOUBLE)
+    host.personas.store.save(Persona(name="Q/A 100%", system_prompt="Help."), author="ada")
+    told = command("pull", folder := tmp_path / "p")
+    assert "Created personas/Q/A 100%\n" in told
+    write(folder, {"personas/q-a-100/persona.yaml": "name: Q/A 100%\ntools: [probe, Time]\n"})
+    told = command("diff", folder)
+    assert "  personas/Q/A 100% may call the tool probe\n" in told
+    assert "  personas/Q/A 100% may call the built-in tool Time\n" in told
+    assert "%2" not in told and "custom-" not in told
+
+
 def test_a_script_with_types_is_a_ts_file(host, tmp_path):
     add(host, "tax", tax(19))
     store(host, PRICE, "price")

@@ -12,6 +12,7 @@ from toolhost.cli.sites import server_option, site_at
 from toolhost.errors import InvalidError
 from toolhost.project import requests, scaffold
 from toolhost.project.folder import read_project
+from toolhost.project.items import readable
 from toolhost.project.messages import Plan, Pushed
 from toolhost.project.pull import pull
 from toolhost.text import counted
@@ -37,7 +38,7 @@ def init_command(root: Path) -> None:
 @click.command("pull")
 @_folder_argument
 @click.option("--production-tests", is_flag=True, help="Also take tests made from production runs.")
-@click.option("--force", is_flag=True, help="Take the site's version of what the folder has changed.")
+@click.option("--force", is_flag=True, help="Take the site's version of what the folder changed or deleted.")
 @server_option
 @json_option
 def pull_command(root: Path, production_tests: bool, force: bool, server: str | None, as_json: bool) -> None:
@@ -47,14 +48,15 @@ def pull_command(root: Path, production_tests: bool, force: bool, server: str | 
     if as_json:
         print_json(asdict(report))
         return
+    remarks = dict.fromkeys(report.replaced, ", which the folder had changed too. See `git diff`.")
+    remarks |= dict.fromkeys(report.restored, ", which the folder had deleted while the site changed it.")
     for verb, keys in (("Created", report.created), ("Updated", report.updated), ("Deleted", report.deleted)):
         for key in keys:
-            is_in_git = key in report.replaced and not force
-            say(
-                f"{verb} {key}" + (", which the folder had changed too. See `git diff`." if is_in_git else "")
-            )
+            say(f"{verb} {readable(key)}{'' if force else remarks.get(key, '')}")
     for key in report.kept:
-        say(f"Kept {key}, which only the folder has changed.")
+        say(f"Kept {readable(key)}, which only the folder has changed.")
+    for key in report.kept_deleted:
+        say(f"Left out {readable(key)}, which the folder has deleted. --force brings it back.")
     if not (report.created or report.updated or report.deleted):
         say("Nothing to pull.")
     if report.production_tests:
@@ -141,19 +143,20 @@ def _confirmed(question: str) -> bool:
 
 
 def _print_plan(plan: Plan) -> None:
-    gains = [f"{change.key} {gain}" for change in plan.changes for gain in change.gains]
+    gains = [f"{readable(change.key)} {gain}" for change in plan.changes for gain in change.gains]
     _print_section("Gains in rights:", gains, "yellow")
-    conflicts = [f"{change.key} {change.conflict}" for change in plan.changes if change.conflict]
+    conflicts = [f"{readable(change.key)} {change.conflict}" for change in plan.changes if change.conflict]
     _print_section("Edits that this folder has not pulled:", conflicts, "red")
     for change in plan.changes:
-        click.secho(plain(f"{change.action.capitalize()} {change.key}"), bold=True)
+        click.secho(plain(f"{change.action.capitalize()} {readable(change.key)}"), bold=True)
         for field in change.fields:
             say(f"  {field.field}:")
             print_diff(field.diff, margin=4)
     if plan.changes:
         say("")
-    _print_section("Only on the site, and kept without --prune:", plan.only_on_site, None)
-    _print_section("The site still lacks:", [f"{lack.key}: {lack.message}" for lack in plan.lacks], "yellow")
+    _print_section("Only on the site, and kept without --prune:", [*map(readable, plan.only_on_site)], None)
+    lacks = [f"{readable(lack.key)}: {lack.message}" for lack in plan.lacks]
+    _print_section("The site still lacks:", lacks, "yellow")
     changes = counted(len(plan.changes), "change") if plan.changes else "No changes"
     say(f"{changes}, {plan.unchanged:,} unchanged.")
 

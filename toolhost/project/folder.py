@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
+from urllib.parse import unquote
 
 from pydantic import TypeAdapter
 
@@ -22,6 +23,7 @@ from toolhost.project.items import (
     PersonaTestItem,
     ToolItem,
     ToolTestItem,
+    readable,
 )
 from toolhost.project.recorded_test import RecordedTest
 from toolhost.project.settings_files import AUTOMATION, CASE, LIBRARY, PERSONA, TOOL
@@ -34,7 +36,10 @@ Kind = TypeVar("Kind")
 PARTS = ("tools", "lib", "personas", "automations")
 PULLED_FILE = Path(".toolhost", "pulled.json")
 EXTRACTED = ".extracted"
-"""Ends the name of a file that holds the text of a document, such as a PDF, in place of the document."""
+"""Ends the name of a file that holds the text of a document, such as a PDF, in place of the document.
+
+Before it, `%3A` stands for a colon, as in a URL.
+"""
 _OWN = (*PARTS, packages.MANIFEST, packages.LOCK_FILE)
 _YAML = (".yaml", ".yml")
 
@@ -86,7 +91,9 @@ class Folder:
 
     def _add(self, item: AnyItem, *files: Path) -> None:
         if item.key in self.items:
-            raise InvalidError(f"{self.files[item.key][0]} and {files[0]} are both {item.key}. Rename one.")
+            raise InvalidError(
+                f"{self.files[item.key][0]} and {files[0]} are both {readable(item.key)}. Rename one."
+            )
         self.items[item.key], self.files[item.key] = item, list(files)
 
     def _read_libraries(self, folder: Path | None) -> None:
@@ -227,9 +234,9 @@ def _without_schema(given: dict[str, Any]) -> dict[str, Any]:
 
 def _document(found: tuple[str, Path]) -> DocumentItem:
     owner, path = found
-    filename = path.name.removesuffix(EXTRACTED)
+    is_text = path.name.endswith(EXTRACTED)
+    filename = unquote(path.name.removesuffix(EXTRACTED)) if is_text else path.name
     try:
-        is_text = filename != path.name
         text = (
             read_text(path)
             if is_text

@@ -5,14 +5,22 @@ from collections.abc import Iterable
 from pathlib import Path
 
 
-def commit_of(root: Path) -> str | None:
-    """It ends in -dirty if the folder differs from that commit."""
-    commit = _git(root, "rev-parse", "--verify", "HEAD")
-    return commit and commit + ("-dirty" if _git(root, "status", "--porcelain", "--", ".") else "")
+def commit_of(root: Path, files: Iterable[Path]) -> str | None:
+    """It ends in -dirty if the folder differs from that commit, or git ignores one of `files`."""
+    if (commit := _git(root, "rev-parse", "--verify", "HEAD")) is None:
+        return None
+    others = _git(root, "ls-files", "-z", "--others", "--exclude=node_modules") or ""
+    is_left_out = not {root / name for name in others.split("\0")}.isdisjoint(files)
+    return commit + ("-dirty" if is_left_out or _git(root, "status", "--porcelain", "--", ".") else "")
 
 
-def history_of(root: Path) -> set[str]:
-    return set((_git(root, "rev-list", "HEAD", "--") or "").split())
+def history_of(root: Path) -> list[str]:
+    return (_git(root, "rev-list", "HEAD", "--") or "").split()
+
+
+def place_of(root: Path) -> str:
+    """The folder's path in its repository."""
+    return _git(root, "rev-parse", "--show-prefix") or ""
 
 
 def has_committed(root: Path, files: Iterable[Path]) -> bool:

@@ -33,6 +33,11 @@ def name_in(key: str) -> str:
     return unquote(key.rpartition("/")[2])
 
 
+def readable(key: str) -> str:
+    """With the names as they were written."""
+    return unquote(key)
+
+
 def owner_of(key: str) -> str:
     """The tool or the persona of a test or a document. Any other item is its own."""
     return "/".join(key.split("/")[:2])
@@ -197,3 +202,8 @@ def in_order(key: str) -> tuple[int, list[str]]:
     """Sorts an item after all that it can need."""
     parts = key.split("/")
     return _ORDER.index(parts[0]) if parts[0] in _ORDER else len(_ORDER), parts
+
+
+def without_parts(keys: set[str]) -> list[str]:
+    """A tool or a persona stands for its tests and documents."""
+    return sorted((key for key in keys if owner_of(key) == key or owner_of(key) not in keys), key=in_order)

@@ -13,7 +13,7 @@ from toolhost.host import Toolhost
 from toolhost.personas.testing.comparison import Report, finished
 from toolhost.project.drafts import Bench, try_out
 from toolhost.project.inventory import Inventory
-from toolhost.project.items import AnyItem, LibraryItem, ToolItem
+from toolhost.project.items import AnyItem, LibraryItem, ToolItem, readable
 from toolhost.project.messages import (
     Checks,
     Items,
@@ -47,7 +47,7 @@ class LocalSite:
         inventory, items = Inventory(self._host), []
         for key in wanted.keys:
             if (item := inventory.get(key)) is None:
-                raise OutdatedError(f"{key} is no longer on the site. Try again.")
+                raise OutdatedError(f"{readable(key)} is no longer on the site. Try again.")
             items.append(self._with_suffix(item))
         return Items(items=items)
 

@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from toolhost.errors import ConflictError, InvalidError
 from toolhost.personas.testing.case import Case
 from toolhost.personas.testing.comparison import Report, TrialOptions
-from toolhost.project.items import Item, LibraryItem, PersonaItem, ToolItem, ToolTestItem
+from toolhost.project.items import Item, LibraryItem, PersonaItem, ToolItem, ToolTestItem, readable
 from toolhost.project.packages import SentBundle
 from toolhost.project.recorded_test import RecordedTest
 from toolhost.tools.import_export.report import Change as FieldChange
@@ -75,12 +75,9 @@ class Push(Proposal):
     force: bool = Field(default=False, description="Overwrite edits that the folder has not pulled.")
     allow_failures: bool = False
     git_commit: Annotated[str, Field(pattern=r"^[0-9a-f]{7,64}(-dirty)?$")] | None = None
-    checkout: Digest | None = Field(default=None, description="Tells this copy of the folder from others.")
-
-    @property
-    def origins(self) -> list[str]:
-        """A commit says nothing of what was not committed."""
-        return [each for each in (self.checkout, self.git_commit) if each and not each.endswith("-dirty")]
+    origins: list[Annotated[str, Field(max_length=5000)]] = Field(
+        default=[], max_length=2, description="This checkout, and COMMIT:FOLDER if git has it just so."
+    )
 
 
 class Change(Message):
@@ -107,13 +104,13 @@ class Plan(Message):
 
     def refuse_unless_possible(self, *, force: bool) -> None:
         if conflicts := [
-            f"{each.key} {each.conflict}" for each in self.changes if each.conflict and not force
+            f"{readable(each.key)} {each.conflict}" for each in self.changes if each.conflict and not force
         ]:
             raise ConflictError(
                 f"Nothing was stored, since this folder has not pulled these edits: {listed(conflicts)}. "
                 "Pull them first, or overwrite them with --force."
             )
-        if lacks := [f"{each.key}: {each.message}" for each in self.lacks if each.stops_push]:
+        if lacks := [f"{readable(each.key)}: {each.message}" for each in self.lacks if each.stops_push]:
             raise InvalidError(f"Nothing was stored, since something is missing. {listed(lacks)}")
 
 

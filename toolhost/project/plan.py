@@ -15,6 +15,7 @@ from toolhost.project.items import (
     digest_of,
     in_order,
     owner_of,
+    without_parts,
 )
 from toolhost.project.lacks import lacks_of
 from toolhost.project.messages import Change, Plan, Proposal, SiteState
@@ -52,7 +53,7 @@ def plan_for(host: Toolhost, inventory: Inventory, proposal: Proposal) -> Plan:
     return Plan(
         changes=changes,
         lacks=list(lacks_of(host, inventory, records, kept | proposal.digests.keys())),
-        only_on_site=[] if proposal.prune else _without_parts(extra),
+        only_on_site=[] if proposal.prune else without_parts(extra),
         unchanged=len(unchanged),
         unnoted=sorted(key for key in unchanged if not _is_noted(state, proposal, key)),
         base=digest_of([[change.key, state.digests.get(change.key)] for change in changes]),
@@ -62,10 +63,6 @@ def plan_for(host: Toolhost, inventory: Inventory, proposal: Proposal) -> Plan:
 def _needs_no_file(state: SiteState, key: str) -> bool:
     was_in_a_folder = key in state.syncs and not key.startswith("packages/")
     return key in state.implicit and not was_in_a_folder
-
-
-def _without_parts(keys: set[str]) -> list[str]:
-    return sorted((key for key in keys if owner_of(key) == key or owner_of(key) not in keys), key=in_order)
 
 
 def _is_noted(state: SiteState, proposal: Proposal, key: str) -> bool:

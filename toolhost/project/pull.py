@@ -7,10 +7,10 @@ from toolhost.documents.formats import READERS
 from toolhost.errors import ConflictError
 from toolhost.project import editor, git, packages, writing
 from toolhost.project.files import write_json
-from toolhost.project.folder import PULLED_FILE, Folder
-from toolhost.project.items import DocumentItem, PackageItem, in_order, owner_of
+from toolhost.project.folder import PULLED_FILE, Folder, is_project
+from toolhost.project.items import DocumentItem, PackageItem, in_order, owner_of, readable, without_parts
 from toolhost.project.messages import Keys, Pulled, Seen, Site, SiteState, listed
-from toolhost.project.seen import as_pulled, has_seen, seen_by
+from toolhost.project.seen import as_pulled, has_had, has_seen, seen_by
 
 
 @dataclass
@@ -22,16 +22,23 @@ class PullReport:
     """Among those: what the folder had changed too."""
     kept: list[str] = field(default_factory=list)
     """Changed only in the folder."""
+    kept_deleted: list[str] = field(default_factory=list)
+    """Deleted from the folder, and not yet pruned."""
+    restored: list[str] = field(default_factory=list)
+    """Among the created: what the folder had deleted."""
     production_tests: int = 0
     """How many were left out."""
 
 
 def pull(site: Site, root: Path, *, production_tests: bool = False, force: bool = False) -> PullReport:
     folder, state = Folder.read(root), site.state()
-    seen = seen_by(folder, state)
+    # A new folder can pass for the deleted checkout whose place it takes.
+    seen = seen_by(folder, state) if folder.items or is_project(root) else Seen()
     report = _sorted_out(folder, seen, state, production_tests=production_tests, force=force)
     if not force and (
-        unsaved := [key for key in report.replaced if not git.has_committed(root, folder.files[key])]
+        unsaved := [
+            readable(key) for key in report.replaced if not git.has_committed(root, folder.files[key])
+        ]
     ):
         raise ConflictError(
             f"Nothing was written, since both the folder and the site have changed {listed(unsaved)}. "
@@ -55,7 +62,9 @@ def pull(site: Site, root: Path, *, production_tests: bool = False, force: bool 
 
     on_site = state.digests | {item.key: item.digest for item in items}
     same = {key: digest for key, digest in folder.digests.items() if on_site.get(key) == digest}
-    known = {key: digest for key, digest in seen.pulled.items() if key in folder.items}
+    # What the folder has deleted stays listed until it is pruned, so that the next pull knows that too.
+    pruned = {*report.deleted, *state.syncs.keys() - on_site.keys()} - folder.items.keys()
+    known = {key: digest for key, digest in seen.pulled.items() if key not in pruned}
     known |= {key: as_pulled(state, key, digest) for key, digest in same.items()}
     write_json(root / PULLED_FILE, dict(sorted(known.items())))
     gone = {key: None for key, sync in state.syncs.items() if sync.digest and key not in on_site}
@@ -97,7 +106,21 @@ def _sorted_out(
             gone.add(key)
         if not is_behind:
             report.replaced.append(key)
+    if not force:
+        _keep_deletions(report, folder, seen, state)
+    report.restored = [key for key in report.created if has_had(state, seen, key)]
     return report
+
+
+def _keep_deletions(report: PullReport, folder: Folder, seen: Seen, state: SiteState) -> None:
+    """A tool or a persona comes back whole if the site has changed any part of it."""
+    deleted = {key for key in report.created if has_seen(state, seen, key, None)}
+    # Any run can become a test, so one from production is no reason to bring a tool back.
+    changed = {owner_of(key) for key in report.created if key not in deleted and key not in state.implicit}
+    back = changed - folder.items.keys()
+    deleted = {key for key in deleted if owner_of(key) not in back}
+    report.created = [key for key in report.created if deleted.isdisjoint((key, owner_of(key)))]
+    report.kept_deleted = without_parts(deleted)
 
 
 def _original(folder: Folder, key: str) -> Path | None:

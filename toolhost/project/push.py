@@ -36,6 +36,7 @@ from toolhost.project.items import (
     key_of,
     name_in,
     owner_of,
+    readable,
 )
 from toolhost.project.messages import Checked, Drafts, Plan, Push, Pushed
 from toolhost.project.packages import item_of
@@ -90,7 +91,7 @@ class Pusher:
                     self._save(item)
             self._drop_uses(in_use)
             for key, error in self._delete(list(in_use)).items():
-                raise ConflictError(f"Nothing was stored. {key}: {error}")
+                raise ConflictError(f"Nothing was stored. {readable(key)}: {error}")
             noted = {key: push.digests[key] for key in (*self._saved, *self._plan.unnoted)}
             gone = dict.fromkeys(self._deleted)
             summary = _summary(self._plan, push, failures)
@@ -101,7 +102,9 @@ class Pusher:
         bundles, known = self._bench.bundles, self._ids.keys() - set(self._deleted) | self._saved.keys()
         for key, item in self._saved.items():
             if item.digest != self._push.digests[key] or owner_of(key) not in known:
-                raise InvalidError(f"{key} is not what its digest says. Use the site's version of toolhost.")
+                raise InvalidError(
+                    f"{readable(key)} is not what its digest says. Use the site's version of toolhost."
+                )
         wanted = {key: item.digest for key, item in self._saved.items() if isinstance(item, PackageItem)}
         built = [item_of(bundle.about, bundle.lock) for bundle in bundles.values()]
         if wanted != {item.key: item.digest for item in built}:
@@ -248,7 +251,7 @@ def _about(key: str) -> Iterator[None]:
     try:
         yield
     except ToolhostError as error:
-        error.args = (f"Nothing was stored. {key}: {error}",)
+        error.args = (f"Nothing was stored. {readable(key)}: {error}",)
         raise
 
 

@@ -7,7 +7,7 @@ from toolhost.project.folder import Folder
 from toolhost.project.items import LibraryItem, PackageItem, PersonaItem, ToolItem, ToolTestItem
 from toolhost.project.messages import PersonaSuite, Plan, Proposal, Push, Site, Suite
 from toolhost.project.packages import SentBundle
-from toolhost.project.seen import checkout_at, seen_by
+from toolhost.project.seen import origins_of, seen_by
 
 
 def proposal_of(folder: Folder, site: Site, *, prune: bool) -> Proposal:
@@ -17,14 +17,15 @@ def proposal_of(folder: Folder, site: Site, *, prune: bool) -> Proposal:
 
 
 def push_of(folder: Folder, proposal: Proposal, plan: Plan, *, force: bool, allow_failures: bool) -> Push:
+    commit = git.commit_of(folder.root, (path for files in folder.files.values() for path in files))
     return Push(
         **dict(proposal),
         bundles=packages.bundles_for([item for item in proposal.items if isinstance(item, PackageItem)]),
         base=plan.base,
         force=force,
         allow_failures=allow_failures,
-        git_commit=git.commit_of(folder.root),
-        checkout=checkout_at(folder.root),
+        git_commit=commit,
+        origins=origins_of(folder.root, commit),
     )
 
 

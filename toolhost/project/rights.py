@@ -58,8 +58,9 @@ def _of_persona(old: Persona | None, new: Persona) -> Iterator[str]:
     if old and new.enabled > old.enabled:
         yield "is enabled again"
     old = old or Persona(system_prompt=new.system_prompt)
-    had, has = ([tool.reference for tool in each.tools] for each in (old, new))
-    yield from _added("may call the tool", had, has)
+    for verb, is_builtin in (("may call the tool", False), ("may call the built-in tool", True)):
+        had, has = ([tool.name for tool in each.tools if tool.builtin == is_builtin] for each in (old, new))
+        yield from _added(verb, had, has)
     options = {tool.reference: tool.options for tool in old.tools}
     for tool in new.tools:
         before = options.get(tool.reference, tool.options)

@@ -36,6 +36,9 @@ from toolhost.project.yaml_writing import write_yaml
 EDITOR_FILES = ("tsconfig.json", "params.d.ts")
 """What toolhost puts into a tool's folder for an editor."""
 _MAX_SLUG_LENGTH = 50
+_MAX_NAME_BYTES = 255
+_NOT_ON_EVERY_DISK = re.compile(r'^\.(?=_)|[<>:"\\|?*]')
+"""macOS keeps a file's attributes in ._NAME, and git cannot check out the others on Windows."""
 
 
 def write(folder: Folder, item: AnyItem) -> None:
@@ -95,10 +98,21 @@ def _new_files(folder: Folder, item: AnyItem) -> list[Path]:
         case PersonaTestItem():
             return [_free_path(folder.files[item.owner][0].with_name("tests"), item.case.name, ".yaml")]
         case DocumentItem():
-            is_text = READERS.get(Path(item.filename).suffix.lower()) == "plain"
-            name = item.filename if is_text and not is_ignored(item.filename) else item.filename + EXTRACTED
-            return [folder.files[item.owner][0].with_name("documents") / name]
+            path = folder.files[item.owner][0].with_name("documents") / _name_on_disk(item.filename)
+            if len(path.name.encode()) > _MAX_NAME_BYTES:
+                raise InvalidError(f"{path} is too long a name for a file. Upload it under a shorter one.")
+            if item.key not in folder.items and path.exists():
+                raise InvalidError(f"{path} is taken by a document whose name differs only in letter case.")
+            return [path]
     return []
+
+
+def _name_on_disk(filename: str) -> str:
+    is_text = READERS.get(Path(filename).suffix.lower()) == "plain"
+    if is_text and not (is_ignored(filename) or _NOT_ON_EVERY_DISK.search(filename)):
+        return filename
+    escaped = re.sub(r"%(?=[0-9A-Fa-f]{2})", "%25", filename)
+    return _NOT_ON_EVERY_DISK.sub(lambda found: f"%{ord(found[0]):02X}", escaped) + EXTRACTED
 
 
 def _free_path(parent: Path, name: str, suffix: str) -> Path:
