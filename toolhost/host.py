@@ -190,10 +190,15 @@ class Toolhost:
         )
 
     def import_file(
-        self, path: str | PathLike[str], *, force: bool = False, grants: Iterable[Grant] = ()
+        self,
+        path: str | PathLike[str],
+        *,
+        force: bool = False,
+        grants: Iterable[Grant] = (),
+        allow_failures: bool = False,
     ) -> ImportReport:
         """Imports a Discourse export of a tool or a persona. The report says what is left to do."""
-        return self.import_files([path], force=force, grants=grants)
+        return self.import_files([path], force=force, grants=grants, allow_failures=allow_failures)
 
     def import_files(
         self,
@@ -202,17 +207,21 @@ class Toolhost:
         force: bool = False,
         grants: Iterable[Grant] = (),
         preview: bool = False,
+        allow_failures: bool = False,
         author: str = "python",
     ) -> ImportReport:
         """All or nothing."""
         from toolhost.tools.import_export.files import read_export
         from toolhost.tools.import_export.importer import ImportOptions
 
-        options = ImportOptions(author, force, tuple(grants), preview)
+        options = ImportOptions(author, force, tuple(grants), preview, allow_failures)
         return self.import_exports([read_export(path) for path in paths], options)
 
     def import_exports(self, files: Sequence[ExportFile], options: ImportOptions) -> ImportReport:
-        return self.personas.import_export.import_files(files, options).replay_tests(self.tests)
+        from toolhost.tools.import_export.replaying import import_if_tests_pass
+
+        importer = self.personas.import_export
+        return import_if_tests_pass(lambda each: importer.import_files(files, each), options, self.tests)
 
     def export(self, name: str) -> dict[str, Any]:
         """The tool with this tool_name, or else the persona with this name, in Discourse's format."""

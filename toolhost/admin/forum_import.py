@@ -22,11 +22,14 @@ def import_from_forum(
     force: bool = False,
     grants: Sequence[str] = (),
     preview: bool = False,
+    allow_failures: bool = False,
     skip: Collection[str] = (),
 ) -> ImportReport:
     """All of the tools and agents, or none. A document that fails is left to do, and stops nothing."""
     site = files_of(host.services.forums.discourse_ai(), skip)
-    report = imports.import_exports(host, caller, site.files, force=force, grants=grants, preview=preview)
+    report = imports.import_exports(
+        host, caller, site.files, force=force, grants=grants, preview=preview, allow_failures=allow_failures
+    )
     for item in report.items:
         if missing := next((todo for todo in item.todo if todo.kind == "documents" and todo.awaits), None):
             short_urls = site.documents.get((item.kind, item.name), {})

@@ -1,15 +1,18 @@
 """Tools and personas that come from files: all of them are stored, or none."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from toolhost.accounts.caller import Caller
 from toolhost.admin import libraries, personas, tools
 from toolhost.admin.audit import Fields, audited
 from toolhost.host import Toolhost
+from toolhost.text import counted
 from toolhost.tools.from_openapi import Api, Choices, CreatedTool, create_tools
 from toolhost.tools.import_export.files import ExportFile
 from toolhost.tools.import_export.importer import ImportOptions
 from toolhost.tools.import_export.kept_todo import KeptTodo
+from toolhost.tools.import_export.replaying import import_if_tests_pass
 from toolhost.tools.import_export.report import ImportReport
 
 
@@ -21,15 +24,24 @@ def import_exports(
     force: bool = False,
     grants: Sequence[str] = (),
     preview: bool = False,
+    allow_failures: bool = False,
+) -> ImportReport:
+    options = ImportOptions(caller.actor, force, grants, preview, allow_failures)
+    return import_if_tests_pass(partial(_store, host, caller, files), options, host.tests)
+
+
+def _store(
+    host: Toolhost, caller: Caller, files: Sequence[ExportFile], options: ImportOptions
 ) -> ImportReport:
     importer = host.personas.import_export
     with audited(host, caller, deferred=True) as audit:
-        report = importer.import_files(files, ImportOptions(caller.actor, force, grants, preview))
+        report = importer.import_files(files, options)
         for item in report.items:
-            if item.id and item.outcome != "unchanged" and not preview:
+            if item.id and item.outcome != "unchanged" and not options.preview:
                 before, after = (_fields(host, item.kind, item.id, item.version - back) for back in (1, 0))
-                audit.change(f"{item.kind}.import", item.name, before, after)
-    return report.replay_tests(host.tests)
+                note = f"Saved despite {counted(len(item.broken), 'failing test')}." if item.broken else ""
+                audit.change(f"{item.kind}.import", item.name, before, after, note)
+    return report
 
 
 def import_openapi(host: Toolhost, caller: Caller, api: Api, choices: Choices) -> list[CreatedTool]:

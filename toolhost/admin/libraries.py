@@ -37,7 +37,7 @@ def save(
     if library_id is not None:
         impact = impact_of(spec.specifier, find, modules, host.tools, host.tests)
     if impact.breaks and not force:
-        raise BreaksToolsError(spec.specifier, impact)
+        raise BreaksToolsError(f"this change to {spec.specifier}", impact)
     note = f"Saved despite {counted(len(impact.breaks), 'failing test')}." if impact.breaks else ""
     saved = store(host, caller, spec, library_id=library_id, base_version=base_version, note=note)
     return SavedLibrary(**dict(saved), impact=impact)

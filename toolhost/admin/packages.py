@@ -91,7 +91,7 @@ def install(
     impacts = {name: impact_of(name, find, modules, host.tools, host.tests) for name in changed}
     for name, impact in impacts.items():
         if impact.breaks and not force:
-            raise BreaksToolsError(name, impact)
+            raise BreaksToolsError(f"this change to {name}", impact)
     return save(host, caller, bundles, before, impacts)
 
 

@@ -1,11 +1,13 @@
 """How the commands show what a replay found."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from textwrap import indent
 
 import click
 
-from toolhost.cli.output import plain
+from toolhost.cli.output import note, plain, say
+from toolhost.tools.impact import BreaksToolsError, Impact
 from toolhost.tools.replay import Replayed
 
 _COLOURS = {"-": "red", "+": "green"}
@@ -35,3 +37,23 @@ def print_findings(replayed: Replayed) -> None:
 def print_diff(diff: str, *, margin: int, sign_at: int = 0) -> None:
     for line in diff.split("\n"):
         click.secho(" " * margin + plain(line), fg=_COLOURS.get(line[sign_at : sign_at + 1]))
+
+
+def print_breaks(impact: Impact) -> None:
+    for each in impact.breaks:
+        say(f"FAIL  {each.tool_name}: {each.verdict.test.name if each.verdict else each.problem}")
+        if each.verdict:
+            print_findings(each.verdict)
+
+
+@contextmanager
+def showing_breaks(as_json: bool, way_out: str = "") -> Iterator[None]:
+    """A refusal names the tests that would break. This prints how they differ."""
+    try:
+        yield
+    except BreaksToolsError as error:
+        if not as_json:
+            print_breaks(error.impact)
+            if way_out:
+                note(way_out)
+        raise

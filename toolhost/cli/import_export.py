@@ -1,6 +1,7 @@
 """toolhost import, toolhost export"""
 
 import textwrap
+from functools import partial
 from pathlib import Path
 from typing import get_args
 
@@ -9,7 +10,7 @@ import click
 from toolhost.accounts.caller import CLI
 from toolhost.accounts.scopes import Grant
 from toolhost.admin import forum_import, imports
-from toolhost.cli.findings import print_findings
+from toolhost.cli.findings import print_findings, showing_breaks
 from toolhost.cli.output import json_option, note, print_json, say
 from toolhost.host import Toolhost
 from toolhost.text import counted
@@ -35,6 +36,7 @@ _PREVIEWED = {
     "--skip", multiple=True, metavar="NAME", help="With --from-forum: leave this tool or agent out."
 )
 @click.option("--force", is_flag=True, help="Save as a new version what is stored and differs.")
+@click.option("--allow-failures", is_flag=True, help="With --force: even if that breaks saved tests.")
 @click.option(
     "--grant", "grants", multiple=True, type=click.Choice(get_args(Grant)), help="Give the tools this grant."
 )
@@ -45,6 +47,7 @@ def import_command(
     from_forum: bool,
     skip: tuple[str, ...],
     force: bool,
+    allow_failures: bool,
     grants: tuple[Grant, ...],
     preview: bool,
     as_json: bool,
@@ -54,15 +57,12 @@ def import_command(
         raise click.UsageError("Give either FILE... or --from-forum.")
     if skip and not from_forum:
         raise click.UsageError("--skip goes with --from-forum.")
-    with Toolhost() as host:
+    with Toolhost() as host, showing_breaks(as_json):
         if from_forum:
-            report = forum_import.import_from_forum(
-                host, CLI, force=force, grants=grants, preview=preview, skip=skip
-            )
+            run = partial(forum_import.import_from_forum, host, CLI, skip=skip)
         else:
-            report = imports.import_exports(
-                host, CLI, [read_export(file) for file in files], force=force, grants=grants, preview=preview
-            )
+            run = partial(imports.import_exports, host, CLI, [read_export(file) for file in files])
+        report = run(force=force, grants=grants, preview=preview, allow_failures=allow_failures)
     if as_json:
         print_json(report.model_dump(mode="json"))
     else:

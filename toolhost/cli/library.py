@@ -9,7 +9,7 @@ import click
 from toolhost.accounts.caller import CLI
 from toolhost.admin import libraries
 from toolhost.admin.libraries import SavedLibrary
-from toolhost.cli.findings import print_findings
+from toolhost.cli.findings import print_breaks, showing_breaks
 from toolhost.cli.output import json_option, note, print_json, print_list, print_table, say, time_of
 from toolhost.db.paging import every_item
 from toolhost.errors import NotFoundError
@@ -17,7 +17,6 @@ from toolhost.host import Toolhost
 from toolhost.modules.libraries import Library, LibrarySpec
 from toolhost.modules.program import LIBRARY_PREFIX
 from toolhost.text import counted
-from toolhost.tools.impact import BreaksToolsError, Impact
 from toolhost.tools.script_file import read_script
 from toolhost.validation import invalid_input
 
@@ -144,25 +143,13 @@ def delete_library(name: str) -> None:
         say(f"Deleted {libraries.delete(host, CLI, _library(host, name).id).spec.specifier}.")
 
 
-def print_breaks(impact: Impact) -> None:
-    for each in impact.breaks:
-        say(f"FAIL  {each.tool_name}: {each.verdict.test.name if each.verdict else each.problem}")
-        if each.verdict:
-            print_findings(each.verdict)
-
-
 def _library(host: Toolhost, name: str) -> Library:
     return host.modules.libraries.get(name.removeprefix(LIBRARY_PREFIX))
 
 
 def _report(save: Callable[[], SavedLibrary], before: Library | None, as_json: bool) -> None:
-    try:
+    with showing_breaks(as_json, "To save it all the same, add --force."):
         saved = save()
-    except BreaksToolsError as error:
-        if not as_json:
-            print_breaks(error.impact)
-            note("To save it all the same, add --force.")
-        raise
     name, impact = saved.spec.specifier, saved.impact
     if as_json:
         print_json(saved.model_dump(mode="json"))

@@ -33,11 +33,11 @@ class Impact(BaseModel):
 class BreaksToolsError(ConflictError):
     code = "breaks_tools"
 
-    def __init__(self, origin: str, impact: Impact) -> None:
+    def __init__(self, change: str, impact: Impact, way_out: str = "") -> None:
         rest = len(impact.breaks) - _BREAKS_SHOWN
         named = ", ".join(map(str, impact.breaks[:_BREAKS_SHOWN])) + (f" and {rest} more" if rest > 0 else "")
         tools = counted(len({each.tool_id for each in impact.breaks}), "tool")
-        super().__init__(f"Nothing was saved, since this change to {origin} breaks {tools}: {named}.")
+        super().__init__(f"Nothing was saved, since {change} breaks {tools}: {named}.{way_out}")
         self.impact = impact
 
 

@@ -18,3 +18,11 @@ def test_a_version_shows_its_commit_and_an_import_what_it_would_break(panel, hos
     file = {"name": "double.json", "mimeType": "application/json", "buffer": json.dumps(broken).encode()}
     page.locator("#files").set_input_files(file)
     expect(page.locator("[data-broken-test]")).to_contain_text("four")
+    panel.expect_refusal(409)
+    page.get_by_role("button", name="Import and replace").click()
+    expect(page.get_by_role("alert").filter(has_text="breaks 1 tool: double (four)")).to_be_visible()
+    assert host.tools.get("double").version == 1
+    page.get_by_label("Allow failing tests").check()
+    page.get_by_role("button", name="Import and replace").click()
+    expect(page.locator("#report")).to_contain_text("The import is done")
+    assert host.tools.get("double").version == 2

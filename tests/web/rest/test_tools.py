@@ -73,6 +73,16 @@ def test_a_secret_is_set_bound_used_and_never_shown(host, admin):
     ok(admin.delete("/secrets/shop/live"), 204)
 
 
+def test_an_import_that_breaks_a_test_needs_allow_failures(host, admin):
+    tool = store(host, "function invoke() { return 1 }")
+    host.tests.keep(tool.id, host.run("probe"), author="ada")
+    changed = admin.get("/tools/probe/export").text.replace("return 1", "return 2")
+    assert refusal(admin.post("/import?force=true", content=changed)) == (409, "breaks_tools")
+    assert host.run("probe").output == 1
+    (item,) = ok(admin.post("/import?force=true&allow_failures=true", content=changed))["items"]
+    assert (len(item["broken"]), host.run("probe").output) == (1, 2)
+
+
 def test_an_export_imports_again_as_users_save_it(host, admin):
     store(host, ECHO)
     store_persona(host, tools=["probe"])

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
+from functools import cache
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
@@ -12,7 +13,7 @@ from toolhost.db.database import Database
 from toolhost.db.models import ModelRow
 from toolhost.db.secrets import SecretBindingRow
 from toolhost.documents.owners import Owner
-from toolhost.errors import ConflictError, InvalidError, ScriptSyntaxError
+from toolhost.errors import ConflictError, InvalidError, OutdatedError, ScriptSyntaxError
 from toolhost.limits import Limits
 from toolhost.modules.program import link
 from toolhost.tools.import_export.files import ExportFile
@@ -24,7 +25,7 @@ from toolhost.tools.import_export.source import create_libraries
 from toolhost.tools.import_export.tags import TagUsers, tags_not_taken, users_of_tags
 from toolhost.tools.import_export.todo import left_to_do
 from toolhost.tools.import_export.writing import CHUNK_FIELDS
-from toolhost.tools.spec import ToolSpec
+from toolhost.tools.spec import Tool, ToolSpec
 from toolhost.tools.store import ToolStore
 from toolhost.variables import Variables
 
@@ -40,6 +41,10 @@ class ImportOptions:
     """Given to every tool in the files."""
     preview: bool = False
     """Report, and keep nothing. A clash is then an outcome, not an error."""
+    allow_failures: bool = False
+    """Replace a tool even if that breaks its saved tests."""
+    tested: ImportReport | None = None
+    """The preview on which the tests were replayed. The import must do just what it did."""
 
     def outcome_of_replacing(self, clash: str) -> Outcome:
         """For something that is stored and differs. Raises `clash` where the import must stop."""
@@ -82,6 +87,8 @@ class Importer:
                 if self._write_persona is None:
                     raise InvalidError(f"{file.name} holds a persona, and only tools can be imported here.")
                 items.append(self._write_persona(session, file, options))
+            if options.tested:
+                _take_verdicts(items, options.tested)
             for item in items:
                 if item.outcome != "unchanged" and item.kind != "library":
                     keep_todo(session, item)
@@ -127,7 +134,8 @@ class Importer:
 
         modules = self._tools.modules
         # Not `modules.program`, which would keep what may yet be rolled back.
-        program = link(modules.compiler.compile(spec.script), modules.finder())
+        find = cache(modules.finder())
+        program = link(modules.compiler.compile(spec.script), find)
         todo = left_to_do(
             incoming,
             spec,
@@ -139,7 +147,7 @@ class Importer:
             variables=Variables(self._database),
         )
         todo += tags_not_taken(name, withheld, tag_users)
-        return Imported(
+        item = Imported(
             kind="tool",
             name=name,
             outcome=outcome,
@@ -147,8 +155,20 @@ class Importer:
             version=tool.version,
             changes=changes,
             todo=todo,
-            specs=(before, spec) if stored and changes else None,
         )
+        if not (stored and changes):
+            return item
+        # By then a preview has dropped the libraries that it made, but `find` remembers them.
+        return item.replacing(stored, Tool(spec, tool.id, find_module=find))
+
+
+def _take_verdicts(items: list[Imported], tested: ImportReport) -> None:
+    earlier = {(item.kind, item.name): item for item in tested.items}
+    for item in items:
+        seen = earlier.get((item.kind, item.name))
+        if seen is None or (seen.version, seen.changes) != (item.version, item.changes):
+            raise OutdatedError(f"Nothing was imported, since {item.name} has changed meanwhile. Try again.")
+        item.tests, item.broken = seen.tests, seen.broken
 
 
 def _distinct(incoming: Iterable[IncomingTool]) -> list[IncomingTool]:

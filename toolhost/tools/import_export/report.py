@@ -8,7 +8,7 @@ from pydantic.json_schema import SkipJsonSchema
 
 from toolhost.tools.replay.differences import diff_of, json_text
 from toolhost.tools.saved_tests import SavedTests, Verdict
-from toolhost.tools.spec import Tool, ToolSpec
+from toolhost.tools.spec import Tool
 
 MAX_INLINE_LENGTH = 100
 
@@ -67,21 +67,18 @@ class Imported(BaseModel):
     todo: list[Todo] = []
     tests: int = Field(default=0, description="How many saved tests were replayed on a tool that differs.")
     broken: list[Verdict] = Field(default=[], description="Those that passed before, and fail on the file's.")
-    specs: SkipJsonSchema[tuple[ToolSpec, ToolSpec] | None] = Field(default=None, exclude=True, repr=False)
+    _versions: tuple[Tool, Tool] | None = None
     """Of such a tool: before and after."""
+
+    def replacing(self, before: Tool, after: Tool) -> Self:
+        self._versions = before, after
+        return self
+
+    def replay_tests(self, tests: SavedTests) -> None:
+        if self._versions:
+            self.tests, self.broken = tests.broken_by(*self._versions)
 
 
 class ImportReport(BaseModel):
     items: list[Imported]
     preview: bool = False
-
-    def replay_tests(self, tests: SavedTests) -> Self:
-        """After the import's transaction, which must not wait for runs."""
-        # A preview has not kept the libraries that it would create, so their users cannot run.
-        if self.preview and any(item.kind == "library" and item.outcome == "created" for item in self.items):
-            return self
-        for item in self.items:
-            if item.specs:
-                before, after = (Tool(spec, item.id) for spec in item.specs)
-                item.tests, item.broken = tests.broken_by(before, after)
-        return self

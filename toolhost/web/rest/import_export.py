@@ -17,6 +17,7 @@ resource = Resource("Import and export")
 
 class ImportSwitches(Input):
     force: bool = Field(default=False, description="Save as a new version what is stored and differs.")
+    allow_failures: bool = Field(default=False, description="Even if that breaks a tool's saved tests.")
     preview: bool = Field(default=False, description="Say what would happen, and change nothing.")
     grant: list[Grant] = Field(default=[], description="Given to every tool in the file.")
 
@@ -33,11 +34,18 @@ class LeftToDo(BaseModel):
 def import_file(query: ImportSwitches, body: bytes) -> ImportReport:
     """Import a tool's or a persona's export file
 
-    The body is the file. All of it is imported, or none.
+    The body is the file. All of it is imported, or none. If a tool's test that passes now would fail,
+    the answer is 409 with the code `breaks_tools`.
     """
     files = [parse_export(body, "The file")]
     return imports.import_exports(
-        current_host(), current_caller(), files, force=query.force, grants=query.grant, preview=query.preview
+        current_host(),
+        current_caller(),
+        files,
+        force=query.force,
+        grants=query.grant,
+        preview=query.preview,
+        allow_failures=query.allow_failures,
     )
 
 
@@ -53,6 +61,7 @@ def import_from_forum(query: ForumImportSwitches) -> ImportReport:
         force=query.force,
         grants=query.grant,
         preview=query.preview,
+        allow_failures=query.allow_failures,
         skip=query.skip,
     )
 

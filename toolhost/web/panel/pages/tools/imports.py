@@ -45,5 +45,6 @@ def _choices() -> dict[str, Any]:
     return {
         "preview": "confirmed" not in request.form,
         "force": request.form.get("confirmed") == "replace",
+        "allow_failures": "allow_failures" in request.form,
         "grants": request.form.getlist("grants"),
     }
