@@ -232,6 +232,18 @@ def test_a_document_is_fetched_under_the_address_rules(publisher, host, request)
     assert publisher.requests == []
 
 
+def test_why_a_document_was_not_fetched_is_for_the_log_alone(publisher, app, mia, caplog):
+    def page_for(url):
+        page = mia.get(OAuthClient(app, url).authorize_url())
+        return re.search(r"could not be read[^<]*", page.text)[0]
+
+    publisher.document["logo_uri"] = "x" * 10_000
+    urls = publisher.document_url, publisher.document_url.replace("127.0.0.1", "localhost")
+    assert page_for(urls[0]) == page_for(urls[1])
+    causes = {record.getMessage().partition("be read: ")[2] for record in caplog.records}
+    assert len(causes - {""}) == 2
+
+
 @pytest.mark.parametrize(
     "rest", ["a.example", "a.example/", "a.example/x/../c", "u@a.example/c", "a.example/c#x"]
 )

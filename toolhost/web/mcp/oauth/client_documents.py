@@ -1,5 +1,6 @@
 """A client whose id is an https URL describes itself there, and need not register."""
 
+import logging
 from typing import Literal
 
 from pydantic import ValidationError
@@ -11,6 +12,8 @@ from toolhost.egress.permit import Permit
 from toolhost.errors import BlockedError, HttpError, InvalidError, LimitError
 from toolhost.services import Services
 from toolhost.validation import describe
+
+logger = logging.getLogger(__name__)
 
 MAX_URL_LENGTH = 500
 SECONDS = 5
@@ -31,7 +34,12 @@ def fetch_client(services: Services, person: Person, client_id: str) -> OAuthCli
     try:
         response = services.egress.send(request, Permit.for_host(None, SECONDS, MAX_METADATA_BYTES))
     except (BlockedError, HttpError, LimitError) as error:
-        raise InvalidError(f"The client's metadata document could not be read. {error}") from None
+        # The cause can tell of this server's network, such as which names exist there and their addresses.
+        logger.warning("The metadata document %s could not be read: %s", client_id, error)
+        raise InvalidError(
+            "The client's metadata document could not be read. It must be at a public address, come within "
+            f"{SECONDS} s and have at most {MAX_METADATA_BYTES:,} bytes. The server's log has the cause."
+        ) from None
     if response.status != 200:
         raise InvalidError(f"{url.authority} answered {response.status} for the client's metadata document.")
     try:
