@@ -71,6 +71,7 @@ class Settings(BaseSettings):
 
     trusted_proxies: NonNegativeInt = 0
     mcp_origins: Annotated[CommaSeparated, AfterValidator(_origins)] = ()
+    mcp_rate_limit: Annotated[int, Field(ge=1, le=10_000_000)] = 300
     client_seconds: Annotated[float, Field(ge=1, le=60)] = 30
     metrics_key: Annotated[SecretStr, Field(min_length=16)] | None = None
     retention_days: Days = 30

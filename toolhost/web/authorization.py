@@ -25,7 +25,19 @@ def runnable_tool(store: ToolStore, scopes: Scopes, tool_name: str) -> StoredToo
         tool = store.get(tool_name)
         if tool.enabled and scopes.may_run(tool.spec):
             return tool
-    raise NotFoundError(
+    raise not_for_this_key(tool_name)
+
+
+def tool_named(store: ToolStore, scopes: Scopes, name: str) -> StoredTool | None:
+    """As a model names it, which for a very long name is an alias."""
+    with suppress(NotFoundError):
+        return runnable_tool(store, scopes, name)
+    tool = store.catalogs.current().by_name.get(name)
+    return tool if tool and scopes.may_run(tool.spec) else None
+
+
+def not_for_this_key(tool_name: str) -> NotFoundError:
+    return NotFoundError(
         f"There is no enabled tool {clip(tool_name, 100)!r} that this key may run. "
         "A tool with a grant or with approval runs only for a key that lists it by name."
     )

@@ -3,12 +3,14 @@
 import json
 
 from tests.support.discourse_stand_in.fixtures import stand_in  # noqa: F401
+from tests.support.members import member_client
 from tests.support.oauth_client import OAuthClient
 from tests.support.oidc import OidcProvider
 from tests.support.scripts import store
 from tests.web.chat.chatting import CALLBACK, Member, personal_site
 from tests.web.people.forum_sign_in import forum, sign_in  # noqa: F401
 from toolhost.accounts.groups import GroupSpec
+from toolhost.web.app import create_app
 
 
 def both_ways(client, name, params):
@@ -35,3 +37,15 @@ def test_someone_who_came_through_the_forum_is_its_user(app, host, forum):  # no
     host.services.groups.update(group.id, GroupSpec(name="support", tools=("*",), admits=group.admits))
     store(host, "function invoke() { return context.username }")
     assert both_ways(OAuthClient(app).connect(sign_in(app)), "probe", {}) == ["sam", "sam"]
+
+
+def test_a_persons_clients_share_one_rate_limit_on_all_nodes(app, host, mia, desk):
+    host.settings.mcp_rate_limit = 2
+    store(host, "function invoke() {}")
+    second = OAuthClient(app).connect(mia)
+    second.http = create_app(host).test_client()
+    clients = desk.connect(mia), second, desk, second, OAuthClient(app).connect(member_client(app, "noah"))
+    answers = [client.send("tools/call", name="probe") for client in clients]
+    assert [answer.status_code for answer in answers] == [200, 200, 429, 429, 200]
+    assert 0 < int(answers[2].headers["Retry-After"]) <= 60
+    assert len(host.history.search().items) == 3

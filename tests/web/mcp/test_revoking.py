@@ -1,15 +1,21 @@
 """Seeing and revoking clients, at each interface, and what becomes of them over time."""
 
 import json
+from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
+import pytest
 from click.testing import CliRunner
 
-from tests.support.api import ok, refusal
+from tests.support.api import new_key, ok, refusal
 from tests.support.members import member_client
 from tests.support.oauth_client import CALLBACK, OAuthClient
 from tests.support.panel_client import signed_in_client
+from tests.support.scripts import store
+from tests.support.waiting import wait_until
 from toolhost import Toolhost
+from toolhost.accounts.caller import CLI
+from toolhost.admin import members
 from toolhost.cli.root import root
 from toolhost.db.base import now
 from toolhost.jobs import Handler
@@ -18,6 +24,7 @@ from toolhost.operations.backup.saving import back_up
 from toolhost.operations.housekeeping import Housekeeping
 from toolhost.settings import Settings
 from toolhost.web.app import create_app
+from toolhost.web.mcp import exchange
 
 
 def newest(host):
@@ -51,6 +58,30 @@ def test_an_admin_revokes_a_client_for_everyone_in_the_panel(app, host, mia, des
     )
     assert ada.post(revoke, {"for_everyone": "yes"}).status_code == 200
     assert [client.is_admitted() for client in (desk, noahs, other)] == [False, False, True]
+
+
+@pytest.mark.parametrize("taken_back", ["key", "client", "person"])
+def test_a_running_call_ends_with_its_admission_and_no_other_does(
+    app, host, mia, desk, web_server, monkeypatch, taken_back
+):
+    monkeypatch.setattr(exchange, "CHECK_SECONDS", 0.02)
+    store(host, f"function invoke() {{ http.get('{web_server.on('/begun', '')}'); sleep(25000) }}")
+    noahs = OAuthClient(app).connect(member_client(app, "noah"))
+    services, key, noahs_id = host.services, new_key(host), newest(host)
+    desk.connect(mia)
+    token, take_back = {
+        "key": (key.key, lambda: services.keys.revoke(key.id)),
+        "client": (None, lambda: services.authorizations.revoke(newest(host))),
+        "person": (None, lambda: members.delete(host, CLI, mia.person.id)),
+    }[taken_back]
+    with ThreadPoolExecutor(2) as threads:
+        call = threads.submit(desk.send, "tools/call", token=token, name="probe")
+        other = threads.submit(noahs.send, "tools/call", name="probe")
+        wait_until(lambda: len(web_server.requests) == 2)
+        take_back()
+        assert call.result().json["result"]["isError"] and not other.done()
+        services.authorizations.revoke(noahs_id)
+    assert [run.error_kind for run in host.history.search().items] == ["stopped"] * 2
 
 
 def test_over_rest(app, admin, api, mia, desk):

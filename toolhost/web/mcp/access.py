@@ -1,6 +1,6 @@
 """Who may call /mcp: an API key or a client that a person has allowed, and from which pages."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from ada_url import URL
 from flask import Response, g, request
@@ -9,10 +9,10 @@ from toolhost.accounts.authorizations import PREFIXES
 from toolhost.accounts.caller import Caller
 from toolhost.accounts.people import Person
 from toolhost.accounts.scopes import Scopes
-from toolhost.errors import DeniedError, UnauthenticatedError
+from toolhost.errors import DeniedError, NotFoundError, UnauthenticatedError
 from toolhost.text import clip
 from toolhost.web.current import current_host
-from toolhost.web.endpoints.access import Scope, admit, bearer_token
+from toolhost.web.endpoints.access import RATE_WINDOW_SECONDS, Scope, admit, bearer_token
 from toolhost.web.endpoints.browsers import allow_browsers
 from toolhost.web.mcp.oauth import discovery
 
@@ -25,14 +25,34 @@ def admit_key_or_person(*any_of: Scope) -> None:
     if not secret.startswith(PREFIXES["access"]):
         admit(*any_of)
         return
-    services = current_host().services
+    host = current_host()
+    services = host.services
     token = services.authorizations.token("access", secret)
     if token is None or token.resource != discovery.offered_resource():
         raise UnauthenticatedError("This access token has expired, is revoked, or is not for this server.")
     g.person = services.people.find(token.authorization.person)
     if g.person is None:
         raise UnauthenticatedError("The person who allowed this client is no longer admitted.")
+    # For all of a person's clients together, since anyone can register more.
+    bucket = f"mcp:{token.authorization.person}"
+    services.rate_limits.hit_without_waiting(bucket, host.settings.mcp_rate_limit, RATE_WINDOW_SECONDS)
     services.authorizations.note_use(token.authorization)
+    g.authorization = token.authorization
+
+
+def revocation_check() -> Callable[[], bool]:
+    """Tells, also outside the request, whether its admission has been taken back. Expiry ends no call."""
+    services, key, authorization = current_host().services, g.get("api_key"), g.get("authorization")
+
+    def is_revoked() -> bool:
+        try:
+            if key:
+                return services.keys.get(key.id).state == "revoked"
+            return services.people.find(services.authorizations.get(authorization.id).person) is None
+        except NotFoundError:
+            return True
+
+    return is_revoked
 
 
 def caller_through_client(person: Person) -> Caller:

@@ -42,11 +42,11 @@ class Cancellations:
             session.execute(delete(CancellationRow).where(CancellationRow.created_at < now() - KEPT))
             session.add(CancellationRow(call=self._call(request_id)))
 
-    def has(self, request_id: int | str | None, *, since: datetime) -> bool:
+    def has(self, request_id: int | str, *, since: datetime) -> bool:
         """An earlier one was for an earlier request with the same id."""
         query = select(CancellationRow.id).filter_by(call=self._call(request_id))
         with self._database.read() as session:
             return session.scalar(query.where(CancellationRow.created_at >= since).limit(1)) is not None
 
-    def _call(self, request_id: int | str | None) -> str:
+    def _call(self, request_id: int | str) -> str:
         return token_digest(json.dumps([*self._client, request_id]))

@@ -8,6 +8,7 @@ from toolhost.tools.code import RUN_CODE, code_tool
 from toolhost.tools.run import RunOptions
 from toolhost.tools.search import SEARCH_TOOLS, search_tool
 from toolhost.tools.spec import StoredTool
+from toolhost.web.authorization import tool_named
 from toolhost.web.mcp.results import call_result, code_result, listing_of
 
 
@@ -44,8 +45,7 @@ class CodeMode:
         )
 
     def _named(self, name: str) -> StoredTool | None:
-        tool = self._host.tools.catalogs.current().by_name.get(name)
-        return tool if tool and self._may_run(tool) else None
+        return tool_named(self._host.tools, self._caller.scopes, name)
 
     def _may_run(self, tool: StoredTool) -> bool:
         return self._caller.scopes.may_run(tool.spec)

@@ -1,4 +1,4 @@
-"""One POST to /mcp. The SDK answers it on an event loop, while the request's thread follows the call.
+"""One POST to /mcp. Another thread answers it, while the request's thread follows the call.
 
 A bridge from WSGI to ASGI would block that thread, and so could not tell that the client has left.
 """
@@ -6,9 +6,10 @@ A bridge from WSGI to ASGI would block that thread, and so could not tell that t
 import asyncio
 import logging
 import sys
-from collections.abc import AsyncIterator, Iterator
-from contextlib import asynccontextmanager
-from functools import cache
+from collections.abc import AsyncIterator, Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import asynccontextmanager, suppress
+from functools import cache, partial
 from queue import Empty, SimpleQueue
 from threading import Thread
 from typing import Any
@@ -21,10 +22,13 @@ from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from mcp.types.version import HANDSHAKE_PROTOCOL_VERSIONS
 
 from toolhost.db.base import now
+from toolhost.errors import ToolhostError
 from toolhost.stopping import StopSignal
+from toolhost.web.current import current_host
 from toolhost.web.endpoints.streams import KEEP_ALIVE, stream_response
 from toolhost.web.mcp.cancellations import Cancellations
 from toolhost.web.mcp.server import Call, ToolServer
+from toolhost.web.mcp.shortcut import CallRequest
 
 CHECK_SECONDS = 0.5
 
@@ -35,18 +39,25 @@ logging.getLogger("mcp").setLevel(logging.WARNING)
 class Exchange:
     """Nothing outlives it, so any node can answer the next request."""
 
-    def __init__(self, tools: ToolServer, cancellations: Cancellations, body: bytes) -> None:
+    def __init__(
+        self, tools: ToolServer, cancellations: Cancellations, is_revoked: Callable[[], bool], body: bytes
+    ) -> None:
         self._tools = tools
         self._cancellations = cancellations
+        self._is_revoked = is_revoked
         self._started = now()
         self._stop = StopSignal()
-        self._call: ServerRequestContext | None = None
-        self._may_stream = "text/event-stream" in request.headers.get("Accept", "")
         self._progress: SimpleQueue[str | None] = SimpleQueue()
-        headers = [
-            (name.lower().encode("latin-1"), value.encode("latin-1")) for name, value in request.headers
-        ]
-        self._answer = asyncio.run_coroutine_threadsafe(self._ask_the_sdk(headers, body), _loop())
+        headers = {name.lower(): value for name, value in request.headers}
+        self._may_stream = "text/event-stream" in headers.get("accept", "")
+        # It is the SDK that puts a run's span into the client's trace.
+        self._call = None if current_host().services.tracer else CallRequest.read(headers, body)
+        self._answer: Future[Response]
+        if self._call:
+            call = partial(tools.call, self._call.params, Call(self._stop, self._report))
+            self._answer = _threads().submit(self._call.answer, call)
+        else:
+            self._answer = asyncio.run_coroutine_threadsafe(self._ask_the_sdk(headers, body), _loop())
         self._answer.add_done_callback(lambda _answer: self._progress.put(None))
 
     def response(self) -> Response:
@@ -70,14 +81,17 @@ class Exchange:
                     yield _event(message)
             except Empty:
                 yield KEEP_ALIVE
-            if (
-                self._call
-                and (now() - checked).total_seconds() >= CHECK_SECONDS
-                and not self._leaving_cancels()
-            ):
+            if self._call and (now() - checked).total_seconds() >= CHECK_SECONDS:
                 checked = now()
-                if self._cancellations.has(self._call.request_id, since=self._started):
-                    self._stop.send()
+                self._stop_if_unwanted(self._call)
+
+    def _stop_if_unwanted(self, call: CallRequest) -> None:
+        # A database that is away for a moment must not cost the client its answer.
+        with suppress(ToolhostError):
+            if self._is_revoked() or (
+                not self._leaving_cancels() and self._cancellations.has(call.id, since=self._started)
+            ):
+                self._stop.send()
 
     def _leaving_cancels(self) -> bool:
         """In earlier versions a broken connection is no cancellation, and a notification is."""
@@ -90,19 +104,23 @@ class Exchange:
             pass
 
     @asynccontextmanager
-    async def _follow(self, context: ServerRequestContext) -> AsyncIterator[Call]:
-        self._call = context
+    async def _follow(
+        self, context: ServerRequestContext, params: types.CallToolRequestParams
+    ) -> AsyncIterator[Call]:
+        assert context.request_id is not None
+        self._call = CallRequest(context.request_id, context.protocol_version, params)
         yield Call(self._stop, self._report)
 
     def _report(self, count: int, message: str) -> None:
-        assert self._call is not None and self._call.meta is not None
-        params = {"progressToken": self._call.meta["progress_token"], "progress": count, "message": message}
+        assert self._call is not None and self._call.params.meta is not None
+        token = self._call.params.meta["progress_token"]
+        params = {"progressToken": token, "progress": count, "message": message}
         notification = types.JSONRPCNotification(
             jsonrpc="2.0", method="notifications/progress", params=params
         )
         self._progress.put(notification.model_dump_json())
 
-    async def _ask_the_sdk(self, headers: list[tuple[bytes, bytes]], body: bytes) -> Response:
+    async def _ask_the_sdk(self, headers: dict[str, str], body: bytes) -> Response:
         unread, sent = [{"type": "http.request", "body": body}], []
 
         async def receive() -> Any:
@@ -115,7 +133,8 @@ class Exchange:
         manager = StreamableHTTPSessionManager(
             server, json_response=True, stateless=True, max_request_body_size=sys.maxsize
         )
-        scope = {"type": "http", "method": "POST", "path": "/mcp", "query_string": b"", "headers": headers}
+        lines = [(name.encode("latin-1"), value.encode("latin-1")) for name, value in headers.items()]
+        scope = {"type": "http", "method": "POST", "path": "/mcp", "query_string": b"", "headers": lines}
         async with manager.run():
             await manager.handle_request(scope, receive, send)
         head, *parts = sent
@@ -128,6 +147,12 @@ class Exchange:
 
 def _event(message: str) -> str:
     return f"event: message\ndata: {message}\n\n"
+
+
+@cache
+def _threads() -> ThreadPoolExecutor:
+    """Each call has a request's thread waiting for it, so the server already bounds their number."""
+    return ThreadPoolExecutor(sys.maxsize, "toolhost-mcp-call")
 
 
 @cache

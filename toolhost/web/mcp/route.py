@@ -39,7 +39,7 @@ def serve_mcp() -> Response:
         tools = ToolServer(host, caller, mode)
     cancellations = Cancellations(host.services.database, caller, request.headers.get(SESSION_HEADER, ""))
     body = read_json_bytes()
-    response = Exchange(tools, cancellations, body).response()
+    response = Exchange(tools, cancellations, access.revocation_check(), body).response()
     if response.status_code == 202:
         cancellations.note(body)
     elif _is_handshake(body):

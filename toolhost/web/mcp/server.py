@@ -20,7 +20,7 @@ from toolhost.host import Toolhost
 from toolhost.stopping import StopSignal
 from toolhost.text import clip
 from toolhost.tools.spec import StoredTool
-from toolhost.web.authorization import run_options, runnable_tool, runnable_tools
+from toolhost.web.authorization import not_for_this_key, run_options, runnable_tools, tool_named
 from toolhost.web.mcp.code_mode import CodeMode
 from toolhost.web.mcp.results import call_result, listing_of
 
@@ -29,7 +29,7 @@ Result = TypeVar("Result")
 Mode = Literal["direct", "code"]
 
 PROGRESS_LENGTH = 1000
-_VERSION = version("toolhost")
+SERVER_INFO = {"name": "toolhost", "version": version("toolhost")}
 
 
 def mode_of(given: str | None) -> Mode:
@@ -47,7 +47,7 @@ class Call:
     """Sends progress, from the run's thread, if the client asked for it."""
 
 
-Follow = Callable[[ServerRequestContext], AbstractAsyncContextManager[Call]]
+Follow = Callable[[ServerRequestContext, types.CallToolRequestParams], AbstractAsyncContextManager[Call]]
 
 
 class ToolServer:
@@ -71,13 +71,12 @@ class ToolServer:
         async def call_tool(
             request: ServerRequestContext, params: types.CallToolRequestParams
         ) -> types.CallToolResult:
-            wants_progress = (request.meta or {}).get("progress_token") is not None
-            async with follow(request) as call:
-                return await _off_the_loop(lambda: self._call(params, call, wants_progress), threads)
+            async with follow(request, params) as call:
+                return await _off_the_loop(lambda: self.call(params, call), threads)
 
         return Server(
-            "toolhost",
-            version=_VERSION,
+            SERVER_INFO["name"],
+            version=SERVER_INFO["version"],
             on_list_tools=lambda _context, _params: _off_the_loop(self._list, threads),
             on_call_tool=call_tool,
             # No parameter of ours travels in a header. Without this, each call would list all tools to see.
@@ -91,13 +90,11 @@ class ToolServer:
         tools = runnable_tools(self._host.tools, self._caller.scopes)
         return types.ListToolsResult(tools=[listing_of(tool.spec) for tool in tools])
 
-    def _call(
-        self, params: types.CallToolRequestParams, call: Call, wants_progress: bool
-    ) -> types.CallToolResult:
+    def call(self, params: types.CallToolRequestParams, call: Call) -> types.CallToolResult:
         options = run_options(self._caller, "mcp")
         if self._context:
             options = replace(options, context=self._context())
-        if wants_progress:
+        if (params.meta or {}).get("progress_token") is not None:
             steps = count(1)
             # Each is the whole text so far, and what is new is at its end.
             turn = TurnInfo(on_custom_raw=lambda text: call.report(next(steps), text[-PROGRESS_LENGTH:]))
@@ -110,24 +107,20 @@ class ToolServer:
         return call_result(tool.spec, run, self._host.services.uploads, options.context)
 
     def _named(self, name: str) -> StoredTool:
-        try:
-            return runnable_tool(self._host.tools, self._caller.scopes, name)
-        except NotFoundError:
-            # A tool with a very long name is listed under an alias.
-            for tool in runnable_tools(self._host.tools, self._caller.scopes):
-                if tool.spec.model_name == name:
-                    return tool
-            if self._caller.kind in ("member", "account"):
-                raise NotFoundError(
-                    f"There is no enabled tool {clip(name, 100)!r} that you may run."
-                ) from None
-            raise
+        if tool := tool_named(self._host.tools, self._caller.scopes, name):
+            return tool
+        if self._caller.kind in ("member", "account"):
+            raise NotFoundError(f"There is no enabled tool {clip(name, 100)!r} that you may run.")
+        raise not_for_this_key(name)
 
 
 async def _off_the_loop(work: Callable[[], Result], threads: anyio.CapacityLimiter) -> Result:
     try:
         return await anyio.to_thread.run_sync(work, limiter=threads)
-    except NotFoundError as error:
-        raise MCPError(types.INVALID_PARAMS, str(error)) from None
     except ToolhostError as error:
-        raise MCPError(types.INTERNAL_ERROR, str(error)) from None
+        raise protocol_error(error) from None
+
+
+def protocol_error(error: ToolhostError) -> MCPError:
+    code = types.INVALID_PARAMS if isinstance(error, NotFoundError) else types.INTERNAL_ERROR
+    return MCPError(code, str(error))

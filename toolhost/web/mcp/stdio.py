@@ -20,7 +20,7 @@ async def serve_stdio(tools: ToolServer) -> None:
 
 
 @asynccontextmanager
-async def _follow(context: ServerRequestContext) -> AsyncIterator[Call]:
+async def _follow(context: ServerRequestContext, _params: object) -> AsyncIterator[Call]:
     """The SDK cancels the task of a call that the client cancels, which the run's thread does not notice."""
     loop, stop, ended = asyncio.get_running_loop(), StopSignal(), anyio.Event()
 
