@@ -12,8 +12,8 @@ from tests.support.personas import store_body, store_persona
 from toolhost.accounts.caller import PYTHON
 from toolhost.admin import conversations
 from toolhost.db.base import now
-from toolhost.db.chunks import load_texts, store_text
-from toolhost.db.conversations import ConversationRow
+from toolhost.db.chunks import Texts, load_texts
+from toolhost.db.conversations import ChunkRow
 from toolhost.db.schema import all_tables
 from toolhost.models.messages import Image, Message
 
@@ -97,11 +97,12 @@ PARTS = st.sampled_from(['{"a":1}', ",", ", ", "[", "]", "é😀", '"', "A" * 10
 
 @settings(max_examples=40)
 @given(st.lists(st.lists(PARTS, max_size=120).map("".join), min_size=1, max_size=3))
-def test_any_text_reads_back_as_it_was(host, model, texts):
-    if not host.personas.store.find("Helper"):
-        store_persona(host)
-        host.stream("Helper", "Hi").close()
+def test_any_text_reads_back_until_it_is_released_and_then_leaves_nothing(host, texts):
     with host.services.database.write() as session:
-        key = session.scalar(select(ConversationRow.id))
-        roots = [store_text(session, key, text) for text in texts]
-        assert [load_texts(session, key, roots)[root] for root in roots] == texts
+        stored = Texts(host.services.database, session, scope=1)
+        roots = [stored.keep(text) for text in texts]
+        for gone in range(len(texts)):
+            kept = roots[gone:]
+            assert [load_texts(session, 1, kept)[root] for root in kept] == texts[gone:]
+            stored.release(kept[:1])
+        assert session.scalars(select(ChunkRow.digest)).all() == []

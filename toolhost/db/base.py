@@ -1,7 +1,7 @@
 from datetime import UTC, datetime
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any, ClassVar, cast
 
-from sqlalchemy import JSON, BigInteger, DateTime, Dialect, Integer, MetaData, Text, TypeDecorator
+from sqlalchemy import JSON, BigInteger, DateTime, Dialect, Integer, MetaData, Table, Text, TypeDecorator
 from sqlalchemy.orm import DeclarativeBase, mapped_column
 
 from toolhost.text import storable
@@ -58,3 +58,8 @@ class Base(DeclarativeBase):
         }
     )
     type_annotation_map: ClassVar = {str: StorableText, datetime: UtcDateTime, int: BigId}
+
+
+def table_of(row: type[Base]) -> Table:
+    """A statement on the table skips the ORM's work, which is most of the time that a small one takes."""
+    return cast(Table, row.__table__)

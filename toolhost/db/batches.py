@@ -1,11 +1,21 @@
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from typing import TypeVar
 
 from sqlalchemy import Delete
 
 from toolhost.db.database import Database
 
 DELETED_AT_ONCE = 500
+_ASKED_AT_ONCE = 5000
+
+Value = TypeVar("Value")
+
+
+def in_batches(values: Iterable[Value]) -> list[list[Value]]:
+    """Each is short enough for an IN list."""
+    listed = list(values)
+    return [listed[start : start + _ASKED_AT_ONCE] for start in range(0, len(listed), _ASKED_AT_ONCE)]
 
 
 def paced(between_batches: Callable[[], None]) -> Iterator[None]:

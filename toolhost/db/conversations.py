@@ -26,6 +26,8 @@ class ConversationRow(Base):
     """The conversation in which a tool began this one with `respondTo`."""
     source: Mapped[str]
     owner: Mapped[str | None]
+    scope: Mapped[int] = mapped_column(server_default="0")
+    """Stands for the caller and the user who began it. Only within a scope are equal texts stored once."""
     title: Mapped[str]
     username: Mapped[str | None]
     post_id: Mapped[int | None] = mapped_column(index=True)
@@ -124,11 +126,16 @@ class AttachmentRow(Base):
 
 class MessageRow(Base):
     __tablename__ = "conversation_messages"
+    __table_args__ = (Index(None, "strand", "position"),)
 
     id: Mapped[Id]
-    conversation_id: Mapped[int] = mapped_column(
+    conversation_id: Mapped[int | None] = mapped_column(
         ForeignKey("conversations.id", ondelete="CASCADE"), index=True
     )
+    """None in a history, where the next three take its place. See db/histories.py."""
+    digest: Mapped[bytes | None] = mapped_column(index=True, unique=True)
+    strand: Mapped[int | None]
+    position: Mapped[int | None]
     turn: Mapped[int]
     message: Mapped[Json]
     text_folded: Mapped[str]
@@ -148,15 +155,41 @@ class MessageRow(Base):
     )
 
 
+class _Claim:
+    """A conversation's claim to something that others of its scope may share."""
+
+    id: Mapped[Id]
+    conversation_id: Mapped[int | None] = mapped_column(
+        ForeignKey("conversations.id", ondelete="SET NULL"), index=True
+    )
+    """None only within the transaction that deletes the conversation, which then gives the claim up."""
+    scope: Mapped[int]
+
+
+class HistorySpanRow(_Claim, Base):
+    __tablename__ = "conversation_history_spans"
+    __table_args__ = (Index(None, "strand", "last"),)
+
+    strand: Mapped[int]
+    first: Mapped[int]
+    last: Mapped[int]
+
+
+class TextRow(_Claim, Base):
+    __tablename__ = "conversation_texts"
+
+    digest: Mapped[bytes]
+
+
 class ChunkRow(Base):
     """See db/chunks.py."""
 
-    __tablename__ = "conversation_chunks"
+    __tablename__ = "conversation_text_chunks"
 
-    conversation_id: Mapped[int] = mapped_column(
-        ForeignKey("conversations.id", ondelete="CASCADE"), primary_key=True
-    )
+    scope: Mapped[int] = mapped_column(primary_key=True)
     digest: Mapped[bytes] = mapped_column(primary_key=True)
+    uses: Mapped[int]
+    """The branches that have it as a child, and the claims to it as a whole text."""
     is_leaf: Mapped[bool]
     data: Mapped[bytes]
 

@@ -30,7 +30,7 @@ from toolhost.personas.conversations import Conversations
 from toolhost.personas.events import Done, Event, Failed, Reply, Started, TurnError
 from toolhost.personas.files import MessageWithFiles, files_of, with_images_both_ways
 from toolhost.personas.import_export import ImportExport
-from toolhost.personas.journal import Decision, Journal
+from toolhost.personas.journal import Journal
 from toolhost.personas.manual_loop import ManualLoop
 from toolhost.personas.options import ChatOptions, Tools
 from toolhost.personas.spec import Persona
@@ -39,6 +39,7 @@ from toolhost.personas.tool_modes import TurnTools
 from toolhost.personas.toolbox import OfferedTool, Toolbox, chosen
 from toolhost.personas.transcript import Conversation, Ending
 from toolhost.personas.turn import Turn, TurnSettings, reply_so_far
+from toolhost.personas.turn_start import Decision, begin_turn, resume_turn
 from toolhost.services import Services
 from toolhost.stopping import on_stop
 from toolhost.tools.python.awaiting import iterate_in_thread
@@ -163,7 +164,7 @@ class Personas:
             [f for one in messages for f in files_of(one)],
         )
         with self._services.attachments.storing(files) if files else nullcontext():
-            journal = Journal.begin(
+            journal = begin_turn(
                 self._services.database,
                 conversation_id,
                 (spec.name, persona_id),
@@ -213,14 +214,13 @@ class Personas:
         if response_format:
             persona = persona.changed(response_format=response_format)
         at_hand = TurnTools(self.toolbox.runner, persona, tools, [caller], model.context_window)
-        journal = Journal.resume(self._services.database, conversation_id, decision, at_hand, context)
+        journal = resume_turn(self._services.database, conversation_id, decision, at_hand, context)
         settings = TurnSettings(persona, model, tools, caller, streaming, persona_id=transcript.persona_id)
         return self._turn(settings, journal)
 
     def _decline_and_end(self, conversation_id: str, decision: Decision, obstacle: ToolhostError) -> Events:
         """A call can always be declined, even where no persona is left to hear of it."""
-        journal = Journal.resume(self._services.database, conversation_id, decision, ())
-        journal.close_open_calls()
+        journal = resume_turn(self._services.database, conversation_id, decision, (), only_to_end=True)
         ending = Ending(status="interrupted", error=str(obstacle))
         journal.end(ending)
         started = Started(conversation_id=conversation_id, thinking_message="")

@@ -4,22 +4,25 @@ from collections.abc import Callable
 from datetime import datetime
 
 from pydantic import BaseModel, ConfigDict, Field
-from sqlalchemy import ColumnElement, delete, select, update
+from sqlalchemy import ColumnElement, delete, select, union, update
 from sqlalchemy.orm import Session
 
 from toolhost.context import RecordId
 from toolhost.db.base import now
-from toolhost.db.batches import delete_in_batches, paced
-from toolhost.db.chunks import drop_unused, load_texts
+from toolhost.db.batches import paced
+from toolhost.db.chunks import Texts, load_texts
 from toolhost.db.conversations import (
     ConversationRow,
     EndingRow,
+    HistorySpanRow,
     MessageRow,
     ModelRequestRow,
     RatingRow,
+    TextRow,
     ToolUseRow,
 )
 from toolhost.db.database import Database
+from toolhost.db.histories import IS_IN_SPAN, drop_history, history_of
 from toolhost.db.paging import PAGE_SIZE, Page, page_of
 from toolhost.db.personas import PersonaRow
 from toolhost.db.runs import RunRow
@@ -85,10 +88,9 @@ class Conversations:
     def get(self, conversation_id: str, *, owner: str | None = None) -> Transcript:
         with self._database.read() as session:
             row = conversation_row(session, conversation_id, owner)
-            messages = session.scalars(
-                select(MessageRow).filter_by(conversation_id=row.id).order_by(MessageRow.id)
-            )
-            entries, conversation = entries_of(session, messages.all()), described(row)
+            own = select(MessageRow).filter_by(conversation_id=row.id).order_by(MessageRow.id)
+            messages = [*session.scalars(history_of(row.id)), *session.scalars(own)]
+            entries, conversation = entries_of(session, row.scope, messages), described(row)
             earlier = session.scalars(select(EndingRow).filter_by(conversation_id=row.id))
             endings = {one.turn: Ending.model_validate(one) for one in earlier}
             if conversation.ending.notice:
@@ -113,13 +115,13 @@ class Conversations:
     ) -> Page[ModelRequest]:
         """Each request to the model as it was sent, oldest first."""
         with self._database.read() as session:
-            key = conversation_row(session, conversation_id).id
+            conversation = conversation_row(session, conversation_id)
 
             def with_body(row: ModelRequestRow) -> ModelRequest:
-                body = load_texts(session, key, [row.body_chunk])[row.body_chunk]
+                body = load_texts(session, conversation.scope, [row.body_chunk])[row.body_chunk]
                 return ModelRequest.model_validate({**vars(row), "body": body})
 
-            query = select(ModelRequestRow).filter_by(conversation_id=key)
+            query = select(ModelRequestRow).filter_by(conversation_id=conversation.id)
             return page_of(session, query, ModelRequestRow.id, with_body, after=after, limit=limit)
 
     def stop(self, conversation_id: str, *, owner: str | None = None) -> None:
@@ -131,7 +133,7 @@ class Conversations:
 
     def delete(self, conversation_id: str, *, owner: str | None = None) -> None:
         with self._database.write() as session:
-            session.delete(conversation_row(session, conversation_id, owner))
+            self._delete(session, ConversationRow.id == conversation_row(session, conversation_id, owner).id)
         self._database.after_commit(self._drop_files)
         self._database.empty_write_log()
 
@@ -142,7 +144,7 @@ class Conversations:
 
     def delete_all_of(self, owner: str) -> None:
         with self._database.write() as session:
-            session.execute(delete(ConversationRow).filter_by(owner=owner))
+            self._delete(session, ConversationRow.owner == owner)
         self._database.after_commit(self._drop_files)
         self._database.empty_write_log()
 
@@ -150,9 +152,14 @@ class Conversations:
         """Deletes and counts those in which nothing has happened since then."""
         is_idle = ConversationRow.updated_at < moment
         some = select(ConversationRow.id).where(is_idle).limit(DELETED_AT_ONCE)
-        # Asked twice, as PostgreSQL checks only the outer condition again for a row that has just changed.
-        batch = delete(ConversationRow).where(ConversationRow.id.in_(some), is_idle)
-        deleted = delete_in_batches(self._database, batch, between_batches)
+        deleted = 0
+        for _ in paced(between_batches):
+            with self._database.write() as session:
+                # Asked twice, as PostgreSQL checks only the outer condition again for a row that has changed.
+                count = self._delete(session, ConversationRow.id.in_(some) & is_idle)
+            if not count:
+                break
+            deleted += count
         self._database.after_commit(self._drop_files)
         if deleted:
             self._database.empty_write_log()
@@ -171,16 +178,27 @@ class Conversations:
             with self._database.write() as session:
                 keys = {key for key, old in session.execute(head) if old}
                 held = select(ConversationRow).where(ConversationRow.id.in_(keys)).order_by("id")
-                for row in session.scalars(held.with_for_update()).all():
+                for row in sorted(session.scalars(held.with_for_update()), key=lambda row: row.scope):
                     old_ones = delete(ModelRequestRow).filter_by(conversation_id=row.id).where(is_old)
                     deleted += session.connection().execute(old_ones).rowcount
-                    drop_unused(session, row.id, _chunks_in_use(session, row))
+                    Texts(self._database, session, row.scope).give_up(row.id, but=_texts_in_use(session, row))
             if not keys:
                 break
         return deleted
 
+    def _delete(self, session: Session, which: ColumnElement[bool]) -> int:
+        """With the texts and the history that no other conversation has."""
+        count = session.connection().execute(delete(ConversationRow).where(which)).rowcount
+        left = (select(claim.scope).filter_by(conversation_id=None) for claim in (TextRow, HistorySpanRow))
+        # In order, as each is locked.
+        for scope in sorted(session.scalars(union(*left))):
+            texts = Texts(self._database, session, scope)
+            texts.give_up(None)
+            texts.release(image_chunks(drop_history(session, scope)))
+        return count
 
-def _chunks_in_use(session: Session, row: ConversationRow) -> set[bytes]:
+
+def _texts_in_use(session: Session, row: ConversationRow) -> set[bytes]:
     of_runs = session.scalars(select(RunRow.messages_chunk).filter_by(conversation_id=row.public_id))
     return {
         *filter(None, of_runs),
@@ -238,7 +256,9 @@ def _conditions(wanted: ConversationFilter) -> list[ColumnElement[bool]]:
     if words := [
         MessageRow.text_folded.contains(word, autoescape=True) for word in wanted.text.casefold().split()
     ]:
-        conditions.append(
-            select(MessageRow.id).where(MessageRow.conversation_id == ConversationRow.id, *words).exists()
+        own = select(MessageRow.id).where(MessageRow.conversation_id == ConversationRow.id)
+        brought = select(MessageRow.id).where(
+            IS_IN_SPAN, HistorySpanRow.conversation_id == ConversationRow.id
         )
+        conditions.append(own.where(*words).exists() | brought.where(*words).exists())
     return conditions

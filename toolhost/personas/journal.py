@@ -2,49 +2,55 @@
 
 A turn holds a lease on its conversation. It renews the lease while it lives, and once it has lost the
 lease it can neither add a message nor start a tool.
+
+Only the start of a call, which must never run twice, and the end of the turn wait for the disk. That makes
+all before them durable too.
 """
 
 import time
-from collections.abc import Callable, Container, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from datetime import timedelta
-from itertools import count, zip_longest
-from threading import Event, RLock, Thread
-from typing import Any, Self
+from itertools import count
+from threading import Event, RLock, Thread, current_thread
+from typing import Any
 from uuid import uuid4
 
-from sqlalchemy import case, delete, func, select, update
+from sqlalchemy import bindparam, delete, func, insert, select, update
 from sqlalchemy.orm import Session
 
 from toolhost.accounts.caller import Caller
 from toolhost.context import Context
-from toolhost.db.base import now
-from toolhost.db.chunks import store_text
-from toolhost.db.conversations import ConversationRow, EndingRow, MessageRow, ModelRequestRow, ToolUseRow
+from toolhost.db.base import now, table_of
+from toolhost.db.chunks import Texts
+from toolhost.db.conversations import ConversationRow, MessageRow, ModelRequestRow, ToolUseRow
 from toolhost.db.database import Database
-from toolhost.errors import ConflictError, NotFoundError, ToolhostError, UnavailableError
-from toolhost.models.messages import Completion, Message, TokenUse
-from toolhost.personas import results
-from toolhost.personas.conversations import conversation_row, described, is_held
-from toolhost.personas.files import files_of
-from toolhost.personas.message_rows import as_stored, entries_of, message_row
-from toolhost.personas.options import ChatOptions
+from toolhost.errors import ConflictError, ToolhostError, UnavailableError
+from toolhost.models.messages import Completion, Message, TokenUse, ToolCall
+from toolhost.personas.conversations import described
+from toolhost.personas.message_rows import as_stored, message_columns
 from toolhost.personas.transcript import Ending, Entry, Preface, ToolUse
-from toolhost.text import clip
-from toolhost.tools.signature import Approver, ToolSignature
-from toolhost.uploads.attachments import attachment_row
+from toolhost.tools.signature import ToolSignature
 
 LEASE = timedelta(seconds=30)
 SAVE_SECONDS = 0.5
 """How much of an answer a crash can lose."""
-MAX_REMEMBERED_MESSAGES = 2000
 
-_LEFT_BEHIND: dict[str, tuple[str, object]] = {
-    "running": ("error", results.INTERRUPTED),
-    "declined": ("declined", case(results.DECLINED, value=ToolUseRow.approver)),
-    **dict.fromkeys(("waiting", "pending", "approved"), ("withdrawn", results.LEFT_BEHIND)),
-}
+# Built once, as building a statement takes longer than running it. An update sets what it is given.
+_conversations, _messages = table_of(ConversationRow), table_of(MessageRow)
+_requests, _uses = table_of(ModelRequestRow), table_of(ToolUseRow)
+_CHANGE_CONVERSATION = update(_conversations).filter_by(id=bindparam("key"))
+_CHANGE_IF_HELD = _CHANGE_CONVERSATION.filter_by(lease=bindparam("held")).returning(_conversations.c.id)
+_ADD_USAGE = _CHANGE_CONVERSATION.filter_by(turn=bindparam("of_turn")).values(
+    {name: _conversations.c[name] + bindparam(f"more_{name}") for name in TokenUse.model_fields}
+)
+_ADD_MESSAGE = insert(_messages).returning(_messages.c.id, _messages.c.created_at)
+_DROP_MESSAGE = delete(_messages).filter_by(id=bindparam("key"))
+_ADD_REQUEST = insert(_requests).returning(_requests.c.id)
+_CHANGE_REQUEST = update(_requests).filter_by(id=bindparam("key"), conversation_id=bindparam("within"))
+_ADD_USE = insert(_uses).returning(_uses)
+_CHANGE_USE = update(_uses).filter_by(id=bindparam("key"))
+_CHANGE_IF_RUNNING = _CHANGE_USE.filter_by(state="running")
 
 
 class LeaseLostError(ConflictError):
@@ -52,94 +58,21 @@ class LeaseLostError(ConflictError):
         super().__init__("The conversation was deleted, or went on elsewhere.")
 
 
-@dataclass(frozen=True)
-class Decision:
-    use_id: int
-    approved: bool
-    by: str
-    role: Approver
+def take_lease(row: ConversationRow) -> None:
+    """In the transaction that has locked `row`."""
+    row.lease, row.lease_until, row.updated_at = uuid4().hex, now() + LEASE, now()
+    row.status, row.error = "running", None
 
 
 class Journal:
-    @classmethod
-    def begin(
-        cls,
-        database: Database,
-        conversation_id: str,
-        persona: tuple[str, int | None],
-        message: Message,
-        tool_names: list[str],
-        options: ChatOptions,
-    ) -> Self:
-        """Stores the user's message. `persona` is its name, and its id if it is stored."""
-        with database.write() as session:
-            row = _locked(session, conversation_id)
-            if options.conversation is not None and options.owner is not None:
-                conversation_row(session, conversation_id, options.owner)
-            if row and options.once:
-                return cls(database, session, row)
-            if row:
-                _refuse_if_held(row)
-                _close_turn(session, row)
-            else:
-                names = ", ".join(file.filename for file in files_of(message))
-                title = clip(" ".join(message.text[:1000].split()) or names, 100)
-                row = ConversationRow(
-                    public_id=conversation_id,
-                    source=options.source,
-                    owner=options.owner,
-                    parent_id=options.parent,
-                    title=title,
-                    turn=0,
-                )
-            row.persona, row.persona_id = persona
-            row.turn, row.status, row.finish_reason = row.turn + 1, "running", None
-            row.tool_names, row.can_ask = tool_names, options.can_ask
-            row.input_tokens, row.output_tokens, row.cost = 0, 0, 0
-            _note_caller(row, options)
-            session.add(row)
-            session.flush()
-            if row.turn == 1:
-                said = (
-                    one for one in options.history if one.role != "tool" and (one.content or files_of(one))
-                )
-                session.add_all(_given_row(session, row.id, 0, one, options) for one in said)
-            session.add(_given_row(session, row.id, row.turn, message, options))
-            return cls(database, session, row)
-
-    @classmethod
-    def resume(
-        cls,
-        database: Database,
-        conversation_id: str,
-        decision: Decision | None,
-        at_hand: Container[str],
-        context: Context | None = None,
-    ) -> Self:
-        """`at_hand` names the tools that could run now. `context` replaces the stored one."""
-        with database.write() as session:
-            row = _locked(session, conversation_id) or conversation_row(session, conversation_id)
-            _refuse_if_held(row)
-            if context is not None:
-                row.context, row.username = as_stored(context), context.username
-            if decision:
-                _note_decision(session, row, decision, at_hand)
-            elif row.finish_reason not in (None, "stop"):
-                # An answer that was cut short is set aside, so the model is asked again.
-                last = select(func.max(MessageRow.id)).filter_by(conversation_id=row.id).scalar_subquery()
-                session.execute(update(MessageRow).where(MessageRow.id == last).values(interrupted=True))
-                row.finish_reason = None
-            return cls(database, session, row)
-
-    def __init__(self, database: Database, session: Session, row: ConversationRow) -> None:
-        """Takes the lease, in the transaction that has locked `row`."""
-        row.lease, row.lease_until, row.updated_at = uuid4().hex, now() + LEASE, now()
-        row.status, row.error = "running", None
+    def __init__(self, database: Database, row: ConversationRow, entries: Sequence[Entry]) -> None:
+        """`row` has the lease that this turn took, and `entries` are what the model is to remember."""
         self._database = database
-        self._key, self._turn, self._lease = row.id, row.turn, row.lease
-        self._ours = update(ConversationRow).filter_by(id=row.id, lease=row.lease)
+        self._key, self._turn, self._scope, self._lease = row.id, row.turn, row.scope, row.lease
+        self._ours = {"key": row.id, "held": row.lease}
         self._request_id: int | None = None
         self._ended = Event()
+        self._keeper: Thread | None = None
         # The draft is written by the turn, by the thread that keeps the lease, and by whoever stops the turn.
         self._lock = RLock()
         self._words: list[str] = []
@@ -155,7 +88,6 @@ class Journal:
         """Only the chat page puts a call before the person who asked."""
         self.finish_reason = described(row).finish_reason
         """Of the turn's last answer."""
-        entries = _remembered(session, row)
         self.earlier = [entry for entry in entries if entry.turn < row.turn]
         # Where the model broke off in this very turn, it is asked again from before that.
         self.current = [entry for entry in entries if entry.turn == row.turn and not entry.interrupted]
@@ -163,9 +95,9 @@ class Journal:
         """Of the whole turn, with the requests that its tools made."""
 
     def keep_lease(self, on_lost: Callable[[], None]) -> None:
-        keeper = Thread(target=self._keep_lease, args=(on_lost,), name="toolhost-lease", daemon=True)
+        self._keeper = Thread(target=self._keep_lease, args=(on_lost,), name="toolhost-lease", daemon=True)
         # An approval takes the lease within its own transaction, which another thread cannot see into.
-        self._database.after_commit(keeper.start)
+        self._database.after_commit(self._keeper.start)
 
     def was_stopped(self) -> bool:
         """By `Conversations.stop`, here or on another node."""
@@ -175,35 +107,34 @@ class Journal:
 
     def end(self, ending: Ending) -> None:
         """Saves the draft and gives the lease up. Only the first call counts."""
-        with self._lock:
-            if self._ended.is_set():
-                return
-            self._ended.set()
-            with self._database.write() as session:
-                self._save_draft(session)
-                session.execute(self._ours.values(**dict(ending), lease=None, lease_until=None))
-
-    def close_open_calls(self) -> None:
-        """For a turn that cannot go on."""
-        with self._write() as session:
-            _close_open_calls(session, self._key, self._turn)
-            said = select(MessageRow).filter_by(conversation_id=self._key, turn=self._turn).order_by("id")
-            self.current[1:] = entries_of(session, session.scalars(said).all()[1:])
+        try:
+            with self._lock:
+                if self._ended.is_set():
+                    return
+                self._ended.set()
+                with self._database.write() as session:
+                    self._save_draft(session)
+                    freed = {"lease": None, "lease_until": None}
+                    session.execute(_CHANGE_IF_HELD, self._ours | dict(ending) | freed).all()
+        finally:
+            # The host may be closed next, and the keeper must not be in the database then.
+            if self._keeper and self._keeper.is_alive() and self._keeper is not current_thread():
+                self._keeper.join()
 
     def add_preface(self, preface: Preface) -> None:
         """To the user's message."""
         question = select(func.min(MessageRow.id)).filter_by(conversation_id=self._key, turn=self._turn)
         with self._write() as session:
-            asked = update(MessageRow).where(MessageRow.id == question.scalar_subquery())
-            session.execute(asked.values(preface=as_stored(preface)))
+            asked = update(_messages).filter_by(id=question.scalar_subquery())
+            session.execute(asked, {"preface": as_stored(preface)})
         self.current[0].preface = preface
 
     def add_request(self, model: str, body: str) -> None:
         with self._write() as session:
-            root = store_text(session, self._key, body)
-            row = ModelRequestRow(conversation_id=self._key, turn=self._turn, model=model, body_chunk=root)
-            session.add(row)
-        self._request_id = row.id
+            root = Texts(self._database, session, self._scope).store(self._key, body)
+            row = {"conversation_id": self._key, "turn": self._turn, "model": model, "body_chunk": root}
+            request_id = session.scalar(_ADD_REQUEST, row)
+        self._request_id = request_id
 
     @property
     def draft(self) -> Message:
@@ -218,90 +149,81 @@ class Journal:
             self._thoughts.append(reasoning)
             if self._draft_id is None:
                 with self._write() as session:
-                    row = message_row(session, self._key, self._turn, self.draft)
-                    row.interrupted = True
-                    session.add(row)
-                self._draft_id, self._saved = row.id, len(self._words)
+                    draft_id = session.scalar(_ADD_MESSAGE, self._row_of(self.draft, interrupted=True))
+                self._draft_id, self._saved = draft_id, len(self._words)
 
     def add_answer(
         self, completion: Completion, message: Message, tools: Mapping[str, ToolSignature]
     ) -> None:
         """`message` is what the conversation keeps of the completion. `tools` are by the model's names."""
-        uses = []
-        for call in message.tool_calls:
-            known = tools.get(call.name)
-            uses.append(
-                ToolUseRow(
-                    call_id=call.id,
-                    tool_name=known.tool_name if known else call.name,
-                    arguments=call.arguments,
-                    summary=(known.summary or known.name) if known else "",
-                    state="pending",
-                )
-            )
+        uses = [_use_of(call, tools.get(call.name)) for call in message.tool_calls]
         with self._lock:
-            with self._write() as session:
+            with self._write(finish_reason=None if uses else completion.finish) as session:
                 self._note_answer(session, completion)
                 if self._draft_id:
-                    session.execute(delete(MessageRow).filter_by(id=self._draft_id))
-                session.execute(self._ours.values(finish_reason=None if uses else completion.finish))
+                    session.execute(_DROP_MESSAGE, {"key": self._draft_id})
                 self._add(session, message, uses)
             self._words, self._thoughts, self._draft_id, self._saved = [], [], None, 0
         self.finish_reason = completion.finish
 
     def reject_answer(self, completion: Completion) -> None:
         """One that was cancelled or is of no use stays a draft, but its tokens count."""
-        with self._database.write() as session:
+        with self._database.write(durable=False) as session:
             self._note_answer(session, completion)
 
     def add_usage(self, use: TokenUse) -> None:
         """Needs no lease, as a request that was stopped counts too."""
-        added = {name: getattr(ConversationRow, name) + amount for name, amount in use}
+        added = {f"more_{name}": amount for name, amount in use}
         with self._lock:
             self.usage += use
         # The reply has the sum all the same, and the turn's next write reports the failure.
-        with suppress(UnavailableError), self._database.write() as session:
-            session.execute(update(ConversationRow).filter_by(id=self._key, turn=self._turn).values(added))
+        with suppress(UnavailableError), self._database.write(durable=False) as session:
+            session.execute(_ADD_USAGE, {"key": self._key, "of_turn": self._turn, **added})
 
     def add_text(self, text: str) -> None:
         with self._write() as session:
             self._add(session, Message(role="assistant", content=text), [])
 
     def advance(self, use: ToolUse, **changes: Any) -> None:
-        with self._write() as session:
-            session.execute(update(ToolUseRow).filter_by(id=use.id).values(changes))
+        with self._write(durable=changes["state"] == "running") as session:
+            session.execute(_CHANGE_USE, {"key": use.id, **changes})
         vars(use).update(changes)
 
     def finish(self, use: ToolUse, **changes: Any) -> None:
         """Needs no lease: what a tool has done is worth keeping, whoever holds the conversation by now."""
-        with self._database.write() as session:
-            session.execute(update(ToolUseRow).filter_by(id=use.id, state="running").values(changes))
+        with self._database.write(durable=False) as session:
+            session.execute(_CHANGE_IF_RUNNING, {"key": use.id, **changes})
         vars(use).update(changes)
 
     def _note_answer(self, session: Session, completion: Completion) -> None:
         tokens = completion.usage.model_dump(include={"input_tokens", "output_tokens"})
-        answered = update(ModelRequestRow).filter_by(id=self._request_id)
-        session.execute(answered.values(answer=as_stored(completion.message), **tokens))
+        # SQLite may have given the id of a deleted conversation's request to another's.
+        ours = {"key": self._request_id, "within": self._key}
+        session.execute(_CHANGE_REQUEST, {**ours, "answer": as_stored(completion.message), **tokens})
 
-    def _add(self, session: Session, message: Message, uses: list[ToolUseRow]) -> None:
-        row = message_row(session, self._key, self._turn, message)
-        row.tool_uses = uses
-        session.add(row)
-        session.flush()
-        self.current += entries_of(session, [row])
+    def _add(self, session: Session, message: Message, uses: Sequence[dict[str, str]]) -> None:
+        row = self._row_of(message)
+        message_id, created_at = session.execute(_ADD_MESSAGE, row).one()
+        added = [session.execute(_ADD_USE, {"message_id": message_id, **use}).one() for use in uses]
+        self.current.append(Entry.model_validate(row | {"tool_uses": added, "created_at": created_at}))
+
+    def _row_of(self, message: Message, *, interrupted: bool = False) -> dict[str, Any]:
+        place = {"conversation_id": self._key, "turn": self._turn, "interrupted": interrupted}
+        return place | message_columns(message)
 
     def _save_draft(self, session: Session) -> None:
         """Needs no lease, as its row is there already."""
         if self._draft_id and self._saved < len(self._words):
             draft, self._saved = self.draft, len(self._words)
-            row = update(MessageRow).filter_by(id=self._draft_id, conversation_id=self._key, interrupted=True)
-            session.execute(row.values(message=as_stored(draft), text_folded=draft.text.casefold()))
+            row = update(_messages).filter_by(id=self._draft_id, conversation_id=self._key, interrupted=True)
+            session.execute(row, message_columns(draft))
 
     @contextmanager
-    def _write(self) -> Iterator[Session]:
-        with self._database.write() as session:
-            renewed = self._ours.values(lease_until=now() + LEASE, updated_at=now())
-            if session.scalar(renewed.returning(ConversationRow.id)) is None:
+    def _write(self, *, durable: bool = False, **changes: object) -> Iterator[Session]:
+        """Renews the lease, and makes `changes` to the conversation."""
+        with self._database.write(durable=durable) as session:
+            renewed = {"lease_until": now() + LEASE, "updated_at": now(), **changes}
+            if session.scalar(_CHANGE_IF_HELD, self._ours | renewed) is None:
                 raise LeaseLostError
             yield session
 
@@ -322,87 +244,19 @@ class Journal:
                         on_lost()
                         return
                 if self._saved < len(self._words) or time.monotonic() - renewed_at >= renewal_seconds:
-                    with self._lock, self._write() as session:
-                        self._save_draft(session)
+                    with self._lock:
+                        if self._ended.is_set():
+                            return
+                        with self._write() as session:
+                            self._save_draft(session)
                     renewed_at = time.monotonic()
 
 
-def _remembered(session: Session, row: ConversationRow) -> list[Entry]:
-    """The latest messages and the caller's system messages, without the attempts that were made again."""
-    messages = select(MessageRow).filter_by(conversation_id=row.id)
-    found = session.scalars(messages.order_by(MessageRow.id.desc()).limit(MAX_REMEMBERED_MESSAGES)).all()[
-        ::-1
-    ]
-    if len(found) == MAX_REMEMBERED_MESSAGES:
-        is_system = MessageRow.message["role"].as_string() == "system"
-        older = messages.filter_by(turn=0).where(MessageRow.id < found[0].id, is_system)
-        found = [*session.scalars(older.order_by(MessageRow.id)), *found]
-    kept = [
-        one
-        for one, following in zip_longest(found, found[1:])
-        if not (one.interrupted and following and following.turn == one.turn)
-    ]
-    return entries_of(session, kept)
-
-
-def _given_row(
-    session: Session, conversation_key: int, turn: int, message: Message, options: ChatOptions
-) -> MessageRow:
-    """Who wrote the history that a caller brings along is not known."""
-    said, context = Message(role=message.role, content=message.content), options.context
-    author = context.username or (options.caller.name if options.source == "chat" else None)
-    row = message_row(session, conversation_key, turn, said, author if turn else None)
-    row.attachments = [attachment_row(file, options.caller, context) for file in files_of(message)]
-    return row
-
-
-def _locked(session: Session, conversation_id: str) -> ConversationRow | None:
-    return session.scalar(select(ConversationRow).filter_by(public_id=conversation_id).with_for_update())
-
-
-def _refuse_if_held(row: ConversationRow) -> None:
-    if is_held(row):
-        raise ConflictError("The persona is still answering in this conversation. Try again when it is done.")
-
-
-def _close_turn(session: Session, row: ConversationRow) -> None:
-    """The conversation goes on to its next turn. What went wrong in this one stays with it."""
-    ending = described(row).ending
-    if ending.notice:
-        session.add(EndingRow(conversation_id=row.id, turn=row.turn, **dict(ending)))
-    if row.status != "done":
-        _close_open_calls(session, row.id, row.turn)
-
-
-def _close_open_calls(session: Session, conversation_key: int, turn: int) -> None:
-    """Providers refuse a history in which a call has no result."""
-    messages = select(MessageRow.id).filter_by(conversation_id=conversation_key, turn=turn)
-    open_calls = update(ToolUseRow).where(ToolUseRow.message_id.in_(messages), ToolUseRow.result.is_(None))
-    for old, (state, result) in _LEFT_BEHIND.items():
-        session.execute(open_calls.filter_by(state=old).values(state=state, result=result))
-
-
-def _note_decision(
-    session: Session, row: ConversationRow, decision: Decision, at_hand: Container[str]
-) -> None:
-    uses = session.scalars(select(ToolUseRow).join(MessageRow).where(MessageRow.conversation_id == row.id))
-    use = next((use for use in uses if use.id == decision.use_id), None)
-    if use is None:
-        raise NotFoundError(f"The conversation has no tool call {decision.use_id}.")
-    if use.state != "waiting":
-        raise ConflictError(f"The call of {use.tool_name} is not waiting for approval any more.")
-    # An admin may decline any call, but does not agree in someone else's place.
-    if decision.role != use.approver and (decision.approved or decision.role == "asker"):
-        awaited = "an admin" if use.approver == "admin" else "the person who asked"
-        raise ConflictError(f"The call of {use.tool_name} waits for the approval of {awaited}.")
-    if decision.approved and use.tool_name not in at_hand:
-        raise ConflictError(f"{use.tool_name} cannot run from here: it is disabled, detached or not stored.")
-    use.state, use.decided_by = "approved" if decision.approved else "declined", decision.by
-    use.approver = decision.role
-
-
-def _note_caller(row: ConversationRow, options: ChatOptions) -> None:
-    context, row.caller = options.context, options.caller.model_dump(mode="json")
-    row.context = as_stored(context)
-    row.username = context.username
-    row.post_id, row.topic_id, row.channel_id = context.post_id, context.topic_id, context.channel_id
+def _use_of(call: ToolCall, tool: ToolSignature | None) -> dict[str, str]:
+    return {
+        "call_id": call.id,
+        "tool_name": tool.tool_name if tool else call.name,
+        "arguments": call.arguments,
+        "summary": (tool.summary or tool.name) if tool else "",
+        "state": "pending",
+    }

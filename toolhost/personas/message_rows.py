@@ -1,43 +1,29 @@
 """Messages as they are stored. An image stands apart, where the requests that repeat it find it too."""
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 from pydantic import BaseModel
 from sqlalchemy.orm import Session
 
-from toolhost.db.chunks import LONG_BASE64, load_texts, store_text
+from toolhost.db.chunks import LONG_BASE64, load_texts
 from toolhost.db.conversations import MessageRow
 from toolhost.models.messages import Message
 from toolhost.personas.transcript import Entry
 from toolhost.text import storable
 
 
-def message_row(
-    session: Session, conversation_key: int, turn: int, message: Message, author: str | None = None
-) -> MessageRow:
+def message_columns(message: Message, store_image: Callable[[str], bytes] | None = None) -> dict[str, Any]:
     stored = as_stored(message)
     for image in _images(stored):
-        if len(image["base64"]) >= LONG_BASE64:
-            image["chunk"] = store_text(session, conversation_key, image.pop("base64")).hex()
-    return MessageRow(
-        conversation_id=conversation_key,
-        turn=turn,
-        message=stored,
-        text_folded=message.text.casefold(),
-        author=author,
-        author_folded=author and author.casefold(),
-        interrupted=False,
-        tool_uses=[],
-        attachments=[],
-    )
+        if store_image and len(image["base64"]) >= LONG_BASE64:
+            image["chunk"] = store_image(image.pop("base64")).hex()
+    return {"message": stored, "text_folded": message.text.casefold()}
 
 
-def entries_of(session: Session, rows: Sequence[MessageRow]) -> list[Entry]:
-    """`rows` are of one conversation."""
-    apart = image_chunks(row.message for row in rows)
-    images = load_texts(session, rows[0].conversation_id, apart) if apart else {}
+def entries_of(session: Session, scope: int, rows: Sequence[MessageRow]) -> list[Entry]:
+    images = load_texts(session, scope, set(image_chunks(row.message for row in rows)))
 
     def whole(part: Any) -> Any:
         is_apart = isinstance(part, dict) and "chunk" in part
@@ -52,8 +38,8 @@ def entries_of(session: Session, rows: Sequence[MessageRow]) -> list[Entry]:
     return [entry(row) for row in rows]
 
 
-def image_chunks(messages: Iterable[dict[str, Any]]) -> set[bytes]:
-    return {bytes.fromhex(image["chunk"]) for one in messages for image in _images(one) if "chunk" in image}
+def image_chunks(messages: Iterable[dict[str, Any]]) -> list[bytes]:
+    return [bytes.fromhex(image["chunk"]) for one in messages for image in _images(one) if "chunk" in image]
 
 
 def as_stored(value: BaseModel) -> Any:

@@ -4,9 +4,10 @@ from collections.abc import Callable
 from typing import Any, Literal
 
 from pydantic_core import from_json, to_json
-from sqlalchemy import insert, select
+from sqlalchemy import bindparam, insert, select
 
-from toolhost.db.chunks import load_texts, store_text
+from toolhost.db.base import table_of
+from toolhost.db.chunks import Texts, load_texts
 from toolhost.db.conversations import ConversationRow
 from toolhost.db.database import Database
 from toolhost.db.runs import RunRow
@@ -16,7 +17,11 @@ from toolhost.tools.run import Recording, Run
 RunOutcome = Literal["ok", "returned_error", "error"]
 """A returned `{error: …}` is ordinary output to the caller, but an admin looks for it."""
 
-_INSERT = insert(RunRow.__table__)  # type: ignore[arg-type]
+_INSERT = insert(table_of(RunRow))
+_conversations = table_of(ConversationRow).c
+_LOCK_CONVERSATION = (
+    select(_conversations.id, _conversations.scope).filter_by(public_id=bindparam("id")).with_for_update()
+)
 
 
 def outcome_of(run: Run) -> RunOutcome:
@@ -58,32 +63,32 @@ class RunLog:
             self._database.first_row(_INSERT, row)
 
     def _record_in_conversation(self, run: Run, row: dict[str, Any]) -> None:
-        held = select(ConversationRow.id).filter_by(public_id=run.conversation_id).with_for_update()
-        with self._database.write() as session:
+        with self._database.write(durable=False) as session:
             # A conversation that was deleted during the run must leave no copy.
-            if (key := session.scalar(held)) is None:
+            if (held := session.execute(_LOCK_CONVERSATION, {"id": run.conversation_id}).first()) is None:
                 return
             if run.recording:
                 recording = run.recording.model_dump()
                 if messages := recording["context"].get("messages"):
-                    row["messages_chunk"] = store_text(session, key, to_json(messages).decode())
+                    texts = Texts(self._database, session, held.scope)
+                    row["messages_chunk"] = texts.store(held.id, to_json(messages).decode())
                     _replace_messages(recording, messages, None)
                 row["recording"] = to_json(recording)
             session.execute(_INSERT, row)
 
     def get(self, run_id: str) -> Run:
         """With its recording."""
-        query = select(RunRow, ConversationRow.id).outerjoin(ConversationRow).where(RunRow.id == run_id)
+        query = select(RunRow, ConversationRow.scope).outerjoin(ConversationRow).where(RunRow.id == run_id)
         with self._database.read() as session:
             if (found := session.execute(query).first()) is None:
                 raise NotFoundError(f"There is no run {run_id!r}.")
-            row, key = found
+            row, scope = found
             run = Run.model_validate_json(row.run)
             run.conversation_id = row.conversation_id
             if row.recording:
                 recording = from_json(row.recording)
                 if root := row.messages_chunk:
-                    _replace_messages(recording, None, from_json(load_texts(session, key, [root])[root]))
+                    _replace_messages(recording, None, from_json(load_texts(session, scope, [root])[root]))
                 run.recording = Recording.model_validate(recording)
         return run
 

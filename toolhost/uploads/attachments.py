@@ -13,8 +13,9 @@ from sqlalchemy import Select, delete, select
 from toolhost.accounts.caller import Caller
 from toolhost.context import AttachedFile, Attachment, Context
 from toolhost.db.base import is_id
-from toolhost.db.conversations import AttachmentRow, ConversationRow, MessageRow
+from toolhost.db.conversations import AttachmentRow, ConversationRow, HistorySpanRow, MessageRow
 from toolhost.db.database import Database
+from toolhost.db.histories import IS_IN_SPAN
 from toolhost.errors import NotFoundError, UnavailableError
 from toolhost.uploads.files import WAIT_SECONDS, FileStore
 from toolhost.uploads.new_file import NewFile
@@ -96,9 +97,10 @@ class Attachments:
 
     def of_conversation(self, conversation_id: str, context: Context) -> list[AttachedFile]:
         """The latest that are not another user's, oldest first."""
-        latest = _in_conversation(conversation_id).order_by(AttachmentRow.key.desc()).limit(MAX_FILES)
         with self._database.read() as session:
-            rows = {row.id: row for row in reversed(session.scalars(latest).all())}
+            queries = (query.limit(MAX_FILES) for query in _latest_in(conversation_id))
+            latest = [row for query in queries for row in session.scalars(query)][:MAX_FILES]
+        rows = {row.id: row for row in reversed(latest)}
         return [self._opened(row) for row in rows.values() if may_read(row.user_id, row.username, context)]
 
     def find(self, file_id: int, caller: Caller, context: Context) -> AttachedFile | None:
@@ -120,12 +122,10 @@ class Attachments:
     def get(self, conversation_id: str, file_id: int) -> AttachedFile:
         """For whoever may read that conversation."""
         with self._database.read() as session:
-            row = session.scalar(
-                _in_conversation(conversation_id).where(AttachmentRow.id == file_id).limit(1)
-            )
-        if row is None:
-            raise NotFoundError(f"The conversation has no file {file_id}.")
-        return self._opened(row)
+            for query in _latest_in(conversation_id):
+                if row := session.scalar(query.where(AttachmentRow.id == file_id).limit(1)):
+                    return self._opened(row)
+        raise NotFoundError(f"The conversation has no file {file_id}.")
 
     def drop_orphans(self) -> None:
         """Removes the files of deleted messages, but for those that another message or an upload holds."""
@@ -154,5 +154,14 @@ class Attachments:
             time.sleep(_POLL_SECONDS)
 
 
-def _in_conversation(conversation_id: str) -> Select[AttachmentRow]:
-    return select(AttachmentRow).join(MessageRow).join(ConversationRow).filter_by(public_id=conversation_id)
+def _latest_in(conversation_id: str) -> list[Select[AttachmentRow]]:
+    """Of its own messages, and then of the history that its caller brought along."""
+    attached = select(AttachmentRow).join(MessageRow)
+    own = attached.join(ConversationRow)
+    brought = attached.join(HistorySpanRow, IS_IN_SPAN).join(
+        ConversationRow, ConversationRow.id == HistorySpanRow.conversation_id
+    )
+    return [
+        query.where(ConversationRow.public_id == conversation_id).order_by(AttachmentRow.key.desc())
+        for query in (own, brought.order_by(HistorySpanRow.id.desc(), MessageRow.position.desc()))
+    ]
