@@ -24,6 +24,8 @@ class MysqlServer:
         shared = ["--no-defaults", f"--datadir={self._folder}/data", *(["--user=root"] * (os.geteuid() == 0))]
         if b"MariaDB" in subprocess.check_output([server, "--version"]):
             install = [program("mariadb-install-db"), *shared, "--auth-root-authentication-method=normal"]
+            # Its anonymous user would be matched before those that tests make.
+            install.append("--skip-test-db")
         else:
             install = [server, *shared, "--initialize-insecure"]
         subprocess.run(install, capture_output=True, check=True)

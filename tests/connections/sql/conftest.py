@@ -1,5 +1,6 @@
 import os
 from contextlib import ExitStack
+from uuid import uuid4
 
 import pytest
 from sqlalchemy import NullPool, create_engine, make_url
@@ -12,32 +13,41 @@ from toolhost.connections.sql.spec import SqlSpec
 from toolhost.tools.run import RunOptions
 from toolhost.tools.spec import Tool
 
+PASSWORD = "owners-password"
 DRIVERS = {"sqlite": "sqlite", "postgresql": "postgresql+psycopg", "mysql": "mysql+pymysql"}
 
 
-class Shop:
-    """A database with a table of orders, and the connection `shop` that leads to it."""
+def execute(url, text):
+    engine = create_engine(url.set(drivername=DRIVERS[url.get_backend_name()]), poolclass=NullPool)
+    with engine.begin() as connection:
+        result = connection.execution_options(no_parameters=True).exec_driver_sql(text)
+        return result.scalars().all() if result.returns_rows else None
 
-    def __init__(self, host, url):
-        self.host, self.url = host, make_url(url)
+
+class Shop:
+    """A database with a table of orders, and the connection `shop` that leads to it as its owner."""
+
+    def __init__(self, host, url, admin_url=None):
+        self.host, self.url, self.admin_url = host, make_url(url), make_url(admin_url or url)
         self.backend = self.url.get_backend_name()
-        self._engine = create_engine(self.url.set(drivername=DRIVERS[self.backend]), poolclass=NullPool)
         self.direct("CREATE TABLE orders (id integer PRIMARY KEY, item varchar(100))")
         self.direct("INSERT INTO orders VALUES (1, 'lamp'), (2, 'desk'), (3, 'chair')")
         self.point_at(url)
         self.connection = host.services.connection_store.save(SqlSpec(name="shop", secret="shop_url"))
 
     def point_at(self, url):
-        self.host.services.vault.set("shop_url", str(url))
+        self.host.services.vault.set("shop_url", url if isinstance(url, str) else url.render_as_string(False))
 
     def set(self, **settings):
         spec = self.connection.spec.model_copy(update=settings)
         self.connection = self.host.services.connection_store.save(spec, self.connection.id)
 
     def direct(self, text):
-        with self._engine.begin() as connection:
-            result = connection.execution_options(no_parameters=True).exec_driver_sql(text)
-            return result.scalars().all() if result.returns_rows else None
+        return execute(self.url, text)
+
+    def as_admin(self, *texts):
+        for text in texts:
+            execute(self.admin_url, text)
 
     @property
     def items(self):
@@ -101,14 +111,24 @@ def sqlite(host, tmp_path):
 
 @pytest.fixture
 def postgresql(host, postgresql_url):
+    """Roles whose names begin with the owner's are dropped with it."""
+    server, owner = make_url(postgresql_url), f"owner_{uuid4().hex[:12]}"
     with new_database(postgresql_url) as url:
-        yield Shop(host, url)
+        admin_url = make_url(url)
+        execute(server, f"CREATE USER {owner} PASSWORD '{PASSWORD}'")
+        execute(server, f"ALTER DATABASE {admin_url.database} OWNER TO {owner}")
+        yield Shop(host, admin_url.set(username=owner, password=PASSWORD), admin_url)
+    for role in execute(server, f"SELECT rolname FROM pg_roles WHERE starts_with(rolname, '{owner}')"):
+        execute(server, f"DROP ROLE {role}")
 
 
 @pytest.fixture
 def mysql(host, mysql_server):
     with mysql_server.new_database() as url:
-        yield Shop(host, url)
+        admin_url, owner = make_url(url), f"owner_{uuid4().hex[:12]}"
+        execute(admin_url, f"CREATE USER {owner} IDENTIFIED BY '{PASSWORD}'")
+        execute(admin_url, f"GRANT ALL ON {admin_url.database}.* TO {owner}")
+        yield Shop(host, admin_url.set(username=owner, password=PASSWORD), admin_url)
 
 
 @pytest.fixture(

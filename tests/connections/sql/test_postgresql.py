@@ -129,7 +129,8 @@ def test_a_query_that_ignores_its_cancellation_ends_all_the_same(postgresql):
 
 
 def test_a_toolhost_database_is_refused(postgresql, tmp_path):
-    with closing(Database(Settings.load(home=tmp_path, database_url=str(postgresql.url)))) as database:
+    url = postgresql.admin_url.render_as_string(hide_password=False)
+    with closing(Database(Settings.load(home=tmp_path, database_url=url))) as database:
         migrate(database)
     assert "toolhost's own database" in postgresql.error("SELECT * FROM secrets").message
 
@@ -153,13 +154,3 @@ def test_a_server_that_never_answers_costs_one_failed_query(sqlite):
     with socket.create_server(("127.0.0.1", 0)) as silent:
         sqlite.point_at(f"postgresql://sam@127.0.0.1:{silent.getsockname()[1]}/x")
         assert sqlite.error("SELECT 1").kind == "connection"
-
-
-def test_a_superusers_read_only_query_does_not_reach_the_server(postgresql, tmp_path):
-    for call in ("pg_read_file('PG_VERSION')", "pg_ls_dir('.')", f"lo_export(1, '{tmp_path}/out')"):
-        assert "permission denied for function" in postgresql.error(f"SELECT {call}").message
-
-
-def test_a_superuser_is_never_given_fewer_rows_in_silence(postgresql):
-    postgresql.direct("ALTER TABLE orders ENABLE ROW LEVEL SECURITY")
-    assert "row-level security" in postgresql.error("SELECT * FROM orders").message

@@ -75,10 +75,26 @@ def test_a_second_statement_is_refused(shop, writable):
     for text in (
         "SELECT 1; DELETE FROM orders",
         "SELECT 1; COMMIT; DELETE FROM orders",
-        "COMMIT; DROP TABLE orders",
+        "CREATE TABLE t (a int); DROP TABLE orders",
     ):
-        assert shop.error(text).kind == "sql"
+        error = shop.error(text)
+        assert (error.kind, "one statement, and this text has several" in error.message) == ("sql", True)
+    assert shop.row("SELECT ';' AS mark; -- a comment; and more") == {"mark": ";"}
+    # With END, it could be one statement with a body, so the database decides.
+    assert shop.error("EXPLAIN SELECT CASE WHEN true THEN 1 END; DELETE FROM orders").kind == "sql"
     assert shop.items == ALL
+
+
+def test_a_statement_with_a_body_is_one(shop):
+    shop.set(writable=True)
+    head = {
+        "sqlite": "TRIGGER tidy AFTER INSERT ON orders BEGIN",
+        "postgresql": "PROCEDURE tidy() BEGIN ATOMIC",
+        "mysql": "PROCEDURE tidy() BEGIN",
+    }[shop.backend]
+    shop.query(f"CREATE {head} DELETE FROM orders WHERE id = 1; DELETE FROM orders WHERE id > 2; END")
+    shop.query("INSERT INTO orders VALUES (4, 'new')" if shop.backend == "sqlite" else "CALL tidy()")
+    assert shop.items == ["desk"]
 
 
 def test_a_write_that_fails_changes_nothing(shop):
@@ -173,7 +189,6 @@ def test_the_test_button_and_the_list_of_tables(shop):
     shop.direct("CREATE VIEW items AS SELECT item FROM orders")
     tested = connections.test(shop.connection)
     assert (tested.ok, "Tools can only read" in tested.message) == (True, True)
-    assert ("administrator" in tested.message) == (shop.backend != "sqlite")
     tables = connections.sql.tables(shop.connection).tables
     listed = {table.name: [column.name for column in table.columns] for table in tables}
     assert listed == {"items": ["item"], "orders": ["id", "item"]}

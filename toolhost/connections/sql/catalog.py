@@ -41,12 +41,7 @@ COLUMNS: dict[Backend, str] = {
         ORDER BY table_name, ordinal_position""",
 }
 SERVER: dict[Backend, str] = {
-    "sqlite": "SELECT 'SQLite ' || sqlite_version() AS product, 0 AS is_admin",
-    "postgresql": """
-        SELECT 'PostgreSQL ' || current_setting('server_version') AS product,
-            (SELECT rolsuper FROM pg_roles WHERE rolname = session_user) AS is_admin""",
-    "mysql": """
-        SELECT CONCAT('MySQL ', VERSION()) AS product, COUNT(*) AS is_admin
-        FROM information_schema.user_privileges WHERE privilege_type IN ('SUPER', 'FILE')
-            AND REPLACE(grantee, '''', '') = CURRENT_USER()""",
+    "sqlite": "SELECT 'SQLite ' || sqlite_version() AS product",
+    "postgresql": "SELECT 'PostgreSQL ' || current_setting('server_version') AS product",
+    "mysql": "SELECT CONCAT('MySQL ', VERSION()) AS product",
 }

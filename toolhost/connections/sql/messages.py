@@ -22,6 +22,7 @@ class Address:
     options: Mapping[str, Any] = field(repr=False)
     """For the driver's `connect`."""
     credentials: tuple[str, ...] = field(default=(), repr=False)
+    writable: bool = False
 
 
 @dataclass(frozen=True)

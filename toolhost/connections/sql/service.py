@@ -1,5 +1,6 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from itertools import groupby
 
 from toolhost.connections.sql import catalog
@@ -38,7 +39,9 @@ class SqlConnections:
         """Waits that long for a turn."""
         spec = sql_spec(connection)
         address = address_of(self._vault.value(spec.secret), self._settings, self._database.url)
-        worker = self._pool.take(connection.id, address, spec.pool_size, seconds)
+        worker = self._pool.take(
+            connection.id, replace(address, writable=spec.writable), spec.pool_size, seconds
+        )
         try:
             yield worker
         finally:
@@ -55,11 +58,7 @@ class SqlConnections:
     def test(self, connection: Connection) -> str:
         (server,) = self._look_up(connection, catalog.SERVER).rows
         access = "Tools can read and write." if sql_spec(connection).writable else "Tools can only read."
-        advice = (
-            " Its user is an administrator, so a query can read the server's files and end other sessions. "
-            "Give it a user that has only the rights that its tools need."
-        )
-        return f"Connected to {server['product']}. {access}{advice if server['is_admin'] else ''}"
+        return f"Connected to {server['product']}. {access}"
 
     def _look_up(self, connection: Connection, texts: dict[Backend, str]) -> Result:
         seconds = sql_spec(connection).timeout

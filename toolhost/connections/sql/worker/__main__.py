@@ -11,6 +11,7 @@ from multiprocessing.connection import Connection
 from typing import Protocol
 
 from toolhost.connections.sql.messages import GRACE_SECONDS, Address, Query, Result, too_large
+from toolhost.connections.sql.worker.rights import TooManyRightsError
 from toolhost.connections.sql.worker.statement import Statement, statement_of
 from toolhost.errors import ConnectionFailedError, ToolhostError
 
@@ -51,6 +52,8 @@ def serve(pipe: Connection) -> None:
 def _answer(driver: Driver, address: Address, query: Query) -> Result | ToolhostError:
     try:
         return driver.run(statement_of(query, address.backend), query)
+    except TooManyRightsError as error:
+        return error.explained(address)
     except ConnectionFailedError as error:
         return ConnectionFailedError(_without(address.credentials, str(error)))
     except ToolhostError as error:

@@ -13,6 +13,7 @@ from pymysql.converters import conversions
 from pymysql.cursors import SSCursor
 
 from toolhost.connections.sql.messages import Query, Result, read_only
+from toolhost.connections.sql.worker.rights import TooManyRightsError, check_mysql_user
 from toolhost.connections.sql.worker.rows import Rows, exact, exact_json
 from toolhost.connections.sql.worker.statement import CHANGING, Statement
 from toolhost.errors import ConnectionFailedError, SqlError, ToolhostError
@@ -75,10 +76,10 @@ class Driver:
                 cursor.execute("SHOW WARNINGS")
                 is_undone = all(code != _INCOMPLETE_ROLLBACK for _, code, _ in cursor)
         self.close()
-        with suppress(pymysql.Error, OSError):
+        with suppress(pymysql.Error, OSError, TooManyRightsError):
             # A new object would load the system's certificates again.
             connection.connect()
-            self._connection = connection
+            self._connection = _checked(connection)
         return is_undone
 
     def close(self) -> None:
@@ -92,7 +93,7 @@ class Driver:
                 self._connection.ping(reconnect=False)
             except pymysql.Error:
                 self.close()
-        connection = self._connection = self._connection or self._connect()
+        connection = self._connection = self._connection or _checked(self._connect())
         with connection.cursor() as cursor:
             cursor.execute("SET SESSION sql_select_limit = %s", [query.max_rows + 1])
             if query.mode == "read":
@@ -141,6 +142,16 @@ class Driver:
         is_killed.set()
         with suppress(pymysql.Error, OSError), closing(self._connect()) as other, other.cursor() as cursor:
             cursor.execute("KILL QUERY %s", [thread_id])
+
+
+def _checked(connection: "pymysql.Connection[Any]") -> "pymysql.Connection[Any]":
+    try:
+        with connection.cursor() as cursor:
+            check_mysql_user(cursor)
+    except BaseException:
+        connection.close()
+        raise
+    return connection
 
 
 def _message(error: Exception) -> str:

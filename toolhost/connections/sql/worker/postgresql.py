@@ -16,6 +16,7 @@ from psycopg.types.numeric import Int4
 from psycopg.types.string import TextLoader
 
 from toolhost.connections.sql.messages import OWN_TABLES, Query, Result, own_database, read_only, too_large
+from toolhost.connections.sql.worker.rights import check_postgresql_user
 from toolhost.connections.sql.worker.rows import Rows, exact_json
 from toolhost.connections.sql.worker.statement import CHANGING, READING, Statement
 from toolhost.errors import ConnectionFailedError, SqlError, ToolhostError
@@ -34,11 +35,6 @@ _SETTINGS = (
 )
 _WATCH_CLIENT = "SET LOCAL client_connection_check_interval = 500"
 """Ends a query that catches its own cancellation, once this process is gone."""
-_IS_SUPERUSER = (
-    "SELECT 1 WHERE current_setting('is_superuser') = 'on' AND to_regrole('pg_read_all_data') IS NOT NULL"
-)
-_AS_READER = "SET LOCAL ROLE pg_read_all_data; SET LOCAL row_security = off; "
-"""A read-only transaction leaves a superuser the server's files. Where a policy would hide rows, it fails."""
 
 
 class _IsoLoader(Loader):
@@ -52,7 +48,6 @@ class Driver:
         self._options = options
         self._connection: psycopg.Connection | None = None
         self._settings = _SETTINGS
-        self._as_reader = ""
 
     def run(self, statement: Statement, query: Query) -> Result:
         try:
@@ -98,7 +93,7 @@ class Driver:
         settings = self._settings.format(ms=math.ceil(query.seconds * 1000))
         if query.mode == "read":
             # After its first query, a transaction can no longer be made writable.
-            connection.execute(f"BEGIN READ ONLY; {settings}; {self._as_reader}SELECT 1")
+            connection.execute(f"BEGIN READ ONLY; {settings}; SELECT 1")
         elif query.mode == "write":
             connection.execute(f"BEGIN; {settings}")
         else:
@@ -115,10 +110,13 @@ class Driver:
         )
         connection = self._connection = psycopg.connect(conninfo, autocommit=True, prepare_threshold=None)
         tables = "SELECT DISTINCT relname FROM pg_catalog.pg_class WHERE relname = ANY(%s)"
-        if connection.execute(tables, [list(OWN_TABLES)]).rowcount == len(OWN_TABLES):
+        try:
+            if connection.execute(tables, [list(OWN_TABLES)]).rowcount == len(OWN_TABLES):
+                raise own_database()
+            check_postgresql_user(connection)
+        except BaseException:
             self.close()
-            raise own_database()
-        self._as_reader = _AS_READER if connection.execute(_IS_SUPERUSER).rowcount else ""
+            raise
         # Servers before version 14, and those on Windows, lack it.
         with suppress(psycopg.Error), connection.transaction():
             connection.execute(_WATCH_CLIENT)

@@ -41,6 +41,7 @@ _CODE = (
     rf"(?P<negated>NOT\s++)?IN\s*+(?:\(\s*+:(?P<list>{_NAME})\s*+\)|:(?P<bare_list>{_NAME}))",
     rf"(?<!\w):(?P<name>{_NAME})",
     r"(?P<word>\w[\w$]*+)",
+    "(?P<semicolon>;)",
 )
 _POSITIONAL: dict[Backend, str] = {"postgresql": r"\$\d", "sqlite": r"\?|[$@]\w", "mysql": r"\?"}
 _COMMENT_EDGE = re.compile(r"/\*|\*/")
@@ -70,6 +71,8 @@ class Statement:
     values: list[object]
     words: list[str]
     """Its keywords and names, in upper case."""
+    goes_on: bool
+    """Whether any of them follows a semicolon."""
 
     @property
     def command(self) -> str:
@@ -83,9 +86,13 @@ def statement_of(query: Query, backend: Backend) -> Statement:
     command = statement.command
     if command in _SESSION:
         raise SqlError(f"{command} is not available: each query is a transaction and a session of its own.")
+    # The database refuses it too, in obscure words. The body of a trigger or a procedure has semicolons.
+    has_body = command not in READING | CHANGING and {"END", "RULE"} & set(statement.words)
+    if statement.goes_on and not has_body:
+        raise SqlError("A query is one statement, and this text has several. Call sql.query once for each.")
     if command == "COPY" or (backend == "mysql" and {"OUTFILE", "DUMPFILE"} & set(statement.words)):
         raise SqlError("Copying to or from a file is not available. Use SELECT and INSERT.")
-    # The database guards its data. But a read-only transaction lets an administrator command the server.
+    # The database guards its data. But a read-only transaction allows commands such as NOTIFY and KILL.
     if query.mode == "read" and command not in _LEFT_TO_THE_DATABASE:
         raise read_only(f"{command[:40]} is not a query.")
     return statement
@@ -96,6 +103,7 @@ def bound(query: Query, backend: Backend) -> Statement:
         raise SqlError("The query has a NUL character.")
     pieces, values, words, end = [], list[object](), [], 0
     numbers: dict[str, int] = {}
+    has_ended = goes_on = False
 
     def value_of(name: str) -> object:
         if name not in query.params:
@@ -118,6 +126,10 @@ def bound(query: Query, backend: Backend) -> Statement:
     for token in _tokens(query.text, backend):
         if word := token["word"]:
             words.append(word.upper())
+            goes_on = has_ended
+            continue
+        if token["semicolon"]:
+            has_ended = bool(words)
             continue
         if token["positional"]:
             raise SqlError('Name each parameter, as in sql.query(alias, "… WHERE id = :id", {id: 7}).')
@@ -131,7 +143,7 @@ def bound(query: Query, backend: Backend) -> Statement:
             continue
         pieces += [query.text[end : token.start()], written]
         end = token.end()
-    return Statement("".join([*pieces, query.text[end:]]), values, words)
+    return Statement("".join([*pieces, query.text[end:]]), values, words, goes_on)
 
 
 def as_json(value: object) -> str:
