@@ -1,16 +1,19 @@
 """Tokens, from a provider whose answers the test chooses. test_real_provider.py has a real one."""
 
 import json
+import signal
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from threading import Event
+from threading import Event, current_thread
 from urllib.parse import parse_qs, urlsplit
 
 import jwt
 import pytest
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import ec, rsa
-from sqlalchemy import select
+from sqlalchemy import delete, select
 
 from tests.support.connections import KEY, Site
 from tests.support.waiting import wait_until
@@ -19,7 +22,9 @@ from toolhost import Toolhost
 from toolhost.accounts.caller import CLI
 from toolhost.admin import secrets
 from toolhost.connections import tokens
+from toolhost.db import leases
 from toolhost.db.connections import ConnectionTokenRow
+from toolhost.db.leases import LeaseRow
 from toolhost.errors import ConflictError, ConnectionFailedError, UnavailableError
 
 
@@ -31,8 +36,10 @@ class Provider:
         self.token_url, self.api = server.on("/token", self.token), server.on("/api", self.serve)
 
     def token(self, request):
+        # Before the request shows in `forms`, whereupon a test may choose the next answer.
+        chosen = self.answer
         self.forms.append({name: values[0] for name, values in parse_qs(request.body.decode()).items()})
-        answer = self.answer() if callable(self.answer) else self.answer
+        answer = chosen() if callable(chosen) else chosen
         if isinstance(answer, Reply):
             return answer
         self.issued += 1
@@ -177,22 +184,99 @@ def test_a_rotated_token_is_kept_when_the_run_has_stopped_waiting(user, provider
     assert len(provider.forms) == 2
 
 
-def test_a_rotated_token_is_kept_through_an_outage_of_the_database(user, provider, host, monkeypatch):
+@pytest.mark.parametrize("fault", [UnavailableError, ConflictError, RuntimeError])
+def test_a_rotated_token_is_kept_through_an_outage_of_the_database(user, provider, host, monkeypatch, fault):
     database, failures = host.services.database, []
     write = database.write
 
     @contextmanager
     def failing(**options):
-        if len(provider.forms) == 2 and len(failures) < 3:
+        if len(provider.forms) == 2 and len(failures) < 2 and current_thread().name == "toolhost-token":
             failures.append(1)
-            raise UnavailableError("The database is away.")
+            raise fault("The database is away.")
         with write(**options) as session:
             yield session
 
     monkeypatch.setattr(database, "write", failing)
     assert user.test().ok
     assert user.test().ok
-    assert (len(failures), provider.forms[-1]["refresh_token"]) == (3, "refresh-2")
+    assert (len(failures), provider.forms[-1]["refresh_token"]) == (2, "refresh-2")
+    assert spooled(host) == []
+
+
+def spooled(host):
+    return [file.read_bytes() for file in (host.settings.home / "renewed-tokens").iterdir()]
+
+
+def lapse_leases(host):
+    with host.services.database.write() as session:
+        session.execute(delete(LeaseRow))
+
+
+KILLED_BEFORE_THE_DATABASE = """
+import os, signal, sys
+from toolhost import Toolhost
+from toolhost.connections.tokens import Tokens
+
+Tokens._settle = lambda *_, **__: os.kill(os.getpid(), signal.SIGKILL)
+services = Toolhost().services
+services.connections.test(services.connection_store.get(sys.argv[1]))
+"""
+
+
+@pytest.mark.parametrize(("lifetime", "sent"), [(3600, ["refresh-1"]), (1e-6, ["refresh-1", "refresh-2"])])
+def test_a_rotated_token_outlasts_a_process_that_is_killed_before_the_database_has_it(
+    user, provider, host, monkeypatch, lifetime, sent
+):
+    connection = host.services.connection_store.get("shop")
+    provider.answer = {"expires_in": lifetime}
+    killed = subprocess.run([sys.executable, "-c", KILLED_BEFORE_THE_DATABASE, connection.name], check=False)
+    assert killed.returncode == -signal.SIGKILL
+    assert [b"refresh-2" in file for file in spooled(host)] == [False]
+
+    provider.answer = {}
+    lapse_leases(host)
+    monkeypatch.setattr(tokens, "_GRACE_SECONDS", 0)
+    assert user.get(provider.api).output == [200, str(len(sent) + 1)]
+    assert ([form["refresh_token"] for form in provider.forms[1:]], spooled(host)) == (sent, [])
+
+
+def test_a_data_folder_that_cannot_be_written_does_not_stop_a_renewal(user, provider, host):
+    (host.settings.home / "renewed-tokens").touch()
+    assert user.test().ok and user.test().ok
+    assert provider.forms[-1]["refresh_token"] == "refresh-2"
+
+
+def test_a_refusal_does_not_wipe_the_token_that_an_overtaken_node_stored(user, provider, host, monkeypatch):
+    monkeypatch.setattr(tokens, "_GRACE_SECONDS", 0)
+    monkeypatch.setattr(leases, "_RENEWALS", 0.001)
+    connection = host.services.connection_store.get("shop")
+    first, second = Event(), Event()
+    with Toolhost() as other, ThreadPoolExecutor(2) as threads:
+        provider.answer = lambda: first.wait(30) and {}
+        slow = threads.submit(user.test)
+        wait_until(lambda: len(provider.forms) == 2)
+        provider.answer = lambda: second.wait(30) and Reply({"error": "invalid_grant"}, 400)
+        lapse_leases(host)
+        overtaking = threads.submit(other.services.connections.test, connection)
+        wait_until(lambda: len(provider.forms) == 3)
+        first.set()
+        assert slow.result().ok
+        second.set()
+        assert overtaking.result().ok
+    assert user.get(provider.api).output == [200, "2"]
+
+
+def test_a_refresh_outlasts_the_time_for_a_request_and_the_closing_of_its_host(user, provider, host):
+    connection = host.services.connection_store.get("shop")
+    released = Event()
+    provider.answer = lambda: released.wait(30) and {}
+    with Toolhost(limits={"http_seconds": 0.05}) as hasty:
+        assert "got no token within 0.05 s" in hasty.services.connections.test(connection).message
+        wait_until(lambda: len(provider.forms) == 2)
+        released.set()
+    assert user.get(provider.api).output == [200, "2"]
+    assert len(provider.forms) == 2
 
 
 def test_a_late_refusal_of_the_old_grant_does_not_end_the_new_one(user, provider):

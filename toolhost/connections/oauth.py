@@ -25,6 +25,8 @@ from toolhost.errors import ConnectionFailedError
 from toolhost.text import clip, storable
 
 MAX_ANSWER_BYTES = 200_000
+REFRESH_SECONDS = 90
+"""No run waits that long. But a provider that is slow has often used the old token up already."""
 _ACCESS_TOKEN = re.compile(r"[\x21-\x7e]+")
 
 
@@ -102,7 +104,7 @@ class OAuthClient:
 
     def refreshed(self, token: Token | None) -> Token:
         assert token and token.refresh
-        with self._session(token.refresh) as session:
+        with self._session(token.refresh, least_seconds=REFRESH_SECONDS) as session:
             renewed = _token(session.refresh_token(self.token_url, token.refresh, self._resources))
         return renewed.model_copy(update={"refresh": renewed.refresh or token.refresh, "extra": token.extra})
 
@@ -115,9 +117,10 @@ class OAuthClient:
         return urlencode([pair for pair in self.params if pair[0] == "resource"])
 
     @contextmanager
-    def _session(self, *sent: str) -> Iterator[OAuth2Client]:
+    def _session(self, *sent: str, least_seconds: float = 0) -> Iterator[OAuth2Client]:
         """`sent` are credentials, which an error must not repeat."""
-        transport = _EgressTransport(self, [*sent, *filter(None, [self.client_secret])])
+        seconds = max(least_seconds, self.egress.request_seconds)
+        transport = _EgressTransport(self, [*sent, *filter(None, [self.client_secret])], seconds)
         with OAuth2Client(
             self.client_id,
             self.client_secret,
@@ -135,14 +138,15 @@ class OAuthClient:
 
 
 class _EgressTransport(httpx2.BaseTransport):
-    def __init__(self, client: OAuthClient, sent: Sequence[str]) -> None:
+    def __init__(self, client: OAuthClient, sent: Sequence[str], seconds: float) -> None:
         self.authority = Url.parse(client.token_url).authority
         self._client = client
         self._sent = sent
+        self._seconds = seconds
 
     def handle_request(self, request: httpx2.Request) -> httpx2.Response:
         egress, url, echoes = self._client.egress, Url.parse(str(request.url)), Echoes()
-        permit = Permit.for_host(self._client.private_hosts, egress.request_seconds, MAX_ANSWER_BYTES)
+        permit = Permit.for_host(self._client.private_hosts, self._seconds, MAX_ANSWER_BYTES)
         egress.refuse_plain_text(url, permit.private_hosts, listed=[url.authority] if url.port != 80 else [])
         headers = {name: value for name, value in request.headers.items() if name != "user-agent"}
         echoes.watch_for(*self._sent)

@@ -61,7 +61,7 @@ class Connections:
     def tokens(self) -> Tokens:
         from toolhost.connections.tokens import Tokens
 
-        return self._opened.enter_context(closing(Tokens(self._database, self._cipher)))
+        return self._opened.enter_context(closing(Tokens(self._database, self._cipher, self._settings.home)))
 
     @built_once
     def consents(self) -> Consents:

@@ -1,7 +1,7 @@
 """Tokens that all tools and nodes share, and that one caller at a time renews.
 
 A provider that rotates refresh tokens takes each only once. So a renewal holds a lease, runs in a thread that
-no run's end can stop, and stores what it was given before anyone uses it.
+no run's end can stop, and stores what it was given before anyone uses it: on disk, then in the database.
 """
 
 import json
@@ -11,15 +11,17 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import dataclass
 from hashlib import sha256
+from pathlib import Path
 from secrets import token_hex
 from threading import Event, Lock, Thread
 
 from pydantic import BaseModel, Field
-from sqlalchemy import delete, select, update
+from sqlalchemy import delete, select, text
 from sqlalchemy.orm import Session
 
 from toolhost.connections.spec import ConnectionSpec
 from toolhost.connections.store import Connection
+from toolhost.connections.token_spool import TokenSpool
 from toolhost.db.connections import SHARED, ConnectionRow, ConnectionTokenRow
 from toolhost.db.database import Database
 from toolhost.db.leases import Lease
@@ -33,6 +35,10 @@ _POLL_SECONDS = 0.05
 _EARLY_WAIT_SECONDS = 3
 _GRACE_SECONDS = 1
 _LAST_TRY_SECONDS = 20
+# PostgreSQL can be set up to answer a commit before it is on disk.
+_WAIT_FOR_DISK = text(
+    "SELECT set_config('synchronous_commit', 'on', true) WHERE current_setting('synchronous_commit') = 'off'"
+)
 
 
 class Token(BaseModel):
@@ -92,13 +98,15 @@ def basis_of(spec: ConnectionSpec, key: str = "") -> str:
 @dataclass(frozen=True)
 class _Claim:
     row_id: int
+    basis: str
     token: Token | None
 
 
 class Tokens:
-    def __init__(self, database: Database, cipher: Cipher) -> None:
+    def __init__(self, database: Database, cipher: Cipher, home: Path) -> None:
         self._database = database
         self._cipher = cipher
+        self._spool = TokenSpool(home, cipher)
         self._renewals: dict[tuple[object, ...], tuple[Future[Token], Thread]] = {}
         self._lock = Lock()
         self._closing = Event()
@@ -185,6 +193,10 @@ class Tokens:
         claim = self._claimed(grant, stale)
         if isinstance(claim, Token):
             return claim
+        if claim.token and (spooled := self._spool.get(claim.token.serial)):
+            token = Token.model_validate_json(spooled)
+            self._store(claim, token)
+            return token if token.is_valid else self._renewed(grant, token)
         needs_consent = grant.connection.spec.needs_consent
         with self._lease(claim.row_id).kept():
             try:
@@ -193,7 +205,8 @@ class Tokens:
                 token = grant.renew(claim.token).model_copy(update={"basis": grant.basis})
             except RefusedError as error:
                 if needs_consent and error.reason == "invalid_grant":
-                    self._settle(claim, None, value=None, refusal=str(error))
+                    if overtaking := self._settle(claim, None, value=None, refusal=str(error)):
+                        return overtaking
                     raise _not_connected(grant, str(error)) from None
                 # With a grant, anything else is about the client, and connecting again would not mend it.
                 self._settle(claim, None, refusal=None if needs_consent else str(error))
@@ -201,7 +214,9 @@ class Tokens:
             except Exception:
                 self._settle(claim, None)
                 raise
-            self._settle(claim, token, refusal=None)
+            if claim.token and token.refresh != claim.token.refresh:
+                self._spool.put(claim.token.serial, token.model_dump_json())
+            self._store(claim, token)
             return token
 
     def _claimed(self, grant: Grant, stale: Token | None) -> _Claim | Token:
@@ -226,43 +241,65 @@ class Tokens:
                     if not row.is_renewing or time.monotonic() > abandoned_since + _GRACE_SECONDS:
                         row.is_renewing = True
                         lease.take(session)
-                        return _Claim(row.id, token)
+                        return _Claim(row.id, grant.basis, token)
             self._closing.wait(_POLL_SECONDS)
         raise UnavailableError("toolhost is stopping.")
 
-    def _settle(self, claim: _Claim, token: Token | None, **changes: object) -> None:
-        """Ends a renewal. While the database is away, this holds the only copy of a rotated token."""
+    def _store(self, claim: _Claim, token: Token) -> None:
+        """A refresh token is offered to the database until that takes it, whatever is wrong there."""
         last_try = None
         while True:
             try:
-                with self._database.write() as session:
-                    if token:
-                        changes["value"] = self._sealed(session, token)
-                    row = update(ConnectionTokenRow).filter_by(id=claim.row_id)
-                    session.execute(row.values(is_renewing=False, **changes))
-                    self._lease(claim.row_id).release(session)
-                return
-            except UnavailableError:
-                if not (token and token.refresh):
+                self._settle(claim, token, refusal=None)
+                break
+            except Exception:
+                if not token.refresh:
                     raise
                 if self._closing.is_set():
                     last_try = last_try or time.monotonic() + _LAST_TRY_SECONDS
                     if time.monotonic() > last_try:
-                        logger.error("A connection's renewed token could not be stored before the stop.")
+                        logger.error(
+                            "A connection's renewed token did not reach the database before the stop."
+                        )
                         raise
                 time.sleep(4 * _POLL_SECONDS)
+        if claim.token:
+            self._spool.remove(claim.token.serial)
+
+    def _settle(self, claim: _Claim, token: Token | None, **changes: object) -> Token | None:
+        """Ends a renewal. If a node whose lease had lapsed stored a newer token meanwhile, gives that."""
+        with self._database.write() as session:
+            row = session.get(ConnectionTokenRow, claim.row_id, with_for_update=True)
+            self._lease(claim.row_id).release(session)
+            if row is None:
+                return None
+            row.is_renewing = False
+            stored = self._opened(session, row.value) if row.value else None
+            is_anothers = stored and stored.basis == claim.basis and not _is_same(stored, claim.token)
+            if stored and is_anothers and (token is None or stored.issued_at > token.issued_at):
+                return stored
+            if token:
+                row.value = self._sealed(session, token)
+            for name, value in changes.items():
+                setattr(row, name, value)
+            return None
 
     def _token_in(self, session: Session, row: ConnectionTokenRow | None, grant: Grant) -> Token | None:
         """Raises where only someone's consent can bring one."""
         if row and row.value:
-            token = Token.model_validate_json(self._cipher.decrypt(row.value, session))
+            token = self._opened(session, row.value)
             if token.basis == grant.basis:
                 return token.model_copy(update={"is_doubted": row.refusal is not None})
         if grant.connection.spec.needs_consent:
             raise _not_connected(grant, row.refusal if row else None)
         return None
 
+    def _opened(self, session: Session, value: bytes) -> Token:
+        return Token.model_validate_json(self._cipher.decrypt(value, session))
+
     def _sealed(self, session: Session, token: Token) -> bytes:
+        if not self._database.is_sqlite:
+            session.execute(_WAIT_FOR_DISK)
         return self._cipher.encrypt(token.model_dump_json().encode(), session)
 
     def _lease(self, row_id: int) -> Lease:

@@ -1,9 +1,7 @@
 """The bytes of uploads, each under its SHA-1, in a folder or an object store."""
 
 import hashlib
-import os
 import re
-import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -11,6 +9,7 @@ from pathlib import Path
 import fsspec
 from fsspec.implementations.local import LocalFileSystem
 
+from toolhost.disk import write_atomically
 from toolhost.errors import InvalidError, UnavailableError
 from toolhost.settings import Settings
 
@@ -33,7 +32,8 @@ class FileStore:
         path = self._path(hashlib.sha1(data).hexdigest())
         with _translated_errors("store the file"):
             if isinstance(self._system, LocalFileSystem):
-                _write_atomically(Path(path), data)
+                # fsspec's own transactions neither sync nor keep their temporary file on the same disk.
+                write_atomically(Path(path), data)
             else:
                 self._system.pipe_file(path, data, timeout=seconds)
 
@@ -68,31 +68,6 @@ class FileStore:
 
     def _path(self, sha1: str) -> str:
         return f"{self._root.rstrip('/')}/{sha1[:2]}/{sha1}"
-
-
-def _write_atomically(path: Path, data: bytes) -> None:
-    """fsspec's own transactions neither sync nor keep their temporary file on the same disk."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f"{uuid.uuid4().hex}.partial")
-    try:
-        with partial.open("wb") as file:
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(path)
-        # Or power loss could keep the record and lose the file's name.
-        for folder in path.parents[:2]:
-            _sync(folder)
-    finally:
-        partial.unlink(missing_ok=True)
-
-
-def _sync(folder: Path) -> None:
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
 
 
 @contextmanager
