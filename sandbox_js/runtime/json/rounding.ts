@@ -2,9 +2,9 @@
 
 export type Reviver = (this: unknown, key: string, value: unknown, context?: { source?: string }) => unknown;
 
-const LONG_INTEGER = /^-?\d{16,}$/;
+const LONG_INTEGER = /^-?\d{16,}(?=(?:\.0+)?$)/;
 // Quick, and wrong only about what stands inside a string.
-const CANDIDATE = /(?:^|[\s:,[])(-?\d{16,})(?![^\s,\]}])/g;
+const CANDIDATE = /(?:^|[\s:,[])(-?\d{16,})(?:\.0+)?(?![^\s,\]}])/g;
 const QUOTE_OR_ESCAPE = /\\.|"/g;
 
 /** Whether the number would be written with other digits than those that it was read from. */
@@ -38,8 +38,8 @@ export function firstRounded(json: string): string | undefined {
 export function watched(reviver: Reviver, onRounded: (digits: string) => void): Reviver {
   return function (key, value, context) {
     const kept = reviver.call(this, key, value, context);
-    const digits = typeof value === "number" ? context?.source : undefined;
-    if (digits && LONG_INTEGER.test(digits) && isRounded(digits)) {
+    const digits = typeof value === "number" ? context?.source?.match(LONG_INTEGER)?.[0] : undefined;
+    if (digits && isRounded(digits)) {
       const isFromRounded = typeof kept === "bigint" ? kept == value && `${kept}` !== digits : kept === value || kept === `${value}`;
       if (isFromRounded) onRounded(digits);
     }

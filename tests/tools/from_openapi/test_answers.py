@@ -1,5 +1,8 @@
 """What the generated scripts return."""
 
+from decimal import Decimal
+from random import Random
+
 import pytest
 
 from tests.support.openapi_files import file_of, make_tools
@@ -44,6 +47,41 @@ def answered(host, web_server):
 )
 def test_json_and_text_come_back_exactly(answered, body, content_type, output):
     assert answered(body, content_type) == output
+
+
+@pytest.mark.parametrize(
+    ("written", "output"),
+    [
+        (f"{ID}.0, -1.234567890123456789e18, 12345678901234567890E-1", [ID, -ID, ID]),
+        ("0.12345678901234567890, 12345678.123456789", ["0.12345678901234567890", "12345678.123456789"]),
+        ("1e400", ["1e400"]),
+        ("-1E-400, 1e999999999", ["-1E-400", "1e999999999"]),
+        (
+            "1.5000000000000000000, 1e30, 0.0e400, 0.30000000000000004, 5e-324",
+            [1.5, 1e30, 0, 0.1 + 0.2, 5e-324],
+        ),
+    ],
+)
+def test_no_number_is_rounded(answered, written, output):
+    assert answered(f"[{written}]", "application/json") == output
+
+
+def test_any_number_keeps_its_value(answered):
+    random = Random(12)
+
+    def digits():
+        return str(random.randrange(10 ** random.randint(1, 20))) + "0" * random.randrange(3)
+
+    def number():
+        fraction, exponent = f".{digits()}", f"e{random.randint(-30, 30) * random.choice([1, 1, 12])}"
+        return (
+            f"{random.choice([-1, 1]) * int(digits())}{random.choice(['', '.0', fraction])}"
+            + random.choice(["", exponent])
+        )
+
+    written = [number() for _ in range(500)]
+    output = answered(f"[{','.join(written)}]", "application/json")
+    assert [Decimal(str(one)) for one in output] == list(map(Decimal, written))
 
 
 @pytest.mark.parametrize(

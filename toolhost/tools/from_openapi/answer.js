@@ -23,12 +23,28 @@ async function resultOf(response) {
   return { error: "The API's answer is not valid JSON.", body: text.slice(0, 2000) };
 }
 
-// An id that a number would round becomes a BigInt, which the result has with all its digits.
 function parse(json) {
-  if (!/[\s:,[-]\d{16}|^\d{16}/.test(json)) return JSON.parse(json);
-  return JSON.parse(json, (key, value, { source }) =>
-    /^-?\d{16,}$/.test(source) && `${value}` !== source ? BigInt(source) : value,
-  );
+  const mayBeRounded = /(^|[\s:,[])-?([\d.]{16}|[\d.]+e[+-]?\d{3})/i.test(json);
+  if (!mayBeRounded) return JSON.parse(json);
+  return JSON.parse(json, (key, value, { source }) => (typeof value === "number" ? exact(value, source) : value));
+}
+
+// Where a number would round, an integer becomes a BigInt, which the result has with all its digits,
+// and anything else stays the text that the API wrote.
+function exact(value, source) {
+  if (`${value}` === source) return value;
+  if (/^-?\d{16,400}$/.test(source)) return BigInt(source);
+  const [digits, exponent] = decimal(source);
+  if (!digits || (Number.isFinite(value) && `${decimal(`${value}`)}` === `${[digits, exponent]}`)) return value;
+  const isInteger = exponent >= 0 && Number.isFinite(value);
+  return isInteger ? BigInt((value < 0 ? "-" : "") + digits + "0".repeat(exponent)) : source;
+}
+
+// "-1.50e3" gives ["15", 2].
+function decimal(text) {
+  const [, whole, fraction = "", exponent = 0] = text.match(/(\d+)(?:\.(\d+))?(?:e(.+))?/i);
+  const digits = (whole + fraction).match(/^\d*[1-9]/)?.[0] ?? "";
+  return [digits.replace(/^0+/, ""), Number(exponent) + whole.length - digits.length];
 }
 
 function parseLines(text) {
