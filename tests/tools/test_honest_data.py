@@ -1,6 +1,7 @@
 """Data that only looks like a credential reaches the result unchanged, and its run still replays."""
 
 import json
+from base64 import b64decode
 from pathlib import Path
 
 import pytest
@@ -44,6 +45,19 @@ def test_a_cookie_is_masked_in_its_header_and_not_in_the_data(replayable):
     assert run.output == json.loads(recorded["body"]) == data
     assert recorded["headers"]["set-cookie"] == "author_id=REDACTED"
     assert replayable(answer, f"{READ}.id", returns={"type": "integer"}).output == 48213377
+
+
+@pytest.mark.parametrize("send", ["http.get(url).body", "(await fetch(url)).text()"])
+@pytest.mark.parametrize("password", ["admin", "hunter2 or 3"])
+def test_the_password_in_a_urls_login_is_sent_but_not_kept(replayable, web_server, send, password):
+    body = f"""const url = params.url.replace("//", "//sam:{password}@");
+      console.log(url, new URL(url).href);
+      return {send}"""
+    run = replayable(Reply("Ask an administrator."), body)
+    login = web_server.requests[0].headers["Authorization"].removeprefix("Basic ")
+    assert (run.output, b64decode(login).decode()) == ("Ask an administrator.", f"sam:{password}")
+    assert run.recording.calls[0].args[0] == web_server.url.replace("//", "//sam:REDACTED@") + "/"
+    assert f":{password[:5]}" not in repr([run.logs, run.calls, run.recording])
 
 
 def test_a_field_named_authorization_is_data(replayable):

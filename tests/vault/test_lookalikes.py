@@ -41,6 +41,23 @@ def test_a_number_is_hidden_only_with_its_cookies_name():
     assert lookalikes.hide("author_id=48213377 48213377 120000") == f"author_id={MASK} 48213377 120000"
 
 
+@pytest.mark.parametrize(
+    ("text", "hidden"),
+    [
+        ("http://a:b@c", f"http://a:{MASK}@c"),
+        ('HTTPS://sam:p@ss "w:d@example.com/a@b', f"HTTPS://sam:{MASK}@example.com/a@b"),
+        ('{"db": "postgresql://sam:it%27s@db/shop"}', f'{{"db": "postgresql://sam:{MASK}@db/shop"}}'),
+        ("Clone https://ghp_4f9a8b7c6d5e4f3a@example.com/x", f"Clone https://{MASK}@example.com/x"),
+        ("https://sk_live_4f9a8b7c6d5e:@example.com", f"https://{MASK}:@example.com"),
+        ("ssh://git@example.com:22/x", None),
+        ("https://example.com:8443/@sam?to=a:b@c", None),
+        ("See https://example.com:8443 or write to sam@example.com", None),
+    ],
+)
+def test_the_password_in_a_url_is_hidden(text, hidden):
+    assert Lookalikes().hide(text) == (hidden or text)
+
+
 def test_innocent_values_stay():
     cookies = "lang=en-US; ok=true; tz=America/New_York; PHPSESSID=deleted; seen=1798786432; ui=dark-mode"
     seen = {

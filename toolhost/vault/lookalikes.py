@@ -33,6 +33,10 @@ _IN_TEXT = [
     )
 ]
 _SHORTEST_TEXT = len("id_token=123456")
+_SHORTEST_TOKEN_AS_USER = 16
+# A URL that stands alone may have signs in its login that would end it inside a text.
+_LOGIN = re.compile(r"""://([^\s/?#"<>\\]{1,2000})@""")
+_LOGIN_OF_WHOLE_URL = re.compile(r"\s*+[a-zA-Z]{1,20}://([^\n/?#\\]{1,2000})@")
 
 _COOKIE = re.compile(r'(?:^|[;,])\s*+([^\s=;,]++)="?([^\s;,"]+)')
 _SESSION_COOKIE = re.compile("sess|sid|auth|token|key|secret|csrf|xsrf|jwt|login", re.IGNORECASE)
@@ -47,7 +51,7 @@ class _Span(NamedTuple):
     start: int
     end: int
     lead: str = ""
-    """A cookie's `name=`."""
+    """A cookie's `name=`, or a login's `user:`."""
 
 
 class Lookalikes:
@@ -131,6 +135,8 @@ def _rewritten(value: Any, rewrite: Callable[[str, str], str], field: str = "") 
 def _spans(field: str, text: str) -> Iterator[_Span]:
     if field:
         yield from _spans_of_field(field, text, 0)
+    if "@" in text:
+        yield from _spans_of_logins(text)
     if len(text) < _SHORTEST_TEXT:
         return
     for marker, inner_field, pattern in _IN_TEXT:
@@ -139,6 +145,16 @@ def _spans(field: str, text: str) -> Iterator[_Span]:
             for match in pattern.finditer(text):
                 group = 1 if match[1] else 2
                 yield from _spans_of_field(inner_field, match[group], match.start(group))
+
+
+def _spans_of_logins(text: str) -> Iterator[_Span]:
+    """A URL's password, or the token that stands in its user's place."""
+    for login in filter(None, (_LOGIN_OF_WHOLE_URL.match(text), *_LOGIN.finditer(text))):
+        user, _, password = login[1].partition(":")
+        if password:
+            yield _Span(login.end(1) - len(password), login.end(1), f"{user}:")
+        if len(user) >= _SHORTEST_TOKEN_AS_USER and _looks_random(user):
+            yield _Span(login.start(1), login.start(1) + len(user))
 
 
 def _spans_of_field(field: str, text: str, offset: int) -> Iterator[_Span]:
