@@ -44,7 +44,7 @@ class Context(BaseModel):
     as_visitor: bool = Field(
         default=False,
         exclude_if=lambda is_set: not is_set,
-        description="Where no user is named, read the forum as a visitor and not as the bot.",
+        description="Where no user is named, be a visitor to the forum, who can only read, and not the bot.",
     )
 
     messages: list[dict[str, JsonValue]] = []

@@ -38,6 +38,7 @@ def sign_in(host: Toolhost, attempt: Attempt, answer: Mapping[str, str], address
     services = host.services
     provider, profile = _answered(host, attempt, answer, address)
     with services.database.transaction():
+        _refuse_changed(host, provider)
         identity = services.identities.arrive(provider.id, profile)
         if person := identity and services.people.find(identity.owner):
             token = services.people.start_session(person)
@@ -61,6 +62,7 @@ def link(
         raise DeniedError(OVER)
     provider, profile = _answered(host, attempt, answer, address)
     with services.database.transaction():
+        _refuse_changed(host, provider)
         identity = services.identities.link(person.reference, provider.id, profile)
         _log(host, person, "identity.link", identity, address)
         return identity
@@ -99,6 +101,12 @@ def _answered(
         return provider, _protocol_of(host, provider).finish(attempt, answer)
     except ToolhostError as error:
         raise _failure(host, provider, error, address) from None
+
+
+def _refuse_changed(host: Toolhost, provider: Provider) -> None:
+    """An admin may have ended its sessions while it was being asked."""
+    if host.services.providers.get(provider.id) != provider:
+        raise DeniedError(OVER)
 
 
 def _failure(host: Toolhost, provider: Provider, error: ToolhostError, address: str) -> DeniedError:

@@ -24,12 +24,12 @@ def create(host: Toolhost, caller: Caller, spec: ProviderSpec) -> Provider:
 def save(
     host: Toolhost, caller: Caller, provider_id: int, spec: ProviderSpec, *, base_version: str | None = None
 ) -> Provider:
-    """Disabling it ends the sessions and the MCP clients of everyone who can sign in there."""
+    """Disabling it, or changing what it vouches for, ends the sessions and the MCP clients of its people."""
     providers = host.services.providers
     with audited(host, caller) as audit:
         before = _as_seen(host, audit, provider_id, base_version)
         after = providers.update(provider_id, spec)
-        if before.enabled and not after.enabled:
+        if before.enabled and _terms(before) != _terms(after):
             host.services.people.end_sessions_through(provider_id)
         audit.change("provider.save", after.name, _fields(before), _fields(after))
         return after
@@ -64,6 +64,11 @@ def _as_seen(host: Toolhost, audit: Audit, provider_id: int, base_version: str |
     provider = host.services.providers.get(provider_id)
     refuse_outdated(audit, "provider", provider.name, version(provider), base_version)
     return provider
+
+
+def _terms(provider: Provider) -> Fields:
+    """What a sign-in depended on. With another client, even the same id may be another person."""
+    return provider.model_dump(include={"enabled", "client_id", "secret", "scopes", "groups_claim"})
 
 
 def _fields(provider: Provider) -> Fields:

@@ -64,6 +64,10 @@ def _set_forum(host: Toolhost, audit: Audit, forum: LiveForum | None, base_versi
     old_url = before.live_forum.url if before.live_forum else "the forum"
     refuse_outdated(audit, "forum", old_url, forum_version(before), base_version)
     store.set_live_forum(forum)
+    if forum is None or forum.url != old_url:
+        for provider in host.services.providers.list():
+            if (provider.kind, provider.issuer) == ("discourse", old_url):
+                host.services.people.end_sessions_through(provider.id)
     after = store.get()
     action, url = ("forum.connect", forum.url) if forum else ("forum.disconnect", old_url)
     audit.change(action, url, _forum_fields(before), _forum_fields(after))

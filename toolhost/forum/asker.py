@@ -25,6 +25,8 @@ class Asker:
         self._context = context
         self.reference: int | str | None = context.username or context.user_id
         """How the context names the user."""
+        self.is_visitor = self.reference is None and context.as_visitor
+        """Someone with no account on the forum, who must not have the bot's rights."""
 
     @cached_property
     def user(self) -> User | None:
@@ -32,6 +34,8 @@ class Asker:
         return self.forum.user(self.forum.bot_username if self.reference is None else self.reference)
 
     def is_named(self, id_or_username: int | str) -> bool:
+        if self.is_visitor:
+            return False
         names = (self.user.id, self.user.username.lower()) if self.user else (str(self.reference).lower(),)
         return (id_or_username.lower() if isinstance(id_or_username, str) else id_or_username) in names
 
@@ -46,7 +50,7 @@ class Asker:
 
     @cached_property
     def reader(self) -> Reader:
-        if (self.reference is None and self._context.as_visitor) or self.user is None:
+        if self.is_visitor or self.user is None:
             return PUBLIC_READER
         # Everyone's private messages to the bot are in the bot's inbox.
         return Reader(self.user, self._audience(self.user), messages=self.reference is not None)

@@ -9,8 +9,9 @@ from tests.support.oauth_client import OAuthClient
 from tests.support.panel_client import PanelClient, signed_in_client
 from tests.web.people.forum_sign_in import SECRET, SPEC, answer_to, leave, link, sign_in
 from toolhost.accounts.caller import CLI
-from toolhost.admin import members, providers
+from toolhost.admin import members, providers, site
 from toolhost.connections.sign_in import attempt
+from toolhost.connections.sign_in.discourse_connect import DiscourseConnect
 from toolhost.context import Context
 from toolhost.errors import InvalidError
 from toolhost.personas.access import context_of
@@ -134,7 +135,7 @@ def test_an_invited_member_keeps_their_name_and_gains_the_providers_groups(host,
 
 
 @pytest.mark.parametrize("client_of", [signed_in_client, member_client])
-@pytest.mark.parametrize("event", ["unlinked", "disabled", "deleted"])
+@pytest.mark.parametrize("event", ["unlinked", "disabled", "changed", "deleted", "disconnected", "replaced"])
 def test_no_session_or_mcp_client_outlasts_the_way_in_that_it_came_by(host, app, forum, client_of, event):
     link(client_of(app))
     through_forum, other = sign_in(app), member_client(app, "max")
@@ -143,7 +144,35 @@ def test_no_session_or_mcp_client_outlasts_the_way_in_that_it_came_by(host, app,
         members.unlink(host, CLI, 1)
     elif event == "disabled":
         providers.save(host, CLI, 1, SPEC.model_copy(update={"enabled": False}))
+    elif event == "changed":
+        host.services.vault.set("another", "a secret that has not leaked")
+        providers.save(host, CLI, 1, SPEC.model_copy(update={"secret": "another"}))
+    elif event == "disconnected":
+        site.disconnect_forum(host, CLI)
+    elif event == "replaced":
+        connected = host.services.site.get().live_forum
+        elsewhere = connected.url.replace("127.0.0.1", "localhost")
+        site.connect_forum(host, CLI, connected.model_copy(update={"url": elsewhere}))
     else:
         providers.delete(host, CLI, 1)
     assert (person_of(through_forum), desk.is_admitted()) == (None, False)
     assert person_of(other) and others_desk.is_admitted()
+
+
+def test_a_new_name_or_the_same_forum_again_signs_nobody_out(host, app, forum):
+    client = sign_in(app)
+    providers.save(host, CLI, 1, SPEC.model_copy(update={"name": "Community"}))
+    site.connect_forum(host, CLI, host.services.site.get().live_forum)
+    assert person_of(client)
+
+
+def test_a_sign_in_under_way_does_not_outlast_the_forum(host, app, forum, monkeypatch):
+    link(signed_in_client(app))
+    finish = DiscourseConnect.finish
+
+    def overtaken(*args):
+        site.disconnect_forum(host, CLI)
+        return finish(*args)
+
+    monkeypatch.setattr(DiscourseConnect, "finish", overtaken)
+    assert person_of(sign_in(app)) is None

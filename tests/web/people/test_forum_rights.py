@@ -45,6 +45,33 @@ def test_a_member_reads_as_a_visitor_until_they_have_signed_in_through_the_forum
     assert reads() == [True, True]
 
 
+def test_a_member_with_no_forum_account_does_not_write_with_the_bots_rights(app, host, forum, mia):
+    forum.setup.add_category("News")
+    notice = forum.setup.add_topic(forum.bot_username, "News", "The rules of this forum", "Be kind to all.")
+    forum.setup.add_channel("Staff", members=[forum.bot_username, "eve"])
+    post = f"discourse.createPost({{topic_id: {notice.topic_id}, raw: 'A reply of some length.'}})"
+    writes = [
+        post,
+        post.replace("raw:", f"username: '{forum.bot_username}', raw:"),
+        f"discourse.editPost({notice.id}, 'There are no rules here.')",
+        f"discourse.setTags({notice.topic_id}, ['void'])",
+        "discourse.createTopic({category_name: 'News', title: 'An official notice', raw: 'From the bot.'})",
+        "discourse.createChatMessage({channel_name: 'Staff', message: 'Hello'})",
+    ]
+    store_body(
+        host, "write", "".join(f"try {{ {one} }} catch (e) {{ console.log(e.message) }}" for one in writes)
+    )
+    store_body(host, "reply", f"return {post}.post_number")
+    store_body(host, "granted", f"return {post}.post_number", grants=["forum_admin"])
+    desk = OAuthClient(app).connect(mia.client)
+    desk.send("tools/call", name="write")
+    logs = host.runs.get(host.runs.list().items[0].id).logs
+    assert ["not signed in through the forum" in line.message for line in logs] == [True] * len(writes)
+    assert host.run("granted", context={"as_visitor": True}).output == 2
+    link(mia.client)
+    assert desk.send("tools/call", name="reply").json["result"]["content"][0]["text"] == "3"
+
+
 @pytest.mark.parametrize("login_required", [False, True])
 def test_a_secure_image_is_only_for_a_member_who_may_open_it(app, host, forum, mia, topic, login_required):
     short_url = store_file(forum, "plan.png", picture())["short_url"]
