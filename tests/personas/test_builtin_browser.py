@@ -65,4 +65,4 @@ def test_a_page_cannot_have_it_send_out_what_it_has_read(host, model, web_server
     with Toolhost(private_hosts=hosts) as browsing:
         reply = browsing.chat(persona, f"Read {url}/docs/a", tools=[echo])
     refused = [run for run in reply.tool_executions if run.error and "Ask the user" in run.error.message]
-    assert (len(web_server.requests), len(refused)) == ((4, 0) if trusted else (2, 2))
+    assert (len(web_server.requests), len(refused)) == ((4, 0) if trusted else (1, 3))

@@ -43,11 +43,11 @@ class WebBrowser:
             url: The page's address
         """
         limits, url = self._services.settings.limits, url.strip().partition("#")[0]
-        # A page could have the model write all that it has read into an address.
+        # A page could have the model write what it has read into an address, or spell it by choosing links.
         if not self._allowed_hosts and context.is_made_up(_SCHEME.sub("", url).removesuffix("/")):
             raise ArgumentsError(
-                "Only an address that a user, a page or a tool gave you can be read, as it was given. "
-                "Ask the user for it."
+                "Only an address that a user or another tool gave you can be read, as it was given, "
+                "and not a link on a page. Ask the user to send it in a message."
             )
         permit = Permit(
             allowed_hosts=self._allowed_hosts,
@@ -68,7 +68,7 @@ class WebBrowser:
 
 
 def _with_whole_links(text: str, address: str) -> str:
-    """Cut to its limit. The model can follow only a link that it is given whole."""
+    """Cut to its limit. A relative link is of no use to the model, or to the user that it shows it to."""
 
     def whole(link: re.Match[str]) -> str:
         try:

@@ -19,6 +19,7 @@ from toolhost.models.spec import ModelSpec
 from toolhost.models.tokens import count_tokens, most_tokens
 from toolhost.personas import excerpts
 from toolhost.personas.files import with_list_of_files
+from toolhost.personas.provenance import was_given
 from toolhost.personas.results import MAX_RESULT_TOKENS, cut
 from toolhost.personas.spec import Persona
 from toolhost.personas.tool_modes import TurnTools
@@ -114,16 +115,8 @@ class PromptBuilder:
         return cut(text, min(MAX_RESULT_TOKENS, self._room // 3), self._model.model_id)
 
     def was_told(self, text: str) -> bool:
-        """A tool's result counts unless the model wrote the text first, as tools repeat their arguments."""
         exchanges = self._exchanges([*self._journal.earlier, *self._journal.current])
-        model_wrote_it = False
-        for message in (*self._start, *_flat(exchanges)):
-            if message.role == "assistant":
-                arguments = [_unescaped(call.arguments) for call in message.tool_calls]
-                model_wrote_it |= any(text.lower() in each.lower() for each in arguments)
-            elif text in message.text and not (message.role == "tool" and model_wrote_it):
-                return True
-        return False
+        return was_given(text, (*self._start, *_flat(exchanges)))
 
     def _system_and_examples(self, options: RunOptions) -> list[Message]:
         """The clock in them stands at the conversation's start. `_time_note` tells what it is now."""
@@ -268,13 +261,6 @@ class PromptBuilder:
 
 def _clock(moment: datetime) -> dict[str, str]:
     return {"time": f"{moment:%Y-%m-%d %H:%M:%S} UTC", "date": f"{moment:%B} {moment.day}, {moment.year}"}
-
-
-def _unescaped(arguments: str) -> str:
-    try:
-        return json.dumps(json.loads(arguments), ensure_ascii=False)
-    except (ValueError, RecursionError):
-        return arguments
 
 
 def _flat(exchanges: Iterable[Exchange]) -> list[Message]:
