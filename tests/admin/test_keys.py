@@ -4,6 +4,7 @@ import pytest
 
 from tests.support.api import admin, app, client_with, ok, refusal
 from tests.support.browser import PASSWORD
+from tests.support.personas import store_body
 from tests.support.scripts import cli, store
 from toolhost.accounts.caller import CLI
 from toolhost.accounts.keys import KeySpec
@@ -62,6 +63,14 @@ def test_the_command_line_replaces_a_key_and_lists_what_a_removal_revokes(host, 
     new = host.services.keys.authenticate(cli("key", "replace", "Shop").stdout.strip())
     assert json.loads(cli("key", "show", "Shop", "--json").stdout)["rate_limit"] == 5
     assert cli("admin", "delete", "ben").stdout == f"Deleted ben.\nRevoked {new.actor}.\n"
+
+
+def test_what_a_key_reaches_says_which_tools_lack_a_secret_or_a_connection(host, admin):
+    store_body(host, "orders", "return 1", secret_contracts=[{"alias": "token"}], connections=["db"])
+    key = keys.create(host, CLI, KeySpec(name="Shop", scopes=Scopes(tools=["orders"], personas=[])))
+    assert "needs a connection for db, needs a secret for token" in cli("key", "show", "Shop").stdout
+    (tool,) = ok(admin.get(f"/keys/{key.id}/access"))["tools"]
+    assert (tool["unbound_aliases"], tool["unready_connections"]) == (["token"], ["db"])
 
 
 def caller_of(host, key):

@@ -46,7 +46,8 @@ def test_a_stored_tool_gets_the_current_value_of_its_secret(host):
 def test_unbound_aliases_stop_the_run_before_the_script_loads(host):
     run = run_body(host, "console.log('ran')", secret_contracts=[{"alias": "a"}, {"alias": "b"}])
     assert (run.error.kind, run.logs) == ("secret", [])
-    assert run.error.message == "Missing required credential bindings for aliases: a, b."
+    assert run.error.message.startswith("Missing required credential bindings for aliases: a, b. An admin")
+    assert f"`toolhost secret bind SECRET {run.tool_name}:a`" in run.error.message
 
 
 def test_an_alias_must_be_declared_and_its_secret_must_exist(host):

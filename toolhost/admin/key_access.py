@@ -12,6 +12,10 @@ class ReachedTool(BaseModel):
     direct: bool = Field(default=False, description="The key may run it without a persona.")
     personas: list[str] = Field(default=[], description="The personas that may run it for this key.")
     grants: tuple[str, ...] = ()
+    unbound_aliases: list[str] = Field(default=[], description="Its calls fail until each has a secret.")
+    unready_connections: list[str] = Field(
+        default=[], description="Aliases whose connection is not bound, not connected or revoked."
+    )
 
 
 class KeyAccess(BaseModel):
@@ -45,5 +49,10 @@ def access_of(host: Toolhost, scopes: Scopes) -> KeyAccess:
         for (builtin, name), names in sorted(attached.items())
         if builtin
     ]
-    tools = [tool for tool in stored if tool.direct or tool.personas] + builtins
+    reached = {tool.name: tool for tool in stored if tool.direct or tool.personas}
+    for name, aliases in host.tools.unbound_aliases(reached).items():
+        reached[name].unbound_aliases = aliases
+    for name, connections in host.tools.unready_connections(reached).items():
+        reached[name].unready_connections = [*connections]
+    tools = [*reached.values(), *builtins]
     return KeyAccess(everything=scopes.admin, personas=[persona.name for persona in personas], tools=tools)

@@ -10,6 +10,7 @@ from toolhost.accounts.scopes import ALL, Scopes
 from toolhost.admin import keys
 from toolhost.admin.key_access import access_of
 from toolhost.cli.output import json_option, print_json, print_list, print_table, say, time_of
+from toolhost.cli.tools import needs_of
 from toolhost.db.paging import every_item
 from toolhost.errors import InvalidError, NotFoundError
 from toolhost.host import Toolhost
@@ -89,8 +90,11 @@ def show(name_or_id: str, as_json: bool) -> None:
     if access.everything:
         say("It administers, so it can reach what is not listed too.")
     say(f"Personas: {', '.join(access.personas) or 'none'}")
-    rows = [(tool.name, "yes" * tool.direct, ", ".join(tool.personas)) for tool in access.tools]
-    print_table(["Tool", "Directly", "Through"], rows)
+    rows = [
+        (tool.name, "yes" * tool.direct, ", ".join(tool.personas), ", ".join(needs_of(tool)) or "ready")
+        for tool in access.tools
+    ]
+    print_table(["Tool", "Directly", "Through", "State"], rows)
 
 
 @key_command.command("hand-over")

@@ -9,6 +9,7 @@ import click
 from toolhost.accounts.caller import CLI
 from toolhost.accounts.scopes import Grant
 from toolhost.admin import tools
+from toolhost.admin.key_access import ReachedTool
 from toolhost.cli.output import json_option, print_json, print_list, print_table, say
 from toolhost.db.paging import every_item
 from toolhost.errors import NotFoundError
@@ -43,9 +44,12 @@ def _state(tool: ToolListing) -> str:
     state = "enabled" if tool.enabled else "disabled"
     if tool.held:
         state += ", held since its MCP server changed"
-    if tool.unready_connections:
-        state += f", needs a connection for {', '.join(tool.unready_connections)}"
-    return f"{state}, needs a secret for {', '.join(tool.unbound_aliases)}" if tool.unbound_aliases else state
+    return ", ".join([state, *needs_of(tool)])
+
+
+def needs_of(tool: ToolListing | ReachedTool) -> list[str]:
+    aliases = {"a connection": tool.unready_connections, "a secret": tool.unbound_aliases}
+    return [f"needs {what} for {', '.join(names)}" for what, names in aliases.items() if names]
 
 
 @click.command("delete")

@@ -162,7 +162,11 @@ class _Attempt:
             unbound = self._open_secrets()
             arguments, arguments_json = checked_arguments(tool, params, options, self._limits)
             if unbound and options.entry == "invoke":
-                raise SecretError(f"Missing required credential bindings for aliases: {', '.join(unbound)}.")
+                raise SecretError(
+                    f"Missing required credential bindings for aliases: {', '.join(unbound)}. "
+                    "An admin can bind a secret to each on the tool's Access tab, "
+                    f"or with `toolhost secret bind SECRET {tool.spec.tool_name}:{unbound[0]}`."
+                )
             if self._limits.wall_seconds <= 0:
                 raise DeadlineError("The run that led to this one has no time left.")
             outcome, *later = self._invoke(arguments or {}, arguments_json)
