@@ -38,6 +38,7 @@ def test_rounding_is_said_once(warnings, body):
     ("text", "rounded"),
     [
         (ID, ID),
+        (f"[{ID}.0]", ID),
         (f"[-{ID}]", f"-{ID}"),
         ("[9007199254740992,9007199254740993]", "9007199254740993"),
         (f"[{2**60}]", str(2**60)),

@@ -15,6 +15,7 @@ from toolhost.accounts.caller import CLI
 from toolhost.admin import conversations, members
 
 PLANS = "Prices rise in May."
+REFUSAL = "(write) => { try { write() } catch (error) { return error.message } }"
 
 
 @pytest.fixture
@@ -58,15 +59,12 @@ def test_a_member_with_no_forum_account_does_not_write_with_the_bots_rights(app,
         "discourse.createTopic({category_name: 'News', title: 'An official notice', raw: 'From the bot.'})",
         "discourse.createChatMessage({channel_name: 'Staff', message: 'Hello'})",
     ]
-    store_body(
-        host, "write", "".join(f"try {{ {one} }} catch (e) {{ console.log(e.message) }}" for one in writes)
-    )
+    store_body(host, "write", f"return [{', '.join(f'() => {one}' for one in writes)}].map({REFUSAL})")
     store_body(host, "reply", f"return {post}.post_number")
     store_body(host, "granted", f"return {post}.post_number", grants=["forum_admin"])
     desk = OAuthClient(app).connect(mia.client)
-    desk.send("tools/call", name="write")
-    logs = host.runs.get(host.runs.list().items[0].id).logs
-    assert ["not signed in through the forum" in line.message for line in logs] == [True] * len(writes)
+    said = desk.send("tools/call", name="write").json["result"]["content"][0]["text"]
+    assert said.count("not signed in through the forum") == len(writes)
     assert host.run("granted", context={"as_visitor": True}).output == 2
     link(mia.client)
     assert desk.send("tools/call", name="reply").json["result"]["content"][0]["text"] == "3"
