@@ -1,3 +1,5 @@
+"""SQLite's one write lock, and its log."""
+
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
@@ -11,13 +13,13 @@ from tests.support.waiting import wait_until
 from toolhost.accounts.rate_limits import RateLimits
 from toolhost.errors import RateLimitedError
 
+pytestmark = pytest.mark.sqlite_only
+
 NORMAL, FULL = 1, 2
 
 
 @pytest.fixture
 def database(host):
-    if not host.services.database.is_sqlite:
-        pytest.skip("concerns SQLite's one write lock and its log")
     return host.services.database
 
 

@@ -102,9 +102,9 @@ def test_ones_own_loop_speaks_anthropic_and_cannot_approve(host):
     assert wipe["content"][0]["is_error"]
 
 
+@pytest.mark.sqlite_only
 def test_a_python_tool_that_has_had_its_effect_answers_although_its_run_cannot_be_recorded(host, model):
-    if not host.services.database.is_sqlite:
-        pytest.skip("Only SQLite reports a missing table as a database that cannot be used.")
+    """Only SQLite reports a missing table as a database that cannot be used."""
     with host.services.database.write() as session:
         session.execute(text("ALTER TABLE runs RENAME TO lost_runs"))
     model.will([call("divide", a=6, b=3)], "Done")

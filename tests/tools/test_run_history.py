@@ -42,10 +42,10 @@ def test_every_combination_of_filters_pages_through_its_runs_newest_first(host):
         assert all_ids(host, RunFilter(**wanted, since=minute(first), until=minute(end))) == expected
 
 
+@pytest.mark.sqlite_only
 def test_no_filter_reads_runs_that_it_does_not_ask_for(host):
+    """PostgreSQL plans by the size of the table."""
     database = host.services.database
-    if not database.is_sqlite:
-        pytest.skip("PostgreSQL plans by the size of the table.")
     plans = []
 
     @event.listens_for(database.engine, "before_cursor_execute")
