@@ -1,6 +1,6 @@
 import os
 import sys
-from contextlib import closing
+from contextlib import closing, suppress
 
 import pytest
 from argon2 import PasswordHasher, profiles
@@ -8,7 +8,9 @@ from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis_settings
 
 from tests.faults.effort import IS_FULL
+from tests.support.open_connections import open_connections
 from tests.support.postgres import PostgresServer, new_database
+from tests.support.waiting import wait_until
 from toolhost.accounts import credentials
 from toolhost.db.database import Database
 from toolhost.db.schema import migrate
@@ -47,8 +49,38 @@ def pytest_collection_modifyitems(config, items):
             item.add_marker("slow")
     if not IS_FULL:
         items[:] = [item for item in items if not item.get_closest_marker("soak")]
-    if config.getoption("--postgres"):
+    on_postgres = config.getoption("--postgres")
+    for_the_other = "sqlite_only" if on_postgres else "postgres_only"
+    items[:] = [item for item in items if not item.get_closest_marker(for_the_other)]
+    if on_postgres:
         items[:] = [item for item in items if "home" in item.fixturenames]
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report():
+    return _failed_if_skipped_in_ci((yield))
+
+
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_runtest_makereport():
+    return _failed_if_skipped_in_ci((yield))
+
+
+def _failed_if_skipped_in_ci(report):
+    if report.skipped and os.environ.get("CI"):
+        report.outcome, report.longrepr = "failed", f"No test may skip in CI: {report.longrepr}"
+    return report
+
+
+@pytest.fixture(autouse=True)
+def no_connection_left_open():
+    before = set(open_connections)
+    yield
+    # A thread that is in a transaction when its database is closed finishes that first.
+    with suppress(AssertionError):
+        wait_until(lambda: set(open_connections) <= before)
+    left = {each: thread for each, thread in open_connections.copy().items() if each not in before}
+    assert not left, "Nothing closed these database connections, which these threads used last."
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -16,6 +16,7 @@ from sqlalchemy.exc import (
 from sqlalchemy.exc import TimeoutError as PoolTimeoutError
 from sqlalchemy.orm import Session
 
+from toolhost.db.pool import ClosablePool
 from toolhost.db.prepared import PreparedStatements, Statement
 from toolhost.errors import ConflictError, InvalidError, UnavailableError
 from toolhost.settings import Settings
@@ -130,7 +131,7 @@ class Database:
 
     def try_write(self, statement: Executable) -> None:
         """For a note that a reader makes in passing. It is dropped if SQLite is locked, or on any fault."""
-        with suppress(SQLAlchemyError), self._impatient() as connection:
+        with suppress(SQLAlchemyError, UnavailableError), self._impatient() as connection:
             connection.execute(statement)
             connection.commit()
 
@@ -158,10 +159,11 @@ class Database:
             session.execute(select(func.pg_advisory_xact_lock(func.hashtextextended(name, 0))))
 
     def close(self) -> None:
-        self._prepared_reads.close()
-        self._prepared_writes.close()
+        """For good. A transaction that another thread is in may finish, and its connection then closes."""
         self._unsynced.dispose()
         self.engine.dispose()
+        self._prepared_reads.close()
+        self._prepared_writes.close()
 
     @contextmanager
     def _impatient(self) -> Iterator[Connection]:
@@ -229,9 +231,7 @@ def _url(settings: Settings) -> URL:
 
 def _sqlite_engine(url: URL, synchronous: Literal["FULL", "NORMAL"]) -> Engine:
     # With a limit on connections, writers that wait for the lock could take them all from the readers.
-    engine = create_engine(
-        url, connect_args={"timeout": LOCK_WAIT_SECONDS}, pool_size=8, max_overflow=-1, hide_parameters=True
-    )
+    engine = _engine(url, connect_args={"timeout": LOCK_WAIT_SECONDS}, pool_size=8, max_overflow=-1)
 
     @event.listens_for(engine, "connect")
     def configure(connection: sqlite3.Connection, _record: object) -> None:
@@ -246,4 +246,8 @@ def _sqlite_engine(url: URL, synchronous: Literal["FULL", "NORMAL"]) -> Engine:
 
 
 def _postgresql_engine(url: URL) -> Engine:
-    return create_engine(url, pool_size=10, max_overflow=20, pool_pre_ping=True, hide_parameters=True)
+    return _engine(url, pool_size=10, max_overflow=20, pool_pre_ping=True)
+
+
+def _engine(url: URL, **options: object) -> Engine:
+    return create_engine(url, poolclass=ClosablePool, hide_parameters=True, **options)

@@ -17,6 +17,7 @@ from sqlalchemy import delete, literal_column, select
 
 from toolhost.db.database import Database
 from toolhost.db.jobs import APPLICATION_NAME, JOBS_FILE_SUFFIX, JobRequestRow
+from toolhost.db.pool import ClosablePool
 from toolhost.errors import ConflictError, UnavailableError
 from toolhost.jobs.handler import Handler, Job
 from toolhost.jobs.heartbeats import BEAT_SECONDS, Heartbeats
@@ -141,6 +142,7 @@ class JobWorker:
             "name": APPLICATION_NAME,
             "system_database_url": url.render_as_string(hide_password=False),
             "sys_db_pool_size": 5,
+            "db_engine_kwargs": {"poolclass": ClosablePool},
             "application_version": APPLICATION_VERSION,
             "executor_id": self._id,
             "serializer": DBOSPortableJSONSerializer(),

@@ -1,8 +1,10 @@
 """A turn that does not end when its reader leaves."""
 
 from collections import deque
+from contextlib import suppress
 from threading import Thread
 
+from toolhost.errors import UnavailableError
 from toolhost.personas.chats import Events
 
 
@@ -18,10 +20,16 @@ def unattended(events: Events) -> Events:
             while event := next(events, None):
                 yield event
         except GeneratorExit:
-            Thread(target=deque, args=(events, 0), name="toolhost-turn", daemon=True).start()
+            Thread(target=_read_to_the_end, args=(events,), name="toolhost-turn", daemon=True).start()
             raise
 
     relay = relayed()
     # A generator that has not begun does not notice that it is closed.
     next(relay)
     return relay
+
+
+def _read_to_the_end(events: Events) -> None:
+    # The turn may outlive the database, and then has nobody to tell.
+    with suppress(UnavailableError):
+        deque(events, 0)
