@@ -1,55 +1,74 @@
-"""Writes docs/script-reference.md from the typings: python -m scripts.script_reference"""
+"""Writes docs/reference/scripts.md from the typings: python -m scripts.script_reference"""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable
 from pathlib import Path
 
 from scripts.typings import Declaration, typings
 
-PAGE = Path(__file__).parents[1] / "docs" / "script-reference.md"
+PAGE = Path(__file__).parents[1] / "docs" / "reference" / "scripts.md"
+
+# The typings of what browsers and Node have too. Their own manuals describe these.
+_STANDARD = {
+    *("base64", "blobs", "buffer", "clone", "console", "dom", "encoding", "events"),
+    *("fetch", "pattern", "scope", "streams", "subtle", "timers", "url"),
+}
 
 _INTRODUCTION = """\
 <!-- Generated from sandbox_js/typings by `python -m scripts.script_reference`. Edit the typings. -->
 
 # Script reference
 
-The globals that a tool has beside standard JavaScript. The editor completes from the same source.
-A call that fails throws an `Error` with a `message` and a stable `code`, unless its entry says otherwise."""
+These are toolhost's own globals. The editor shows the same help, with an example for each member.
+A call that fails throws an `Error` with a [`code`](../sandbox.md#errors), unless its entry says otherwise."""
+
+_WEB_APIS = """\
+## Web APIs
+
+A script also has the standard [web APIs](../web-platform.md). The most used have these members."""
 
 
 def reference() -> str:
     declarations = typings()
-    globals_ = sorted((one for one in declarations if one.is_global), key=lambda one: one.name.lower())
-    contents = " · ".join(f"[`{one.name}`](#{one.name.lower()})" for one in globals_)
-    shapes = "\n\n".join(_with_help(one) for one in declarations if not one.is_global)
-    types = ["## Types", "The options and results named above.", f"```ts\n{shapes}\n```"]
-    return "\n\n".join([_INTRODUCTION, f"{contents} · [Types](#types)", *_sections(globals_), *types]) + "\n"
+    standard = [one for one in declarations if one.file.removesuffix(".d.ts") in _STANDARD]
+    own = [one for one in declarations if one not in standard]
+    globals_ = sorted((one for one in own if one.keyword in ("const", "function")), key=lambda one: one.name)
+    parts = [
+        _INTRODUCTION,
+        ", ".join(f"[`{one.name}`](#{one.name})" for one in globals_),
+        *(part for one in globals_ for part in _global(one)),
+        "## Types",
+        _entries(one for one in own if one.keyword == "type"),
+        *(part for one in own if one.keyword == "interface" for part in _interface(one)),
+        _WEB_APIS,
+        "\n".join(_names(one) for one in standard if one.is_global and any(m.help for m in one.members)),
+    ]
+    return "\n\n".join(filter(None, parts)) + "\n"
 
 
-def _sections(globals_: list[Declaration]) -> Iterator[str]:
-    for declared in globals_:
-        yield f"## {declared.name}"
-        yield declared.help
-        if any(member.help for member in declared.members):
-            yield f"```js\n{declared.example}\n```"
-            yield "\n".join(
-                ["| Member | Description | Example |", "|---|---|---|", *map(_row, declared.members)]
-            )
-        else:
-            yield f"```ts\n{declared.code.removeprefix('declare ')}\n\n{declared.example}\n```"
+def _global(declared: Declaration) -> list[str]:
+    usage = _code(declared) if declared.keyword == "function" else _entries(declared.members)
+    return [f"## {declared.name}", f"```js\n{declared.example}\n```", declared.help, usage]
 
 
-def _row(member: Declaration) -> str:
-    cells = [_code(member.code.removesuffix(";")), member.help, _code(member.example)]
-    return "| " + " | ".join(cell.replace("|", r"\|") for cell in cells) + " |"
+def _interface(shape: Declaration) -> list[str]:
+    heading = shape.code.partition(" {")[0].removeprefix("interface ")
+    plain = ", ".join(_code(one) for one in shape.members if not one.help)
+    return [f"### `{heading}`", shape.help, plain, _entries(one for one in shape.members if one.help)]
 
 
-def _code(text: str) -> str:
-    line = " ".join(text.split()).replace("( ", "(").replace(", )", ")")
-    return f"`` {line} ``" if "`" in line else f"`{line}`"
+def _entries(declarations: Iterable[Declaration]) -> str:
+    return "\n".join(f"- {_code(one)}<br>{one.help}" for one in declarations)
 
 
-def _with_help(shape: Declaration) -> str:
-    return f"/** {shape.help} */\n{shape.code}" if shape.help else shape.code
+def _names(declared: Declaration) -> str:
+    names = dict.fromkeys(one.name for one in declared.members if one.name != "constructor")
+    return f"- **{declared.name}**: " + ", ".join(f"`{name}`" for name in names)
+
+
+def _code(declared: Declaration) -> str:
+    line = " ".join(declared.code.removeprefix("declare ").removesuffix(";").split())
+    return "`" + re.sub(r"(?<=[({]) |[,;]? (?=[)}])", "", line) + "`"
 
 
 if __name__ == "__main__":

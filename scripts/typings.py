@@ -18,6 +18,7 @@ _NAME = re.compile(
 
 @dataclass(frozen=True)
 class Declaration:
+    file: str
     keyword: str | None
     name: str
     code: str
@@ -32,7 +33,7 @@ class Declaration:
 
 def typings() -> list[Declaration]:
     """An interface that is a global's type is given as that global's members."""
-    files = [_declarations(file.read_text("utf-8")) for file in sorted(FOLDER.glob("*.d.ts"))]
+    files = [_declarations(file, file.read_text("utf-8")) for file in sorted(FOLDER.glob("*.d.ts"))]
     for declared in [one for file in files for one in file if one.keyword == "const"]:
         type_name = declared.code.removesuffix(";").partition(": ")[2]
         # The global's own file first, as others only add to it.
@@ -43,7 +44,7 @@ def typings() -> list[Declaration]:
     return [one for file in files for one in file]
 
 
-def _declarations(source: str) -> list[Declaration]:
+def _declarations(file: Path, source: str) -> list[Declaration]:
     found = []
     for match in _DECLARATION.finditer(source):
         name = _NAME.match(match["code"])
@@ -53,8 +54,7 @@ def _declarations(source: str) -> list[Declaration]:
         help_text, _, example = comment.partition("@example")
         keyword, code = name[1], match["code"]
         body = textwrap.dedent("\n".join(code.splitlines()[1:-1]))
-        members = _declarations(body) if keyword in ("const", "class", "interface") else []
-        found.append(
-            Declaration(keyword, name[2], code, " ".join(help_text.split()), example.strip(), members)
-        )
+        members = _declarations(file, body) if keyword in ("const", "class", "interface") else []
+        help_text = " ".join(help_text.split())
+        found.append(Declaration(file.name, keyword, name[2], code, help_text, example.strip(), members))
     return found

@@ -23,7 +23,7 @@ _SAMPLES = {"integer": 7, "number": 7, "boolean": True, "array": [], "object": {
 
 
 def examples():
-    for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]:
+    for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]:
         text = page.read_text("utf-8")
         for match in _EXAMPLE.finditer(text):
             line = text.count("\n", 0, match.start()) + 1

@@ -4,9 +4,8 @@
  */
 declare const context: {
   /**
-   * Who the run is for, as a stable name to keep their data under: the user (`user:42`, or `username:sam` where
-   * only a name was given), else the API key (`key:7`), the panel account (`account:1`), the automation
-   * (`automation:3`), the member (`member:5`) or `local`. toolhost sets it, and a client cannot.
+   * A stable name for whoever the run is for, which a client cannot set. A forum user is `user:42` or `username:sam`.
+   * Without one, it is `member:5`, `account:1`, `key:7`, `automation:3` or `local`.
    * @example storage.set(`city:${context.caller}`, "Lisbon");
    */
   caller: string;

@@ -24,7 +24,7 @@ declare class CryptoKey {
 }
 
 /**
- * The class of `crypto.subtle`. [The web platform](web-platform.md#cryptography) lists its algorithms.
+ * The class of `crypto.subtle`.
  * @example const digest = await crypto.subtle.digest("SHA-512", new TextEncoder().encode("hello"));
  */
 declare class SubtleCrypto {

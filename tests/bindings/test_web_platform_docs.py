@@ -9,7 +9,7 @@ PAGE = (DOCS / "web-platform.md").read_text("utf-8")
 EXAMPLES = re.findall(r"```js\n(.*?)```", PAGE, re.DOTALL)
 TABLE = {
     name: answer == "Yes"
-    for names, answer in re.findall(r"^\| (.*?) \| (Yes|No) \|", PAGE, re.MULTILINE)
+    for names, answer in re.findall(r"^\| (.*?) \| (Yes|No)\b", PAGE, re.MULTILINE)
     for name in re.findall(r"`(\w+)`", names)
 }
 

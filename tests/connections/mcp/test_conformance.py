@@ -1,4 +1,4 @@
-"""The client scenarios of @modelcontextprotocol/conformance. docs/mcp-servers.md names those left out."""
+"""The client scenarios of @modelcontextprotocol/conformance. docs/mcp.md names those left out."""
 
 import shlex
 import subprocess

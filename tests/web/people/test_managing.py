@@ -132,8 +132,9 @@ def test_bad_input_is_refused_with_its_cause_and_stores_nothing(host, admin, req
 
 def test_the_manuals_commands_work(host, stand_in):
     store_persona(host), stand_in.connect(host.services)
-    for heading in ("Members", "OpenID Connect", "The connected forum", "Budgets"):
-        for line in example("members.md", heading).splitlines():
+    sections = [("accounts.md", it) for it in ("Accounts and chat", "OpenID Connect", "The connected forum")]
+    for page, heading in [*sections, ("models.md", "Budgets")]:
+        for line in example(page, heading).splitlines():
             if "provider test" not in line:
                 command(line)
     admits = "Acme: domain example.com; Acme: group support; Forum: group trust_level_2"
