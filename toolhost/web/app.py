@@ -12,6 +12,7 @@ from toolhost.web.mcp.oauth import consent, endpoints
 from toolhost.web.panel import register_panel
 from toolhost.web.people import account, mcp_clients, providers, sign_in
 from toolhost.web.rest import register_api
+from toolhost.web.rest.run import with_run_shortcut
 from toolhost.web.server.proxies import behind_proxies
 from toolhost.web.uploads import uploads_blueprint
 from toolhost.web.webhooks import webhooks_blueprint
@@ -35,7 +36,7 @@ def create_app(host: Toolhost, node: Node | None = None) -> Flask:
     app.extensions["toolhost"] = host
     app.url_map.converters["int"] = _StorableInteger
     app.config["MAX_CONTENT_LENGTH"] = MAX_REQUEST_BYTES
-    app.wsgi_app = behind_proxies(app.wsgi_app, host.settings)  # type: ignore[method-assign, assignment]
+    app.wsgi_app = behind_proxies(with_run_shortcut(app.wsgi_app, host), host.settings)  # type: ignore[method-assign, assignment]
 
     app.register_blueprint(health_blueprint(node))
     register_api(app)

@@ -86,10 +86,10 @@ def test_a_body_that_is_nested_too_deeply_is_refused(host, api, depth):
 
 def test_an_oversized_body_is_refused_with_the_limit(app, host, api):
     store(host, ECHO)
-    app.config["MAX_CONTENT_LENGTH"] = 1000
-    response = api.post(RUN, content=b" " * 1001)
+    app.config["MAX_CONTENT_LENGTH"] = 100_000
+    response = api.post(RUN, content=b" " * 100_001)
     assert refusal(response) == (413, "limit")
-    assert "1,000 bytes" in response.text
+    assert "100,000 bytes" in response.text
 
 
 def test_naming_a_user_needs_its_scope(host, api, client_with):
@@ -131,3 +131,25 @@ def test_a_new_key_cannot_tell_a_tool_that_it_is_somewhere_else(host, api, clien
     store(host, ECHO)
     assert refusal(api.post(RUN, json={"context": context})) == (403, "permission")
     ok(client_with(name_user=True).post(RUN, json={"context": context}))
+
+
+@pytest.mark.parametrize(
+    ("path", "body"),
+    [
+        (RUN, b'{"params": {"id": "1"}}'),
+        (RUN, b'\xef\xbb\xbf{"params": {"id": "1"}}'),
+        (RUN, b'{"params": {}}'),
+        (RUN, b'{"parms": {}}'),
+        (RUN, b'{"context": {"username": "sam"}}'),
+        (RUN, b"{"),
+        ("/tools/unknown/run", b"{}"),
+    ],
+)
+def test_the_shortcut_answers_as_flask_does(host, api, path, body):
+    def answer(headers):
+        response = api.post(path, content=body, headers=headers)
+        fields = map(response.json().get, ("output", "error", "caller"))
+        return response.status_code, response.headers["Content-Type"], *fields
+
+    store(host, ECHO, parameters=ID)
+    assert answer({}) == answer({"Idempotency-Key": "only-flask-takes-this"})

@@ -1,6 +1,7 @@
 """From a request to checked values."""
 
 import json
+from codecs import BOM_UTF8
 from typing import TypeVar, get_origin
 
 from flask import request
@@ -60,9 +61,13 @@ def read_json_bytes() -> bytes:
 
 
 def read_body(model: type[Model]) -> Model:
+    return parse_body(model, read_json_bytes())
+
+
+def parse_body(model: type[Model], data: bytes) -> Model:
     """JSON whatever the Content-Type, which curl sets to a form's. No body is an empty object."""
     try:
-        text = read_json_bytes().decode("utf-8-sig")
+        text = data.removeprefix(BOM_UTF8).decode()
         value = parse_json(text or "{}")
     except ValueError as error:
         raise BadRequest(f"The body is not valid JSON in UTF-8: {error}") from None

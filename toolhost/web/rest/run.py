@@ -1,24 +1,35 @@
 """Running a stored tool: the path that most requests take."""
 
+import re
+from collections.abc import Iterable
+from functools import partial
 from typing import Any
+from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
 from flask import Response, request
 from pydantic import Field
 
+from toolhost.accounts.caller import Caller
+from toolhost.accounts.keys import ApiKey
 from toolhost.context import Context
 from toolhost.errors import InvalidError, ToolhostError
+from toolhost.host import Toolhost
 from toolhost.tools.run import Run, RunError, Source
 from toolhost.web.authorization import run_options, runnable_tool
 from toolhost.web.current import current_host
-from toolhost.web.endpoints.access import current_key
-from toolhost.web.endpoints.inputs import Input
-from toolhost.web.endpoints.resource import Resource, json_response
+from toolhost.web.endpoints.access import admitted_key, bearer_token, current_key
+from toolhost.web.endpoints.inputs import Input, parse_body
+from toolhost.web.endpoints.resource import JSON, Resource, json_response
 
 resource = Resource("Running tools", scope="tools")
 
 IDEMPOTENCY_HEADER = "Idempotency-Key"
 MAX_TOKEN_LENGTH = 255
 _REFUSAL_STATUSES = {"arguments": 422, "busy": 503}
+_RUN_PATH = re.compile(rf"{resource.url_prefix}/tools/(\w+)/run", re.ASCII)
+_SMALL_LENGTH = re.compile("[0-9]{1,5}")
+"""Under 100 kB, and so within every limit on a body's size."""
+_FAILURE = "toolhost.failure"
 
 
 class RunRequest(Input):
@@ -53,22 +64,66 @@ def run_tool(tool_name: str, body: RunRequest) -> Response:
     The answer is 200 whatever the script did. If it never started, the answer is 422 (bad arguments) or
     503 (busy), with a Run whose `error` also has a `code`.
     """
-
-    def work() -> bytes:
-        return run_for_key(tool_name, body.params, "rest", body.context).model_dump_json().encode()
-
+    host, key = current_host(), current_key()
+    work = partial(_run_as_json, host, key, tool_name, body)
     token = request.headers.get(IDEMPOTENCY_HEADER)
     if token is None:
         return json_response(work())
     if not 0 < len(token) <= MAX_TOKEN_LENGTH:
         raise InvalidError(f"An {IDEMPOTENCY_HEADER} has 1 to {MAX_TOKEN_LENGTH} characters.")
     asked = f"{tool_name}/".encode() + request.get_data()
-    return json_response(current_host().services.idempotency.once(current_key().id, token, asked, work))
+    return json_response(host.services.idempotency.once(key.id, token, asked, work))
 
 
-def run_for_key(tool_name: str, params: object, source: Source, context: Context | None = None) -> Run:
+def with_run_shortcut(app: WSGIApplication, host: Toolhost) -> WSGIApplication:
+    """Takes the steps of `run_tool` without Flask, whose own work takes nearly as long as a trivial run.
+
+    Flask still gets every unusual request, and words every error.
+    """
+
+    def serve(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+        route = _RUN_PATH.fullmatch(environ["PATH_INFO"])
+        if not (route and _is_usual(environ)):
+            return app(environ, start_response)
+        try:
+            key = admitted_key(host.services, bearer_token(environ), "tools")
+            body = parse_body(RunRequest, environ["wsgi.input"].read(int(environ["CONTENT_LENGTH"])))
+            answer = _run_as_json(host, key, route[1], body)
+        except Exception as error:
+            return app({**environ, _FAILURE: error}, start_response)
+        start_response("200 OK", [("Content-Type", JSON), ("Content-Length", str(len(answer)))])
+        return [answer]
+
+    return serve
+
+
+def _is_usual(environ: WSGIEnvironment) -> bool:
+    return (
+        environ["REQUEST_METHOD"] == "POST"
+        and "HTTP_IDEMPOTENCY_KEY" not in environ
+        and _SMALL_LENGTH.fullmatch(environ.get("CONTENT_LENGTH", "")) is not None
+    )
+
+
+@resource.before_request
+def _raise_failure_of_shortcut() -> None:
+    if _FAILURE in request.environ:
+        raise request.environ.pop(_FAILURE)
+
+
+def _run_as_json(host: Toolhost, key: ApiKey, tool_name: str, body: RunRequest) -> bytes:
+    return run_for(host, key.caller, tool_name, body.params, "rest", body.context).model_dump_json().encode()
+
+
+def run_for(
+    host: Toolhost,
+    caller: Caller,
+    tool_name: str,
+    params: object,
+    source: Source,
+    context: Context | None = None,
+) -> Run:
     """Raises only if the script never started."""
-    host, caller = current_host(), current_key().caller
     tool = runnable_tool(host.tools, caller.scopes, tool_name)
     run = host.runner.run(tool, params, run_options(caller, source, context))
     # A host call can fail in these ways too, and by then the script may have had its effects.

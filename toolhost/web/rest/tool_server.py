@@ -17,7 +17,7 @@ from toolhost.web.endpoints.browsers import allow_browsers
 from toolhost.web.endpoints.description import SCHEMAS, SECURITY_SCHEMES, Json
 from toolhost.web.endpoints.inputs import Input
 from toolhost.web.endpoints.resource import JSON, AnyObject, Resource
-from toolhost.web.rest.run import NotStartedError, refusal_response, run_for_key
+from toolhost.web.rest.run import NotStartedError, refusal_response, run_for
 
 PREFIX = "/api/v1/tool-server"
 
@@ -66,7 +66,8 @@ def describe_tools(query: DescriptionOptions) -> AnyObject:
 @resource.operation("POST /<tool_name>")
 def call_tool(tool_name: str, body: Arguments) -> ToolResult:
     """Run a tool, with its arguments as the whole body"""
-    return ToolResult.model_validate(run_for_key(tool_name, body.root, "openapi"), from_attributes=True)
+    run = run_for(current_host(), current_key().caller, tool_name, body.root, "openapi")
+    return ToolResult.model_validate(run, from_attributes=True)
 
 
 def _operation(spec: ToolSpec, options: DescriptionOptions, structs: Json) -> Json:
