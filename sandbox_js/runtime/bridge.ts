@@ -7,7 +7,8 @@ const HEADER_BYTES = 8;
 const LARGE_STRING = 16384;
 const BLOB = "\0blob";
 const BLOB_IN_JSON = "\\u0000blob";
-const LONG_INTEGER = /\d{16}/;
+// Sixteen digits. With the first few spelled out, V8 skips ahead through a large answer.
+const LONG_INTEGER = /\d\d\d\d\d{12}/;
 
 const enum Encoding { Bytes, Latin1, Utf16 }
 const enum End { None, Part, Message, Pull }

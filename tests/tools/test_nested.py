@@ -103,6 +103,25 @@ def test_a_replay_runs_no_other_tool_and_the_bench_simulates_its_writes(host):
     assert (run.output, host.run("count").output) == (1, 2)
 
 
+@pytest.mark.parametrize(
+    "value",
+    [
+        {"rows": [{"id": 2**63, "name": 'é😀"\\', "share": 1.5e300, "note": None}] * 500},
+        {"$bytes": "AAAA"},
+        {"\0blob": 0},
+        ['"' * 20_000],
+        {"Set-Cookie": "session=a1b2c3d4e5f6g7h8i9"},
+    ],
+    ids=["rows", "as bytes are recorded", "as a blob is sent", "large string", "cookie"],
+)
+def test_a_result_comes_whole_also_in_a_replay(host, value):
+    store_body(host, "echo", "return params.value", parameters=ANYTHING)
+    tool = caller_of(host, "return await tools.echo(params)", "echo", parameters=ANYTHING)
+    run = host.runs.get(host.run(tool, {"value": value}).id)
+    assert run.output == value and host.replays.run(run, tool).matches
+    assert "a1b2c3" not in run.recording.model_dump_json()
+
+
 def test_a_tool_that_is_called_can_be_renamed_but_not_deleted(host):
     inner = store_body(host, "inner", "return 'first'")
     tool = caller_of(host, "return await tools.inner()", "inner")

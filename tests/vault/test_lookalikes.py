@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from toolhost.vault.forms import MASK
-from toolhost.vault.lookalikes import MAX_FOLLOWED, Lookalikes, restored
+from toolhost.vault.lookalikes import MAX_FOLLOWED, Lookalikes, lookalikes_in, may_hold_a_lookalike, restored
 
 
 def having_seen(value):
@@ -88,3 +88,13 @@ texts = st.lists(st.sampled_from(WORDS)).map("".join)
 def test_hiding_can_be_undone_exactly(value):
     originals = []
     assert restored(having_seen(value).hide(value, originals=originals), iter(originals)) == value
+
+
+def test_the_json_of_any_lookalike_gives_it_away():
+    token = "a1b2c3d4e5f6g7h8i9"
+    fields = {"Set-Cookie": f"sid={token}", "COOKIE": f"sid={token}", "Proxy_Authorization": token}
+    fields |= dict.fromkeys(["accessToken", "refresh-token", "id_token", "ID_To-ken"], token)
+    in_text = [f"access_token={token}", f"refreshToken={token}", f'["Authorization", "Bearer {token}"]']
+    for value in (*({name: text} for name, text in fields.items()), *in_text):
+        assert list(lookalikes_in(value)) == [token] and may_hold_a_lookalike(json.dumps(value))
+    assert not may_hold_a_lookalike(json.dumps({"author": "Ada", "tokens": 7}))

@@ -3,6 +3,8 @@
 import json
 import math
 import re
+from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 from toolhost.errors import LimitError
@@ -11,6 +13,7 @@ from toolhost.sandbox.wire import BLOB, LARGE_STRING, Part, WireError
 # JSON.stringify escapes lone surrogates and nothing else in this range.
 _ESCAPE = re.compile(r"\\\\|(\\ud[89a-f][0-9a-f]{2})", re.IGNORECASE)
 _BLOB_IN_JSON = json.dumps(BLOB)
+_CONTAINERS = (dict, list)
 
 
 def _finite(text: str) -> float:
@@ -23,10 +26,28 @@ _encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), allow_nan=
 _decode = json.JSONDecoder(parse_constant=_finite, parse_float=_finite).decode
 
 
-def to_parts(value: object) -> list[Part]:
+@dataclass(frozen=True)
+class Encoded:
+    """Pure JSON, with its text. Searching the text is many times quicker than walking a table of rows."""
+
+    value: object
+    text: str
+
+
+def to_parts(message: object) -> list[Part]:
+    match message:
+        case (Encoded(text=text),) if not _may_hold_a_blob(text):
+            return [f"[{text}]"]
     blobs: list[Part] = []
-    text = _encode(_without_blobs(value, blobs))
+    text = _encode(_without_blobs(message, blobs))
     return [*blobs, text]
+
+
+def _may_hold_a_blob(text: str) -> bool:
+    """A large string covers a whole stretch of half its size, in which no string starts or ends."""
+    bare, stretch = text.replace("\\\\", "  ").replace('\\"', "  "), LARGE_STRING // 2
+    ends = range(stretch, len(bare), stretch)
+    return _BLOB_IN_JSON in text or any(bare.find('"', end - stretch, end) < 0 for end in ends)
 
 
 def _without_blobs(value: object, blobs: list[Part]) -> object:
@@ -38,7 +59,7 @@ def _without_blobs(value: object, blobs: list[Part]) -> object:
         return members | {BLOB: [members[BLOB]]} if BLOB in members else members
     if isinstance(value, list | tuple):
         return [_without_blobs(member, blobs) for member in value]
-    return value
+    return _without_blobs(value.value, blobs) if isinstance(value, Encoded) else value
 
 
 def from_json(text: str, max_nesting: int, blobs: list[Part] | None = None) -> Any:
@@ -77,14 +98,15 @@ def _resolved(found: dict[str, Any], unused: dict[int, Part]) -> object:
 def check_nesting(value: object, max_nesting: int) -> None:
     level = [value]
     for _ in range(max_nesting + 1):
-        containers = [
+        # The last level is the largest, and this looks at it without a step of Python for each item.
+        if not any(issubclass(kind, _CONTAINERS) for kind in set(map(type, level))):
+            return
+        containers = (
             item.values() if isinstance(item, dict) else item
             for item in level
-            if isinstance(item, dict | list)
-        ]
-        if not containers:
-            return
-        level = [member for container in containers for member in container]
+            if isinstance(item, _CONTAINERS)
+        )
+        level = list(chain.from_iterable(containers))
     raise too_deep(max_nesting)
 
 

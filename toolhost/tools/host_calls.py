@@ -13,6 +13,7 @@ from threading import Thread
 from typing import Any, Self, TypeVar, get_args
 
 from pydantic import BaseModel
+from pydantic_core import to_json
 
 from toolhost.bindings.catalog import (
     BINDINGS,
@@ -27,6 +28,7 @@ from toolhost.bindings.scope import Agents, LogLevel, NestedReply, RunScope, Too
 from toolhost.errors import DeadlineError, DeniedError, InvalidError, LimitError, ToolhostError
 from toolhost.limits import Limits
 from toolhost.sandbox.invocation import Answer
+from toolhost.sandbox.values import Encoded
 from toolhost.sandbox.wire import WireError
 from toolhost.services import Services
 from toolhost.text import storable
@@ -265,6 +267,8 @@ class HostCalls:
         reply, run_id = self._reply(function, args), None
         if isinstance(reply, NestedReply):
             run_id, reply = reply
+            if not isinstance(reply, ToolhostError):
+                reply = Encoded(reply, to_json(reply, inf_nan_mode="null").decode())
         error = reply if isinstance(reply, ToolhostError) else None
         if is_request and isinstance(reply, dict) and "body" in reply and not self._options.replay:
             is_post = function.name == "http.post" or (
@@ -272,7 +276,7 @@ class HostCalls:
             )
             self.scope.masker.learn_from_answer(args, reply["body"], is_post=is_post)
         if not is_local:
-            self.trace.lookalikes.note([args, None if error else reply])
+            self.trace.note_lookalikes(args, None if error else reply)
         if position is not None:
             self.trace.end_call(position, error, run_id)
             if not is_local:

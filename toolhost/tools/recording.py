@@ -6,6 +6,7 @@ import json
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
+from toolhost.sandbox.values import Encoded
 from toolhost.text import well_formed
 from toolhost.tools.run import Recording
 from toolhost.vault.lookalikes import restored
@@ -28,6 +29,8 @@ def as_recorded(value: Any) -> Any:
         return {BYTES_KEY: [members[BYTES_KEY]]} if members.keys() == {BYTES_KEY} else members
     if isinstance(value, list | tuple):
         return [as_recorded(member) for member in value]
+    if isinstance(value, Encoded):
+        return as_recorded(value.value) if BYTES_KEY in value.text else value.value
     return value
 
 

@@ -4,9 +4,9 @@ import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import TYPE_CHECKING, Any, Literal, cast, get_args
+from typing import TYPE_CHECKING, Annotated, Any, Literal, cast, get_args
 
-from pydantic import BaseModel, Field, JsonValue, SkipValidation
+from pydantic import BaseModel, Field, GetPydanticSchema, JsonValue
 from pydantic.json_schema import SkipJsonSchema
 
 from toolhost.accounts.caller import Caller, CallerIdentity
@@ -49,6 +49,9 @@ ErrorKind = Literal[
 ]
 MAX_MESSAGE_LENGTH = 10_000
 RECORDING_FORMAT = 2
+
+UncheckedJson = Annotated[JsonValue, GetPydanticSchema(lambda _type, schema_of: schema_of(Any))]
+"""SkipValidation would serialise it through a copy, which takes eight times as long."""
 
 
 def error_kind(code: str | None, otherwise: ErrorKind) -> ErrorKind:
@@ -117,7 +120,7 @@ class Recording(BaseModel):
     """All that a run got from outside: enough to show its trace and to run it again offline."""
 
     entry: EntryPoint = "invoke"
-    params: SkipValidation[JsonValue] = None
+    params: UncheckedJson = None
     context: dict[str, Any] = {}
     seed: int
     clock: list[tuple[int, int]] | None = None
@@ -139,7 +142,7 @@ class Run(BaseModel):
     parent_id: str | None = Field(default=None, description="The run that called this tool.")
     started_at: datetime
     status: Literal["ok", "error"]
-    output: SkipValidation[JsonValue] = None
+    output: UncheckedJson = None
     details: str = Field(default="", description="Sanitised HTML.")
     custom_raw: str | None = None
     error: RunError | None = None

@@ -8,10 +8,11 @@ from typing import Any
 
 from toolhost.bindings.scope import LogLevel
 from toolhost.errors import ToolhostError
+from toolhost.sandbox.values import Encoded
 from toolhost.text import clip, storable
 from toolhost.tools.recording import as_recorded
 from toolhost.tools.run import Call, LogLine, RecordedCall, Recording
-from toolhost.vault.lookalikes import Lookalikes
+from toolhost.vault.lookalikes import Lookalikes, may_hold_a_lookalike
 from toolhost.vault.masking import MASK, Masker
 
 MAX_CALLS_LISTED = 2000
@@ -32,6 +33,8 @@ class Trace:
         self._logs: list[tuple[LogLevel, str]] = []
         self._calls: list[Call] = []
         self._recorded: list[RecordedCall] = []
+        self._encoded: dict[int, Encoded] = {}
+        """By position, the results that came with their text."""
         self._unlisted_calls = 0
         self._is_closed = False
         self._lock = Lock()
@@ -73,6 +76,11 @@ class Trace:
         with self._lock:
             self._is_closed = True
 
+    def note_lookalikes(self, args: Sequence[object], result: object) -> None:
+        if isinstance(result, Encoded):
+            result = result.value if may_hold_a_lookalike(result.text) else None
+        self.lookalikes.note([args, result])
+
     def record_call(self, position: int, name: str, args: Sequence[object], reply: object) -> None:
         """`reply` is the result, or the ToolhostError that the call raised."""
         error = reply if isinstance(reply, ToolhostError) else None
@@ -86,6 +94,8 @@ class Trace:
             if not fits:
                 values = [[_short(arg) for arg in args], None]
             kept_args, result = values
+            if isinstance(result, Encoded):
+                self._encoded[position], result = result, result.value
             self._recorded.append(
                 RecordedCall.model_construct(
                     position=position,
@@ -133,6 +143,10 @@ class Trace:
                 [hide(args), hide(result, copies=call.name.startswith("storage.")), hide(message)]
                 for call, (args, result, message) in zip(calls, masked, strict=True)
             ]
+        values: list[Any]
+        for call, values in zip(calls, masked, strict=True):
+            if values[1] is call.result:
+                values[1] = self._encoded.get(call.position, call.result)
         recording.params, recording.context = params, context
         recording.calls = [
             call.model_copy(update={"args": args, "result": result, "error_message": message})
@@ -148,7 +162,7 @@ def _size_of(value: object) -> int:
         return sum(len(key) + _size_of(member) for key, member in value.items()) + 2
     if isinstance(value, list | tuple):
         return sum(map(_size_of, value)) + 2
-    return 8
+    return len(value.text) if isinstance(value, Encoded) else 8
 
 
 def _short(value: object) -> object:

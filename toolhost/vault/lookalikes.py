@@ -32,6 +32,8 @@ _IN_TEXT = [
         ('ookie"', "cookie", _HEADER),
     )
 ]
+_TELLTALES = ("ookie", "uthorization", *TOKEN_FIELDS)
+"""Each field and marker has one of these, in lower case and without its hyphens and underscores."""
 _SHORTEST_TEXT = len("id_token=123456")
 _SHORTEST_TOKEN_AS_USER = 16
 # A URL that stands alone may have signs in its login that would end it inside a text.
@@ -97,6 +99,11 @@ class Lookalikes:
 def restored(value: Any, originals: Iterator[str]) -> Any:
     """Undoes `Lookalikes.hide`."""
     return _rewritten(value, lambda _, text: _MASK.sub(lambda _: next(originals, MASK), text))
+
+
+def may_hold_a_lookalike(json_text: str) -> bool:
+    plain = json_text.lower().replace("-", "").replace("_", "")
+    return any(plain.rfind(telltale) >= 0 for telltale in _TELLTALES)
 
 
 def lookalikes_in(value: object) -> Iterator[str]:
