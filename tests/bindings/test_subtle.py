@@ -201,3 +201,42 @@ def test_a_draft_with_other_data_does_not_get_the_recorded_result(host, algorith
     assert replay_body(host, run, body).matches
     draft = replay_body(host, run, body.replace("old", "new"))
     assert (draft.matches, len(draft.run.output)) == (False, len(run.output))
+
+
+OPENING = """const { subtle } = crypto, hash = "SHA-256", iv = new Uint8Array(12), bytes = Buffer.from;
+    const raw = (text, name, ...uses) => subtle.importKey("raw", bytes(text), { name, hash }, false, uses);
+    const aes = { name: "AES-GCM", length: 128, iv }, signer = await raw("key one", "HMAC", "sign", "verify");
+    const derive = async (salt) => subtle.deriveKey({ name: "HKDF", hash, salt: bytes(salt), info: iv },
+      await raw("password", "HKDF", "deriveKey"), aes, false, ["encrypt", "decrypt"]);
+    const signature = await subtle.sign("HMAC", signer, bytes("text"));
+    const sealed = await subtle.encrypt(aes, await derive("salt"), bytes("text"));"""
+VERIFY = 'subtle.verify("HMAC", await raw("key one", "HMAC", "verify"), signature, bytes("text"))'
+DECRYPT = 'subtle.decrypt(aes, await derive("salt"), sealed).then((plain) => bytes(plain).toString())'
+
+
+@pytest.mark.parametrize(
+    ("call", "old", "new"),
+    [
+        (VERIFY, "text", "forged"),
+        (VERIFY, "signature", "iv"),
+        (VERIFY, "key one", "key two"),
+        (VERIFY.replace("text", "forged"), "forged", "text"),
+        (DECRYPT, "sealed", "sealed.slice(1)"),
+        (DECRYPT, "salt", "pepper"),
+        (DECRYPT.replace("sealed", "signature"), "signature", "sealed"),
+    ],
+)
+def test_a_draft_with_another_input_is_not_told_that_it_verifies_or_decrypts(host, call, old, new):
+    before, after = (f"{OPENING} return {each}.catch(() => false)" for each in (call, call.replace(old, new)))
+    run = run_body(host, before)
+    assert run.output != run_body(host, after).output
+    assert replay_body(host, run, before).matches
+    draft = replay_body(host, run, after)
+    assert (draft.matches, [each.name for each in draft.missing]) == (False, [call.partition("(")[0]])
+
+
+def test_a_signature_changes_with_its_key_and_not_with_the_keys_usages(host):
+    run = run_body(host, body := f"{OPENING} return bytes(signature).toString('hex')")
+    for old, new in (("key one", "key two"), ("SHA-256", "SHA-1")):
+        assert replay_body(host, run, body.replace(old, new)).run.output not in (None, run.output)
+    assert replay_body(host, run, body.replace('"sign", "verify"', '"sign"')).matches

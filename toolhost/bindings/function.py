@@ -24,6 +24,21 @@ class Effect(Enum):
 
 
 @dataclass(frozen=True)
+class ReplayedCall:
+    """A replay's call, and the recorded one that it was matched with. The arguments are masked."""
+
+    args: Sequence[object]
+    recorded_args: Sequence[object]
+    has_other_args: bool
+    reply: Callable[[], Any]
+    """Gives the recorded result, or raises the recorded error."""
+
+
+class UnanswerableError(Exception):
+    """The recording does not tell what this call would give. The message says why."""
+
+
+@dataclass(frozen=True)
 class HostFunction:
     name: str
     effect: Effect
@@ -31,8 +46,8 @@ class HostFunction:
     simulation: Callable[..., object] | None
     computes: bool = False
     """The host's CPU time for it is charged to the script."""
-    altered: Callable[[Any], object] | None = None
-    """For a result that other arguments can never give: makes another of the recorded one's shape."""
+    in_replay: Callable[[RunScope, ReplayedCall], object] | None = None
+    """Answers in a replay, where the recorded reply would be a wrong one for another input."""
 
     def call(self, scope: RunScope, args: Sequence[object], *, simulated: bool = False) -> object:
         body = self.simulation if simulated and self.simulation else self.body

@@ -11,30 +11,18 @@ from functools import wraps
 from typing import Any
 
 from toolhost.bindings.crypto import bytes_of
-from toolhost.bindings.function import Effect, HostFunction, host_function
+from toolhost.bindings.function import Effect, HostFunction, ReplayedCall, host_function
 from toolhost.bindings.scope import RunScope
-from toolhost.bindings.subtle import formats, keys, operations
+from toolhost.bindings.subtle import formats, keys, operations, replay
 from toolhost.bindings.subtle.algorithm import HASHES, Algorithm, Count, HashName, OperationError, given
 from toolhost.bindings.subtle.jwk import PRIVATE_JWK_FIELDS, as_jwk
-from toolhost.bindings.subtle.keyring import Keyring, bytes_of_text, text_of_bytes
-from toolhost.vault.masking import MASK
+from toolhost.bindings.subtle.keyring import Keyring, bytes_of_text
 
 _LONGEST_SECRET_KEY = 64
 
 
-def _other_bytes(raw: bytes) -> bytes:
-    return hashlib.shake_256(raw).digest(len(raw))
-
-
-def _other_result(result: tuple[str, int]) -> tuple[str, int]:
-    """Of `Keyring.result`. One that was masked has no bytes to alter."""
-    text, length = result
-    other = text_of_bytes(hashlib.shake_256(text.encode()).digest(length))
-    return other if len(other) == len(text) and MASK not in text else text, length
-
-
 def _recorded(
-    name: str, altered: Callable[[Any], object] | None = None
+    name: str, in_replay: Callable[[RunScope, ReplayedCall], object]
 ) -> Callable[[Callable[..., object]], HostFunction]:
     def offer(body: Callable[..., object]) -> HostFunction:
         @wraps(body)
@@ -45,7 +33,7 @@ def _recorded(
                 raise OperationError(f"{name} failed: {error}") from None
 
         function = host_function(f"subtle.{name}", Effect.READ, computes=True)(translated)
-        return replace(function, altered=altered)
+        return replace(function, in_replay=in_replay)
 
     return offer
 
@@ -61,21 +49,26 @@ def hold(scope: RunScope, material: bytes | str) -> None:
     scope.state(Keyring).hold_from_script(scope, bytes_of(material))
 
 
-@_recorded("importKey")
+@_recorded("importKey", replay.imported)
 def import_key(
     scope: RunScope, form: formats.Format, algorithm: Algorithm, usages: list[str], extractable: bool
 ) -> object:
     ring = scope.state(Keyring)
     key = formats.imported(form, ring.held, algorithm, usages, extractable)
-    return ring.add(key, from_secret=ring.held_is_from_secret)
+    made = ring.add(key, from_secret=ring.held_is_from_secret)
+    # A key that may have been computed from a secret differs in every replay, which has only the mask.
+    is_plain = not scope.masker.known_count or (key.type == "public" and not ring.held_is_from_secret)
+    if is_plain and ring.held_is_from_script:
+        made["fingerprint"] = replay.fingerprint_of(ring.held)
+    return made
 
 
-@_recorded("generateKey")
+@_recorded("generateKey", replay.generated)
 def generate_key(scope: RunScope, algorithm: Algorithm) -> object:
     return [scope.state(Keyring).add(key) for key in keys.generate(algorithm)]
 
 
-@_recorded("exportKey")
+@_recorded("exportKey", replay.only_unchanged)
 def export_key(scope: RunScope, form: formats.Format, number: int, usages: list[str]) -> object:
     ring = scope.state(Keyring)
     key = ring[number]
@@ -93,44 +86,44 @@ def export_key(scope: RunScope, form: formats.Format, number: int, usages: list[
     return ring.result(scope, raw)
 
 
-@_recorded("sign", _other_result)
+@_recorded("sign", replay.other_result)
 def sign(scope: RunScope, algorithm: Algorithm, number: int, data: bytes) -> object:
     ring = scope.state(Keyring)
     return ring.result(scope, operations.sign(algorithm, ring[number], bytes_of(data)))
 
 
-@_recorded("verify")
+@_recorded("verify", replay.only_unchanged)
 def verify(scope: RunScope, algorithm: Algorithm, number: int, signature: str, data: bytes) -> bool:
     return operations.verify(
         algorithm, scope.state(Keyring)[number], bytes_of_text(signature), bytes_of(data)
     )
 
 
-@_recorded("encrypt", _other_bytes)
+@_recorded("encrypt", replay.other_bytes)
 def encrypt(scope: RunScope, algorithm: Algorithm, number: int, data: bytes) -> bytes:
     return operations.encrypt(algorithm, scope.state(Keyring)[number], bytes_of(data))
 
 
-@_recorded("decrypt")
+@_recorded("decrypt", replay.only_unchanged)
 def decrypt(scope: RunScope, algorithm: Algorithm, number: int, data: bytes) -> object:
     ring = scope.state(Keyring)
     plain = operations.decrypt(algorithm, ring[number], bytes_of(data))
     return ring.result(scope, plain) if len(plain) <= _LONGEST_SECRET_KEY else plain
 
 
-@_recorded("deriveBits", _other_result)
+@_recorded("deriveBits", replay.other_result)
 def derive_bits(scope: RunScope, algorithm: Algorithm, number: int, bits: Count | None = None) -> object:
     return scope.state(Keyring).result(scope, _derived(scope, algorithm, number, bits))
 
 
-@_recorded("deriveKey")
+@_recorded("deriveKey", replay.derived)
 def derive_key(scope: RunScope, algorithm: Algorithm, number: int, wanted: Algorithm) -> None:
     ring = scope.state(Keyring)
     bits = keys.secret_length(wanted) if wanted.family in ("AES", "HMAC") else None
     ring.hold(_derived(scope, algorithm, number, bits), from_secret=ring.is_from_secret(number))
 
 
-@_recorded("wrapKey")
+@_recorded("wrapKey", replay.other_bytes)
 def wrap_key(
     scope: RunScope, form: formats.Format, number: int, usages: list[str], algorithm: Algorithm, wrapper: int
 ) -> bytes:
@@ -144,7 +137,7 @@ def wrap_key(
     return operations.encrypt(algorithm, ring[wrapper], raw)
 
 
-@_recorded("unwrapKey")
+@_recorded("unwrapKey", replay.only_unchanged)
 def unwrap_key(scope: RunScope, algorithm: Algorithm, number: int, data: bytes) -> None:
     ring = scope.state(Keyring)
     ring.hold(

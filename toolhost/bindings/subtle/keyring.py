@@ -19,6 +19,7 @@ class Keyring:
         self._from_secrets: set[int] = set()
         self.held = b""
         self.held_is_from_secret = False
+        self.held_is_from_script = False
         self._results: set[str] = set()
         self._masked: set[bytes] = set()
 
@@ -40,11 +41,11 @@ class Keyring:
     def is_from_secret(self, number: int) -> bool:
         return number in self._from_secrets
 
-    def hold(self, material: bytes, *, from_secret: bool) -> None:
+    def hold(self, material: bytes, *, from_secret: bool, from_script: bool = False) -> None:
         """Keeps it for the import that follows."""
         if len(material) > MAX_KEY_BYTES:
             raise LimitError(f"A key can have at most {MAX_KEY_BYTES:,} bytes.")
-        self.held, self.held_is_from_secret = material, from_secret
+        self.held, self.held_is_from_secret, self.held_is_from_script = material, from_secret, from_script
 
     def hold_from_script(self, scope: RunScope, material: bytes) -> None:
         masker, spellings = scope.masker, _spellings(material[:MAX_KEY_BYTES])
@@ -53,7 +54,7 @@ class Keyring:
         if is_earlier_result:
             self.mask(scope, material)
         is_known = bool(masker.found_in([material, *spellings])) or masker.knows_a_part(spellings)
-        self.hold(material, from_secret=is_earlier_result or is_known)
+        self.hold(material, from_secret=is_earlier_result or is_known, from_script=True)
 
     def result(self, scope: RunScope, raw: bytes) -> tuple[str, int]:
         """As text, where masking finds it if it turns out to be a key or part of a token; and its length."""

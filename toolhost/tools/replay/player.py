@@ -5,8 +5,9 @@ import math
 from collections import defaultdict, deque
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 
-from toolhost.bindings.function import HostFunction
+from toolhost.bindings.function import HostFunction, ReplayedCall, UnanswerableError
 from toolhost.bindings.scope import RunScope
 from toolhost.errors import DeadlineError, ToolhostError
 from toolhost.text import clip, storable
@@ -81,10 +82,15 @@ class Player:
             entry = self._exact(same) or self._next_in_order(name, masked)
         span = entry.span if entry else Span()
         self.timeline.answered(span)
-        if entry and entry.call and entry.call.complete:
-            reply = _reply(scope, entry.call)
-            return function.altered(reply) if entry.is_lent and function.altered else reply
         reason = _why_missing(entry)
+        if entry and entry.call and entry.call.complete:
+            if function.in_replay is None:
+                return _reply(scope, entry.call)
+            call = ReplayedCall(masked, entry.call.args, entry.is_lent, partial(_reply, scope, entry.call))
+            try:
+                return function.in_replay(scope, call)
+            except UnanswerableError as error:
+                reason = str(error)
         self._missing.append((CallNote(name=name, arguments=self._shown(masked), reason=reason), span))
         raise NotRecordedError(f"{name} was not sent, as this is a replay. {reason}")
 
