@@ -41,4 +41,8 @@ const define = { LOADER_SOURCE: JSON.stringify(loader) };
 writeFileSync(join(outdir, "prelude.js"), await expressionOf(join(here, "runtime/prelude.ts"), { minify: true, define }));
 
 const typings = filesIn("typings").map((file) => readFileSync(file, "utf8"));
-writeFileSync(join(outdir, "toolhost.d.ts"), typings.join("\n"));
+const node = readFileSync(join(here, "typings/node/modules.d.ts"), "utf8");
+const withoutPrefix = [...node.matchAll(/^declare module "node:(.+)"/gm)].map(
+  ([, name]) => `declare module "${name}" { import whole = require("node:${name}"); export = whole; }\n`,
+);
+writeFileSync(join(outdir, "toolhost.d.ts"), [...typings, node, withoutPrefix.join("")].join("\n"));

@@ -1,6 +1,5 @@
 """The files that let an editor complete bindings, each tool's `params` and the keys of the YAML."""
 
-from toolhost.modules.packages.bundle import provided_node_modules
 from toolhost.project.files import read_text, write_json, write_text
 from toolhost.project.folder import Folder
 from toolhost.project.items import ToolItem
@@ -14,11 +13,8 @@ _HEADING = "// Written by toolhost. `toolhost init` writes it anew.\n"
 
 
 def write_shared(folder: Folder) -> None:
-    modules = [
-        f'declare module "{prefix}{name}";\n' for name in provided_node_modules() for prefix in ("node:", "")
-    ]
     typings = read_text(BUNDLED / "sandbox" / "toolhost.d.ts")
-    write_text(folder.root / TYPINGS, f"{_HEADING}{typings}\n{''.join(modules)}")
+    write_text(folder.root / TYPINGS, _HEADING + typings)
     schemas = {each.kind: each.schema() for each in (TOOL, LIBRARY, PERSONA, CASE, AUTOMATION)}
     schemas["test"] = RecordedTest.model_json_schema() | {"required": ["expect"]}
     for kind, schema in schemas.items():

@@ -44,6 +44,7 @@ def test_a_module_completes_its_parameters_and_what_it_imports(host, panel):
     expect(page.locator("#syntax")).to_contain_text("no exported member")
     for script, typed, offered in (
         ("import * as tax from 'lib/tax'; tax", ".", "gross"),
+        ("import path from 'node:path'; path", ".", "basename"),
         ("import { gross } from ", "'", "lib/rates"),
         ("export function invoke(p) { p", ".", "city"),
         ("export default async function invoke(p) { p", ".", "city"),
