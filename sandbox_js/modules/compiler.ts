@@ -1,8 +1,9 @@
 // Turns TypeScript and `import`/`export` into CommonJS, line for line. toolhost/modules/compiler.py runs it as a tool.
 
-import { type AnyNode, type Identifier, type Literal, parse, type Program, tokenizer, tokTypes } from "acorn";
+import { type AnyNode, type Identifier, type Literal, type Program, tokenizer } from "acorn";
 import { ancestor, full } from "acorn-walk";
-import { transform } from "sucrase";
+import { type Transform, transform } from "sucrase";
+import { namesIn, readingOf, SYNTAX, withoutTypes } from "./syntax/language";
 
 interface Import {
   specifier: string;
@@ -15,97 +16,47 @@ interface Import {
 
 interface Request { source: string; as_module: boolean; only_types: boolean }
 
-const SYNTAX = { ecmaVersion: "latest", locations: true } as const;
-/** As in toolhost/modules/program.py. */
-const TYPE_NAMES = ["string", "number", "boolean", "bigint", "symbol", "object", "any", "unknown", "never", "Params"];
-const CLASS_NAME = /^[A-Z].*[a-z]/;
-const NAMESPACE = /(?<!\bdeclare\s{1,9})\b(?:export[ \t]+)?(?:namespace|module)[ \t]+[\w$.]+(?=\s*\{)/g;
+const COMMONJS_NAMES = ["module", "exports"];
 
 export default function compile({ source, as_module, only_types }: Request) {
   // A hashbang is allowed only at the very start, where a module's wrapper now stands.
   source = source.replace(/^#!/, "//");
   try {
     if (only_types) return { code: withoutTypes(source) };
-    const javascript = isJavaScript(source, as_module) ? source : withoutTypes(source);
-    const tree = treeOrNull(javascript) ?? parse(javascript, { ...SYNTAX, sourceType: "module" });
-    const { imports, awaits, needsLoader } = survey(tree);
+    const { javascript, tree, comparesOn } = readingOf(source, as_module);
+    const language = { has_types: javascript !== source, compares_on: comparesOn };
+    const { imports, awaits, needsLoader, isCommonJS } = survey(tree);
     const isStrict = as_module || tree.sourceType === "module";
-    if (!isStrict && !needsLoader) return javascript === source ? {} : { code: javascript };
+    if (!isStrict && !needsLoader) return { ...language, compiled: language.has_types ? { code: javascript } : null };
     const { code } = transform(withImportsFirst(javascript, tree), { transforms: ["imports"], disableESTransforms: true });
-    return { code: isStrict ? code : code.replace(/^"use strict";/, ""), is_module: true, imports, awaits, exports: exportsOf(tree) };
+    const module = { is_module: true, imports, awaits, exports: isCommonJS ? null : exportsOf(tree) };
+    return { ...language, compiled: { code: isStrict ? code : code.replace(/^"use strict";/, ""), ...module } };
   } catch (error) {
-    const { message, loc } = error as Error & { loc?: { line: number; column?: number } };
+    const { message, loc, pos } = error as Error & { pos?: number; loc?: { line: number; column?: number } };
     const reason = message.replace(/ \(\d+:\d+\)$/, "");
+    const named = unsupported(source, reason, pos);
+    if (named) return { error: { message: named, line: loc?.line, is_certain: true } };
     // Acorn, which also sets raisedAt, counts columns from 0 and in the text without its types.
     const column = "raisedAt" in (error as object) ? undefined : loc?.column;
     return { error: { message: `SyntaxError: ${reason}`, line: loc?.line, column } };
   }
 }
 
-function treeOrNull(source: string): Program | null {
-  for (const sourceType of ["script", "module"] as const) {
-    try {
-      return parse(source, { ...SYNTAX, sourceType });
-    } catch {
-      // The caller tries TypeScript next.
-    }
-  }
-  return null;
+/** Names what the parsers only stumble over. */
+function unsupported(source: string, reason: string, position = -1): string | undefined {
+  // Sucrase stops at a parameter's decorator, and leaves any other for Acorn.
+  const isDecorator = reason === "Unexpected character '@'" || /^\W@\w/.test(source.substring(position - 1, position + 2));
+  if (isDecorator) return "Decorators are not supported. Call the function yourself, as in `logged(method)`.";
+  if (parsesWith(source, ["typescript"]) || !parsesWith(source, ["typescript", "jsx"])) return undefined;
+  return "JSX is not supported. Write the markup as a template string.";
 }
 
-/**
- * `new Set<string>(x)` is JavaScript too: two comparisons. What stands between the brackets decides. A classic
- * script is read as TypeScript only where it would otherwise fail, for want of a variable named `string`.
- */
-function isJavaScript(source: string, as_module: boolean): boolean {
-  const tree = treeOrNull(source);
-  if (!tree || !source.includes("<")) return !!tree;
-  const isModule = as_module || tree.sourceType === "module";
-  let typed: Program | null;
+function parsesWith(source: string, transforms: Transform[]): boolean {
   try {
-    typed = treeOrNull(stripped(source));
+    return !!transform(source, { transforms, disableESTransforms: true });
   } catch {
-    return true;
+    return false;
   }
-  if (!typed) return true;
-  const [before, after] = [namesIn(tree), namesIn(typed)];
-  const between = [...before.read].filter(([name, count]) => count > (after.read.get(name) ?? 0)).map(([name]) => name);
-  const isVariable = (name: string) => before.assigned.has(name) && !CLASS_NAME.test(name);
-  if (isModule) return !between.length || between.some(isVariable);
-  return !between.some((name) => TYPE_NAMES.includes(name) && !isVariable(name));
-}
-
-function namesIn(tree: Program) {
-  const read = new Map<string, number>();
-  const assigned = new Set<string>();
-  full(tree, (node, _state, type) => {
-    if (node.type !== "Identifier") return;
-    if (type === "VariablePattern") assigned.add(node.name);
-    else read.set(node.name, (read.get(node.name) ?? 0) + 1);
-  });
-  return { read, assigned };
-}
-
-function stripped(source: string): string {
-  return transform(source, { transforms: ["typescript"], disableESTransforms: true }).code;
-}
-
-/** Sucrase drops a namespace with all that it holds. Read as a plain block, it shows whether that was only types. */
-function withoutTypes(source: string): string {
-  const javascript = stripped(source);
-  const asBlocks = source.replace(NAMESPACE, ";");
-  if (asBlocks !== source) {
-    const kept = linesOfTokens(javascript);
-    const line = linesOfTokens(stripped(asBlocks)).find((line, at) => line !== kept[at]);
-    const message = "A namespace can hold only types. Move its values into an object or a library.";
-    if (line) throw Object.assign(new SyntaxError(message), { loc: { line } });
-  }
-  return javascript;
-}
-
-function linesOfTokens(javascript: string): number[] {
-  const { braceL, braceR, semi } = tokTypes;
-  return [...tokenizer(javascript, SYNTAX)].filter(({ type }) => ![braceL, braceR, semi].includes(type)).map(({ loc }) => loc!.start.line);
 }
 
 /** Imports hold for the whole module, but Sucrase loads each where it stands. Lines keep their numbers. */
@@ -126,7 +77,7 @@ function withImportsFirst(javascript: string, tree: Program): string {
 
 const nameOf = (node: Identifier | Literal) => (node.type === "Identifier" ? node.name : String(node.value));
 
-/** Null where the text does not tell: in CommonJS, or with `export *`. */
+/** Null where the text does not tell: as with `export *`. */
 function exportsOf(tree: Program): string[] | null {
   const names: string[] = [];
   for (const node of tree.body) {
@@ -142,8 +93,7 @@ function exportsOf(tree: Program): string[] | null {
       full(id, (inner) => void (inner.type === "Identifier" && names.push(inner.name)));
     }
   }
-  const { read } = namesIn(tree);
-  return read.has("module") || read.has("exports") ? null : names;
+  return names;
 }
 
 function survey(tree: Program) {
@@ -152,6 +102,7 @@ function survey(tree: Program) {
   const { read, assigned } = namesIn(tree);
   let awaits = false;
   let hasOwnRequire = assigned.has("require");
+  const [exportsTo, own] = [new Set<string>(), new Set<string>()];
 
   function note(list: Import[], node: AnyNode | null | undefined, optional: boolean, names?: string[]): void {
     if (node?.type === "Literal" && typeof node.value === "string") {
@@ -159,6 +110,7 @@ function survey(tree: Program) {
     }
   }
   const isInFunction = (path: AnyNode[]) => path.some((node) => node.type.includes("Function"));
+  const alwaysRuns = (path: AnyNode[]) => path.every((step) => /^(Program|Variable|ExpressionStatement|Call|Member|Assignment|Sequence|Identifier)/.test(step.type));
 
   ancestor(tree, {
     ImportDeclaration(node) {
@@ -170,17 +122,21 @@ function survey(tree: Program) {
     ExportNamedDeclaration: (node) => note(imports, node.source, false),
     ImportExpression: (node) => note(imports, node.source, true),
     CallExpression(node, _state, path) {
-      const isCertain = path.every((step) => /^(Program|Variable|ExpressionStatement|Call|Member)/.test(step.type));
-      if (node.callee.type === "Identifier" && node.callee.name === "require") note(requires, node.arguments[0], !isCertain);
+      if (node.callee.type === "Identifier" && node.callee.name === "require") note(requires, node.arguments[0], !alwaysRuns(path));
     },
+    Identifier: ({ name }, _state, path) => void (COMMONJS_NAMES.includes(name) && alwaysRuns(path) && exportsTo.add(name)),
+    Pattern: (node, _state, path) => void (node.type === "Identifier" && !isInFunction(path) && own.add(node.name)),
     AssignmentExpression({ left }) {
-      hasOwnRequire ||= left.type === "MemberExpression" && left.property.type === "Identifier" && left.property.name === "require";
+      if (left.type !== "MemberExpression" || left.property.type !== "Identifier") return;
+      hasOwnRequire ||= left.property.name === "require";
+      if (left.object.type === "ThisExpression" || (left.object.type === "Identifier" && left.object.name === "globalThis")) own.add(left.property.name);
     },
     AwaitExpression: (_node, _state, path) => void (awaits ||= !isInFunction(path)),
     ForOfStatement: (node, _state, path) => void (awaits ||= node.await && !isInFunction(path)),
   });
   if (hasOwnRequire) requires.length = 0;
-  // A classic script that asks `typeof require` first, as a pasted library does, stays what it is.
-  const needsLoader = imports.length > 0 || requires.some((each) => !each.optional);
-  return { imports: [...imports, ...requires], awaits, needsLoader };
+  // A classic script that asks `typeof require` or `typeof module` first, as a pasted library does, stays what it is.
+  const setsExports = exportsTo.has("module") ? !own.has("module") : exportsTo.has("exports") && !own.has("exports");
+  const needsLoader = setsExports || imports.length > 0 || requires.some((each) => !each.optional);
+  return { imports: [...imports, ...requires], awaits, needsLoader, isCommonJS: COMMONJS_NAMES.some((name) => read.has(name)) };
 }

@@ -33,6 +33,16 @@ DOUBLING = {
           sep, basename } from 'node:path'
         ;[0].map(String); export default ({ n }) => n * by""",
     "export assignment": "import p = require('path'); export = ({ n }: any) => n * (p.sep.length + 1)",
+    "await before parentheses": "const by = await (Promise.resolve(2)); const invoke = ({ n }) => n * by",
+    "await before a list": "const [by] = await [2]; const invoke = ({ n }) => n * by",
+    "await before a sign": "const by = await +2; const invoke = ({ n }) => n * by",
+    "await before a line break": "let by = 2; await\nby; const invoke = ({ n }) => n * by",
+    "await in a module": "const by = await (Promise.resolve(2)); export default ({ n }) => n * by",
+    "module.exports": "module.exports = ({ n }) => n * 2",
+    "an object as module.exports": "by = 2; module.exports = { invoke: ({ n }) => n * by }",
+    "exports": "(function (module, exports) {})(); exports.invoke = ({ n }) => n * 2",
+    "exports by another name": "const exports = module.exports; exports.invoke = ({ n }) => n * 2",
+    "exports that are assigned": "Object.assign(exports, { invoke: ({ n }) => n * 2 })",
     "names of its own": "const module = 1, require = 1; export default ({ n }) => n * (module + require)",
 }
 
@@ -61,6 +71,13 @@ def test_a_stored_script_is_not_compiled_again(host, monkeypatch):
         ("function invoke() { number = 2; return 1 < number > (0) }", True),
         ("this.require = (name) => name; const x = require('own'); const invoke = () => x", "own"),
         ("const invoke = () => 1 < Infinity > (0) // <string>", True),
+        ("const f = (...all) => all, x = 2; const invoke = () => f(x < 1, 3 > (x))", [False, True]),
+        ("const f = Array.of, x = 2; const invoke = () => Array.of(x < Math.PI, NaN > (x))", [True, False]),
+        ("const Low = 1, Top = 3, x = 2; const invoke = () => [x < Low, Top > (x)]", [False, True]),
+        ("function await(x) { return x + 1 } const one = await (0); const invoke = () => one", 1),
+        ("var module = {}; module.exports = 1; const invoke = () => globalThis.module.exports", 1),
+        ("this.exports = {}; exports.a = 1; const invoke = () => globalThis.exports.a", 1),
+        ("if (typeof module < 'u') module.exports = 1; const invoke = () => typeof module", "undefined"),
         ("function invoke() { total = 1; import('fs').catch(String); return total }", 1),
         ("const invoke = () => import('fs').catch(() => 'refused')", "refused"),
     ],
@@ -68,6 +85,44 @@ def test_a_stored_script_is_not_compiled_again(host, monkeypatch):
 def test_a_classic_script_keeps_its_meaning(host, script, output):
     store(host, script)
     assert host.run("probe").output == output
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        *("f<Date>(7)", "f<Array<Date>>(7)", "f<Date, URL>(7)", "f<Date | null>(7)", "f<point>(7)"),
+        *(
+            "f<Intl.Locale>(7)",
+            "f<typeof f>(7)",
+            "f<1>(7)",
+            "f<'a' | 'b'>(7)",
+            "f<null>(7)",
+            "f<{ a: 1 }>(7)",
+        ),
+        *("f<Date> /* c */ (7)", "f<Date>\n(7)", "+f<Date>`7`", "new Set<Date>([7]).values().next().value"),
+    ],
+)
+def test_type_arguments_alone_make_a_script_typescript(host, call):
+    script = f"class point {{}}; const f = (x) => x; function invoke() {{ return {call} }}"
+    assert run_script(host, script).output == 7
+
+
+@pytest.mark.parametrize(
+    ("script", "named"),
+    [
+        ("\n@logged class A {}", "Decorators"),
+        ("class A {\n  @logged() run() {} }", "Decorators"),
+        ("class A { b: number = 1\n  @logged c = 1 }", "Decorators"),
+        ("class A {\n  constructor(@inject b: number) {} }", "Decorators"),
+        ("\nexport @logged class A {}", "Decorators"),
+        ("\nconst a = <p class='b'>c</p>", "JSX"),
+    ],
+)
+def test_what_is_not_supported_is_refused_by_name(host, script, named):
+    with pytest.raises(ScriptSyntaxError, match=named) as refusal:
+        store(host, script)
+    assert refusal.value.line == 2
+    assert named in run_script(host, script).error.message
 
 
 @pytest.mark.parametrize("start", ["", "await null;"])

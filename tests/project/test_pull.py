@@ -172,8 +172,9 @@ def test_names_are_printed_as_they_were_written(host, tmp_path):
 def test_a_script_with_types_is_a_ts_file(host, tmp_path):
     add(host, "tax", tax(19))
     store(host, PRICE, "price")
+    store(host, "export default (a, b) => [a < b, b > (a)]", "less")
     command("pull", tmp_path / "p")
-    assert {"lib/tax.ts", "tools/price/script.js"} <= contents(tmp_path / "p").keys()
+    assert {"lib/tax.ts", "tools/less/script.js", "tools/price/script.js"} <= contents(tmp_path / "p").keys()
 
 
 _TRICKY = [

@@ -9,7 +9,8 @@ from ruamel.yaml import YAML
 
 from tests.support.needs import program
 from tests.support.projects import DOUBLE, command, contents, tool, write
-from tests.support.scripts import store
+from tests.support.scripts import run_script, store
+from toolhost.modules.packages.bundle import provided_node_modules
 
 TRIPLE = DOUBLE.replace("2", "3")
 TSC = Path(__file__).parents[2] / "node_modules/.bin/tsc"
@@ -54,6 +55,44 @@ export async function invoke(params: Params) {
     assert all(
         word in error for word, error in zip(["'number'", "nope", "gett", "trim"], errors, strict=True)
     )
+
+
+def test_the_types_of_nodes_modules_have_just_what_the_sandbox_has(host, folder):
+    names = provided_node_modules()
+    imports = "".join(f"import * as m{at} from 'node:{name}';" for at, name in enumerate(names))
+    listing = ",".join(f"require('node:{name}')" for name in names)
+    keys_of = "(one) => [one, Object.getPrototypeOf(one)].flatMap(Object.getOwnPropertyNames)"
+    exported = run_script(host, f"export default () => [{listing}].map({keys_of})").output
+    # Each line fails, and names the export, if the types declare one that the sandbox lacks.
+    checks = [
+        f"const c{at}: {' | '.join(map(repr, [*keys, 'default']))} = null! as keyof typeof m{at};"
+        for at, keys in enumerate(exported)
+    ]
+    uses = """import { createHash } from "crypto"; import path from "node:path"; import assert from "assert";
+        import EventEmitter, { once } from "events"; import { PassThrough, Readable } from "node:stream";
+        import { Buffer as Bytes } from "node:buffer"; import { gzipSync } from "zlib";
+        assert.strict.equal(gzipSync(Bytes.from("a")).toString("hex"), await once(new EventEmitter(), "a"));
+        Readable.from(["a"]).pipe(new PassThrough()).on("data", String).end();
+        createHash("sha256").update(path.join("a")).digest("hex").nope;"""
+    (folder / "tools/double/script.js").unlink()
+    command("init", write(folder, {"tools/double/script.ts": "\n".join([imports, *checks, uses])}))
+    program("node")
+    check = [TSC, "-p", folder / "tools/double", "--skipLibCheck", "false"]
+    told = subprocess.run(check, capture_output=True, text=True).stdout
+    assert told.count("error") == 1 and "'nope' does not exist on type 'string'" in told, told
+
+
+def test_a_ts_file_is_never_read_as_javascript(host, folder):
+    script = "const f = (x) => x, string = 1;\nfunction invoke() { return f<string>(7) }"
+    (folder / "tools/double/script.js").unlink()
+    write(folder, {"tools/double/script.ts": script, "lib/a.ts": script, "bare.ts": script})
+    for verb, target in [("test", ""), ("push -y", ""), ("run", "tools/double"), ("run", "bare.ts")]:
+        assert "type arguments to TypeScript" in command(*verb.split(), folder / target, status=1)
+    for verb in ("library save", "run --simulate-writes", "save --description Seven."):
+        assert "type arguments to TypeScript" in command(*verb.split(), folder / "bare.ts", status=1)
+    assert "lib/a.ts:2: Here < and >" in command("test", folder, status=1)
+    write(folder, {"bare.ts": script.replace("(x)", "(x: unknown)")})
+    assert command("run", folder / "bare.ts") == "7\n"
 
 
 def test_no_tests_is_a_failure(no_home, tmp_path):

@@ -5,12 +5,13 @@ from contextlib import contextmanager
 from hashlib import sha256
 
 from toolhost.accounts.caller import Caller
-from toolhost.admin.audit import Audit, Fields, audited
+from toolhost.admin.audit import Audit, Fields, audited, require_admin
 from toolhost.admin.conflicts import digest
 from toolhost.errors import ConflictError, OutdatedError
 from toolhost.host import Toolhost
 from toolhost.text import counted, storable
-from toolhost.tools.spec import StoredTool, ToolSpec
+from toolhost.tools.impact import Break, BreaksToolsError, Impact
+from toolhost.tools.spec import StoredTool, Tool, ToolSpec
 
 Bindings = Mapping[str, str]
 """The names of secrets or of connections, by alias."""
@@ -28,6 +29,7 @@ def save(
     connections: Bindings | None = None,
     base_connections: Bindings | None = None,
     is_checked: bool = False,
+    note: str = "",
 ) -> StoredTool:
     """Creates a tool, or with `tool_id` updates one. The `base_` values are those that were edited.
 
@@ -37,7 +39,10 @@ def save(
         host.tools.check_syntax(spec.script)
         _check_uses(host, tool_id, spec)
     vault = host.services.vault if bindings is not None else None
-    with _changing(host, caller, "tool.save", tool_id) as audit, host.services.database.write() as session:
+    with (
+        _changing(host, caller, "tool.save", tool_id, note) as audit,
+        host.services.database.write() as session,
+    ):
         tool = host.tools.save_in(
             session, spec, author=caller.actor, tool_id=tool_id, base_version=base_version
         )
@@ -52,6 +57,23 @@ def save(
             audit_bindings(audit, spec.tool_name, {}, host.tools.bindings(tool.id))
             audit_bindings(audit, spec.tool_name, {}, _connections_of(host, tool.id), "connections")
         return tool
+
+
+def save_if_tests_pass(
+    host: Toolhost, caller: Caller, spec: ToolSpec, edited: StoredTool | None, *, allow_failures: bool = False
+) -> tuple[StoredTool, Impact]:
+    """For a caller who has not seen the tests run, as one does in the editor."""
+    require_admin(caller)
+    if edited is None:
+        return save(host, caller, spec), Impact()
+    host.tools.check_syntax(spec.script)
+    count, broken = host.tests.broken_by(edited, Tool(spec, edited.id))
+    breaks = [Break(tool_id=edited.id, tool_name=spec.tool_name, verdict=each) for each in broken]
+    impact = Impact(tools=[spec.tool_name], tests=count, breaks=breaks)
+    if breaks and not allow_failures:
+        raise BreaksToolsError("this version", impact)
+    note = f"Saved despite {counted(len(breaks), 'failing test')}." if breaks else ""
+    return save(host, caller, spec, tool_id=edited.id, base_version=edited.version, note=note), impact
 
 
 def update(

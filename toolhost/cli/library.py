@@ -72,6 +72,7 @@ def save_library(
             description = stored.spec.description if stored else ""
         with invalid_input(str(file)):
             spec = LibrarySpec(name=name, description=description, script=script)
+        host.modules.compiler.check_suffix(script, file.suffix, as_module=True)
         save = partial(libraries.save, host, CLI, spec, force=force)
         if stored:
             edited = stored.version if base_version is None else base_version

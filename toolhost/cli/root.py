@@ -42,6 +42,7 @@ COMMANDS = {
     "push": "project",
     "restore": "backup",
     "run": "run",
+    "save": "save",
     "secret": "secret",
     "serve": "serve",
     "set": "tools",

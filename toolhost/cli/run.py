@@ -148,9 +148,13 @@ def _is_in_project(path: Path) -> bool:
 def _find(host: Toolhost, target: str) -> Tool:
     if not _is_path(target):
         return host.tools.get(target)
+    from toolhost.modules.program import TYPESCRIPT_SUFFIXES
     from toolhost.tools.script_file import read_tool
 
-    return read_tool(Path(target))
+    tool = read_tool(path := Path(target))
+    if path.suffix.lower() in TYPESCRIPT_SUFFIXES:
+        host.modules.compiler.check_suffix(tool.spec.script, path.suffix)
+    return tool
 
 
 def _show_json(run: Run) -> None:

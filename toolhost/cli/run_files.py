@@ -13,7 +13,7 @@ from toolhost.cli.sites import site_at
 from toolhost.errors import InvalidError, ToolhostError
 from toolhost.project import editor, packages, requests, writing
 from toolhost.project.folder import Folder, is_ignored, tool_at
-from toolhost.project.items import LibraryItem, ToolItem, ToolTestItem
+from toolhost.project.items import LibraryItem, ToolItem, ToolTestItem, suffix_of
 from toolhost.project.messages import Site, Suite, Trial, Tried
 from toolhost.project.packages import SentBundle
 from toolhost.tools.run import Run
@@ -81,7 +81,11 @@ class FileRun:
         if self.test_name is not None:
             raise InvalidError("--save-test needs a tool's folder, or a stored tool on the local site.")
         tool = read_tool(self.path)
-        trial = self._trial(ToolItem(spec=tool.spec), is_bare=True, checks_arguments=tool.checks_arguments)
+        trial = self._trial(
+            ToolItem(spec=tool.spec, suffix=suffix_of(self.path)),
+            is_bare=True,
+            checks_arguments=tool.checks_arguments,
+        )
         self.show(run := site.run(trial).run)
         return not run.error
 
@@ -102,7 +106,7 @@ class FileRun:
         files = checked_files(self.files, _MAX_FILE_BYTES)
         spec = tool.spec.changed(grants=(*tool.spec.grants, *self.grants))
         return Trial(
-            tool=ToolItem(spec=spec),
+            tool=ToolItem(spec=spec, suffix=tool.suffix),
             params=self.params,
             context=self.context,
             files=[

@@ -1,14 +1,15 @@
 """Compiles TypeScript and modules inside the sandbox, so that no Node is needed. Lines keep their numbers."""
 
 import json
+from contextlib import suppress
 from threading import Lock
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from cachetools import LRUCache
 
 from toolhost.bindings.catalog import javascript_of
 from toolhost.errors import ScriptSyntaxError, ToolhostError
-from toolhost.modules.program import MAY_BE_MODERN, Compiled
+from toolhost.modules.program import MAY_BE_MODERN, TYPESCRIPT_SUFFIXES, Compiled
 from toolhost.sandbox.invocation import Answer, Invocation, Outcome
 from toolhost.sandbox.sandbox import Sandbox
 
@@ -25,23 +26,43 @@ class Needs(NamedTuple):
     is_async: bool
 
 
+class _Reading(NamedTuple):
+    compiled: Compiled
+    has_types: bool = False
+    compares_on: int | None = None
+    """The line of a comparison that TypeScript would take for type arguments."""
+
+
 class Compiler:
     def __init__(self, sandbox: Sandbox, heap_mb: int) -> None:
         """`heap_mb` is that of the workers which are already running."""
         self._sandbox = sandbox
         self._heap_mb = heap_mb
         self._lock = Lock()
-        self._recent = LRUCache[tuple[str, bool], Compiled](CACHED_CHARACTERS, lambda one: len(one.source))
+        self._recent = LRUCache[tuple[str, bool], _Reading](
+            CACHED_CHARACTERS, lambda one: len(one.compiled.source)
+        )
 
     def compile(self, source: str, *, as_module: bool = False) -> Compiled:
         """Runs none of it."""
-        with self._lock:
-            compiled = self._recent.get((source, as_module))
-        if compiled is None:
-            compiled = self._compile(source, as_module)
-            with self._lock:
-                self._recent[source, as_module] = compiled
-        return compiled
+        return self._reading(source, as_module).compiled
+
+    def suffix_for(self, source: str, *, as_module: bool = False) -> Literal[".js", ".ts"]:
+        return ".ts" if self._reading(source, as_module).has_types else ".js"
+
+    def check_suffix(self, source: str, suffix: str, *, as_module: bool = False) -> None:
+        """A site keeps no file names, so the text of a TypeScript file must not pass for JavaScript."""
+        line = None
+        # Whoever compiles it tells of any other mistake.
+        with suppress(ScriptSyntaxError):
+            if suffix.lower() in TYPESCRIPT_SUFFIXES:
+                line = self._reading(source, as_module).compares_on
+        if line:
+            raise ScriptSyntaxError(
+                "Here < and > are type arguments to TypeScript, and comparisons to JavaScript. To compare, "
+                "put the first comparison in parentheses. Otherwise give any variable of the script a type.",
+                line,
+            )
 
     def without_types(self, source: str) -> str:
         """For a model's code, which no V8 with compilers may even parse. To the compiler it is only text."""
@@ -58,26 +79,35 @@ class Compiler:
             raise ToolhostError(f"The script could not be read: {outcome.failure.message}")
         return Needs(**outcome.value)
 
-    def _compile(self, source: str, as_module: bool) -> Compiled:
+    def _reading(self, source: str, as_module: bool) -> _Reading:
+        with self._lock:
+            reading = self._recent.get((source, as_module))
+        if reading is None:
+            reading = self._read(source, as_module)
+            with self._lock:
+                self._recent[source, as_module] = reading
+        return reading
+
+    def _read(self, source: str, as_module: bool) -> _Reading:
         classic_error = self._syntax_error(source)
         if not (classic_error or as_module or MAY_BE_MODERN.search(source)):
-            return Compiled(source)
+            return _Reading(Compiled(source))
         answer = self._transform(source, as_module)
         if error := answer.get("error"):
             if not (classic_error or as_module):
-                return Compiled(source)
+                return _Reading(Compiled(source))
             # The parser that got further knows the script's language.
             line = min(error.get("line", 0), source.rstrip().count("\n") + 1)
-            if classic_error and line <= (classic_error.line or 0):
+            if classic_error and line <= (classic_error.line or 0) and not error.get("is_certain"):
                 raise classic_error
             raise ScriptSyntaxError(error["message"], line or None, error.get("column"))
-        compiled = Compiled.from_stored(source, answer)
+        compiled = Compiled.from_stored(source, answer["compiled"])
         if compiled.code is None:
             if classic_error:
                 raise classic_error
         elif error := self._syntax_error(f"(async()=>{{{compiled.code}\n}})"):
             raise ScriptSyntaxError(error.reason, error.line)
-        return compiled
+        return _Reading(compiled, answer["has_types"], answer.get("compares_on"))
 
     def _syntax_error(self, script: str) -> ScriptSyntaxError | None:
         failure = self._run(script, self._heap_mb, only_parse=True).failure

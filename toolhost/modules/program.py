@@ -14,8 +14,8 @@ MAX_SCRIPT_CHARACTERS = 100_000
 """Of a tool or a library. What it imports does not count."""
 LIBRARY_PREFIX = "lib/"
 NODE_PREFIX = "node:"
-_TYPE_NAMES = "string|number|boolean|bigint|symbol|object|any|unknown|never|Params"
-MAY_BE_MODERN = re.compile(rf"\b(import|require)\s*\(|[<,|]\s*({_TYPE_NAMES})\s*[>,|]")
+TYPESCRIPT_SUFFIXES = (".ts", ".mts")
+MAY_BE_MODERN = re.compile(r"\b(import|require)\s*\(|\bexports\b|\bawait\b(?! *\w)|(?<!=)>[ \t]*[(`/\r\n]")
 """Without this, what V8 takes as a classic script is one."""
 _LINE_BREAK = re.compile("\r\n|[\n\r\u2028\u2029]")
 _ENTRY_POINTS = ("invoke", "details", "customContext", "customSystemMessage")

@@ -22,7 +22,7 @@ from toolhost.validation import invalid_input
 class Bench:
     def __init__(self, host: Toolhost, drafts: Drafts) -> None:
         self._host = host
-        self._libraries = {item.key: item.spec for item in drafts.libraries}
+        self._libraries = {item.key: item for item in drafts.libraries}
         self.bundles = {sent.about.name: sent.opened() for sent in drafts.bundles}
         self._find_stored = host.modules.finder(self.bundles)
         self.find: Callable[[str], Module] = cache(self._find)
@@ -36,6 +36,7 @@ class Bench:
                     modules.check_library(item.spec, self.find)
                 else:
                     modules.check(item.spec.script, self.find)
+                _check_suffix(self._host, item)
             except ScriptSyntaxError as error:
                 yield Checked(key=item.key, problem=error.reason, line=error.line)
 
@@ -49,10 +50,12 @@ class Bench:
         )
 
     def _find(self, specifier: str) -> Module:
-        if (spec := self._libraries.get(specifier)) is None:
+        if (item := self._libraries.get(specifier)) is None:
             return self._find_stored(specifier)
         try:
-            return module_of(spec, self._host.modules.compiler.compile(spec.script, as_module=True), "draft")
+            _check_suffix(self._host, item)
+            compiled = self._host.modules.compiler.compile(item.spec.script, as_module=True)
+            return module_of(item.spec, compiled, "draft")
         except ScriptSyntaxError as error:
             raise NotFoundError(f"{specifier} cannot be compiled: {error}") from None
 
@@ -60,6 +63,7 @@ class Bench:
 def try_out(host: Toolhost, caller: Caller, trial: Trial) -> Tried:
     """With the storage, documents and bindings of the stored tool of that name, if there is one."""
     spec, services = trial.tool.spec, host.services
+    _check_suffix(host, trial.tool)
     try:
         tool_id = None if trial.is_bare else host.tools.get(spec.tool_name).id
     except NotFoundError:
@@ -100,6 +104,10 @@ def try_out(host: Toolhost, caller: Caller, trial: Trial) -> Tried:
     with invalid_input("The test"):
         name = trial.test_name.strip() or free_name(recording_of(run), ())
         return Tried(run=run, test=portable_test(host, name, run))
+
+
+def _check_suffix(host: Toolhost, item: LibraryItem | ToolItem) -> None:
+    host.modules.compiler.check_suffix(item.spec.script, item.suffix, as_module=isinstance(item, LibraryItem))
 
 
 def _bindings(

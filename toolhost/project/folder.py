@@ -24,6 +24,7 @@ from toolhost.project.items import (
     ToolItem,
     ToolTestItem,
     readable,
+    suffix_of,
 )
 from toolhost.project.recorded_test import RecordedTest
 from toolhost.project.settings_files import AUTOMATION, CASE, LIBRARY, PERSONA, TOOL
@@ -103,7 +104,7 @@ class Folder:
             path = settings.pop(script.stem.lower(), None)
             given, path = (read_yaml(path), path) if path else ({}, script.with_suffix(".yaml"))
             spec = LIBRARY.checked(given, path, script.stem.lower(), (script, read_text(script)))
-            self._add(LibraryItem(spec=spec), path, script)
+            self._add(LibraryItem(spec=spec, suffix=suffix_of(script)), path, script)
         for path in settings.values():
             raise InvalidError(f"{path} describes a library, but there is no {path.stem}.js or .ts.")
 
@@ -114,7 +115,8 @@ class Folder:
         path, script = inside.one("tool", _YAML), inside.one("script", SCRIPT_SUFFIXES)
         fields = dict(TOOL.checked(read_yaml(path), path, folder.name, (script, read_text(script))))
         enabled = fields.pop("enabled")
-        self._add(tool := ToolItem(spec=ToolSpec.model_construct(**fields), enabled=enabled), path, script)
+        tool = ToolItem(spec=ToolSpec.model_construct(**fields), enabled=enabled, suffix=suffix_of(script))
+        self._add(tool, path, script)
         for file in _files(inside.get("tests"), (".json",)):
             with located(file, list(RecordedTest.model_fields)):
                 test = RecordedTest.model_validate({"name": file.stem, **_without_schema(read_json(file))})

@@ -4,6 +4,7 @@ import json
 import re
 from functools import cached_property
 from hashlib import sha256
+from pathlib import Path
 from typing import Annotated, Literal
 from urllib.parse import unquote
 
@@ -13,6 +14,7 @@ from toolhost.automations.spec import AutomationSpec
 from toolhost.modules.libraries import LibrarySpec
 from toolhost.modules.packages.bundle import Lock
 from toolhost.modules.packages.names import NAME
+from toolhost.modules.program import TYPESCRIPT_SUFFIXES
 from toolhost.personas.spec import Persona
 from toolhost.personas.testing.case import Case
 from toolhost.project import lock_file
@@ -41,6 +43,10 @@ def readable(key: str) -> str:
 def owner_of(key: str) -> str:
     """The tool or the persona of a test or a document. Any other item is its own."""
     return "/".join(key.split("/")[:2])
+
+
+def suffix_of(script: Path) -> Suffix:
+    return ".ts" if script.suffix.lower() in TYPESCRIPT_SUFFIXES else ".js"
 
 
 def as_in_git(text: str) -> str:

@@ -77,11 +77,10 @@ class LocalSite:
     def _with_suffix(self, item: AnyItem) -> AnyItem:
         """A site keeps no file names, so the compiler says which scripts have types."""
         if isinstance(item, LibraryItem | ToolItem):
-            compiler, script = self._host.modules.compiler, item.spec.script
+            compiler, is_library = self._host.modules.compiler, isinstance(item, LibraryItem)
             with suppress(ScriptSyntaxError):
-                is_classic = isinstance(item, ToolItem) and compiler.compile(script).code is None
-                if not is_classic and compiler.without_types(script) != script:
-                    return item.model_copy(update={"suffix": ".ts"})
+                suffix = compiler.suffix_for(item.spec.script, as_module=is_library)
+                return item.model_copy(update={"suffix": suffix})
         return item
 
 

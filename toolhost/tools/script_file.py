@@ -28,9 +28,13 @@ def read_script(path: Path) -> str:
         raise InvalidError(f"{path} is not UTF-8 text (byte {error.start}). Save it as UTF-8.") from None
 
 
+def tool_name_of(path: Path) -> str:
+    return re.sub(r"\W", "_", path.stem, flags=re.ASCII)[:64]
+
+
 def _script_tool(path: Path) -> Tool:
     script = read_script(path)
-    name = re.sub(r"\W", "_", path.stem, flags=re.ASCII)[:64]
+    name = tool_name_of(path)
     with invalid_input(str(path)):
         spec = ToolSpec(name=name, tool_name=name, description="A script file.", summary=name, script=script)
     return Tool(spec, checks_arguments=False)
