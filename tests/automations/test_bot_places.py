@@ -5,6 +5,8 @@ import pytest
 from tests.support.automations import automate, bot_persona, outputs
 from tests.support.discourse_stand_in.webhooks import chat_delivery
 from tests.support.web_server import Reply
+from toolhost.accounts.caller import CLI
+from toolhost.admin.site import connect_forum
 from toolhost.automations import bot
 from toolhost.db.forum import ForumUserRow
 from toolhost.forum.site import LiveForum
@@ -73,7 +75,7 @@ def test_where_the_bot_may_not_reply_the_system_does_and_hands_over(host, site, 
 
 def test_the_hand_over_works_if_the_bots_name_was_typed_in_other_letters(host, site, model):
     fields = dict(host.services.site.get().live_forum) | {"bot_username": "Helper"}
-    host.services.forums.connect(LiveForum(**fields))
+    connect_forum(host, CLI, LiveForum(**fields))
     bot_persona(host)
     model.will("Here.")
     site.post(site.bob, site.restricted, "@helper why?")

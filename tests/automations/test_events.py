@@ -4,6 +4,9 @@ import pytest
 
 from tests.support.automations import automate, firings, outputs
 from tests.support.discourse_stand_in.webhooks import connect_with_webhook, post_delivery
+from toolhost.accounts.caller import CLI
+from toolhost.admin.automations import run_now
+from toolhost.admin.site import disconnect_forum
 from toolhost.automations import flood
 from toolhost.forum import SYSTEM_READER
 
@@ -73,7 +76,7 @@ def test_on_another_site_one_with_categories_stops_and_says_so_until_it_is_saved
 
 
 def test_categories_of_the_built_in_forum_are_not_taken_for_those_of_a_site(host, site):
-    host.services.forums.disconnect()
+    disconnect_forum(host, CLI)
     automation = automate(host, categories=["General"])
     assert automation.stopped is None
     connect_with_webhook(site.stand_in, host.services)
@@ -146,5 +149,5 @@ def test_a_failure_is_the_last_result_and_in_the_error_log(host, site):
 
 def test_run_now_can_stand_in_for_a_post(host, site):
     automation = automate(host, "return discourse.getPost(context.post_id).username", enabled=False)
-    host.automations.firings.run_now(automation.id, by="ada", post_id=site.public.id)
+    run_now(host, CLI, automation.id, post_id=site.public.id)
     assert outputs(host, automation) == ["alice"]

@@ -6,6 +6,8 @@ from pydantic import ValidationError
 from sqlalchemy import update
 
 from tests.support.automations import automate, firings, outputs
+from toolhost.accounts.caller import CLI
+from toolhost.admin.automations import run_now
 from toolhost.automations.schedule import next_time
 from toolhost.automations.spec import AutomationSpec
 from toolhost.db import leases
@@ -109,7 +111,7 @@ def test_run_now_holds_up_the_schedule_only_while_its_process_lives(host, hourly
 
     monkeypatch.setattr(host.runner, "run", run_and_die)
     with pytest.raises(SystemExit):
-        host.automations.firings.run_now(hourly.id, by="ada")
+        run_now(host, CLI, hourly.id)
     monkeypatch.setattr(leases, "now", lambda: now() + leases.LASTS)
     tick(1)
     assert [one.state for one in firings(host, hourly)] == ["interrupted", "skipped", "queued"]

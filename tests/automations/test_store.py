@@ -1,6 +1,8 @@
 import pytest
 
 from tests.support.automations import automate
+from toolhost.accounts.caller import CLI
+from toolhost.admin.automations import run_now
 from toolhost.errors import ConflictError, InvalidError
 
 
@@ -31,10 +33,10 @@ def test_names_are_unique(host):
 def test_a_tool_that_later_needs_approval_or_is_disabled_is_not_run(host, errors):
     automation = automate(host)
     host.tools.set_enabled(host.tools.get("probe").id, False)
-    assert "disabled" in host.automations.firings.run_now(automation.id, by="ada").message
+    assert "disabled" in run_now(host, CLI, automation.id).message
     host.tools.set_enabled(host.tools.get("probe").id, True)
     host.tools.update("probe", lambda spec: spec.changed(requires_approval=True), author="ada")
-    firing = host.automations.firings.run_now(automation.id, by="ada")
+    firing = run_now(host, CLI, automation.id)
     assert (firing.state, firing.run_id) == ("skipped", None)
     assert "needs approval" in errors()[0]
 

@@ -8,6 +8,8 @@ from tests.support.community import built_in  # noqa: F401
 from tests.support.model_servers import call
 from tests.support.personas import store_body, store_persona
 from tests.support.pictures import picture
+from toolhost.accounts.caller import CLI
+from toolhost.admin.automations import run_now
 from toolhost.automations.spec import AutomationSpec
 from toolhost.context import Context
 from toolhost.errors import ConflictError, InvalidError
@@ -75,7 +77,7 @@ def test_on_the_built_in_forum_it_sees_images_and_has_its_account(host, built_in
     image = host.services.uploads.create(NewFile("shot.png", picture()), Context())
     post = built_in.reply(built_in.carol, built_in.public, f"![]({image.short_url})")
     model.will("Red.")
-    assert host.automations.firings.run_now(automation.id, by="test", post_id=post.id).state == "ok"
+    assert run_now(host, CLI, automation.id, post_id=post.id).state == "ok"
     last = built_in.forum.recent_posts(SYSTEM_READER, post.topic_id, 1)[0]
     assert (last.username, last.raw, "base64," in json.dumps(model.requests[0].json)) == (
         "sorter",
@@ -83,7 +85,7 @@ def test_on_the_built_in_forum_it_sees_images_and_has_its_account(host, built_in
         True,
     )
     with pytest.raises(InvalidError, match="post's id"):
-        host.automations.firings.run_now(automation.id, by="test")
+        run_now(host, CLI, automation.id)
 
 
 def test_it_follows_a_rename_and_keeps_its_persona_from_deletion(host):

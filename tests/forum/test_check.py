@@ -3,8 +3,9 @@ import pytest
 from tests.support.discourse_stand_in.discourse_ai import PLUGIN
 from tests.support.discourse_stand_in.webhooks import connect_with_webhook
 from tests.support.web_server import Reply
-from toolhost.accounts.caller import PYTHON
+from toolhost.accounts.caller import CLI, PYTHON
 from toolhost.admin.forum_check import check_forum
+from toolhost.admin.site import disconnect_forum
 from toolhost.errors import InvalidError
 from toolhost.forum import SYSTEM_READER
 
@@ -90,6 +91,6 @@ def test_with_a_refused_key_nothing_else_is_tried(host, check, stand_in):
 def test_it_needs_a_site_and_a_category_of_that_site(host, check):
     with pytest.raises(InvalidError, match="no category 'Nowhere'"):
         check("Nowhere")
-    host.services.forums.disconnect()
+    disconnect_forum(host, CLI)
     with pytest.raises(InvalidError, match="No Discourse site"):
         check()

@@ -4,6 +4,7 @@ from tests.support.discourse_stand_in.discourse_ai import add_agent, add_tool
 from tests.support.discourse_stand_in.uploads import store_file
 from toolhost.accounts.caller import CLI
 from toolhost.admin.forum_import import import_from_forum
+from toolhost.admin.site import disconnect_forum
 from toolhost.documents.owners import Owner
 from toolhost.errors import ConflictError, ForumError, InvalidError, ScriptSyntaxError
 
@@ -98,7 +99,7 @@ def test_it_says_when_the_plugin_is_off_or_no_site_is_connected(host, site):
     site.ai_routes = None
     with pytest.raises(ForumError, match="discourse_ai_enabled"):
         import_from_forum(host, CLI)
-    host.services.forums.disconnect()
+    disconnect_forum(host, CLI)
     with pytest.raises(InvalidError, match="No Discourse site"):
         import_from_forum(host, CLI)
 

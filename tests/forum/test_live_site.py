@@ -6,6 +6,8 @@ import pytest
 
 from tests.support.web_server import Reply
 from toolhost import Context
+from toolhost.accounts.caller import CLI
+from toolhost.admin.site import connect_forum, disconnect_forum
 from toolhost.db.forum import ForumUserRow
 from toolhost.errors import ForumError, NotFoundError
 from toolhost.forum import (
@@ -24,7 +26,7 @@ def test_the_forum_follows_the_stored_settings(host, stand_in):
     stand_in.connect(host.services)
     assert (forums.current().base_url, host.services.site.get().url) == (stand_in.url, stand_in.url)
     assert forums.built_in().user(stand_in.bot_username) is None
-    forums.disconnect()
+    disconnect_forum(host, CLI)
     assert forums.current().key == "built-in"
     assert forums.live_uploads(Context(), 5) is None
 
@@ -43,7 +45,7 @@ def test_a_connection_that_would_not_work_is_not_stored(host, stand_in, key, cha
     host.services.vault.set("key", key or stand_in.api_key)
     fields = {"url": stand_in.url, "api_key_secret": "key", "bot_username": stand_in.bot_username} | change
     with pytest.raises((ForumError, NotFoundError), match=message):
-        host.services.forums.connect(LiveForum(**fields))
+        connect_forum(host, CLI, LiveForum(**fields))
     assert host.services.site.get().live_forum is None
 
 
@@ -51,9 +53,13 @@ def test_the_key_goes_only_to_the_hosts_of_its_secret(host, stand_in):
     forums, vault = host.services.forums, host.services.vault
     settings = LiveForum(url=stand_in.url, api_key_secret="key", bot_username=stand_in.bot_username)
     vault.set("key", stand_in.api_key, [stand_in.url])
-    forums.connect(settings)
+    connect_forum(host, CLI, settings)
     vault.set("key", None, ["forum.example.com"])
-    for use in (forums.current, lambda: forums.connect(settings), lambda: forums.live_uploads(Context(), 5)):
+    for use in (
+        forums.current,
+        lambda: connect_forum(host, CLI, settings),
+        lambda: forums.live_uploads(Context(), 5),
+    ):
         with pytest.raises(
             ForumError, match=r"only to forum\.example\.com, but the forum is at 127\.0\.0\.1"
         ):

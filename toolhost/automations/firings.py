@@ -38,9 +38,7 @@ PRESUMED_LOST_AFTER = timedelta(hours=1)
 INTERRUPTED = "The server stopped while the tool ran. It may have had its effect, so it was not run again."
 
 
-class _Order(BaseModel):
-    """A job's arguments."""
-
+class _JobArguments(BaseModel):
     automation_id: int
     firing_id: int
     event: ForumEvent | None = None
@@ -102,12 +100,11 @@ class Firings:
                 else:
                     self._add(session, row.id, key, "the schedule", "skipped", "The last run had not ended.")
 
-    def run_now(self, automation_id: int, *, by: str, post_id: int | None = None) -> Firing:
-        """Runs it even if it is off, and waits. With `post_id`, as if that post had set it off."""
-        return self.begin_now(automation_id, by=by, post_id=post_id).finish()
-
     def begin_now(self, automation_id: int, *, by: str, post_id: int | None = None) -> Begun:
-        """The part of `run_now` that stores the firing, and so can be in the caller's transaction."""
+        """Stores a firing in the caller's transaction, even if it is off. `finish` then runs it, and waits.
+
+        With `post_id`, as if that post had set it off.
+        """
         automation, place, details = self._store.get(automation_id), Context(), {}
         if automation.spec.persona and post_id is None:
             raise InvalidError(f"{automation.spec.name} hands a post to a persona. Give the post's id.")
@@ -133,7 +130,7 @@ class Firings:
         return Lease(self._database, f"firing {firing_id}")
 
     def _end_interrupted(self) -> None:
-        """No job looks after a firing of `run_now` when its process dies."""
+        """No job looks after a firing of `begin_now` when its process dies."""
         with self._database.read() as session:
             running = session.execute(
                 select(FiringRow.id, FiringRow.automation_id).filter_by(state="running")
@@ -158,8 +155,8 @@ class Firings:
         self, session: Session, automation_id: int, key: str, cause: str, event: ForumEvent | None
     ) -> None:
         if firing_id := self._add(session, automation_id, key, cause, "queued"):
-            order = _Order(automation_id=automation_id, firing_id=firing_id, event=event)
-            arguments = order.model_dump(mode="json", exclude_defaults=True)
+            queued = _JobArguments(automation_id=automation_id, firing_id=firing_id, event=event)
+            arguments = queued.model_dump(mode="json", exclude_defaults=True)
             self._services.jobs.enqueue(JOB, f"{automation_id}:{key}", arguments, session)
 
     def _add(
@@ -177,36 +174,36 @@ class Firings:
         return session.scalar(row.on_conflict_do_nothing().returning(FiringRow.id))
 
     def _work(self, job: Job) -> None:
-        order = _Order.model_validate(job.arguments)
+        queued = _JobArguments.model_validate(job.arguments)
 
         def carry_out() -> None:
             # The automation may have been deleted since.
-            with suppress(NotFoundError), self._lease(order.firing_id).kept():
-                self._carry_out(order)
+            with suppress(NotFoundError), self._lease(queued.firing_id).kept():
+                self._carry_out(queued)
 
         job.step("run", carry_out)
 
-    def _carry_out(self, order: _Order) -> None:
-        automation, event = self._store.get(order.automation_id), order.event
-        firing = update(FiringRow).filter_by(id=order.firing_id).returning(FiringRow.id)
+    def _carry_out(self, queued: _JobArguments) -> None:
+        automation, event = self._store.get(queued.automation_id), queued.event
+        firing = update(FiringRow).filter_by(id=queued.firing_id).returning(FiringRow.id)
         with self._database.write() as session:
             interrupted = session.scalar(firing.filter_by(state="running").values(state="interrupted"))
             claimed = session.scalar(firing.filter_by(state="queued").values(state="running"))
             if claimed:
-                self._lease(order.firing_id).take(session)
+                self._lease(queued.firing_id).take(session)
         if interrupted:
-            self._end(automation, order.firing_id, "interrupted", INTERRUPTED)
+            self._end(automation, queued.firing_id, "interrupted", INTERRUPTED)
         elif claimed and not automation.spec.enabled:
-            self._end(automation, order.firing_id, "skipped", "The automation was switched off.")
+            self._end(automation, queued.firing_id, "skipped", "The automation was switched off.")
         elif claimed and event is None:
-            self._run(automation, order.firing_id, Context(), {})
+            self._run(automation, queued.firing_id, Context(), {})
         elif claimed and event:
             try:
                 check_pace(self._services.rate_limits, f"automation {automation.id}", event)
             except LimitError as error:
-                self._end(automation, order.firing_id, "skipped", str(error))
+                self._end(automation, queued.firing_id, "skipped", str(error))
             else:
-                self._run(automation, order.firing_id, event.place, {"username": event.username})
+                self._run(automation, queued.firing_id, event.place, {"username": event.username})
 
     def _run(
         self, automation: Automation, firing_id: int, place: Context, details: Mapping[str, str | None]

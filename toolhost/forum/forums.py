@@ -97,17 +97,16 @@ class Forums:
         client = self._client(settings, seconds_left, context)
         return LiveUploads(client, Asker(self._live(client), context))
 
-    def connect(self, settings: LiveForum) -> None:
-        """Switches every tool to a live site, once its key and its bot account prove usable."""
-        self.verify(settings)
-        self._site.set_live_forum(settings)
-
-    def disconnect(self) -> None:
-        self._site.set_live_forum(None)
-
     def verify(self, settings: LiveForum) -> None:
         """Raises a ForumError that says what is wrong."""
         self._verify(self._client(settings, lambda: DEFAULT_SECONDS))
+
+    def verify_account(self, username: str) -> None:
+        """Raises a ForumError unless a persona may speak through it. The built-in forum opens one on use."""
+        if settings := self._site.get().live_forum:
+            self.verify(settings.model_copy(update={"bot_username": username}))
+        elif (account := self.built_in().user(username)) and account.staff:
+            raise ForumError(f"{account.username} is staff. Name an ordinary account.")
 
     def key_state(self) -> KeyState:
         """Asks the connected site now."""
@@ -174,13 +173,6 @@ class Forums:
         except SecretError as error:
             raise ForumRefusedError(str(error)) from None
         return RestClient(self._egress, settings, api_key, seconds_left, shared or Lookups())
-
-    def verify_account(self, username: str) -> None:
-        """Raises a ForumError unless a persona may speak through it. The built-in forum opens one on use."""
-        if settings := self._site.get().live_forum:
-            self.verify(settings.model_copy(update={"bot_username": username}))
-        elif (account := self.built_in().user(username)) and account.staff:
-            raise ForumError(f"{account.username} is staff. Name an ordinary account.")
 
     def _live(self, client: RestClient) -> Forum:
         from toolhost.forum.live.writing import DiscourseForum

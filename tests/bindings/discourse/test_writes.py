@@ -1,6 +1,8 @@
 import pytest
 
 from tests.support.scripts import output_of
+from toolhost.accounts.caller import CLI
+from toolhost.admin.site import disconnect_forum
 from toolhost.forum import SYSTEM_READER
 
 EVERY_WRITE = """
@@ -69,5 +71,5 @@ def test_a_custom_field_keeps_its_value_until_null_removes_it(host, community):
 
 def test_the_custom_fields_of_two_forums_stay_apart(host, built_in, live):
     output_of(host, 'discourse.setCustomField("topic", 1, "key", "live")')
-    host.services.forums.disconnect()
+    disconnect_forum(host, CLI)
     assert output_of(host, 'return discourse.getCustomField("topic", 1, "key")') is None

@@ -95,7 +95,8 @@ class DiscourseStandIn:
     def connect(self, services, **more):
         services.vault.set("discourse_key", self.api_key)
         live = LiveForum(url=self.url, api_key_secret="discourse_key", bot_username=self.bot_username, **more)
-        services.forums.connect(live)
+        services.forums.verify(live)
+        services.site.set_live_forum(live)
         self.requests.clear()
 
     def restrict(self, category, group):
