@@ -145,15 +145,17 @@ def _messages_up_to(forum: Forum, channel: Channel, event: ForumEvent) -> list[C
     return []
 
 
-def _check_speaks_to_bot(forum: Forum, text: str, circle: Participants, asker: User) -> None:
-    if not (_is_alone_with_bot(forum, circle, asker.id) or mentions(text, forum.bot_username)):
+def _check_speaks_to_bot(forum: Forum, text: str, participants: Participants, asker: User) -> None:
+    if not (_is_alone_with_bot(forum, participants, asker.id) or mentions(text, forum.bot_username)):
         raise NoAnswerError("not_mentioned", NO_MENTION)
 
 
-def _is_alone_with_bot(forum: Forum, circle: Participants, asker_id: int) -> bool:
+def _is_alone_with_bot(forum: Forum, participants: Participants, asker_id: int) -> bool:
     bot = forum.bot_username.lower()
     # The system and the site's own bots, with ids below 0, do not make it a group.
     others = {
-        one.username.lower() for one in circle.users if 0 <= one.id != asker_id or one.username.lower() == bot
+        one.username.lower()
+        for one in participants.users
+        if 0 <= one.id != asker_id or one.username.lower() == bot
     }
-    return others == {bot} and not circle.groups
+    return others == {bot} and not participants.groups

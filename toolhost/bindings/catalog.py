@@ -80,19 +80,19 @@ REACH_INHERITED = frozenset(("this", "globalThis", "eval", "Function", "construc
 """The global object inherits the others, in a run whose code has one of these words."""
 FOR_CODE = frozenset(
     (
+        *("abort", "base64", "blobs", "buffer", "clone", "compression", "console", "crypto", "dom"),
         *(
-            "abort",
-            "base64",
-            "blobs",
-            "buffer",
-            "clone",
-            "compression",
-            "console",
-            "crypto",
-            "dom",
             "encoding",
+            "events",
+            "exception",
+            "pattern",
+            "scope",
+            "streams",
+            "subtle",
+            "timers",
+            "tools",
+            "url",
         ),
-        *("events", "exception", "pattern", "scope", "streams", "subtle", "timers", "tools", "url"),
     )
 )
 """The bindings that a model's own code has: `tools`, and those that reach nothing outside the run."""

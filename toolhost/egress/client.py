@@ -78,7 +78,7 @@ class Egress:
     def send_trusted(self, request: Request, seconds: float, response_bytes: int) -> Response:
         """To a destination that an admin set: the same bounds, CA bundle and proxy, but no address rule."""
         with self._translated_errors(request.url, seconds), self.lend_trusted(request.url, seconds) as lent:
-            return _exchange(lent.http, request, response_bytes)
+            return _read_response(lent.http, request, response_bytes)
 
     @contextmanager
     def lend_trusted(self, url: Url, seconds: float) -> Iterator[Connection]:
@@ -112,7 +112,7 @@ class Egress:
 
     def _send_once(self, request: Request, permit: Permit, deadline: float) -> Response:
         with self._lent(request.url, permit, deadline) as http:
-            return _exchange(http, request, permit.response_bytes)
+            return _read_response(http, request, permit.response_bytes)
 
     @contextmanager
     def _lent(self, url: Url, permit: Permit, deadline: float) -> Iterator[httpcore.ConnectionPool]:
@@ -168,7 +168,7 @@ class Egress:
         return tls_context(self._settings)
 
 
-def _exchange(http: httpcore.ConnectionPool, request: Request, limit: int) -> Response:
+def _read_response(http: httpcore.ConnectionPool, request: Request, limit: int) -> Response:
     with _opened(http, request) as (head, pieces):
         return replace(head, body=read_body(pieces, _encoding_of(head), limit))
 

@@ -45,8 +45,8 @@ def set_custom_field(
         raise ForumError(f"Key too long (max {MAX_KEY_LENGTH} characters)")
     if len(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)) > MAX_VALUE_LENGTH:
         raise ForumError(f"Value too long (max {MAX_VALUE_LENGTH} characters)")
-    is_imagined = access.simulated and number == SIMULATED_ID
-    if number is None or not (is_imagined or _exists(access, of, number)):
+    is_simulated = access.simulated and number == SIMULATED_ID
+    if number is None or not (is_simulated or _exists(access, of, number)):
         raise ForumError(f"{of.capitalize()} not found: {record_id}")
     if access.simulated:
         access.notes.simulated_fields[of, number, name] = value

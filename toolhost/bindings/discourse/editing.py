@@ -13,8 +13,8 @@ def edit_post(access: Access, post_id: object, raw: object, options: object) -> 
     given, number, body = options_of(options), target_id("post_id", post_id), text("raw", raw)
     reason = optional_text("edit_reason", given.get("edit_reason"))
     author = access.author(given)
-    is_imagined = access.simulated and number == SIMULATED_ID
-    if not is_imagined and access.forum.post(access.target_reader(author), number) is None:
+    is_simulated = access.simulated and number == SIMULATED_ID
+    if not is_simulated and access.forum.post(access.target_reader(author), number) is None:
         raise ForumError("Post not found")
     if not access.simulated:
         with access.writing(author, "Failed to edit post: {}"):

@@ -78,8 +78,8 @@ def visible_topics(session: Session, reader: Reader) -> Condition:
     shared = [_topics_of(viewer) for viewer in _viewers(session, reader.audience)]
     if not reader.messages:
         shared.append(ForumTopicRow.category_id.is_not(None))
-    meeting_place = reader.audience and reader.audience.topic_id
-    here = ForumTopicRow.id == meeting_place if meeting_place else false()
+    shared_topic_id = reader.audience and reader.audience.topic_id
+    here = ForumTopicRow.id == shared_topic_id if shared_topic_id else false()
     return _topics_of(_Viewer.of(reader.user)) & or_(here, and_(true(), *shared))
 
 

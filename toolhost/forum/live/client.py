@@ -180,7 +180,7 @@ class RestClient:
             headers |= {"Api-Key": self._api_key, "Api-Username": username}
         deadline = time.monotonic() + self._seconds_left()
         for attempt in range(1, MAX_ATTEMPTS + 1):
-            answer = self._exchange(method, url, headers, max_bytes, request, deadline)
+            answer = self._send_once(method, url, headers, max_bytes, request, deadline)
             if answer.status != HTTPStatus.TOO_MANY_REQUESTS:
                 break
             wait = seconds_to_wait(answer.headers, unstated=UNSTATED_WAIT_SECONDS * attempt)
@@ -214,7 +214,7 @@ class RestClient:
         elif not self.lookups.accepted:
             self.check_acts_as(SYSTEM.username)
 
-    def _exchange(
+    def _send_once(
         self,
         method: str,
         url: str,
