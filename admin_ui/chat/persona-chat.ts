@@ -1,6 +1,6 @@
 // The chat beside a persona's editor.
-import { find, h, on } from "../lib/dom";
-import { send } from "../lib/requests";
+import { find, on } from "../lib/dom";
+import { suggest } from "../lib/requests";
 import { showTab } from "../lib/tabs";
 import { Composer } from "./composer";
 import { Transcript } from "./transcript";
@@ -17,12 +17,6 @@ export function mountChat(ready: Composer["ready"]): void {
     username.value = transcript.username ?? username.value;
   }
 
-  async function suggestUsers(): Promise<void> {
-    // The field works without suggestions.
-    const users: string[][] = await send(username.dataset.source!).then((response) => response.json(), () => []);
-    username.list!.replaceChildren(...users.map(([value, name]) => h("option", { value }, name)));
-  }
-
   composer.onChange = () => {
     const raw = find<HTMLAnchorElement>("#model-transcript");
     raw.search = composer.query;
@@ -36,6 +30,6 @@ export function mountChat(ready: Composer["ready"]): void {
     event.preventDefault();
     open(link.dataset.conversationId!);
   });
-  username.addEventListener("focus", suggestUsers, { once: true });
+  username.addEventListener("focus", () => suggest(username.list!, username.dataset.source!), { once: true });
   if (transcript.id) open(transcript.id);
 }

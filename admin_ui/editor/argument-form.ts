@@ -1,9 +1,10 @@
 // Controls for the values of declared types. Every value that will be sent is on show, even one that no longer fits.
 import { h } from "../lib/dom";
 import { parseExactly } from "../lib/exact-json";
+import { linesOf } from "../lib/spec-fields";
 import { choice, editableList, growingBox, smallButton, type Option } from "./controls";
 import type { Draft } from "./draft";
-import { itemsOf, linesOf, type Parameter, type ValueType } from "./spec";
+import { itemsOf, type Parameter, type ValueType } from "./spec";
 
 export type Values = Record<string, unknown>;
 /** `undefined` leaves the value out. */

@@ -1,7 +1,7 @@
 // The bench's context picker. The server turns a post or a message into the keys that it brings.
-import { debounced, find, h } from "../lib/dom";
+import { debounced, find } from "../lib/dom";
 import { parseExactly } from "../lib/exact-json";
-import { send } from "../lib/requests";
+import { suggest } from "../lib/requests";
 import type { Draft } from "./draft";
 
 export class ContextPicker {
@@ -62,9 +62,6 @@ export class ContextPicker {
 
   async #suggest(input: HTMLInputElement): Promise<void> {
     const query = new URLSearchParams({ q: input.value, channel: this.#text("channel_id").replace(/\D/g, "") });
-    // Suggestions are a convenience: a run reports what is wrong with the forum.
-    const response = await send(this.draft.url(`contexts/${input.name}?${query}`)).catch(() => null);
-    const pairs: [string, string | null][] = (await response?.json()) ?? [];
-    input.list!.replaceChildren(...pairs.map(([value, label]) => h("option", { value }, label)));
+    await suggest(input.list!, this.draft.url(`contexts/${input.name}?${query}`));
   }
 }

@@ -71,5 +71,3 @@ export function itemsOf({ item_type, enum: values }: ValueType): ValueType | nul
 
 /** Whether the script gets a value though none is given. */
 export const isFilledIn = (field: Parameter) => field.default != null && field.apply_default !== false;
-
-export const linesOf = (text: string) => text.split("\n").map((line) => line.trim()).filter(Boolean);

@@ -1,9 +1,10 @@
 // Builds parameters, the return type and shared structs. A type can hold others, to any depth.
 import { find, h } from "../lib/dom";
+import { linesOf } from "../lib/spec-fields";
 import { NO_BOUNDS, boundControls } from "./bounds";
 import { IDENTIFIER, choice, editableList, growingBox, smallButton, textBox, type Option } from "./controls";
 import type { Draft } from "./draft";
-import { linesOf, type Bounds, type Parameter, type Struct, type ValueType } from "./spec";
+import type { Bounds, Parameter, Struct, ValueType } from "./spec";
 
 const CAN_LIST_VALUES = ["string", "integer", "number"];
 /** As an item type, these are more than a name. */

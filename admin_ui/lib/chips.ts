@@ -1,6 +1,6 @@
 // The field of macros/chips.html: a list of names, each sent as a hidden input.
-import { debounced, find, h } from "./dom";
-import { send } from "./requests";
+import { debounced, find } from "./dom";
+import { suggest } from "./requests";
 
 export class Chips {
   private readonly entry: HTMLInputElement;
@@ -16,8 +16,9 @@ export class Chips {
       this.takeEntry();
     });
     if (!box.dataset.source) return;
-    const suggest = debounced(150, () => this.suggest());
-    for (const name of ["focus", "input"]) this.entry.addEventListener(name, suggest);
+    const url = () => `${box.dataset.source}?${new URLSearchParams({ q: this.entry.value })}`;
+    const refresh = debounced(150, () => suggest(find("datalist", box), url()));
+    for (const name of ["focus", "input"]) this.entry.addEventListener(name, refresh);
   }
 
   get values(): string[] {
@@ -51,12 +52,5 @@ export class Chips {
 
   private announce(): void {
     this.box.dispatchEvent(new Event("input", { bubbles: true }));
-  }
-
-  private async suggest(): Promise<void> {
-    const url = `${this.box.dataset.source}?${new URLSearchParams({ q: this.entry.value })}`;
-    // The field works without suggestions.
-    const names: string[] = await send(url).then((response) => response.json(), () => []);
-    find("datalist", this.box).replaceChildren(...names.map((value) => h("option", { value })));
   }
 }

@@ -82,6 +82,13 @@ export async function loadInto(target: Element, url: string, body?: object): Pro
   }
 }
 
+/** Fills a datalist with values, or pairs of a value and its label. Its field works without them. */
+export async function suggest(list: Element, url: string): Promise<void> {
+  const found: (string | [string, string | null])[] = await send(url).then((response) => response.json(), () => []);
+  const pairs = found.map((each) => (Array.isArray(each) ? each : ([each, null] as const)));
+  list.replaceChildren(...pairs.map(([value, label]) => h("option", { value }, label)));
+}
+
 export function refusalNotice(error: unknown): HTMLElement {
   if (!(error instanceof RequestError)) throw error;
   return h("div", { className: "notice error", role: "alert" }, error.message);

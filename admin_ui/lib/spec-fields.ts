@@ -7,6 +7,8 @@ type Control = HTMLInputElement | HTMLTextAreaElement | HTMLSelectElement;
 
 const controls = (selector: string) => [...document.querySelectorAll<Control>(`[data-spec] ${selector}`)];
 
+export const linesOf = (text: string) => text.split("\n").map((line) => line.trim()).filter(Boolean);
+
 function show(control: Control, value: unknown): void {
   if (control instanceof HTMLInputElement && control.type === "checkbox") {
     control.checked = Array.isArray(value) ? value.includes(control.value) : Boolean(value);
@@ -23,7 +25,7 @@ function read(control: Control, current: unknown): unknown {
   if (!control.value && control.dataset.empty) return JSON.parse(control.dataset.empty);
   if (control.type === "number") return control.value ? Number(control.value) : null;
   if (!("lines" in control.dataset)) return control.value;
-  return control.value.split("\n").map((line) => line.trim()).filter(Boolean);
+  return linesOf(control.value);
 }
 
 /** `changed` is given the name of the control, and the value that its field had before. */
