@@ -224,6 +224,7 @@ services.connections.test(services.connection_store.get(sys.argv[1]))
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("lifetime", "sent"), [(3600, ["refresh-1"]), (1e-6, ["refresh-1", "refresh-2"])])
 def test_a_rotated_token_outlasts_a_process_that_is_killed_before_the_database_has_it(
     user, provider, host, monkeypatch, lifetime, sent
