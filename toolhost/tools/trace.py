@@ -133,7 +133,8 @@ class Trace:
         with self._lock:
             calls = sorted(self._recorded, key=lambda call: call.position)
         params, context = self._masker.mask(recording.params), self._masker.mask(recording.context)
-        masked = self._masker.mask([[call.args, call.result, call.error_message] for call in calls])
+        masked: list[list[Any]] = [[call.args, call.result, call.error_message] for call in calls]
+        masked = self._masker.mask(masked)
         originals: list[str] = []
         if self.lookalikes.seen_any:
             hide = partial(self.lookalikes.hide, originals=originals)
@@ -143,7 +144,6 @@ class Trace:
                 [hide(args), hide(result, copies=call.name.startswith("storage.")), hide(message)]
                 for call, (args, result, message) in zip(calls, masked, strict=True)
             ]
-        values: list[Any]
         for call, values in zip(calls, masked, strict=True):
             if values[1] is call.result:
                 values[1] = self._encoded.get(call.position, call.result)
