@@ -21,7 +21,7 @@ interface AgentSettings extends Required<AgentUpdates> {
 interface Agent extends AgentSettings {
   /** Each is a name (`custom-<tool_name>` for a stored tool), its options, and whether it is forced. */
   tools: Array<[string, Record<string, unknown> | null, boolean]>;
-  /** Always false: the images in posts are not sent to the model. */
+  /** Whether it sees the images in posts and chat messages. */
   vision_enabled: boolean;
   /** Always null: history is cut to the model's window. */
   max_context_posts: null;
