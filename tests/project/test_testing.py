@@ -57,11 +57,12 @@ export async function invoke(params: Params) {
     )
 
 
+@pytest.mark.slow
 def test_the_types_of_nodes_modules_have_just_what_the_sandbox_has(host, folder):
     names = provided_node_modules()
     imports = "".join(f"import * as m{at} from 'node:{name}';" for at, name in enumerate(names))
     listing = ",".join(f"require('node:{name}')" for name in names)
-    keys_of = "(one) => [one, Object.getPrototypeOf(one)].flatMap(Object.getOwnPropertyNames)"
+    keys_of = "function keys(o) { return o ? Object.getOwnPropertyNames(o).concat(keys(o.__proto__)) : [] }"
     exported = run_script(host, f"export default () => [{listing}].map({keys_of})").output
     # Each line fails, and names the export, if the types declare one that the sandbox lacks.
     checks = [
