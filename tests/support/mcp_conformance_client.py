@@ -20,6 +20,9 @@ def settings_of(host):
     if os.environ["MCP_CONFORMANCE_SCENARIO"] == "auth/basic-cimd":
         # The provider only compares this name. Nobody asks for it.
         return {"oauth": True, "client_id": "https://conformance-test.local/client-metadata.json"}
+    if "client-credentials" in os.environ["MCP_CONFORMANCE_SCENARIO"]:
+        secrets.save(host, CLI, "client", given.get("client_secret") or given["private_key_pem"])
+        return {"client_credentials": True, "client_id": given["client_id"], "secret": "client"}
     if "client_secret" in given:
         secrets.save(host, CLI, "client", given["client_secret"])
         return {"oauth": True, "client_id": given["client_id"], "secret": "client"}

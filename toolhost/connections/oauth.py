@@ -15,7 +15,7 @@ from authlib.common.errors import AuthlibBaseError
 from authlib.common.security import generate_token
 from authlib.common.urls import add_params_to_uri
 from authlib.integrations.httpx_client import OAuth2Client
-from authlib.oauth2.rfc7523 import JWTBearerGrant
+from authlib.oauth2.rfc7523 import JWTBearerClientAssertion, JWTBearerGrant
 
 from toolhost.connections.tokens import RefusedError, Token
 from toolhost.egress import Egress, Permit, Request
@@ -88,6 +88,20 @@ class OAuthClient:
             body = urlencode(self.params)
             return _token(
                 session.fetch_token(self.token_url, body, grant_type="client_credentials", scope=self._scope)
+            )
+
+    def for_signed_client(self, assertion: str) -> Token:
+        with self._session(assertion) as session:
+            return _token(
+                session.fetch_token(
+                    self.token_url,
+                    urlencode(self.params),
+                    auth=httpx2.Auth(),
+                    grant_type="client_credentials",
+                    client_assertion_type=JWTBearerClientAssertion.CLIENT_ASSERTION_TYPE,
+                    client_assertion=assertion,
+                    scope=self._scope,
+                )
             )
 
     def for_assertion(self, assertion: str) -> Token:

@@ -13,7 +13,7 @@ AUTH = """
     scope-from-www-authenticate scope-from-scopes-supported scope-omitted-when-undefined scope-step-up
     scope-retry-limit token-endpoint-auth-basic token-endpoint-auth-post token-endpoint-auth-none
     2025-03-26-oauth-metadata-backcompat 2025-03-26-oauth-endpoint-fallback
-    offline-access-scope offline-access-not-supported
+    offline-access-scope offline-access-not-supported client-credentials-basic client-credentials-jwt
 """
 
 

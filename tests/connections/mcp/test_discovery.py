@@ -1,12 +1,14 @@
+from urllib.parse import parse_qsl
+
 import pytest
 from starlette.responses import Response
 
 from tests.support.mcp_servers import connect, sign_in
 from toolhost import Toolhost
 from toolhost.accounts.caller import CLI
-from toolhost.admin import connections, mcp_servers
+from toolhost.admin import connections, mcp_servers, secrets
 from toolhost.connections.mcp.spec import McpServer
-from toolhost.errors import BlockedError, ConnectionFailedError
+from toolhost.errors import BlockedError, ConnectionFailedError, SecretError
 
 
 @pytest.fixture
@@ -58,3 +60,30 @@ def test_a_server_that_wants_a_key_does_not_switch_oauth_on(host, server):
     with pytest.raises(ConnectionFailedError, match="give the connection a key"):
         mcp_servers.refresh(host, CLI, "shop")
     assert not host.services.connection_store.get("shop").spec.oauth
+
+
+def test_client_credentials_stay_with_their_first_provider(host, server, web_server, publish):
+    def issue(request):
+        asked.append(dict(parse_qsl(request.body.decode())))
+        return {"access_token": f"token-{len(asked)}"}
+
+    asked, challenge = [], server.refuse
+    publish(scopes_supported=["offline_access"])
+    web_server.on("/t", issue)
+    server.offer("search")
+    secrets.save(host, CLI, "client", "a client's secret")
+    connect(host, server.url, client_credentials=True, client_id="us", secret="client", scopes=["read"])
+    for wanted in ("Bearer token-1", "Bearer token-1", "Bearer token-2"):
+        server.refuse = lambda sent, wanted=wanted: None if wanted in sent.values() else challenge(sent)
+        assert [tool.name for tool in mcp_servers.refresh(host, CLI, "shop")] == ["search"]
+        publish(token_endpoint=f"{web_server.url}/elsewhere")
+    assert asked == [{"grant_type": "client_credentials", "scope": "read", "resource": server.url}] * 2
+
+
+def test_client_credentials_keep_to_the_secrets_hosts(host, server, web_server, publish):
+    publish()
+    secrets.save(host, CLI, "client", "a client's secret", hosts=["login.example.com"])
+    connect(host, server.url, client_credentials=True, client_id="us", secret="client")
+    with pytest.raises(SecretError, match="may go only to login"):
+        mcp_servers.refresh(host, CLI, "shop")
+    assert "/t" not in [request.path for request in web_server.requests]

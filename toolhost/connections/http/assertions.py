@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from authlib.oauth2.rfc7523 import JWTBearerGrant
+from authlib.oauth2.rfc7523 import JWTBearerGrant, private_key_jwt_sign
 from cryptography.exceptions import UnsupportedAlgorithm
 from cryptography.hazmat.primitives.asymmetric import ec, rsa
 from cryptography.hazmat.primitives.serialization import load_pem_private_key
@@ -43,7 +43,10 @@ class Signer:
         return self._required(self.spec.token_url or self.file.token_uri, "a token URL")
 
     def assertion(self) -> str:
-        spec, (key, algorithm) = self.spec, self._key()
+        spec = self.spec
+        if (found := _signing_key(self.file.private_key)) is None:
+            raise _no_key(spec)
+        key, algorithm = found
         return JWTBearerGrant.sign(
             key,
             issuer=self._required(spec.issuer or self.file.client_email, "an issuer"),
@@ -54,24 +57,35 @@ class Signer:
             expires_in=_SECONDS,
         )
 
-    def _key(self) -> tuple[RSAKey | ECKey, str]:
-        pem = self.file.private_key.strip()
-        try:
-            key = load_pem_private_key(pem.encode(), None)
-        except (ValueError, TypeError, UnsupportedAlgorithm):
-            raise _no_key(self.spec) from None
-        if isinstance(key, rsa.RSAPrivateKey):
-            return RSAKey.import_key(pem), "RS256"
-        if isinstance(key, ec.EllipticCurvePrivateKey) and isinstance(key.curve, ec.SECP256R1):
-            return ECKey.import_key(pem), "ES256"
-        raise _no_key(self.spec)
-
     def _required(self, value: str | None, what: str) -> str:
         if not value:
             raise ConnectionFailedError(
                 f"The connection {self.spec.name} needs {what}, as its secret has none."
             )
         return value
+
+
+def client_assertion(secret_name: str, pem: str, client_id: str, issuer: str) -> str:
+    """Stands in for a client secret, as `private_key_jwt`."""
+    if (found := _signing_key(pem)) is None:
+        raise ConnectionFailedError(
+            f"The secret {secret_name} must hold an RSA or P-256 private key in PEM with no password."
+        )
+    return private_key_jwt_sign(found[0], client_id, issuer, found[1], expires_in=_SECONDS)
+
+
+def _signing_key(pem: str) -> tuple[RSAKey | ECKey, str] | None:
+    """With its algorithm."""
+    pem = pem.strip()
+    try:
+        key = load_pem_private_key(pem.encode(), None)
+    except (ValueError, TypeError, UnsupportedAlgorithm):
+        return None
+    if isinstance(key, rsa.RSAPrivateKey):
+        return RSAKey.import_key(pem), "RS256"
+    if isinstance(key, ec.EllipticCurvePrivateKey) and isinstance(key.curve, ec.SECP256R1):
+        return ECKey.import_key(pem), "ES256"
+    return None
 
 
 def _no_key(spec: SignedJwt) -> ConnectionFailedError:

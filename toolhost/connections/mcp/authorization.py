@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import TYPE_CHECKING
 
-from toolhost.connections.mcp.discovery import Discovery, challenge_field
+from toolhost.connections.mcp.discovery import Discovered, Discovery, challenge_field
 from toolhost.connections.mcp.spec import McpServer, server_of
 from toolhost.connections.store import Connection
 from toolhost.connections.tokens import Grant, RefusedError, Token, Tokens, basis_of
@@ -50,9 +50,8 @@ class Authorization:
         self, connection: Connection, masker: Masker, seconds: float, rejected: Token | None = None
     ) -> Credentials:
         server, token = server_of(connection), None
-        if server.oauth:
-            grant = Grant(connection, basis_of(server), partial(self._renewed, server))
-            token = self._tokens.current(grant, seconds, rejected)
+        if server.uses_tokens:
+            token = self._tokens.current(self._grant(connection), seconds, rejected)
             key = token.access
         elif server.secret:
             key = self._vault.value_for(server.secret, server.url, f"the MCP server {server.name}").strip()
@@ -78,16 +77,7 @@ class Authorization:
             registered = discovery.register(found, redirect_uri)
             client_id, secret = registered.client_id, registered.client_secret
             method = registered.token_endpoint_auth_method or method
-        details = {
-            "issuer": str(found.metadata.issuer),
-            "authorize_url": str(found.metadata.authorization_endpoint),
-            "token_url": str(found.metadata.token_endpoint),
-            "resource": found.resource,
-            "scope": " ".join(found.scopes),
-            "client_id": client_id,
-            "client_secret": secret if secret and method != "none" else "",
-            "method": method,
-        }
+        details = _details(found, client_id, method, secret)
         self._tokens.keep(connection, Token(access="", extra=details), _SIGNING_IN)
         return self._client(server, details)
 
@@ -98,6 +88,34 @@ class Authorization:
         )
         assert kept
         return self._client(server, kept.extra)
+
+    def _grant(self, connection: Connection) -> Grant:
+        server = server_of(connection)
+        if server.oauth:
+            return Grant(connection, basis_of(server), partial(self._renewed, server))
+        assert server.secret
+        # A new key may be another account's.
+        basis = basis_of(server, self._vault.value(server.secret))
+        return Grant(connection, basis, partial(self._own_token, server))
+
+    def _own_token(self, server: McpServer, last: Token | None) -> Token:
+        """From the provider that gave the last, so that the server cannot lead the secret elsewhere later."""
+        from toolhost.connections.http.assertions import client_assertion
+
+        assert server.client_id and server.secret
+        if last:
+            details = last.extra
+        else:
+            discovery = Discovery(self._egress, server)
+            found = discovery.find(discovery.challenge())
+            details = _details(found, server.client_id, found.auth_methods[0])
+        client = self._client(server, details)
+        if (key := client.client_secret) and "PRIVATE KEY-----" in key:
+            assertion = client_assertion(server.secret, key, server.client_id, details["issuer"])
+            token = client.for_signed_client(assertion)
+        else:
+            token = client.for_client()
+        return token.model_copy(update={"extra": details})
 
     def _renewed(self, server: McpServer, token: Token | None) -> Token:
         assert token
@@ -132,11 +150,26 @@ class Authorization:
         )
 
 
+def _details(found: Discovered, client_id: str, method: str, secret: str | None = None) -> dict[str, str]:
+    """What is kept with a token, to renew it. `secret` is one that registering gave."""
+    return {
+        "issuer": str(found.metadata.issuer),
+        "authorize_url": str(found.metadata.authorization_endpoint),
+        "token_url": str(found.metadata.token_endpoint),
+        "resource": found.resource,
+        "scope": " ".join(found.scopes),
+        "client_id": client_id,
+        "client_secret": secret if secret and method != "none" else "",
+        "method": method,
+    }
+
+
 def explain_refusal(server: McpServer, refusal: Response) -> str:
     status = f"It answered with HTTP {refusal.status}."
-    if server.oauth and challenge_field(refusal, "error") == "insufficient_scope":
+    if server.uses_tokens and challenge_field(refusal, "error") == "insufficient_scope":
         scopes = clip(challenge_field(refusal, "scope") or "that it does not name", 500)
-        return f"{status} It needs the scopes {scopes}. An admin can add them, and connect again."
+        then = ", and connect again" if server.oauth else ""
+        return f"{status} It needs the scopes {scopes}. An admin can add them{then}."
     if refusal.status in (401, 403):
         return f"{status} It does not accept the connection's credentials."
     if refusal.status in (404, 405):

@@ -56,6 +56,13 @@ class Discovery:
         self._egress = egress
         self._server = server
 
+    def challenge(self) -> Response | None:
+        """The server's 401 to a message with no credentials."""
+        headers = {"Content-Type": "application/json", "Accept": "application/json, text/event-stream"}
+        ping = json.dumps({"jsonrpc": "2.0", "id": 1, "method": "ping"}).encode()
+        reply = self._send(Request("POST", Url.parse(self._server.url), headers, ping))
+        return reply if reply.status == 401 else None
+
     def find(self, challenge: Response | None) -> Discovered:
         """`challenge` is the server's 401, if it gave one."""
         url, resource = self._server.url, resource_url_from_server_url(self._server.url)
@@ -70,8 +77,9 @@ class Discovery:
         published = self._authorization_server(issuer)
         metadata = published or _default_metadata(url)
         wanted = challenge_field(challenge, "scope")
+        grant_types = ["client_credentials"] if self._server.client_credentials else GRANT_TYPES
         scope = sdk.get_client_metadata_scopes(
-            " ".join(self._server.scopes) or wanted, protected, metadata, GRANT_TYPES
+            " ".join(self._server.scopes) or wanted, protected, metadata, grant_types
         )
         return Discovered(metadata, resource, tuple((scope or "").split()), is_assumed=published is None)
 

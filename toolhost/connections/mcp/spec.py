@@ -25,7 +25,9 @@ class McpServer(ConnectionSpec):
         title="URL", description="Its Streamable HTTP endpoint.", examples=["https://mcp.example.com/mcp"]
     )
     secret: Line | None = Field(
-        default=None, title="Key", description="With OAuth, the client secret, if you were given one."
+        default=None,
+        title="Key",
+        description="With OAuth, the client secret, if any. Client credentials also take a PEM private key.",
     )
     header: HeaderName | None = Field(
         default=None,
@@ -37,6 +39,11 @@ class McpServer(ConnectionSpec):
         default=False,
         title="Sign in with OAuth",
         description="It is switched on for you when a server that has no key asks for it.",
+    )
+    client_credentials: bool = Field(
+        default=False,
+        title="Use client credentials",
+        description="OAuth with no sign-in: toolhost gets tokens for itself with the client id and secret.",
     )
     client_id: Line | None = Field(
         default=None, title="Client id", description="For OAuth. With none, toolhost registers itself."
@@ -61,13 +68,21 @@ class McpServer(ConnectionSpec):
     def grant_terms(self) -> dict[str, object]:
         return self.model_dump(mode="json", include={"url", "oauth", "client_id", "scopes"})
 
+    @property
+    def uses_tokens(self) -> bool:
+        return self.oauth or self.client_credentials
+
     @model_validator(mode="after")
     def _uses_every_setting(self) -> Self:
-        if not self.oauth and (self.client_id or self.scopes):
+        if self.client_credentials and (self.oauth or not self.client_id or not self.secret):
+            raise ValueError(
+                "client_credentials needs a client_id and a secret, and takes the place of oauth"
+            )
+        if not self.uses_tokens and (self.client_id or self.scopes):
             raise ValueError("client_id and scopes are for OAuth, which is off")
         if self.oauth and self.secret and not self.client_id:
             raise ValueError("with OAuth the secret is a client secret, so it needs its client_id")
-        if self.header and (self.oauth or not self.secret):
+        if self.header and (self.uses_tokens or not self.secret):
             raise ValueError("header names where a key goes, and there is no key")
         return self
 
