@@ -37,7 +37,7 @@ MAX_FILENAME_LENGTH = 255
 MAX_METADATA_LENGTH = 2000
 MAX_GET_FILE_LENGTH = 500_000
 SEARCH_SECONDS = 120
-POLL_SECONDS = 0.2
+SHORTEST_POLL_SECONDS, LONGEST_POLL_SECONDS = 0.005, 0.2
 _NOT_IN_A_FILENAME = re.compile(r"[/\x00-\x1f\ud800-\udfff]")
 
 
@@ -94,10 +94,13 @@ class Index:
         self, owner: Owner | int, filename: str, on_progress: Callable[[Document], object] = lambda _: None
     ) -> Document:
         """Returns the document once it is ready or has failed. With no server, this thread indexes it."""
+        started = time.monotonic()
         while (document := self.get(owner, filename)).state == "indexing":
             on_progress(document)
             if self._jobs.has_worker():
-                time.sleep(POLL_SECONDS)
+                time.sleep(
+                    min(SHORTEST_POLL_SECONDS + (time.monotonic() - started) / 20, LONGEST_POLL_SECONDS)
+                )
                 continue
             with self._database.read() as session:
                 build = listing.newest_build(session, Owner.of(owner), filename)

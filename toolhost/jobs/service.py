@@ -4,7 +4,7 @@ from datetime import datetime
 from threading import Lock
 from typing import TYPE_CHECKING
 
-from sqlalchemy import delete
+from sqlalchemy import delete, event
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.orm import Session
 
@@ -38,6 +38,9 @@ class Jobs:
         session.execute(
             insert(JobRequestRow).values(name=name, key=key, arguments=arguments).on_conflict_do_nothing()
         )
+        if worker := self._worker:
+            # The session may be a savepoint in a larger transaction.
+            event.listen(session, "after_commit", lambda _: self._database.after_commit(worker.wake))
         return None
 
     def withdraw(self, name: str, key: str) -> None:

@@ -67,7 +67,7 @@ class JobWorker:
             self._launch()
             # At exit Python waits for the threads that run jobs, before `atexit` can stop them.
             threading._register_atexit(self._stopping.set)  # type: ignore[attr-defined]  # noqa: SLF001
-            started.enter_context(closing(Repeater(self._pass_on_requests, POLL_SECONDS)))
+            self._requests = started.enter_context(closing(Repeater(self._pass_on_requests, POLL_SECONDS)))
             started.enter_context(closing(Repeater(self._take_over_from_the_dead, BEAT_SECONDS)))
             self._started = started.pop_all()
 
@@ -75,6 +75,10 @@ class JobWorker:
     def can_write(self) -> bool:
         """Whether the database took the latest heartbeat."""
         return not self._beats.is_failing
+
+    def wake(self) -> None:
+        """A job has been asked for in this process. One from another is noticed within `POLL_SECONDS`."""
+        self._requests.wake()
 
     def close(self, wait_seconds: float | None) -> None:
         self._stop_wait_seconds = wait_seconds or STOP_WAIT_SECONDS
@@ -181,7 +185,8 @@ class JobWorker:
             with SetWorkflowID(f"{request.name}:{request.key}"):
                 self._queues[request.name].enqueue(self._workflow, request.name, request.arguments)
             self._used_at[request.name] = time.monotonic()
-            with self._database.write() as session:
+            DBOS.wake_queue(request.name)
+            with self._database.write(durable=False) as session:
                 session.execute(delete(JobRequestRow).where(JobRequestRow.id == request.id))
 
     def _take_over_from_the_dead(self) -> None:
