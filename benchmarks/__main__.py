@@ -20,6 +20,8 @@ BENCHMARKS = {
     "cli": "command_line",
     "unchanged_push": "command_line",
     "features": "features",
+    "turn": "turns",
+    "indexing": "indexing",
     "search": "search",
     "cranfield": "relevance",
     "many_tools": "many_tools",

@@ -15,6 +15,7 @@ from pydantic_ai.profiles import ModelProfile
 
 from toolhost.egress import Egress
 from toolhost.models.providers import Provider, require_installed
+from toolhost.models.schema_cache import caching_schemas
 from toolhost.models.transport import BoundedTransport
 
 if TYPE_CHECKING:
@@ -84,7 +85,7 @@ def _responses(model_id: str, sdk: AsyncOpenAI) -> Builder:
 
     # OpenAI's search models are offered through chat completions only.
     model_class = OpenAIChatModel if "-search-" in model_id else OpenAIResponsesModel
-    return partial(model_class, model_id, provider=OpenAIProvider(openai_client=sdk))
+    return partial(caching_schemas(model_class), model_id, provider=OpenAIProvider(openai_client=sdk))
 
 
 def _azure(model_id: str, sdk: AsyncOpenAI) -> Builder:
@@ -92,14 +93,16 @@ def _azure(model_id: str, sdk: AsyncOpenAI) -> Builder:
     from pydantic_ai.providers.azure import AzureProvider
 
     # Azure's v1 API takes OpenAI's own client.
-    return partial(OpenAIResponsesModel, model_id, provider=AzureProvider(openai_client=cast(Any, sdk)))
+    return partial(
+        caching_schemas(OpenAIResponsesModel), model_id, provider=AzureProvider(openai_client=cast(Any, sdk))
+    )
 
 
 def _openrouter(model_id: str, sdk: AsyncOpenAI) -> Builder:
     from pydantic_ai.models.openrouter import OpenRouterModel
     from pydantic_ai.providers.openrouter import OpenRouterProvider
 
-    return partial(OpenRouterModel, model_id, provider=OpenRouterProvider(openai_client=sdk))
+    return partial(caching_schemas(OpenRouterModel), model_id, provider=OpenRouterProvider(openai_client=sdk))
 
 
 def _anthropic(model_id: str, url: str, http: httpx2.AsyncClient) -> Builder:
@@ -117,7 +120,9 @@ def _anthropic(model_id: str, url: str, http: httpx2.AsyncClient) -> Builder:
         max_retries=0,
         open_telemetry=False,
     )
-    return partial(AnthropicModel, model_id, provider=AnthropicProvider(anthropic_client=sdk))
+    return partial(
+        caching_schemas(AnthropicModel), model_id, provider=AnthropicProvider(anthropic_client=sdk)
+    )
 
 
 def _gemini(model_id: str, url: str, http: httpx2.AsyncClient) -> Builder:
@@ -128,7 +133,7 @@ def _gemini(model_id: str, url: str, http: httpx2.AsyncClient) -> Builder:
 
     options = HttpOptions(base_url=url, api_version="v1beta", httpx_async_client=http)
     sdk = Client(vertexai=False, api_key=_NO_KEY, http_options=options)
-    return partial(GoogleModel, model_id, provider=GoogleProvider(client=sdk))
+    return partial(caching_schemas(GoogleModel), model_id, provider=GoogleProvider(client=sdk))
 
 
 def _mistral(model_id: str, url: str, http: httpx2.AsyncClient) -> Builder:
@@ -136,5 +141,7 @@ def _mistral(model_id: str, url: str, http: httpx2.AsyncClient) -> Builder:
     from pydantic_ai.providers.mistral import MistralProvider
 
     return partial(
-        MistralModel, model_id, provider=MistralProvider(api_key=_NO_KEY, base_url=url, http_client=http)
+        caching_schemas(MistralModel),
+        model_id,
+        provider=MistralProvider(api_key=_NO_KEY, base_url=url, http_client=http),
     )

@@ -20,6 +20,7 @@ from pydantic_ai.providers.openai_compatible import OpenAICompatibleProvider
 
 from toolhost.models.messages import argument_text
 from toolhost.models.providers import Provider
+from toolhost.models.schema_cache import caching_schemas
 
 _MISTRALS = re.compile(r"(mis|mix|minis|magis|devs|codes|pix)tral", re.IGNORECASE)
 _ANY_SERVER = OpenAIModelProfile(
@@ -47,7 +48,9 @@ def compatible_model(
         server = OpenAICompatibleProvider(provider, openai_client=sdk)
     # Mistral's form of call id is demanded by the model's own template, whoever serves it.
     family = mistral_model_profile(model_id) if _MISTRALS.search(model_id) else None
-    return _LenientModel(model_id, provider=server, profile=merge_profile(family, _ANY_SERVER, profile))
+    return caching_schemas(_LenientModel)(
+        model_id, provider=server, profile=merge_profile(family, _ANY_SERVER, profile)
+    )
 
 
 class _LenientModel(OpenAIChatModel):

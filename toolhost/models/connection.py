@@ -108,7 +108,7 @@ async def _fetch(request: Request, draft: Draft) -> Ending:
         request.client,
         request.history(),
         model_settings=request.settings(draft.exchange.seconds),
-        model_request_parameters=request.parameters(),
+        model_request_parameters=request.parameters,
         instrument=False,
     )
     response = with_think_tags_read(response)
@@ -124,7 +124,7 @@ async def _stream(request: Request, draft: Draft) -> Ending:
         request.client,
         request.history(),
         model_settings=request.settings(draft.exchange.seconds),
-        model_request_parameters=request.parameters(),
+        model_request_parameters=request.parameters,
         instrument=False,
     ) as stream:
         async for event in stream:

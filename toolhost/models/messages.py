@@ -5,12 +5,13 @@ import math
 import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, JsonValue
 
 from toolhost.errors import ArgumentsError
-from toolhost.text import clip
+from toolhost.text import clip, well_formed
 
 Json = dict[str, Any]
 Effort = Literal["low", "medium", "high"]
@@ -104,6 +105,16 @@ class ToolOffer:
     name: str
     description: str
     schema: Json
+
+    @cached_property
+    def as_json(self) -> str:
+        """To measure the room that it takes."""
+        fields = {"name": self.name, "description": self.description, "schema": self.schema}
+        return json.dumps(fields, ensure_ascii=False)
+
+    @cached_property
+    def well_formed(self) -> "ToolOffer":
+        return ToolOffer(self.name, well_formed(self.description), well_formed(self.schema))
 
 
 @dataclass(frozen=True)

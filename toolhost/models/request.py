@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, cast
 
 from pydantic_ai.messages import ModelMessage, UserPromptPart
@@ -42,14 +43,15 @@ class Request:
             messages.insert(0, Message(role="system", content=JSON_INSTRUCTION))
         history = to_history(messages, self.model, self.client.system)
         add_part(history, UserPromptPart(self.asked) if self.asked else None)
-        return self.client.prepare_messages(history, self.parameters())
+        return self.client.prepare_messages(history, self.parameters)
 
+    @cached_property
     def parameters(self) -> ModelRequestParameters:
         tools = [
             ToolDefinition(
                 name=offer.name,
-                description=well_formed(offer.description),
-                parameters_json_schema=well_formed(offer.schema),
+                description=offer.well_formed.description,
+                parameters_json_schema=offer.well_formed.schema,
                 strict=False,
             )
             for offer in self.prompt.tools

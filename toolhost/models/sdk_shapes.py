@@ -1,5 +1,6 @@
 """Tools, calls and results as OpenAI's and Anthropic's SDKs write them, for programs with their own loop."""
 
+from copy import deepcopy
 from typing import Literal
 
 from toolhost.errors import InvalidError
@@ -11,9 +12,9 @@ Sdk = Literal["openai", "anthropic"]
 def tool_shape(sdk: Sdk, offer: ToolOffer) -> Json:
     named = {"name": offer.name, "description": offer.description}
     if sdk == "openai":
-        return {"type": "function", "function": {**named, "parameters": offer.schema}}
+        return {"type": "function", "function": {**named, "parameters": deepcopy(offer.schema)}}
     if sdk == "anthropic":
-        return {**named, "input_schema": offer.schema}
+        return {**named, "input_schema": deepcopy(offer.schema)}
     raise InvalidError("The provider must be one of: openai, anthropic.")
 
 

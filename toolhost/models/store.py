@@ -15,6 +15,7 @@ from toolhost.models.usage.prices import has_price
 from toolhost.text import storable
 
 _DEFAULT_FIRST = (ModelRow.chosen_at.desc().nulls_last(), ModelRow.id)
+_ALL = select(ModelRow).order_by(*_DEFAULT_FIRST)
 
 
 class ModelStore:
@@ -53,7 +54,7 @@ class ModelStore:
     def list(self) -> list[StoredModel]:
         """The default comes first."""
         with self._database.read() as session:
-            rows = session.scalars(select(ModelRow).order_by(*_DEFAULT_FIRST))
+            rows = session.scalars(_ALL)
             return [_stored(row, is_default=position == 0) for position, row in enumerate(rows)]
 
     def without_a_price(self) -> Sequence[str]:

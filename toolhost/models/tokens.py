@@ -56,7 +56,7 @@ def truncate_tokens(text: str, n: int, model_id: str | None = None) -> str:
 
 def rough_tokens(prompt: Prompt) -> int:
     """Quick for a prompt of any size. It stands in until a server gives its own count."""
-    texts = [f"{offer.description}{offer.schema}" for offer in prompt.tools]
+    texts = [offer.as_json for offer in prompt.tools]
     images = 0
     for message in prompt.messages:
         texts += [message.text, *(call.arguments for call in message.tool_calls)]

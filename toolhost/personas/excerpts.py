@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from itertools import zip_longest
 
-from sqlalchemy import exists, select
+from sqlalchemy import bindparam, exists, literal_column, select
 
 from toolhost.db.documents import DocumentRow
 from toolhost.documents.owners import Owner
@@ -16,17 +16,17 @@ _OPENING = (
 )
 # A search reads 4,000 characters, and the question must not be what it cuts off.
 _EARLIER_LENGTH = 1000
+_ANY_DOCUMENT = select(literal_column("1")).where(
+    exists().where(DocumentRow.persona_id == bindparam("persona_id"))
+)
 
 
 def find(
     services: Services, persona_id: int | None, questions: Sequence[str], count: int, seconds: float
 ) -> list[Hit]:
     """The last question is searched alone, and with the one before: "And on Sundays?" names nothing."""
-    if persona_id is None:
+    if persona_id is None or not services.database.first_row(_ANY_DOCUMENT, {"persona_id": persona_id}):
         return []
-    with services.database.read() as session:
-        if not session.scalar(select(exists().where(DocumentRow.persona_id == persona_id))):
-            return []
     owner = Owner("persona", persona_id)
     *earlier, question = questions
     queries = [question, *(f"{one[-_EARLIER_LENGTH:]}\n{question}" for one in earlier[-1:])]

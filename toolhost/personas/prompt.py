@@ -8,7 +8,7 @@ import json
 import re
 import time
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from functools import lru_cache, partial
 from itertools import accumulate, chain
@@ -177,7 +177,7 @@ class PromptBuilder:
         return excerpts.written(hits, (self._room - taken - _size(asked[-1:], self._count)) // 2, self._count)
 
     def _tools_text(self) -> str:
-        return json.dumps([asdict(offer) for offer in self._offers], ensure_ascii=False)
+        return ", ".join(offer.as_json for offer in self._offers)
 
     def _from_hooks(self, hook: EntryPoint, options: RunOptions) -> list[str]:
         texts = []

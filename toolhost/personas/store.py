@@ -3,12 +3,12 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from sqlalchemy import ColumnElement, delete, false, select, update
+from sqlalchemy import ColumnElement, bindparam, delete, false, select, update
 from sqlalchemy.orm import Session, defer
 
 from toolhost.accounts.key_scopes import follow_name
 from toolhost.db.automations import automations_asking
-from toolhost.db.base import is_id
+from toolhost.db.base import is_id, table_of
 from toolhost.db.conversations import ConversationRow
 from toolhost.db.database import Database
 from toolhost.db.paging import PAGE_SIZE, Page, page_of
@@ -20,6 +20,14 @@ from toolhost.models.store import model_row
 from toolhost.personas.builtin_catalog import load_builtin
 from toolhost.personas.spec import Persona, StoredPersona
 from toolhost.text import clip
+
+# Built once, as each turn needs them.
+_BY_NAME = select(PersonaRow).filter_by(name=bindparam("name"))
+_VERSION = select(table_of(PersonaVersionRow)).filter_by(
+    persona_id=bindparam("id"), number=bindparam("number")
+)
+_tools = table_of(ToolRow).c
+_TOOL_NAMES = select(_tools.id, _tools.tool_name).where(_tools.id.in_(bindparam("ids", expanding=True)))
 
 
 class PersonaVersion(VersionListing):
@@ -187,8 +195,8 @@ def _is(persona: str | int) -> ColumnElement[bool]:
 
 
 def _row(session: Session, persona: str | int, *, lock: bool = False) -> PersonaRow:
-    query = select(PersonaRow).where(_is(persona))
-    if row := session.scalar(query.with_for_update() if lock else query):
+    query = _BY_NAME if isinstance(persona, str) else select(PersonaRow).where(_is(persona))
+    if row := session.scalar(query.with_for_update() if lock else query, {"name": persona}):
         return row
     raise NotFoundError(
         f"There is no persona {clip(repr(persona), 110)}. See the Personas page, or `toolhost persona list`."
@@ -200,12 +208,10 @@ def _current(session: Session, row: PersonaRow) -> StoredPersona:
 
 
 def _version(session: Session, persona: PersonaRow, number: int) -> PersonaVersion:
-    query = select(PersonaVersionRow).filter_by(persona_id=persona.id, number=number)
-    row = session.scalar(query) if is_id(number) else None
+    row = session.execute(_VERSION, {"id": persona.id, "number": number}).first() if is_id(number) else None
     if row is None:
         raise NotFoundError(f"{persona.name} has no version {number}.")
-    names = select(ToolRow.id, ToolRow.tool_name).where(ToolRow.id.in_(row.tool_ids.values()))
-    current_names = dict(session.execute(names).all())
+    current_names = dict(session.execute(_TOOL_NAMES, {"ids": [*row.tool_ids.values()]}).all())
     tools = [
         tool
         if tool["builtin"]

@@ -3,7 +3,6 @@
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import asdict
 from functools import cached_property
 from itertools import accumulate, islice
 
@@ -165,7 +164,7 @@ def _by_name(tools: Iterable[OfferedTool]) -> dict[str, OfferedTool]:
 
 
 def _characters(offer: ToolOffer) -> int:
-    return len(json.dumps(asdict(offer)))
+    return len(offer.as_json)
 
 
 def _finds_in(entries: Iterable[Entry]) -> Iterator[list[str]]:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, cast
+from weakref import finalize
 
 from pydantic import BaseModel
 
@@ -22,6 +23,9 @@ from toolhost.tools.run import Run, RunOptions
 from toolhost.tools.runner import Runner
 from toolhost.tools.signature import ToolSignature
 from toolhost.tools.spec import Tool
+
+_offers: dict[int, ToolOffer] = {}
+"""By the id of a signature that is still alive. Hashing one would take as long as writing its schema."""
 
 
 class Builtin(BaseModel):
@@ -45,8 +49,13 @@ class OfferedTool:
         return not isinstance(self.tool, Tool) or caller.persona_may_run(self.tool.spec)
 
     def offer(self) -> ToolOffer:
+        """It is shared between turns, so its schema must not be changed."""
         signature = self.signature
-        return ToolOffer(signature.model_name, signature.description_for_model, signature.input_schema())
+        if (offer := _offers.get(id(signature))) is None:
+            offer = ToolOffer(signature.model_name, signature.description_for_model, signature.input_schema())
+            _offers[id(signature)] = offer
+            finalize(signature, _offers.pop, id(signature), None)
+        return offer
 
     @property
     def may_read_files(self) -> bool:

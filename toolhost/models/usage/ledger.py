@@ -7,12 +7,13 @@ requests in flight count against a budget, and so does one whose node is killed.
 import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 
-from sqlalchemy import select, tuple_
+from sqlalchemy import Executable, Insert, Table, bindparam, select, tuple_
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.orm import Session
 
-from toolhost.db.base import now
+from toolhost.db.base import now, table_of
 from toolhost.db.database import Database
 from toolhost.db.usage import BudgetRow, SpendingRow, UsageRow
 from toolhost.errors import BudgetError, UnavailableError
@@ -27,6 +28,9 @@ EACH = ""
 MEMBER_TOKENS = 500_000
 """Each member's budget, until an admin sets one."""
 _NOBODY = Party("", "")
+_BUDGETS = select(BudgetRow).where(
+    tuple_(BudgetRow.scope, BudgetRow.subject).in_(bindparam("wanted", expanding=True))
+)
 
 
 def today() -> str:
@@ -46,13 +50,13 @@ class Entry:
 class Ledger:
     def __init__(self, database: Database) -> None:
         self._database = database
-        self._insert = sqlite.insert if database.is_sqlite else postgresql.insert
+        self._spend, self._use = _upserts(database.is_sqlite)
 
     def enter(self, model: ModelSpec, meter: Meter, prompt_tokens: int, *, may_refuse: bool = True) -> Entry:
         """Raises BudgetError, and enters nothing, if a budget that covers the request is spent."""
         estimate = Spent(Tokens(input=prompt_tokens), "cancelled", is_estimated=True)
         entry = Entry(today(), model, meter, _counts(model, estimate))
-        with self._database.write() as session:
+        with self._database.write(durable=False) as session:
             spent = self._add(session, entry, entry.counts)
             if may_refuse:
                 _refuse_if_spent(session, meter, spent)
@@ -67,7 +71,7 @@ class Ledger:
         )
         entry.meter.add(use)
         try:
-            with self._database.write() as session:
+            with self._database.write(durable=False) as session:
                 self._add(session, entry, {name: counts[name] - entry.counts[name] for name in counts})
         except UnavailableError as error:
             # The answer has been paid for, so its reader must get it all the same.
@@ -81,33 +85,36 @@ class Ledger:
         tokens, cost = counts["input_tokens"] + counts["output_tokens"], counts["cost"]
         # The site's row is the first of every request's, so its lock puts them in order on PostgreSQL.
         subjects = dict.fromkeys((scope, one.reference) for scope, one in _spenders(entry.meter))
-        spending = self._insert(SpendingRow).values(
-            [
-                {"day": entry.day, "scope": s, "subject": r, "tokens": tokens, "cost": cost}
-                for s, r in subjects
-            ]
-        )
-        totals = session.execute(
-            spending.on_conflict_do_update(
-                index_elements=list(SpendingRow.__table__.primary_key),
-                set_={"tokens": SpendingRow.tokens + tokens, "cost": SpendingRow.cost + cost},
-            ).returning(SpendingRow.scope, SpendingRow.subject, SpendingRow.tokens, SpendingRow.cost)
-        )
-        before = {(row.scope, row.subject): (row.tokens - tokens, row.cost - cost) for row in totals}
+        before = {}
+        for scope, subject in subjects:
+            row = {"day": entry.day, "scope": scope, "subject": subject, "tokens": tokens, "cost": cost}
+            totals = session.execute(self._spend, row).one()
+            before[scope, subject] = totals.tokens - tokens, totals.cost - cost
 
         parties = _parties(entry.meter)
         references = {f"{kind}_ref": party.reference for kind, party in parties.items()}
         names = {f"{kind}_name": party.name for kind, party in parties.items()}
-        usage = self._insert(UsageRow).values(
-            day=entry.day, model=entry.model.name, **references, **names, **counts
-        )
-        added = {name: getattr(UsageRow, name) + count for name, count in counts.items()}
         session.execute(
-            usage.on_conflict_do_update(
-                index_elements=list(UsageRow.__table__.primary_key), set_=added | names
-            )
+            self._use, {"day": entry.day, "model": entry.model.name, **references, **names, **counts}
         )
         return before
+
+
+@cache
+def _upserts(is_sqlite: bool) -> tuple[Executable, Executable]:
+    """Each adds its numbers to those of the row that is there, and replaces the names."""
+
+    def upsert(table: Table) -> Insert:
+        new = (sqlite.insert if is_sqlite else postgresql.insert)(table)
+        changes = {
+            name: new.excluded[name] if name.endswith("_name") else column + new.excluded[name]
+            for name, column in table.c.items()
+            if not column.primary_key
+        }
+        return new.on_conflict_do_update(index_elements=list(table.primary_key), set_=changes)
+
+    spending = table_of(SpendingRow)
+    return upsert(spending).returning(spending.c.tokens, spending.c.cost), upsert(table_of(UsageRow))
 
 
 def _counts(model: ModelSpec, spent: Spent) -> dict[str, int]:
@@ -154,7 +161,7 @@ def _refuse_if_spent(
     session: Session, meter: Meter, spent: Mapping[tuple[str, str], tuple[int, int]]
 ) -> None:
     wanted = {*spent, *((scope, EACH) for scope, _ in spent)}
-    rows = session.scalars(select(BudgetRow).where(tuple_(BudgetRow.scope, BudgetRow.subject).in_(wanted)))
+    rows = session.scalars(_BUDGETS, {"wanted": list(wanted)})
     budgets = {(row.scope, row.subject): row for row in rows}
     budgets.setdefault(("member", EACH), BudgetRow(tokens=MEMBER_TOKENS))
     for scope, party in _spenders(meter):
