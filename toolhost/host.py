@@ -117,7 +117,9 @@ class Toolhost:
     def personas(self) -> Personas:
         from toolhost.personas.chats import Personas
 
-        return Personas(self.services, self.tools, self.runner, self.runs)
+        personas = Personas(self.services, self.tools, self.runner, self.runs)
+        self._opened.callback(personas.stop_all)
+        return personas
 
     @built_once
     def cases(self) -> CaseStore:

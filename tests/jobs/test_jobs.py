@@ -10,7 +10,7 @@ import pytest
 from tests.support.waiting import wait_until
 from toolhost.db.base import now
 from toolhost.errors import ConflictError, UnavailableError
-from toolhost.jobs import Handler, Jobs
+from toolhost.jobs import Handler, Jobs, worker
 from toolhost.jobs.worker import QUIET_POLL_SECONDS
 
 WORKER_THAT_HANGS = """
@@ -78,6 +78,19 @@ def test_a_job_that_is_rolled_back_or_withdrawn_never_runs(services):
     jobs.enqueue("work", "c", "kept")
     jobs.start(collector(seen))
     assert wait_until(lambda: seen) == ["kept"]
+
+
+def test_a_job_asked_for_in_this_process_waits_for_no_poll(services, monkeypatch):
+    monkeypatch.setattr(worker, "POLL_SECONDS", 3600)
+    jobs, database, seen = services.jobs, services.database, []
+    jobs.start(collector(seen))
+    jobs.enqueue("work", "a", "alone")
+    wait_until(lambda: seen == ["alone"])
+    with database.transaction():
+        jobs.enqueue("work", "b", "in a transaction")
+        # A worker that was woken too early would look now, and find nothing.
+        time.sleep(0.1)
+    wait_until(lambda: seen == ["alone", "in a transaction"])
 
 
 def test_a_job_stopped_by_a_shutdown_resumes_after_its_last_finished_step(services, caplog):

@@ -1,3 +1,4 @@
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from threading import Event
 
@@ -48,13 +49,15 @@ def test_the_calls_of_an_answer_that_was_cut_short_do_not_run(host, model):
     assert (reply.finish_reason, reply.tool_uses) == ("length", [])
 
 
-@pytest.mark.parametrize("from_another_node", [False, True])
+@pytest.mark.parametrize(("from_another_node", "whole"), [(False, False), (True, False), (False, True)])
 def test_stop_cancels_the_request_keeps_the_words_and_frees_the_conversation(
-    host, model, hanging, from_another_node
+    host, model, hanging, from_another_node, whole
 ):
     model.will(hanging, "Hello again.")
     with ThreadPoolExecutor(1) as thread, Toolhost() as other:
-        reading = thread.submit(reply_of, host.stream("Helper", "Go", conversation="c"))
+        ask = host.chat if whole else lambda *said, **named: reply_of(host.stream(*said, **named))
+        reading = thread.submit(ask, "Helper", "Go", conversation="c")
+        assert hanging.began.wait(30)
         wait_until(lambda: stored_words(other) == FIVE_WORDS)
         (other if from_another_node else host).personas.stop("c")
         assert other.personas.conversations.get("c").status == "interrupted"
@@ -63,6 +66,25 @@ def test_stop_cancels_the_request_keeps_the_words_and_frees_the_conversation(
     assert hanging.hung_up.wait(30)
     assert host.chat("Helper", "Back", conversation="c").text == "Hello again."
     assert model.said() == ["Go", FIVE_WORDS, "Back"]
+
+
+def test_a_server_that_refuses_to_stream_is_asked_for_the_whole_answer(host, model):
+    refusal = {"error": {"message": "Your organization must be verified to stream this model."}}
+    model.will(Reply(refusal, 400), "Whole.")
+    assert host.chat("Helper", "Go").text == "Whole."
+    assert [body["stream"] for body in model.bodies] == [True, False]
+
+
+def test_closing_the_host_ends_a_turn_that_was_left_open_and_its_thread(host, model, hanging):
+    model.will(hanging)
+    before = set(threading.enumerate())
+    with Toolhost() as other:
+        events = other.stream("Helper", "Go", conversation="c")
+        assert [next(events).type, next(events).type] == ["started", "text"]
+    assert "toolhost-lease" not in {thread.name for thread in set(threading.enumerate()) - before}
+    assert host.personas.conversations.get("c").status == "interrupted"
+    assert stored_words(host) == "One two"
+    events.close()
 
 
 def test_stop_does_not_wait_for_a_tool_and_nothing_follows_it(host, model):

@@ -22,7 +22,6 @@ def test_the_loan_advisor_answers_through_its_tool(host, either_model, streaming
     reply = talk("Loan Advisor", "1000 at 5% for a year?")
     assert (reply.text, reply.tool_executions[0].details) == ("85.61 a month.", "<b>85.61</b> a month")
     assert json.loads(either_model.results()[0]) == {"monthly": 85.61, "interest": 27.29}
-    assert either_model.bodies[0].get("stream", False) == streaming
 
 
 def test_events_tell_the_turn_in_order_and_survive_json(host, either_model):

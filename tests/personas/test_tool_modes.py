@@ -1,10 +1,12 @@
 import json
+import re
 
 import pytest
 
 from tests.support.model_servers import call
 from tests.support.personas import store_body, store_persona
 from tests.support.scripts import key_caller
+from toolhost.personas import tool_modes
 from toolhost.personas.chats import reply_of
 from toolhost.personas.events import TurnError
 from toolhost.personas.options import ChatOptions
@@ -148,3 +150,21 @@ def test_a_search_does_not_find_a_stored_namesake_of_a_built_in_tool(host, model
     store_persona(host, tools=["Time"], tool_mode="search")
     model.will(call("search_tools", query="time"), "Done")
     assert host.chat("Helper", "Hello").tool_executions[0].output["tools"] == []
+
+
+@pytest.mark.parametrize("hook", ["customContext", "customSystemMessage"])
+def test_the_hooks_of_attached_tools_run_and_those_of_only_so_many_tagged_ones(
+    host, model, hook, monkeypatch
+):
+    monkeypatch.setattr(tool_modes, "MOST_TAGGED_HOOKS", 2)
+    for name in "dcba":
+        store_body(host, name, "return 1", f"function {hook}() {{ return '<{name}>' }}", tags=["shop"])
+    store_body(host, "a_plain_one", "return 1", tags=["shop"])
+    store_persona(host, tools=["d"], tool_tags=["shop"])
+    store_persona(host, "Within", tools=["c", "d"], tool_tags=["shop"])
+    model.will("Hi.", "Hi.")
+    host.chat("Helper", "Hello")
+    host.chat("Within", "Hello")
+    assert [re.findall("<(.)>", json.dumps(body)) for body in model.bodies] == [[*"dab"], [*"cdab"]]
+    (logged,) = host.services.error_log.list().items
+    assert (logged.subject, logged.message.split(" and ")[0]) == ("Helper", f"{hook} was skipped for c")

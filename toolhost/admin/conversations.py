@@ -8,22 +8,12 @@ from toolhost.personas.chats import Events
 from toolhost.personas.unattended import unattended
 
 
-def decide(
-    host: Toolhost,
-    caller: Caller,
-    conversation_id: str,
-    use_id: int,
-    *,
-    approved: bool,
-    streaming: bool = True,
-) -> Events:
+def decide(host: Toolhost, caller: Caller, conversation_id: str, use_id: int, *, approved: bool) -> Events:
     """Approves or declines a waiting call. The turn goes on as the events are read, after the commit."""
     personas = host.personas
     with audited(host, caller, deferred=True) as audit:
         source = personas.conversations.summary(conversation_id).source
-        events = personas.decide(
-            conversation_id, use_id, approved=approved, by=caller.actor, streaming=streaming
-        )
+        events = personas.decide(conversation_id, use_id, approved=approved, by=caller.actor)
         _log_decision(audit, conversation_id, use_id, approved=approved)
     # Someone else waits for this answer, so it does not end when the admin leaves.
     return unattended(events) if source == "chat" else events

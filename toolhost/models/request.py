@@ -1,5 +1,6 @@
 """One request in Pydantic AI's terms, and how it changes when a server refuses a part of it."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -20,6 +21,7 @@ from toolhost.text import well_formed
 JSON_INSTRUCTION = "Answer with one JSON object and nothing else."
 _RESPONSES_API = ("openai", "azure", "openai-responses")
 _FEWEST_RESPONSES_TOKENS = 16
+_STREAMING = re.compile(r"\bstream(ing)?\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -116,7 +118,8 @@ class Request:
                 changes["stream_options"] = omit
             if "max_completion_tokens" in complaint and self._max_tokens:
                 changes |= {"max_tokens": omit, "max_completion_tokens": self._max_tokens}
-        return replace(self, prompt=prompt, body_changes=changes)
+        streaming = self.streaming and not _STREAMING.search(complaint)
+        return replace(self, prompt=prompt, streaming=streaming, body_changes=changes)
 
     def unforced(self) -> "Request":
         asked = f"Call the tool {self.prompt.forced_tool} now."

@@ -74,13 +74,13 @@ class Personas:
         self, persona: str | Persona, message: str | Message, options: ChatOptions | None = None
     ) -> Reply:
         """A turn's reply. Raises TurnError, which holds the reply so far."""
-        return reply_of(self._begin(persona, message, options, streaming=False))
+        return reply_of(self._begin(persona, message, options))
 
     def stream(
         self, persona: str | Persona, message: str | Message, options: ChatOptions | None = None
     ) -> Events:
         """A turn's events. Closing them stops the turn; what was said and done is kept."""
-        return self._begin(persona, message, options, streaming=True)
+        return self._begin(persona, message, options)
 
     def resume(
         self,
@@ -95,7 +95,7 @@ class Personas:
 
         No call runs a second time. The turn keeps the limits of whoever began it, which `caller` narrows.
         """
-        return self._resume(conversation, None, persona, tools, response_format, caller, streaming=True)
+        return self._resume(conversation, None, persona, tools, response_format, caller)
 
     def decide(
         self,
@@ -108,13 +108,10 @@ class Personas:
         persona: Persona | None = None,
         tools: Tools = (),
         response_format: type | None = None,
-        streaming: bool = True,
     ) -> Events:
         """Approves or declines a waiting call, and goes on. What was not stored must be given again."""
         decision = Decision(use_id, approved, by, role)
-        return self._resume(
-            conversation, decision, persona, tools, response_format, None, streaming=streaming
-        )
+        return self._resume(conversation, decision, persona, tools, response_format, None)
 
     def aresume(self, conversation: str, **given: Any) -> AsyncEvents:
         """As `resume`, with async tools on the caller's loop."""
@@ -134,14 +131,12 @@ class Personas:
                 self._services.database.after_commit(turn.stop)
 
     def stop_all(self) -> None:
-        """For a server that is shutting down."""
+        """For a server that is shutting down, or a host that is being closed."""
         for turn in self._live_turns():
             with suppress(ToolhostError):
                 turn.stop(UnavailableError(SHUTTING_DOWN))
 
-    def _begin(
-        self, persona: str | Persona, message: str | Message, options: ChatOptions | None, *, streaming: bool
-    ) -> Events:
+    def _begin(self, persona: str | Persona, message: str | Message, options: ChatOptions | None) -> Events:
         """Checks and stores the message. The turn runs as its events are read."""
         options = options or ChatOptions(caller=PYTHON)
         max_bytes = self._services.settings.limits.upload_bytes
@@ -177,7 +172,6 @@ class Personas:
             model,
             tools,
             options.caller,
-            streaming,
             options.depth,
             options.deadline,
             persona_id,
@@ -194,8 +188,6 @@ class Personas:
         extra_tools: Tools,
         response_format: type | None,
         caller: Caller | None,
-        *,
-        streaming: bool,
     ) -> Events:
         transcript = self.conversations.get(conversation_id)
         question = next(entry.message.text for entry in transcript.entries if entry.turn == transcript.turn)
@@ -215,7 +207,7 @@ class Personas:
             persona = persona.changed(response_format=response_format)
         at_hand = TurnTools(self.toolbox.runner, persona, tools, [caller], model.context_window)
         journal = resume_turn(self._services.database, conversation_id, decision, at_hand, context)
-        settings = TurnSettings(persona, model, tools, caller, streaming, persona_id=transcript.persona_id)
+        settings = TurnSettings(persona, model, tools, caller, persona_id=transcript.persona_id)
         return self._turn(settings, journal)
 
     def _decline_and_end(self, conversation_id: str, decision: Decision, obstacle: ToolhostError) -> Events:

@@ -4,7 +4,6 @@ Each prompt begins exactly as the one before it did, in this turn and in the las
 only so far, and Claude refuses its own earlier thinking once anything before it has changed.
 """
 
-import json
 import re
 import time
 from collections.abc import Callable, Iterable, Sequence
@@ -22,7 +21,7 @@ from toolhost.personas.files import with_list_of_files
 from toolhost.personas.provenance import was_given
 from toolhost.personas.results import MAX_RESULT_TOKENS, cut
 from toolhost.personas.spec import Persona
-from toolhost.personas.tool_modes import TurnTools
+from toolhost.personas.tool_modes import MOST_TAGGED_HOOKS, TurnTools
 from toolhost.personas.toolbox import Toolbox
 from toolhost.personas.transcript import Entry, Preface
 from toolhost.personas.turn_journal import TurnJournal
@@ -181,7 +180,15 @@ class PromptBuilder:
 
     def _from_hooks(self, hook: EntryPoint, options: RunOptions) -> list[str]:
         texts = []
-        for tool in self._tools.mentioning(hook):
+        tools, left_out = self._tools.with_hook(hook)
+        if left_out:
+            self._services.error_log.record(
+                "hook",
+                self._persona.name,
+                f"{hook} was skipped for {left_out.signature.tool_name} and tagged tools after it by name: "
+                f"it runs for at most {MOST_TAGGED_HOOKS} of them. Attach the tools whose hooks must run.",
+            )
+        for tool in tools:
             run = self._toolbox.run(tool, "", replace(options, entry=hook))
             if run.error and run.error.kind != "stopped":
                 self._services.error_log.record(

@@ -26,6 +26,8 @@ CHARACTERS_IN_A_TOKEN = 4
 MOST_FOUND = 40
 FOUND_SHARE = 0.25
 """Of what a conversation has found, the latest tools stay on offer: so many, in this share of the window."""
+MOST_TAGGED_HOOKS = 20
+"""Each is a run in every turn, and a tag may come to reach a thousand tools."""
 
 
 class TurnTools:
@@ -69,9 +71,13 @@ class TurnTools:
     def may_read_files(self) -> bool:
         return bool(self._tagged.tools) or any(tool.may_read_files for tool in self.attached)
 
-    def mentioning(self, word: str) -> list[OfferedTool]:
-        tools = (*self.attached, *self._besides_attached(self._tagged.mentioning(word)))
-        return [tool for tool in tools if tool.mentions(word)]
+    def with_hook(self, hook: str) -> tuple[list[OfferedTool], OfferedTool | None]:
+        """The tools whose hook runs, and the first tagged one, by name, whose hook is one too many."""
+        tagged = (
+            tool for tool in self._besides_attached(self._tagged.mentioning(hook)) if tool.mentions(hook)
+        )
+        attached = (tool for tool in self.attached if tool.mentions(hook))
+        return [*attached, *islice(tagged, MOST_TAGGED_HOOKS)], next(tagged, None)
 
     def offers(self, entries: Iterable[Entry]) -> list[ToolOffer]:
         """For the request that follows these entries."""

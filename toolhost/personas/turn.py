@@ -68,7 +68,6 @@ class TurnSettings:
     model: ModelSpec
     tools: Sequence[OfferedTool]
     caller: Caller
-    streaming: bool
     depth: int = 0
     deadline: float | None = None
     persona_id: int | None = None
@@ -214,8 +213,9 @@ class Turn:
     def _ask(self, prompt: Prompt) -> Iterator[Event]:
         settings, journal, gap = self._settings, self._journal, self._gap()
         seconds = ANSWER_SECONDS if settings.deadline is None else settings.deadline - time.monotonic()
+        # Also for a caller who waits for the whole, since only so can a turn that is stopped keep its words.
         answer = self._services.models.ask(
-            settings.model, prompt, streaming=settings.streaming, seconds=seconds, meter=self._meter
+            settings.model, prompt, streaming=True, seconds=seconds, meter=self._meter
         )
         self._cancel_request = answer.cancel
         with closing(answer):

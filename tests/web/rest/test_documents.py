@@ -17,7 +17,12 @@ def test_a_document_is_added_indexed_searched_and_deleted(host, admin, web_serve
     assert ok(admin.get("/tools/probe/documents"))["items"] == [ok(admin.get(PATH))]
     (hit,) = ok(admin.get("/tools/probe/index?query=refunds"))["items"]
     assert hit["fragment"] == "Refunds take five days."
-    assert ok(admin.get("/tools/probe/index?query=refunds&filename=other.md"))["items"] == []
+    named = f"/tools/probe/index?query=refunds&filename={hit['filename']}"
+    assert ok(admin.get(named))["items"] == [hit]
+    assert (
+        ok(admin.get(f"{named}&filename=other.md"), 404)["error"]["message"]
+        == "The tool has no document named other.md."
+    )
 
     spec = tool.spec.model_dump(mode="json") | {"rag_chunk_tokens": 50}
     ok(admin.put("/tools/probe", json={"spec": spec}))
@@ -48,6 +53,7 @@ def test_a_persona_has_documents_too(host, admin, api, web_server):
     host.services.index.wait(Owner("persona", persona.id), "terms.md")
     assert ok(admin.get("/personas/Sales/EU/documents"))["items"] == [ok(admin.get(path))]
     assert ok(admin.get("/personas/Sales/EU/index?query=refunds"))["items"][0]["filename"] == "terms.md"
+    ok(admin.get("/personas/Sales/EU/index?query=refunds&filename=other.md"), 404)
     assert refusal(api.get(path)) == (403, "permission")
     ok(admin.delete(path), 204)
     assert (refusal(admin.get(path)), ok(admin.get("/personas/Sales/EU"))["id"]) == (

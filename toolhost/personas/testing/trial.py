@@ -80,7 +80,6 @@ def _play(
         candidate.model,
         candidate.attached,
         caller,
-        streaming=True,
         persona_id=candidate.persona_id,
         # With no context, or the case's user would pay.
         meter=Meter(payer),

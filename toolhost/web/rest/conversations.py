@@ -109,12 +109,7 @@ def stop_turn(conversation_id: str) -> None:
 def decide_call(conversation_id: str, use_id: int, body: Decision) -> Response:
     """Approve or decline a waiting tool call, and go on with the turn"""
     events = conversations.decide(
-        current_host(),
-        current_caller(),
-        conversation_id,
-        use_id,
-        approved=body.approved,
-        streaming=body.stream,
+        current_host(), current_caller(), conversation_id, use_id, approved=body.approved
     )
     return _answer(events, body)
 

@@ -17,7 +17,7 @@ resource = Resource("Documents")
 
 class DocumentSearch(Input):
     query: str
-    filename: list[str] = Field(default=[], description="Search only these documents.")
+    filename: list[str] = Field(default=[], description="Search only these documents, which must exist.")
     limit: int = Field(default=DEFAULT_HITS, ge=1, le=MAX_HITS)
 
 
@@ -51,8 +51,7 @@ def delete_document(tool_name: str, filename: str) -> None:
 @resource.operation("GET /tools/<tool_name>/index")
 def search_documents(tool_name: str, query: DocumentSearch) -> Page[Hit]:
     """Search a tool's documents, as its script would"""
-    hits = _index().search(_id_of(tool_name), query.query, filenames=query.filename, limit=query.limit)
-    return Page(items=[*hits])
+    return _search(_id_of(tool_name), query)
 
 
 @resource.operation("POST /tools/<tool_name>/index/retry")
@@ -91,8 +90,7 @@ def delete_persona_document(name: str, filename: str) -> None:
 @resource.operation("GET /personas/<path:name>/index")
 def search_persona_documents(name: str, query: DocumentSearch) -> Page[Hit]:
     """Search a persona's documents"""
-    hits = _index().search(_persona(name), query.query, filenames=query.filename, limit=query.limit)
-    return Page(items=[*hits])
+    return _search(_persona(name), query)
 
 
 @resource.operation("POST /personas/<path:name>/index/retry")
@@ -115,6 +113,12 @@ def set_embedding_model(body: EmbeddingModel) -> EmbeddingModel:
     """
     model = documents.set_embedding_model(current_host(), current_caller(), body, base_version=base_version())
     return tagged(model, documents.embeddings_version)
+
+
+def _search(owner: Owner | int, wanted: DocumentSearch) -> Page[Hit]:
+    for filename in dict.fromkeys(wanted.filename):
+        _index().get(owner, filename)
+    return Page(items=[*_index().search(owner, wanted.query, filenames=wanted.filename, limit=wanted.limit)])
 
 
 def _index() -> Index:
