@@ -6,6 +6,7 @@ from itertools import zip_longest
 from sqlalchemy import bindparam, exists, literal_column, select
 
 from toolhost.db.documents import DocumentRow
+from toolhost.db.prepared import Statement
 from toolhost.documents.owners import Owner
 from toolhost.documents.values import Hit
 from toolhost.services import Services
@@ -16,7 +17,7 @@ _OPENING = (
 )
 # A search reads 4,000 characters, and the question must not be what it cuts off.
 _EARLIER_LENGTH = 1000
-_ANY_DOCUMENT = select(literal_column("1")).where(
+_ANY_DOCUMENT: Statement = select(literal_column("1")).where(
     exists().where(DocumentRow.persona_id == bindparam("persona_id"))
 )
 
