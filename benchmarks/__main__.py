@@ -6,6 +6,7 @@ from importlib import import_module
 # Imported when chosen, so that one benchmark's libraries do not weigh on another's process.
 BENCHMARKS = {
     "trivial": "in_process",
+    "libraries": "libraries",
     "host_call": "in_process",
     "large_fetch": "in_process",
     "computation": "in_process",

@@ -22,21 +22,28 @@ START_SECONDS = 60
 
 
 @contextmanager
-def isolated_vm() -> Iterator[Callable[[str, object, bool], Measure]]:
-    """Gives `measure(script, expected output, isolate built ahead)`. Node takes the time itself."""
-    words = [*NODE, str(PEERS / "in_process.mjs")]
+def node_peer(file: str) -> Iterator[Callable[[object, object], Measure]]:
+    """Gives `measure(job, expected output)`. The peer reads one job a line, and takes the time itself."""
+    words = [*NODE, str(PEERS / file)]
     with subprocess.Popen(words, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as node:
 
-        def run(script: str, output: object, ahead: bool) -> float:
+        def run(job: object, output: object) -> float:
             assert node.stdin and node.stdout
-            print(
-                json.dumps({"script": script, "params": PARAMS, "ahead": ahead}), file=node.stdin, flush=True
-            )
+            print(json.dumps(job), file=node.stdin, flush=True)
             answer = json.loads(node.stdout.readline())
             expect(answer["output"], output)
             return float(answer["ms"])
 
-        yield lambda script, output, ahead: lambda: run(script, output, ahead)
+        yield lambda job, output: lambda: run(job, output)
+
+
+@contextmanager
+def isolated_vm() -> Iterator[Callable[[str, object, bool], Measure]]:
+    """Gives `measure(script, expected output, isolate built ahead)`."""
+    with node_peer("in_process.mjs") as measure:
+        yield lambda script, output, ahead: measure(
+            {"script": script, "params": PARAMS, "ahead": ahead}, output
+        )
 
 
 @contextmanager

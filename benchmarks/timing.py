@@ -29,13 +29,17 @@ def timed(work: Callable[[], object]) -> Measure:
 
 
 def in_turns(
-    title: str, contenders: Mapping[str, Measure], rounds: int, runs_a_turn: int = 1
+    title: str,
+    contenders: Mapping[str, Measure],
+    rounds: int,
+    runs_a_turn: int = 1,
+    gap_seconds: float = GAP_SECONDS,
 ) -> dict[str, Timing]:
     samples: dict[str, list[float]] = {name: [] for name in contenders}
     for _ in range(WARM_UP_ROUNDS + rounds):
         for name, measure in contenders.items():
             for _ in range(runs_a_turn):
-                time.sleep(GAP_SECONDS)
+                time.sleep(gap_seconds)
                 samples[name].append(measure())
     timings = {name: _timing(values[WARM_UP_ROUNDS * runs_a_turn :]) for name, values in samples.items()}
     print(f"\n{title:<62}{'p50 ms':>10}{'p99 ms':>10}")

@@ -6,6 +6,8 @@ import { fileURLToPath } from "node:url";
 
 const here = fileURLToPath(new URL(".", import.meta.url));
 const outdir = join(here, "../toolhost/bundled/sandbox");
+// As in runtime/prelude.ts. A module takes them as arguments, since the script may declare the same names.
+const BUILT_INS = "Object,Array,Map,Set,Date,Error,Promise,JSON,Symbol,String,Number,Math";
 const filesIn = (folder) =>
   readdirSync(join(here, folder), { withFileTypes: true })
     .filter((entry) => entry.isFile())
@@ -27,7 +29,7 @@ mkdirSync(outdir, { recursive: true });
 for (const file of [...filesIn("runtime/modules"), ...filesIn("globals")]) {
   // Names stay, as scripts see them. The DOM is too large for that: its text counts against the heap.
   const options = { minifyIdentifiers: basename(file) === "dom.ts" };
-  writeFileSync(join(outdir, `${basename(file, ".ts")}.js`), await expressionOf(file, options));
+  writeFileSync(join(outdir, `${basename(file, ".ts")}.js`), `({${BUILT_INS}})=>${await expressionOf(file, options)}`);
 }
 
 // These run with no host functions. The compiler's libraries look for two, and do without.

@@ -3,6 +3,9 @@
 import { bridge } from "./bridge";
 import type { Globals, Host, Originals, Runtime } from "./host";
 
+/** Modules that came with the program, so that V8's code cache holds them too. Each is a function of the built-ins. */
+declare const $bindings: Record<string, (builtIns: object) => (host: Runtime) => Globals> | undefined;
+
 export default function loader(originals: Originals, moduleOf: Record<string, string>) {
   const { builtIns, Bytes } = originals;
   const exchange = bridge(originals, () => load("integers").integers);
@@ -36,7 +39,7 @@ export default function loader(originals: Originals, moduleOf: Record<string, st
       },
     };
     if (source === null) return (loaded[module] = { [module]: host.namespace(module) });
-    const withBuiltIns = originals.evaluate(`({${builtIns.Object.keys(builtIns).join()}})=>${source}`);
+    const withBuiltIns = (typeof $bindings === "object" && $bindings[module]) || originals.evaluate(source);
     return (loaded[module] = withBuiltIns(builtIns)(host));
   }
 

@@ -96,6 +96,8 @@ FOR_CODE = frozenset(
     )
 )
 """The bindings that a model's own code has: `tools`, and those that reach nothing outside the run."""
+_TOO_LARGE = ("compression", "dom", "streams")
+"""For the heap of a run that does not use them."""
 RUNTIME_MODULES = ("clock", "integers", "intl", "parsing", "random", "result", "tasks")
 """Those in sandbox_js/runtime/modules."""
 
@@ -120,6 +122,14 @@ def find_function(name: str) -> HostFunction | None:
 def javascript_of(module: str) -> str | None:
     file = BUNDLED / "sandbox" / f"{module}.js"
     return file.read_text("utf-8") if file.exists() else None
+
+
+@cache
+def bindings_script() -> bytes:
+    """Defines the modules without loading any, for a worker that keeps its program's bytecode."""
+    sources = {name: javascript_of(name) for name in (*BINDINGS, *RUNTIME_MODULES) if name not in _TOO_LARGE}
+    members = ",".join(f"{name}:{source}" for name, source in sources.items() if source)
+    return f"const $bindings={{__proto__:null,{members}}}".encode()
 
 
 def prelude() -> str:

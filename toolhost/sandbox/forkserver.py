@@ -5,6 +5,7 @@ import signal
 import socket
 import subprocess
 import sys
+from collections.abc import Hashable
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
@@ -36,7 +37,11 @@ class WorkerProcess:
     server: "ForkServer"
     pid: int
     channel: wire.Channel
-    tenant: str = ""
+    key: Hashable = ""
+    """The `worker_key` of the invocations that it serves."""
+    loads_ahead: bool = False
+    load_seconds: float = 0
+    """The most that this takes after a run."""
     runs: int = 0
     idle_since: float = 0
     _death: Death | None = None

@@ -1,6 +1,6 @@
 """What the sandbox is asked to do, and what came of it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
@@ -34,6 +34,19 @@ class Invocation(NamedTuple):
     """Scripts to evaluate first, in UTF-8."""
     tenant: str = ""
     """Its worker serves only invocations with the same tenant, before and after."""
+    loads_ahead: bool = False
+    """Its worker evaluates the same scripts again as soon as it is free, for the next such invocation.
+
+    It gets as far as their first host call, where it waits, so `preload` must make the clock one.
+    """
+
+    @property
+    def worker_key(self) -> Hashable:
+        """Invocations with the same key can follow each other on one worker."""
+        if not self.loads_ahead:
+            return self.tenant
+        settings = self.cpu_ms, self.measure_heap, self.only_parse, self.preload, self.inherited_json
+        return self.tenant, self.script, self.before, settings
 
 
 @dataclass(frozen=True)

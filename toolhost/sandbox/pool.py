@@ -3,6 +3,7 @@
 import os
 import time
 from collections import defaultdict
+from collections.abc import Hashable, Iterable
 from contextlib import suppress
 from queue import SimpleQueue
 from threading import Condition, Event, RLock, Thread
@@ -16,6 +17,10 @@ RUNS_PER_WORKER = 1000
 WARM_WORKERS = 2
 """While one builds its next isolate, the other is ready."""
 REBUILD_SECONDS = 0.003
+MAX_LOADED_AHEAD = 32
+"""Idle workers that hold a program, each in no more than its run's memory. The longest idle goes first."""
+LOADED_IDLE_TIMES = 30
+"""A program's last worker stays this many times as long as a spare one, as loading it anew takes long."""
 OWNER_SHARE = 7 / 8
 """Of all workers, the most that one tool may hold, so that it cannot shut out the others."""
 
@@ -42,8 +47,8 @@ class Pool:
         self._idle_seconds = idle_seconds
         self._lock = RLock()
         self._changed = Condition(self._lock)
-        self._idle: defaultdict[tuple[int, str], list[WorkerProcess]] = defaultdict(list)
-        """By heap size and tenant, the longest idle first."""
+        self._idle: defaultdict[tuple[int, Hashable], list[WorkerProcess]] = defaultdict(list)
+        """By heap size and worker key, the longest idle first."""
         self._held: dict[str, int] = {}
         self._waiting = 0
         self._busy = 0
@@ -65,7 +70,7 @@ class Pool:
         with self._lock:
             return [worker.pid for workers in self._idle.values() for worker in workers]
 
-    def acquire(self, heap_mb: int, owner: str, *, nested: bool, tenant: str = "") -> WorkerProcess:
+    def acquire(self, heap_mb: int, owner: str, *, nested: bool, key: Hashable = "") -> WorkerProcess:
         """A nested run does not wait: its parents hold workers until it is done."""
         if os.getpid() != self._pid:
             # Two processes on one worker's socket would get each other's results.
@@ -75,13 +80,14 @@ class Pool:
                 self._wait_for_room(owner)
             self._busy += 1
             self._held[owner] = self._held.get(owner, 0) + 1
-            if worker := self._take_idle(self._idle[heap_mb, tenant]):
+            if worker := self._take_idle(self._idle[heap_mb, key]):
                 return worker
-            surplus = self._take_longest_idle() if self._busy + self.idle > self._max_workers else None
+            is_full = self._busy + self.idle > self._max_workers
+            surplus = _take_longest_idle(self._idle.values()) if is_full else None
         try:
             if surplus:
                 surplus.end()
-            return self._fork(heap_mb, tenant)
+            return self._fork(heap_mb, key)
         except BaseException:
             self.release(None, owner)
             raise
@@ -97,12 +103,13 @@ class Pool:
                 self._changed.notify_all()
             if worker is None:
                 return
-            if worker.tenant == UNTRUSTED and not self._closed.is_set():
+            if worker.key == UNTRUSTED and not self._closed.is_set():
                 self._give_chore(worker)
                 return
-            if worker.runs < RUNS_PER_WORKER and worker.tenant != SINGLE_USE and self._put_idle(worker):
-                return
-        worker.end()
+            if worker.runs < RUNS_PER_WORKER and worker.key != SINGLE_USE and self._put_idle(worker):
+                worker = self._take_surplus_loaded() if worker.loads_ahead else None
+        if worker:
+            worker.end()
 
     def expect_untrusted(self) -> None:
         """From now on, workers for untrusted code are built ahead. Returns at once."""
@@ -129,14 +136,14 @@ class Pool:
             if thread.ident is not None:
                 thread.join()
 
-    def _fork(self, heap_mb: int, tenant: str) -> WorkerProcess:
+    def _fork(self, heap_mb: int, key: Hashable) -> WorkerProcess:
         with self._lock:
             if self._closed.is_set():
                 raise ToolhostError("The sandbox is closed.")
             if self._janitor.ident is None:
                 self._janitor.start()
-        worker = self.fork_servers.fork(heap_mb, self._prelude, jitless=tenant == UNTRUSTED)
-        worker.tenant = tenant
+        worker = self.fork_servers.fork(heap_mb, self._prelude, jitless=key == UNTRUSTED)
+        worker.key = key
         return worker
 
     def _build_spares(self) -> None:
@@ -160,7 +167,7 @@ class Pool:
         with self._lock:
             if not self._closed.is_set():
                 worker.idle_since = time.monotonic()
-                self._idle[worker.server.heap_mb, worker.tenant].append(worker)
+                self._idle[worker.server.heap_mb, worker.key].append(worker)
             return not self._closed.is_set()
 
     def _has_room(self, owner: str) -> bool:
@@ -178,14 +185,14 @@ class Pool:
         """The latest to have its isolate ready, so that workers beyond the need stay idle and go."""
         ready_if_before = time.monotonic() - REBUILD_SECONDS
         for position in reversed(range(len(idle))):
-            if idle[position].idle_since < ready_if_before:
+            if idle[position].idle_since + idle[position].load_seconds < ready_if_before:
                 return idle.pop(position)
         may_grow = self._busy + len(idle) <= min(WARM_WORKERS, self._max_workers)
         return idle.pop(0) if idle and not may_grow else None
 
-    def _take_longest_idle(self) -> WorkerProcess | None:
-        workers = min(filter(None, self._idle.values()), key=lambda idle: idle[0].idle_since, default=None)
-        return workers.pop(0) if workers else None
+    def _take_surplus_loaded(self) -> WorkerProcess | None:
+        loaded = [workers for workers in self._idle.values() if workers and workers[0].loads_ahead]
+        return _take_longest_idle(loaded) if sum(map(len, loaded)) > MAX_LOADED_AHEAD else None
 
     def _shrink_until_closed(self) -> None:
         while not self._closed.wait(self._idle_seconds / 2):
@@ -194,10 +201,19 @@ class Pool:
             self.fork_servers.retire_unused(but_for_heap_mb=self._warm_heap_mb)
 
     def _take_expired(self) -> WorkerProcess | None:
-        expired_before = time.monotonic() - self._idle_seconds
         with self._lock:
-            for (heap_mb, tenant), workers in self._idle.items():
-                kept = WARM_WORKERS if heap_mb == self._warm_heap_mb and tenant in ("", UNTRUSTED) else 0
-                if len(workers) > kept and workers[0].idle_since < expired_before:
-                    return workers.pop(0)
+            for (heap_mb, key), workers in list(self._idle.items()):
+                kept = WARM_WORKERS if heap_mb == self._warm_heap_mb and key in ("", UNTRUSTED) else 0
+                if not workers:
+                    # A key may hold a whole program.
+                    del self._idle[heap_mb, key]
+                elif len(workers) > kept:
+                    times = LOADED_IDLE_TIMES if len(workers) == 1 and workers[0].loads_ahead else 1
+                    if time.monotonic() - workers[0].idle_since > times * self._idle_seconds:
+                        return workers.pop(0)
         return None
+
+
+def _take_longest_idle(idle: Iterable[list[WorkerProcess]]) -> WorkerProcess | None:
+    workers = min(filter(None, idle), key=lambda workers: workers[0].idle_since, default=None)
+    return workers.pop(0) if workers else None

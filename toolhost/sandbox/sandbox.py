@@ -24,7 +24,7 @@ class Sandbox:
         new_workers_lost = 0
         while True:
             worker = self.pool.acquire(
-                invocation.heap_mb, invocation.owner, nested=invocation.nested, tenant=invocation.tenant
+                invocation.heap_mb, invocation.owner, nested=invocation.nested, key=invocation.worker_key
             )
             worker.channel.is_stopped = is_stopped
             session = Session(worker, invocation, deadline, answer)

@@ -49,6 +49,7 @@ class Session:
                 if code != wire.RETURNED:
                     break
             self.worker_is_reusable = not should_retire
+            self._worker.load_seconds = outcomes[0].cpu_ms / 1000 if invocation.loads_ahead else 0
         except (TimeoutError, DeadlineError):
             outcomes.append(Outcome(failure=failures.past_deadline(invocation)))
         except wire.TooLargeError:
@@ -71,23 +72,28 @@ class Session:
 
     def _send_invocation(self) -> None:
         invocation = self._invocation
-        text, params = "", f",{invocation.params_json}"
+        first, *others = invocation.entry_points
+        calls = f'["call","{first}",{invocation.params_json}]'
+        for entry in others:
+            calls += f'\0["call","{entry}"]'
+        program = () if self._worker.loads_ahead else self._program()
+        self._worker.loads_ahead = invocation.loads_ahead
+        self._worker.channel.send([*program, calls.encode("utf-8", "replace")])
+
+    def _program(self) -> tuple[bytes, ...]:
+        invocation, text = self._invocation, ""
         if invocation.inherited_json:
             text += f'["inherit",{invocation.inherited_json}]\0'
         for module in invocation.preload:
             text += f'["load","{module}"]\0'
-        for entry in invocation.entry_points:
-            text, params = f'{text}["call","{entry}"{params}]\0', ""
-        header = wire.INVOCATION.pack(
+        header = wire.PROGRAM.pack(
             invocation.cpu_ms / 1000,
             len(invocation.preload) + bool(invocation.inherited_json),
-            len(invocation.entry_points),
             invocation.only_parse,
             invocation.measure_heap,
+            invocation.loads_ahead,
         )
-        self._worker.channel.send(
-            [*invocation.before, header + (text + invocation.script).encode("utf-8", "replace")]
-        )
+        return *invocation.before, header + (text + invocation.script).encode("utf-8", "replace")
 
     def _answer_calls(self) -> bytes:
         """Until a report comes: it alone ends in bytes."""

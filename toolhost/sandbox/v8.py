@@ -16,7 +16,7 @@ _VALUE = Struct("=qQB")
 """The library's value: an integer or a pointer, a length and a type."""
 _VALUE_BYTES = ctypes.c_char * _VALUE.size
 _STRING, _ARRAY_BUFFER, _EXECUTE_EXCEPTION, _PARSE_EXCEPTION = 5, 102, 200, 201
-_SIGNAL, _TASK_DONE = 1, 2
+_SIGNAL, _TASK_DONE, _WORK = 1, 2, 3
 _CALLBACK = ctypes.CFUNCTYPE(None, c_uint64, c_void_p)
 _SIGNATURES = {
     "mr_init_v8": (None, c_char_p, c_char_p),
@@ -30,6 +30,8 @@ _SIGNATURES = {
     "mr_low_memory_notification": (None, c_uint64),
     "mr_heap_stats": (c_void_p, c_uint64),
 }
+_OPTIMISE_LATER = "--invocation-count-for-maglev=5000 --invocation-count-for-turbofan=20000"
+"""With no thread to do it on, optimising stops the script, and a short run ends before that has paid."""
 _ANCHORS: list["Engine"] = []
 
 
@@ -42,7 +44,7 @@ def load_library(folder: str, heap_mb: int, jitless: bool) -> ctypes.CDLL:
         getattr(library, function).argtypes = arguments
     # One more for the pages that V8 takes for itself.
     heap = f"--max-old-space-size={heap_mb + 1} --max-semi-space-size=1"
-    flags = f"--single-threaded --expose-gc-as=$gc {heap}{' --jitless' * jitless}"
+    flags = f"--single-threaded --expose-gc-as=$gc {heap} {'--jitless' if jitless else _OPTIMISE_LATER}"
     library.mr_init_v8(flags.encode(), os.fsencode(f"{folder}/icudtl.dat"))
     return library
 
@@ -79,12 +81,13 @@ class Engine:
     def __init__(self, library: ctypes.CDLL, on_signal: Callable[[], None], on_done: Callable[[int], None]):
         self._library = library
         self._isolate = 0
+        self._work: Callable[[], None]
 
         def dispatch(reason: int, handle: int) -> None:
             if reason == _TASK_DONE:
                 on_done(handle)
             else:
-                on_signal()
+                (on_signal if reason == _SIGNAL else self._work)()
                 library.mr_free_value(self._isolate, handle)
 
         self._callback = _CALLBACK(dispatch)
@@ -109,6 +112,12 @@ class Engine:
         """A JavaScript function that calls `on_signal`. Waits for the isolate."""
         handle: int = self._library.mr_make_js_callback(self._isolate, _SIGNAL)
         return handle
+
+    def post_in_scope(self, work: Callable[[], None], arguments: Value) -> None:
+        """Does the work inside a JavaScript call, where V8's API may make handles. Waits for the isolate."""
+        self._work = work
+        function = Value(self._library.mr_make_js_callback(self._isolate, _WORK))
+        self.post_call(function, function.handle, arguments)
 
     def live_heap_bytes(self) -> int:
         """Collects garbage first. Waits for the isolate."""

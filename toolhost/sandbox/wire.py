@@ -20,10 +20,14 @@ BLOB = "\0blob"
 BYTES, LATIN1, UTF16 = range(3)
 END_NONE, END_PART, END_MESSAGE, PULL = range(4)
 
-INVOCATION = struct.Struct("<dBB??")
-"""Starts an invocation: CPU seconds, how many commands set it up and how many call it, only parse, always
-measure the heap. The commands follow in the same part, each ended by NUL, and then the script.
-Any parts before it are scripts to evaluate first."""
+PROGRAM = struct.Struct("<dB???")
+"""Starts an invocation: CPU seconds, how many commands set it up, only parse, always measure the heap, and
+load ahead. The commands follow in the same part, each ended by NUL, and then the script. Any parts before it
+are scripts to evaluate first. The last part has the commands that call the script, with NUL between them.
+A worker that loads ahead keeps its program, and from then on is sent only that last part."""
+
+LOAD_CALL = '["_load",'.encode("utf-16-le")
+"""Starts a script's request for a module of the runtime, whose answer is the same in every run."""
 
 REPORT = struct.Struct("<Bdq?")
 """Ends an entry point: one of the outcomes below, CPU seconds, heap bytes or -1, and whether to retire.

@@ -2,19 +2,25 @@
 
 An invocation is a generator that yields tasks for V8, and is resumed on the isolate's own thread with each
 task's value. So no thread has to wake another between the invocation's arrival and its reply.
+
+A worker that loads ahead starts on its program before the next invocation comes, and waits for that at the
+program's end or at its first host call. The CPU and heap that it has used by then count against the run.
 """
 
 import os
 import resource
 import signal
 import sys
+from collections import deque
 from collections.abc import Callable, Generator
 from ctypes import CDLL, pythonapi
+from functools import partial
 from queue import SimpleQueue
 from socket import socket
 from time import thread_time
 
-from toolhost.sandbox import wire
+from toolhost.sandbox import v8_api, wire
+from toolhost.sandbox.code_cache import CodeCache
 from toolhost.sandbox.isolation import MIB, Isolation
 from toolhost.sandbox.rejections import Rejections
 from toolhost.sandbox.v8 import Engine, Value
@@ -36,11 +42,18 @@ class Worker:
     def __init__(self, connection: socket, library: CDLL, prelude: bytes, heap_mb: int) -> None:
         self._channel = wire.Channel(connection)
         self._engine = Engine(library, self._relay, self._resume)
-        self._rejections = Rejections(library)
+        self._rejections = Rejections(v8 := v8_api.functions_of(library))
+        self._code_cache = CodeCache(v8)
         self._prelude = prelude
         self._heap_limit = heap_mb * MIB
         self._host_listens = False
         self._answer_has_more = False
+        self._program_ahead: list[bytes] = []
+        self._calls = b""
+        """Empty until the invocation has come."""
+        self._known_modules: dict[bytes, list[bytes]] = {}
+        """The pieces of each answer to a `LOAD_CALL`, so that loading ahead need not wait for the host."""
+        self._known_answer: deque[bytes] = deque()
         self._main_thread_turns: SimpleQueue[bool] = SimpleQueue()
 
     def serve(self, isolation: Isolation | None) -> None:
@@ -77,49 +90,66 @@ class Worker:
         self._buffer = (yield self._call_step(signal_function)).memory()
         if isolation:
             isolation.apply()
-        faults_before = _page_faults()
+        touched_before = _touched_bytes()
         self._serialise = self._command(b'["serialise"]')
 
-        *before, invocation = self._channel.receive_bytes()
-        self._cpu_limit, setup_count, call_count, only_parse, always_measure = wire.INVOCATION.unpack_from(
-            invocation
-        )
-        *commands, script = invocation[wire.INVOCATION.size :].split(b"\0", setup_count + call_count)
+        program, self._calls = self._program_ahead, b""
+        if not program:
+            *program, self._calls = self._channel.receive_bytes()
+        *before, main = program
+        self._cpu_limit, setup_count, only_parse, always_measure, loads_ahead = wire.PROGRAM.unpack_from(main)
+        *setup, script = main[wire.PROGRAM.size :].split(b"\0", setup_count)
+        self._program_ahead = program if loads_ahead else []
         self._host_listens = True
         self._start_clock()
-        for command in commands[:setup_count]:
+        for command in setup:
             yield self._command(command)
+        script += _NEVER_RUN if only_parse else _SOURCE_NAME
+        if not self._calls:
+            yield from self._in_scope(self._code_cache.restore)
         for definitions in before:
             yield self._script(definitions)
-        loaded = yield self._script(script + (_NEVER_RUN if only_parse else _SOURCE_NAME))
+        loaded = yield self._script(script)
 
-        for calls_left, command in zip(reversed(range(call_count)), commands[setup_count:], strict=True):
+        # What loading touches, it will touch again, so that is no reason to retire.
+        loading_bytes = _touched_bytes() - touched_before if loads_ahead else 0
+        self._wait_for_invocation()
+        calls = deque(self._calls.split(b"\0"))
+        while self._host_listens:
             if loaded.is_exception:
                 outcome, text = _thrown(wire.UNPARSABLE if loaded.is_parse_exception else wire.THREW, loaded)
             else:
-                outcome, text = yield from self._call_entry_point(command)
+                outcome, text = yield from self._call_entry_point(calls.popleft())
             self._skip_rest_of_answer()
             cpu_seconds = self._cpu_used()
             self._report_rejections()
+            # Before the heap is measured, which makes V8 forget what it has compiled.
+            if loads_ahead and outcome == wire.RETURNED and self._code_cache.is_due:
+                self._start_clock()
+                yield from self._in_scope(partial(self._code_cache.make, [*before, script]))
 
             # One huge string gets past V8's own limit. Looking costs 0.5 ms, so only where it could have.
-            is_large = (_page_faults() - faults_before) * _PAGE_BYTES > self._heap_limit
+            touched = _touched_bytes() - touched_before
+            is_large = touched - loading_bytes > self._heap_limit
             heap_bytes = -1
-            if is_large or always_measure:
-                yield lambda: self._main_thread_turns.put(True)
+            if touched > self._heap_limit or always_measure:
+                yield self._go_to_main_thread
                 heap_bytes = self._engine.live_heap_bytes()
                 yield self._script(b"0")
                 if heap_bytes > self._heap_limit:
                     outcome = wire.OVER_HEAP
 
-            self._host_listens = outcome == wire.RETURNED and calls_left > 0
+            self._host_listens = outcome == wire.RETURNED and bool(calls)
             self._channel.send([wire.REPORT.pack(outcome, cpu_seconds, heap_bytes, is_large) + text])
-            if not self._host_listens:
-                break
-            self._start_clock()
+            if self._host_listens:
+                self._start_clock()
         # If the host was woken on this core, it goes first.
         os.sched_yield()
         pythonapi.PyGILState_Release(thread_state)
+
+    def _wait_for_invocation(self) -> None:
+        if not self._calls:
+            (self._calls,) = self._channel.receive_bytes()
 
     def _call_entry_point(self, command: bytes) -> Generator[_Task, Value, _Outcome]:
         progress = yield self._command(command)
@@ -147,6 +177,13 @@ class Worker:
     def _script(self, source: bytes) -> _Task:
         return lambda: self._engine.post_script(source)
 
+    def _go_to_main_thread(self) -> None:
+        self._main_thread_turns.put(True)
+
+    def _in_scope(self, work: Callable[[], None]) -> Generator[_Task, Value, None]:
+        yield self._go_to_main_thread
+        yield lambda: self._engine.post_in_scope(work, self._no_arguments)
+
     def _command(self, command: bytes) -> _Task:
         return self._call_step(self._engine.string(command))
 
@@ -163,15 +200,30 @@ class Worker:
             length, _encoding, end, _charge = wire.HEADER.unpack_from(buffer)
             if end != wire.PULL:
                 self._skip_rest_of_answer()
-                self._channel.connection.sendall(buffer[: wire.HEADER.size + length])
+                self._pass_on(bytes(buffer[: wire.HEADER.size + length]))
             if end >= wire.END_MESSAGE:
                 piece = self._next_piece_of_answer()
                 buffer[: len(piece)] = piece
         except BaseException as error:
             die(error)
 
+    def _pass_on(self, piece: bytes) -> None:
+        if not (self._program_ahead and piece.startswith(wire.LOAD_CALL, wire.HEADER.size)):
+            self._send(piece)
+            return
+        if piece not in self._known_modules:
+            self._send(piece)
+            answer = self._known_modules[piece] = [self._next_piece_of_answer()]
+            while self._answer_has_more:
+                answer.append(self._next_piece_of_answer())
+        self._known_answer.extend(self._known_modules[piece])
+
+    def _send(self, piece: bytes) -> None:
+        self._wait_for_invocation()
+        self._channel.connection.sendall(piece)
+
     def _next_piece_of_answer(self) -> bytes:
-        piece = self._channel.receive_piece()
+        piece = self._known_answer.popleft() if self._known_answer else self._channel.receive_piece()
         _length, _encoding, end, charge = wire.HEADER.unpack_from(piece)
         self._answer_has_more = end != wire.END_MESSAGE
         if charge:
@@ -204,8 +256,8 @@ def _thrown(outcome: int, exception: Value) -> _Outcome:
     return outcome, exception.utf8()[:_MAX_EXCEPTION_BYTES]
 
 
-def _page_faults() -> int:
-    return resource.getrusage(resource.RUSAGE_SELF).ru_minflt
+def _touched_bytes() -> int:
+    return resource.getrusage(resource.RUSAGE_SELF).ru_minflt * _PAGE_BYTES
 
 
 def die(error: BaseException) -> None:

@@ -230,8 +230,10 @@ class HostCalls:
                 return self._start(function, function_args)
             case "_wait", [int() | float() | None as ms]:
                 return self._wait(ms)
+            case "_begun", []:
+                return True
             case "_readings", []:
-                return self._clock if self._options.replay else None
+                return self._clock if self._options.replay else self._options.test
             case "_tick", [int(reads_of_previous), int(now)]:
                 self._tick(reads_of_previous, now)
                 return None

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
-from toolhost.bindings.catalog import INHERITED_JSON, REACH_INHERITED
+from toolhost.bindings.catalog import INHERITED_JSON, REACH_INHERITED, bindings_script
 from toolhost.errors import ArgumentsError, LimitError
 from toolhost.limits import Limits
 from toolhost.modules.program import Program
@@ -70,7 +70,9 @@ def invocation_for(
     intl = ("intl",) if mentions("Intl") or mentions("ocale") else ()
     integers = ("integers",) if _LONG_INTEGER.search(arguments_json) else ()
     parsing = ("parsing",) if mentions("JSON") and (mentions("http") or mentions("fetch")) else ()
-    clock = ("clock",) if options.test or options.replay else ()
+    is_recorded = options.test or options.replay is not None
+    clock = ("clock",) if is_recorded or program.has_packages else ()
+    tenant = _tenant(tool, program)
     return plain_invocation(
         program.script,
         limits,
@@ -81,8 +83,10 @@ def invocation_for(
         preload=intl + integers + parsing + clock,
         nested=options.turn.depth > 0 or options.nesting is not None,
         measure_heap=options.test,
-        before=program.before,
-        tenant=_tenant(tool, program),
+        before=(bindings_script(), *program.before) if program.has_packages else program.before,
+        tenant=tenant,
+        # A test is of a draft as often as not, which will not run again.
+        loads_ahead=program.has_packages and not is_recorded and tenant not in (SINGLE_USE, UNTRUSTED),
     )
 
 

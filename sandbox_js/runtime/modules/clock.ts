@@ -1,4 +1,5 @@
-// In a test run, reports what the script reads from the clock. In a replay, gives those readings back.
+// Takes over each way to read the clock. A test run reports its readings, and a replay gives them back.
+// Nothing is asked of the host before the first reading, as a script that is loaded ahead waits at that call.
 
 import type { Runtime } from "../host";
 
@@ -32,11 +33,18 @@ function player(readings: Reading[]): () => number {
   };
 }
 
+function chosen(host: Runtime, realNow: () => number): () => number {
+  const readings = host.call<Reading[] | boolean>("_readings");
+  if (typeof readings !== "boolean") return player(readings);
+  return readings ? recorder(host, realNow) : realNow;
+}
+
 export default (host: Runtime) => {
   // Timers keep to the real clock.
   host.need("tasks");
-  const readings = host.call<Reading[] | null>("_readings");
-  const now = readings ? player(readings) : recorder(host, Date.now);
+  const realNow = Date.now;
+  let read: (() => number) | undefined;
+  const now = () => (read ??= chosen(host, realNow))();
 
   const RealDate = Date;
   RealDate.now = now;
@@ -51,5 +59,19 @@ export default (host: Runtime) => {
   for (const part of ["DateTime", "Date", "Time"]) {
     Now[`plain${part}ISO`] = (zone?: string) => Now.zonedDateTimeISO(zone)[`toPlain${part}`]();
   }
+
+  // Given no date, these format the present.
+  const formats = Intl.DateTimeFormat.prototype;
+  const { formatToParts } = formats;
+  const formatOf = Object.getOwnPropertyDescriptor(formats, "format")!.get!;
+  formats.formatToParts = function (date = now()) {
+    return formatToParts.call(this, date);
+  };
+  Object.defineProperty(formats, "format", {
+    get() {
+      const format = formatOf.call(this);
+      return (date = now()) => format(date);
+    },
+  });
   return {};
 };

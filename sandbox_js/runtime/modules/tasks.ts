@@ -11,7 +11,10 @@ interface Timer { id: number; due: number; callback: () => void; every?: number 
 interface Started { resolve(value: unknown): void; reject(error: Error): void; error: Error }
 
 export default (host: Runtime) => {
-  const realNow = Date.now;
+  const readClock = Date.now;
+  let hasBegun = false;
+  // A script that is loaded ahead waits here for its run, so it never sees an earlier time.
+  const realNow = () => ((hasBegun ||= host.call("_begun")), readClock());
   const started = new Map<number, Started>();
   /** The next one due is last. */
   const timers: Timer[] = [];
