@@ -77,7 +77,9 @@ def test_whatever_a_worker_sends_the_host_gets_plain_json_or_a_failure(sent):
     with ours, theirs:
         theirs.sendall(sent)
         theirs.shutdown(socket.SHUT_WR)
-        worker = SimpleNamespace(channel=wire.Channel(ours), runs=0, end=lambda: Death(None, 0, ""))
+        worker = SimpleNamespace(
+            channel=wire.Channel(ours), runs=0, loads_ahead=False, end=lambda: Death(None, 0, "")
+        )
         (outcome,) = Session(worker, INVOCATION, None, answer).run()
     _assert_storable([outcome.value, outcome.failure and outcome.failure.message])
 

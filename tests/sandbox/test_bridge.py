@@ -104,7 +104,7 @@ def test_garbage_from_a_worker_is_an_internal_error_and_ends_the_worker(garbage)
     ours, theirs = socket.socketpair()
     with ours, theirs:
         theirs.sendall(garbage)
-        worker = SimpleNamespace(channel=wire.Channel(ours), runs=0)
+        worker = SimpleNamespace(channel=wire.Channel(ours), runs=0, loads_ahead=False)
         session = Session(worker, invocation(""), None, None)
         (outcome,) = session.run()
     assert outcome.failure.kind == "internal"
