@@ -1,7 +1,9 @@
 """`toolhost serve` with its shipped defaults, against FastMCP. One client sends both the same messages."""
 
+import time
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager
+from functools import partial
 
 from benchmarks.client import Connection, Target
 from benchmarks.processes import PEERS, listening, toolhost_server
@@ -11,6 +13,8 @@ from benchmarks.workloads import PARAMS, TRIVIAL, new_host, new_key, store
 CURRENT_VERSION = "2026-07-28"
 VERSIONS = (CURRENT_VERSION, "2025-11-25")
 ROWS = 10_000
+REST_SECONDS = 0.03
+"""toolhost replaces a spent process after it has answered, which must not fall into the peer's time."""
 
 ORDERS = """
 function invoke({ count }) {
@@ -108,5 +112,11 @@ def code_mode() -> None:
         for title, (code, python, total) in programs.items():
             calls = ("run_code", {"code": code}), ("execute", {"code": python})
             with servers.calling(*calls, total, CURRENT_VERSION) as contenders:
-                ours, theirs = in_turns(f"Code mode over MCP: {title}", contenders, 50).values()
+                rested = {name: partial(_after_a_rest, measure) for name, measure in contenders.items()}
+                ours, theirs = in_turns(f"Code mode over MCP: {title}", rested, 50).values()
                 at_least("times faster than FastMCP", theirs.p50 / ours.p50, 2)
+
+
+def _after_a_rest(measure: Measure) -> float:
+    time.sleep(REST_SECONDS)
+    return measure()

@@ -7,12 +7,14 @@ from toolhost.host import Toolhost
 from toolhost.operations.node import Node
 from toolhost.settings import BUNDLED
 from toolhost.web.chat import register_chat
+from toolhost.web.endpoints.shortcuts import with_shortcuts
 from toolhost.web.health import health_blueprint
 from toolhost.web.mcp.oauth import consent, endpoints
+from toolhost.web.mcp.route import mcp_shortcut
 from toolhost.web.panel import register_panel
 from toolhost.web.people import account, mcp_clients, providers, sign_in
 from toolhost.web.rest import register_api
-from toolhost.web.rest.run import with_run_shortcut
+from toolhost.web.rest.run import run_shortcut
 from toolhost.web.server.proxies import behind_proxies
 from toolhost.web.uploads import uploads_blueprint
 from toolhost.web.webhooks import webhooks_blueprint
@@ -36,7 +38,8 @@ def create_app(host: Toolhost, node: Node | None = None) -> Flask:
     app.extensions["toolhost"] = host
     app.url_map.converters["int"] = _StorableInteger
     app.config["MAX_CONTENT_LENGTH"] = MAX_REQUEST_BYTES
-    app.wsgi_app = behind_proxies(with_run_shortcut(app.wsgi_app, host), host.settings)  # type: ignore[method-assign, assignment]
+    routes = with_shortcuts(app.wsgi_app, host, run_shortcut, mcp_shortcut)
+    app.wsgi_app = behind_proxies(routes, host.settings)  # type: ignore[method-assign, assignment]
 
     app.register_blueprint(health_blueprint(node))
     register_api(app)

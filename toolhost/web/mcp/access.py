@@ -1,15 +1,21 @@
 """Who may call /mcp: an API key or a client that a person has allowed, and from which pages."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Self
 
 from ada_url import URL
 from flask import Response, g, request
 
-from toolhost.accounts.authorizations import PREFIXES
+from toolhost.accounts.authorizations import PREFIXES, Authorization
 from toolhost.accounts.caller import Caller
+from toolhost.accounts.keys import ApiKey
 from toolhost.accounts.people import Person
 from toolhost.accounts.scopes import Scopes
+from toolhost.context import Context
 from toolhost.errors import DeniedError, NotFoundError, UnauthenticatedError
+from toolhost.personas.access import context_of
+from toolhost.services import Services
 from toolhost.text import clip
 from toolhost.web.current import current_host
 from toolhost.web.endpoints.access import RATE_WINDOW_SECONDS, Scope, admit, bearer_token
@@ -19,10 +25,39 @@ from toolhost.web.mcp.oauth import discovery
 SESSION_HEADER = "Mcp-Session-Id"
 
 
+@dataclass(frozen=True)
+class Admission:
+    """It is used outside the request too, while a call runs."""
+
+    caller: Caller
+    is_revoked: Callable[[], bool]
+    """Asks the database, so it holds on any node. Expiry ends no call."""
+    context: Callable[[], Context] | None = None
+
+    @classmethod
+    def of_key(cls, services: Services, key: ApiKey) -> Self:
+        return cls(key.caller, lambda: services.keys.get(key.id).state == "revoked")
+
+    @classmethod
+    def of_person(cls, services: Services, person: Person, authorization: Authorization) -> Self:
+        def is_revoked() -> bool:
+            try:
+                services.authorizations.get(authorization.id)
+            except NotFoundError:
+                return True
+            return services.people.find(person.reference) is None
+
+        return cls(caller_through_client(person), is_revoked, lambda: context_of(services, person))
+
+
+def is_access_token(secret: str) -> bool:
+    return secret.startswith(PREFIXES["access"])
+
+
 def admit_key_or_person(*any_of: Scope) -> None:
     """Only this route knows an access token. Everywhere else it is an unknown key."""
     secret = bearer_token()
-    if not secret.startswith(PREFIXES["access"]):
+    if not is_access_token(secret):
         admit(*any_of)
         return
     host = current_host()
@@ -30,29 +65,14 @@ def admit_key_or_person(*any_of: Scope) -> None:
     token = services.authorizations.token("access", secret)
     if token is None or token.resource != discovery.offered_resource():
         raise UnauthenticatedError("This access token has expired, is revoked, or is not for this server.")
-    g.person = services.people.find(token.authorization.person)
-    if g.person is None:
+    person = services.people.find(token.authorization.person)
+    if person is None:
         raise UnauthenticatedError("The person who allowed this client is no longer admitted.")
     # For all of a person's clients together, since anyone can register more.
     bucket = f"mcp:{token.authorization.person}"
     services.rate_limits.hit_without_waiting(bucket, host.settings.mcp_rate_limit, RATE_WINDOW_SECONDS)
     services.authorizations.note_use(token.authorization)
-    g.authorization = token.authorization
-
-
-def revocation_check() -> Callable[[], bool]:
-    """Tells, also outside the request, whether its admission has been taken back. Expiry ends no call."""
-    services, key, authorization = current_host().services, g.get("api_key"), g.get("authorization")
-
-    def is_revoked() -> bool:
-        try:
-            if key:
-                return services.keys.get(key.id).state == "revoked"
-            return services.people.find(services.authorizations.get(authorization.id).person) is None
-        except NotFoundError:
-            return True
-
-    return is_revoked
+    g.admission = Admission.of_person(services, person, token.authorization)
 
 
 def caller_through_client(person: Person) -> Caller:

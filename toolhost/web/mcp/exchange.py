@@ -15,7 +15,7 @@ from threading import Thread
 from typing import Any
 
 import anyio
-from flask import Response, request
+from flask import Response
 from mcp import types
 from mcp.server.context import ServerRequestContext
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
@@ -24,11 +24,10 @@ from mcp.types.version import HANDSHAKE_PROTOCOL_VERSIONS
 from toolhost.db.base import now
 from toolhost.errors import ToolhostError
 from toolhost.stopping import StopSignal
-from toolhost.web.current import current_host
 from toolhost.web.endpoints.streams import KEEP_ALIVE, stream_response
+from toolhost.web.mcp.call_request import CallRequest
 from toolhost.web.mcp.cancellations import Cancellations
 from toolhost.web.mcp.server import Call, ToolServer
-from toolhost.web.mcp.shortcut import CallRequest
 
 CHECK_SECONDS = 0.5
 
@@ -40,18 +39,23 @@ class Exchange:
     """Nothing outlives it, so any node can answer the next request."""
 
     def __init__(
-        self, tools: ToolServer, cancellations: Cancellations, is_revoked: Callable[[], bool], body: bytes
+        self,
+        tools: ToolServer,
+        cancellations: Cancellations,
+        is_revoked: Callable[[], bool],
+        headers: dict[str, str],
+        body: bytes,
     ) -> None:
+        """The names of `headers` are in lower case."""
         self._tools = tools
         self._cancellations = cancellations
         self._is_revoked = is_revoked
         self._started = now()
         self._stop = StopSignal()
         self._progress: SimpleQueue[str | None] = SimpleQueue()
-        headers = {name.lower(): value for name, value in request.headers}
         self._may_stream = "text/event-stream" in headers.get("accept", "")
         # It is the SDK that puts a run's span into the client's trace.
-        self._call = None if current_host().services.tracer else CallRequest.read(headers, body)
+        self._call = None if tools.is_traced else CallRequest.read(headers, body)
         self._answer: Future[Response]
         if self._call:
             call = partial(tools.call, self._call.params, Call(self._stop, self._report))

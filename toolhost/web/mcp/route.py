@@ -2,18 +2,25 @@
 
 import json
 import secrets
+from wsgiref.types import WSGIEnvironment
 
 from flask import Response, g, request
+from werkzeug.datastructures import EnvironHeaders
 from werkzeug.exceptions import MethodNotAllowed
 
-from toolhost.personas.access import context_of
-from toolhost.web.current import current_caller, current_host
+from toolhost.host import Toolhost
+from toolhost.web.current import current_host
+from toolhost.web.endpoints.access import admitted_key, bearer_token, current_key
 from toolhost.web.endpoints.inputs import read_json_bytes
 from toolhost.web.endpoints.resource import Resource
+from toolhost.web.endpoints.shortcuts import raise_failure_of_shortcut, small_body
 from toolhost.web.mcp import access
 from toolhost.web.mcp.access import SESSION_HEADER
 
+_MODES = {"": None, "mode=direct": "direct", "mode=code": "code"}
+
 resource = Resource("MCP", scope="tools", url_prefix="", admit=access.admit_key_or_person)
+resource.before_request(raise_failure_of_shortcut)
 resource.before_request(access.check_origin)
 resource.after_request(access.finish_response)
 
@@ -26,20 +33,33 @@ def serve_mcp() -> Response:
     those of the person who allowed the client. With `?mode=code` it offers `search_tools` and `run_code` in
     their place.
     """
+    admission = g.get("admission") or access.Admission.of_key(current_host().services, current_key())
+    return _answer(current_host(), admission, request.args.get("mode"), request.environ, read_json_bytes())
+
+
+def mcp_shortcut(host: Toolhost, environ: WSGIEnvironment) -> Response | None:
+    """For a key, from a client that is no web page."""
+    query = environ.get("QUERY_STRING", "")
+    if environ["PATH_INFO"] != "/mcp" or query not in _MODES or "HTTP_ORIGIN" in environ:
+        return None
+    if access.is_access_token(token := bearer_token(environ)):
+        return None
+    admission = access.Admission.of_key(host.services, admitted_key(host.services, token, "tools"))
+    return _answer(host, admission, _MODES[query], environ, small_body(environ))
+
+
+def _answer(
+    host: Toolhost, admission: access.Admission, mode: str | None, environ: WSGIEnvironment, body: bytes
+) -> Response:
     from toolhost.web.mcp.cancellations import Cancellations
     from toolhost.web.mcp.exchange import Exchange
     from toolhost.web.mcp.server import ToolServer, mode_of
 
-    host, mode = current_host(), mode_of(request.args.get("mode"))
-    if person := g.get("person"):
-        caller = access.caller_through_client(person)
-        tools = ToolServer(host, caller, mode, lambda: context_of(host.services, person))
-    else:
-        caller = current_caller()
-        tools = ToolServer(host, caller, mode)
-    cancellations = Cancellations(host.services.database, caller, request.headers.get(SESSION_HEADER, ""))
-    body = read_json_bytes()
-    response = Exchange(tools, cancellations, access.revocation_check(), body).response()
+    headers = {name.lower(): value for name, value in EnvironHeaders(environ)}
+    tools = ToolServer(host, admission.caller, mode_of(mode), admission.context)
+    session = headers.get(SESSION_HEADER.lower(), "")
+    cancellations = Cancellations(host.services.database, admission.caller, session)
+    response = Exchange(tools, cancellations, admission.is_revoked, headers, body).response()
     if response.status_code == 202:
         cancellations.note(body)
     elif _is_handshake(body):

@@ -62,6 +62,7 @@ class ToolServer:
         self._host = host
         self._caller = caller
         self._context = context
+        self.is_traced = host.services.tracer is not None
         self._code_mode = CodeMode(host, caller) if mode == "code" else None
 
     def protocol_server(self, follow: Follow) -> Server:

@@ -20,16 +20,15 @@ from toolhost.web.current import current_host
 from toolhost.web.endpoints.access import admitted_key, bearer_token, current_key
 from toolhost.web.endpoints.inputs import Input, parse_body
 from toolhost.web.endpoints.resource import JSON, Resource, json_response
+from toolhost.web.endpoints.shortcuts import raise_failure_of_shortcut, small_body
 
 resource = Resource("Running tools", scope="tools")
+resource.before_request(raise_failure_of_shortcut)
 
 IDEMPOTENCY_HEADER = "Idempotency-Key"
 MAX_TOKEN_LENGTH = 255
 _REFUSAL_STATUSES = {"arguments": 422, "busy": 503}
 _RUN_PATH = re.compile(rf"{resource.url_prefix}/tools/(\w+)/run", re.ASCII)
-_SMALL_LENGTH = re.compile("[0-9]{1,5}")
-"""Under 100 kB, and so within every limit on a body's size."""
-_FAILURE = "toolhost.failure"
 
 
 class RunRequest(Input):
@@ -75,40 +74,18 @@ def run_tool(tool_name: str, body: RunRequest) -> Response:
     return json_response(host.services.idempotency.once(key.id, token, asked, work))
 
 
-def with_run_shortcut(app: WSGIApplication, host: Toolhost) -> WSGIApplication:
-    """Takes the steps of `run_tool` without Flask, whose own work takes nearly as long as a trivial run.
+def run_shortcut(host: Toolhost, environ: WSGIEnvironment) -> WSGIApplication | None:
+    route = _RUN_PATH.fullmatch(environ["PATH_INFO"])
+    if not route or "HTTP_IDEMPOTENCY_KEY" in environ:
+        return None
+    key = admitted_key(host.services, bearer_token(environ), "tools")
+    answer = _run_as_json(host, key, route[1], parse_body(RunRequest, small_body(environ)))
 
-    Flask still gets every unusual request, and words every error.
-    """
-
-    def serve(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
-        route = _RUN_PATH.fullmatch(environ["PATH_INFO"])
-        if not (route and _is_usual(environ)):
-            return app(environ, start_response)
-        try:
-            key = admitted_key(host.services, bearer_token(environ), "tools")
-            body = parse_body(RunRequest, environ["wsgi.input"].read(int(environ["CONTENT_LENGTH"])))
-            answer = _run_as_json(host, key, route[1], body)
-        except Exception as error:
-            return app({**environ, _FAILURE: error}, start_response)
+    def respond(_environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
         start_response("200 OK", [("Content-Type", JSON), ("Content-Length", str(len(answer)))])
         return [answer]
 
-    return serve
-
-
-def _is_usual(environ: WSGIEnvironment) -> bool:
-    return (
-        environ["REQUEST_METHOD"] == "POST"
-        and "HTTP_IDEMPOTENCY_KEY" not in environ
-        and _SMALL_LENGTH.fullmatch(environ.get("CONTENT_LENGTH", "")) is not None
-    )
-
-
-@resource.before_request
-def _raise_failure_of_shortcut() -> None:
-    if _FAILURE in request.environ:
-        raise request.environ.pop(_FAILURE)
+    return respond
 
 
 def _run_as_json(host: Toolhost, key: ApiKey, tool_name: str, body: RunRequest) -> bytes:

@@ -8,7 +8,7 @@ from mcp.types.version import HANDSHAKE_PROTOCOL_VERSIONS, MODERN_PROTOCOL_VERSI
 from tests.support.api import new_key
 from tests.support.oauth_client import ACCEPT
 from tests.support.scripts import store
-from toolhost.web.mcp.shortcut import CallRequest
+from toolhost.web.mcp.call_request import CallRequest
 
 VERSIONS = [None, *HANDSHAKE_PROTOCOL_VERSIONS, *MODERN_PROTOCOL_VERSIONS]
 SCRIPT = "function invoke({ value }) { if (value === 'throw') throw new Error('Né'); return value }"
@@ -46,7 +46,7 @@ def both_ways(app, host, monkeypatch):
     return answers
 
 
-def test_a_well_formed_call_takes_it(both_ways):
+def test_a_well_formed_call_is_answered_alike(both_ways):
     for version in VERSIONS:
         calls = [call_in(version, arguments={"value": value}) for value in VALUES]
         for headers, message in (*calls, call_in(version), call_in(version, "missing")):
@@ -55,7 +55,7 @@ def test_a_well_formed_call_takes_it(both_ways):
             assert ours == the_sdks
 
 
-def test_it_admits_nothing_that_the_sdk_refuses(both_ways):
+def test_nothing_is_admitted_that_the_sdk_refuses(both_ways):
     header_changes = [
         {"accept": "text/event-stream"},
         {"content-type": "text/plain"},
