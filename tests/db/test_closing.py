@@ -67,7 +67,8 @@ def test_nothing_connects_to_a_closed_database(opened, host):
     assert not opened()
 
 
-def test_a_turn_that_nobody_reads_is_stopped_and_its_threads_end(opened, host):
+def test_a_turn_that_nobody_reads_is_stopped_and_its_threads_end(opened, host, monkeypatch, caplog):
+    monkeypatch.setattr("toolhost.models.service.CLOSE_WAIT_SECONDS", 60)
     asked, may_answer, before = Event(), Event(), set(threading.enumerate())
     with OpenAIServer() as model:
         model.add_to(host.services)
@@ -79,10 +80,12 @@ def test_a_turn_that_nobody_reads_is_stopped_and_its_threads_end(opened, host):
         may_answer.set()
     wait_until(lambda: set(threading.enumerate()) <= before)
     assert not opened()
+    assert "counted by its estimate only" not in caplog.text
     with Toolhost() as again:
         assert again.personas.conversations.get("c").status == "interrupted"
 
 
+@pytest.mark.slow
 def test_a_job_that_outlasts_the_closing_connects_to_nothing_and_is_done_again(opened, host):
     running, may_end, outcomes = Event(), Event(), []
 

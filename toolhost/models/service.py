@@ -3,7 +3,7 @@ from __future__ import annotations
 from collections.abc import Generator
 from contextlib import nullcontext
 from functools import partial
-from threading import Lock
+from threading import Condition, Lock
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
@@ -31,6 +31,7 @@ if TYPE_CHECKING:
 
 ANSWER_SECONDS = 600
 TEST_SECONDS = 60
+CLOSE_WAIT_SECONDS = 2
 
 
 class Models(ModelStore):
@@ -44,8 +45,13 @@ class Models(ModelStore):
         self._ledger = Ledger(database)
         self._connections: LRUCache[tuple[str | None, ...], Connection] = LRUCache(64)
         self._lock = Lock()
+        self._unsettled = 0
+        self._settled = Condition()
 
     def close(self) -> None:
+        """A request that was just cancelled is settled on its reader's thread, which needs the database."""
+        with self._settled:
+            self._settled.wait_for(lambda: not self._unsettled, CLOSE_WAIT_SECONDS)
         if "_egress" in vars(self):
             self._egress.close()
 
@@ -93,14 +99,23 @@ class Models(ModelStore):
         with tracer.span("chat", model.model_id, meter.span) if tracer else nullcontext() as span:
             ask = partial(self._connection_to(model).ask, model, prompt, streaming, draft)
             entry = self._ledger.enter(model, meter, prompt_tokens)
+            self._count_unsettled(1)
 
             def settle(spent: Spent) -> TokenUse:
-                use = self._ledger.settle(entry, spent)
+                try:
+                    use = self._ledger.settle(entry, spent)
+                finally:
+                    self._count_unsettled(-1)
                 if span:
                     _describe(span, model, spent, use)
                 return use
 
             yield from read_answer(draft, ask, model.name, prompt_tokens, settle)
+
+    def _count_unsettled(self, change: int) -> None:
+        with self._settled:
+            self._unsettled += change
+            self._settled.notify_all()
 
     @built_once
     def _egress(self) -> Egress:
