@@ -1,3 +1,4 @@
+import gc
 import os
 import sys
 from contextlib import closing, suppress
@@ -10,17 +11,20 @@ from hypothesis import settings as hypothesis_settings
 from tests.faults.effort import IS_FULL
 from tests.support.open_connections import open_connections
 from tests.support.postgres import PostgresServer, new_database
+from tests.support.reuse import *  # noqa: F403
 from tests.support.waiting import wait_until
 from toolhost.accounts import credentials
-from toolhost.db.database import Database
+from toolhost.db.database import Database, _sqlite_engine
 from toolhost.db.schema import migrate
-from toolhost.sandbox.forkservers import ForkServers
 from toolhost.services import Services
 from toolhost.settings import Settings
 
 # Where this is set, each process that a test starts would compile all of toolhost again.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 sys.dont_write_bytecode = False
+
+# As the command does. By default, going over all that is imported takes a fifth of the tests' time.
+gc.set_threshold(200_000)
 
 hypothesis_settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -44,7 +48,7 @@ def pytest_configure(config):
 def pytest_collection_modifyitems(config, items):
     for item in items:
         if "chromium" in item.fixturenames or item.nodeid.startswith(
-            ("tests/faults/", "tests/test_packaging")
+            ("tests/faults/", "tests/jobs/", "tests/test_packaging")
         ):
             item.add_marker("slow")
     if not IS_FULL:
@@ -54,6 +58,11 @@ def pytest_collection_modifyitems(config, items):
     items[:] = [item for item in items if not item.get_closest_marker(for_the_other)]
     if on_postgres:
         items[:] = [item for item in items if "home" in item.fixturenames]
+
+
+def pytest_collection_finish():
+    gc.collect()
+    gc.freeze()
 
 
 @pytest.hookimpl(wrapper=True)
@@ -89,6 +98,15 @@ def cheap_password_hashes():
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(credentials, "_hasher", PasswordHasher.from_parameters(profiles.CHEAPEST))
         yield
+
+
+@pytest.fixture(autouse=True)
+def no_waiting_for_the_disk(request, monkeypatch):
+    """Only a loss of power would show the difference. The tests of SQLite itself keep the real setting."""
+    if not request.node.get_closest_marker("sqlite_only"):
+        monkeypatch.setattr(
+            "toolhost.db.database._sqlite_engine", lambda url, _level: _sqlite_engine(url, "OFF")
+        )
 
 
 @pytest.fixture(scope="session")
@@ -138,13 +156,6 @@ def services(home):
     with closing(Database(settings)) as database, closing(Services(settings, database)) as services:
         migrate(database)
         yield services
-
-
-@pytest.fixture(scope="session")
-def fork_servers():
-    """Loading V8 takes longer than most tests. Each test still has workers of its own."""
-    with closing(ForkServers()) as servers:
-        yield servers
 
 
 @pytest.fixture

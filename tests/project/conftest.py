@@ -17,17 +17,6 @@ def registry(tmp_path, monkeypatch):
         yield registry
 
 
-@pytest.fixture(autouse=True)
-def shared_fork_servers(monkeypatch, fork_servers):
-    """Each command opens a host, which would load V8 anew."""
-
-    class Lent:
-        def __getattr__(self, name):
-            return (lambda: None) if name == "close" else getattr(fork_servers, name)
-
-    monkeypatch.setattr("toolhost.host.ForkServers", Lent)
-
-
 @pytest.fixture(scope="session")
 def another_host(migrated_sqlite, fork_servers):
     def opened(home):

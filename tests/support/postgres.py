@@ -12,6 +12,15 @@ from sqlalchemy import make_url
 
 from tests.support.needs import missing, program
 
+# Each database lasts for one test. Dropping it goes over all the shared buffers.
+_SETTINGS = (
+    "max_connections=300",
+    "fsync=off",
+    "full_page_writes=off",
+    "autovacuum=off",
+    "shared_buffers=32MB",
+)
+
 
 class PostgresServer:
     """A real PostgreSQL in a temporary folder, on a free loopback port."""
@@ -43,7 +52,7 @@ class PostgresServer:
         shutil.rmtree(self._folder)
 
     def start(self):
-        options = f"-h 127.0.0.1 -p {self._port} -k {self._folder} -c fsync=off -c max_connections=300"
+        options = f"-h 127.0.0.1 -p {self._port} -k {self._folder} -c " + " -c ".join(_SETTINGS)
         self._control("start", "--log", self._folder / "log", "-o", options)
 
     def stop(self):
