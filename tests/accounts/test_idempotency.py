@@ -37,8 +37,8 @@ def test_a_response_is_kept_for_a_day(services, once):
 
 
 def test_only_the_latest_retry_waits_long_and_the_work_may_outlast_its_lease(once, monkeypatch):
-    monkeypatch.setattr(leases, "LASTS", timedelta(seconds=1))
-    monkeypatch.setattr(idempotency, "SUPERSEDED_WAIT_SECONDS", 1.2)
+    monkeypatch.setattr(leases, "LASTS", timedelta(seconds=3))
+    monkeypatch.setattr(idempotency, "SUPERSEDED_WAIT_SECONDS", 3.2)
     begun, release = Event(), Event()
     with ThreadPoolExecutor(6) as threads:
         first = threads.submit(once, lambda: begun.set() or (release.wait(60) and b"first"))

@@ -132,7 +132,9 @@ def test_nested_runs_end_by_the_deadline_of_the_run_that_asked(host, model, buil
     store_body(host, "slow", "sleep(1500); sleep(1500)")
     store_body(host, "next", "return 1")
     store_persona(host, tools=["slow", "next", "Time"], allowed_groups=["everyone"])
-    model.will([call("slow"), call("next"), call("time")])
+    model.will("Ready", [call("slow"), call("next"), call("time")])
+    # The first request imports the provider's library, which may take seconds.
+    run_body(host, "llm.generate('Ready?')")
     with Toolhost(limits={"wall_seconds": 4}) as hurried:
         run = run_body(hurried, f"sleep(1200); {RESPOND}", context=at(built_in.public))
     (conversation,) = host.personas.conversations.list().items

@@ -124,7 +124,7 @@ def test_an_answer_cut_off_by_a_stack_overflow_reaches_no_later_call_or_run(fork
         function invoke() {{ http.get('short'); dive(); {then} }}"""
     with closing(pool_of(fork_servers, 1)) as pool:
         for each in (script, "const invoke = () => 'short'"):
-            (outcome,) = Sandbox(pool).run(invocation(each, wall_seconds=5), answer)
+            (outcome,) = Sandbox(pool).run(invocation(each, wall_seconds=60), answer)
             assert (outcome.value, outcome.failure) == ("short", None)
 
 

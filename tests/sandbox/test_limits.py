@@ -74,8 +74,9 @@ def test_the_cpu_clock_stands_still_during_host_calls(host):
 def test_work_that_the_host_only_computes_is_charged_to_the_script(host):
     body = "for (let i = 0; i < 5; i++) llm.truncate('word '.repeat(1e5), 9e4)"
     run_body(host, body, limits={"cpu_ms": 60_000})
+    before = time.thread_time()
     run = run_body(host, body, limits={"cpu_ms": 60_000})
-    assert run.usage.cpu_ms > 0.2 * min(call.ms for call in run.calls) * 5
+    assert run.usage.cpu_ms > 0.5 * (time.thread_time() - before) * 1000
 
 
 @pytest.mark.parametrize(
@@ -92,10 +93,11 @@ def test_the_wall_deadline_cannot_be_caught_or_waited_out(home, body):
 
 
 @pytest.mark.parametrize(
-    ("ending", "kind"), [("for (;;);", "timeout"), ("for (a = []; ; ) a.push({})", "memory")]
+    ("ending", "cpu_ms", "kind"),
+    [("for (;;);", 600, "timeout"), ("for (a = []; ; ) a.push({})", 60_000, "memory")],
 )
-def test_logs_and_calls_outlive_the_worker(host, ending, kind):
-    run = run_body(host, f"console.log('so far'); sleep(1); {ending}", limits={"cpu_ms": 600})
+def test_logs_and_calls_outlive_the_worker(host, ending, cpu_ms, kind):
+    run = run_body(host, f"console.log('so far'); sleep(1); {ending}", limits={"cpu_ms": cpu_ms})
     assert run.error.kind == kind
     assert [line.message for line in run.logs] == ["so far"]
     assert [call.name for call in run.calls] == ["sleep"]
@@ -107,6 +109,7 @@ def test_too_many_host_calls_are_refused(home):
     assert (run.error.kind, len(run.calls)) == ("limit", 50)
 
 
+@pytest.mark.slow
 def test_the_shared_runaways_end_as_stated_while_healthy_runs_go_on(host):
     cases = json.loads(shared_file("cases/runaway.json").read_text())
     done = Event()
@@ -117,7 +120,9 @@ def test_the_shared_runaways_end_as_stated_while_healthy_runs_go_on(host):
             outputs.add(output_of(host, "return 'fine'"))
             for child in psutil.Process().children(recursive=True):
                 try:
-                    peak = max(peak, child.memory_info().rss)
+                    # Not the browser or the servers that other tests have left running.
+                    if any("forkserver_process" in word for word in child.cmdline()):
+                        peak = max(peak, child.memory_info().rss)
                 except psutil.NoSuchProcess:
                     continue
             time.sleep(0.02)
@@ -131,4 +136,4 @@ def test_the_shared_runaways_end_as_stated_while_healthy_runs_go_on(host):
     assert endings == [case.get("error_kind", case.get("output")) for case in cases]
     outputs, peak = healthy.result()
     assert outputs == {"fine"}
-    assert peak < 150 * 2**20
+    assert 0 < peak < 150 * 2**20

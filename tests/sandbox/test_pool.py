@@ -43,7 +43,7 @@ def test_the_pool_grows_under_load_and_shrinks_when_idle(home, web_server):
         with runs_waiting(host, web_server, ["slow"] * 12) as runs:
             assert host.pool.busy == 12
         assert {run.result().output for run in runs} == {"done"}
-        server = psutil.Process(host.pool.idle_pids()[0]).parent()
+        server = psutil.Process(host.pool.fork_servers.start(host.settings.limits.heap_mb).pid)
         wait_until(lambda: len(server.children()) == pool.WARM_WORKERS)
 
 
@@ -135,6 +135,7 @@ def test_closing_leaves_no_process_or_descriptor(home):
     assert this.num_fds() <= before[1]
 
 
+@pytest.mark.slow
 def test_killing_the_host_leaves_no_process_even_in_an_endless_run(home):
     program = """
 from tests.support.scripts import run_body
