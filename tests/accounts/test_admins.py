@@ -69,6 +69,7 @@ def test_of_several_first_admins_at_once_only_one_is_created(admins):
     assert len(admins.list().items) == 1
 
 
+@pytest.mark.slow
 def test_the_command_reads_a_password_as_an_editor_saves_it(admins):
     assert cli("admin", "create", "ada", stdin=f"\ufeff{PASSWORD}\r\n").returncode == 0
     assert admins.sign_in("ada", PASSWORD)

@@ -90,6 +90,7 @@ def test_failed_connection_tests_are_logged_without_the_key(host, web_server):
     assert all(entry.note and "sk-" not in entry.note for entry in logged)
 
 
+@pytest.mark.slow
 def test_a_change_on_the_command_line_is_logged(host):
     store(host, SCRIPT)
     assert cli("disable", "probe").returncode == 0

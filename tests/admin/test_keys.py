@@ -58,6 +58,7 @@ def test_a_key_cannot_succeed_itself(host):
     assert host.services.keys.get(key.id).state == "active"
 
 
+@pytest.mark.slow
 def test_the_command_line_replaces_a_key_and_lists_what_a_removal_revokes(host, ben):
     keys.create(host, ben.caller, KeySpec(name="Shop", rate_limit=5))
     new = host.services.keys.authenticate(cli("key", "replace", "Shop").stdout.strip())
@@ -65,6 +66,7 @@ def test_the_command_line_replaces_a_key_and_lists_what_a_removal_revokes(host, 
     assert cli("admin", "delete", "ben").stdout == f"Deleted ben.\nRevoked {new.actor}.\n"
 
 
+@pytest.mark.slow
 def test_what_a_key_reaches_says_which_tools_lack_a_secret_or_a_connection(host, admin):
     store_body(host, "orders", "return 1", secret_contracts=[{"alias": "token"}], connections=["db"])
     key = keys.create(host, CLI, KeySpec(name="Shop", scopes=Scopes(tools=["orders"], personas=[])))

@@ -1,9 +1,13 @@
 import json
 
+import pytest
+
 from tests.support.endings import NOTICES, ending_in
 from tests.support.model_servers import call, model
 from tests.support.personas import store_body, store_persona
 from tests.support.scripts import cli
+
+pytestmark = pytest.mark.slow
 
 __all__ = ["model"]
 

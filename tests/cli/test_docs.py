@@ -42,6 +42,7 @@ def test_a_search_names_a_file_that_is_not_there(manual):
     assert "manuel.md" in found.stderr and "manual.md" not in found.stderr
 
 
+@pytest.mark.slow
 def test_add_waits_for_a_running_server(host, manual):
     host.services.jobs.start(host.services.index.handler)
     added = cli("docs", "add", "probe", manual)

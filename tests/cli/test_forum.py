@@ -1,5 +1,6 @@
 import json
 
+import pytest
 from click.testing import CliRunner
 
 from tests.support.discourse_stand_in.fixtures import stand_in
@@ -15,6 +16,7 @@ def forum(*args, status=0):
     return result
 
 
+@pytest.mark.slow
 def test_what_add_prints_is_a_context_to_run_a_tool_in(home, tmp_path):
     forum("add", "user", "alice")
     forum("add", "group", "team", "--member", "alice")

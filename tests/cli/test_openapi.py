@@ -1,9 +1,12 @@
 import json
 
+import pytest
+
 from tests.support.openapi_files import file_of
 from tests.support.scripts import cli
 
 
+@pytest.mark.slow
 def test_operations_are_listed_then_made_into_tools_that_reach_a_private_api(
     host, web_server, tmp_path, monkeypatch
 ):

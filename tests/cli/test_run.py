@@ -4,6 +4,8 @@ import pytest
 
 from tests.support.scripts import cli, store
 
+pytestmark = pytest.mark.slow
+
 
 def test_a_stored_tool_runs_with_converted_arguments(host):
     store(host, "const invoke = (p) => p", parameters=[{"name": "n", "type": "integer", "description": "n"}])

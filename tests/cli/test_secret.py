@@ -16,6 +16,7 @@ def tool(host):
     return store(host, "function invoke() {}", secret_contracts=[{"alias": "key"}])
 
 
+@pytest.mark.slow
 def test_a_secret_is_set_bound_and_listed_without_its_value(host, tool):
     done = cli(
         "secret", "set", "shop", "--host", "https://a.example/v1", "--bind", "probe:key", stdin="t0p-value\n"

@@ -5,6 +5,8 @@ import pytest
 from tests.support.replays import script_of
 from tests.support.scripts import cli, store
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def tools(host):

@@ -20,6 +20,7 @@ def test_the_migrations_make_what_the_models_describe(services):
         assert compare_metadata(context, all_tables()) == []
 
 
+@pytest.mark.slow
 def test_processes_that_start_together_migrate_once(home):
     (home / "toolhost.db").unlink(missing_ok=True)
     with ThreadPoolExecutor(4) as threads:

@@ -23,6 +23,7 @@ def index(host):
     return index
 
 
+@pytest.mark.slow
 def test_the_default_model_finds_a_paraphrase_and_later_needs_no_network(
     index, tool, web_server, monkeypatch
 ):

@@ -107,6 +107,7 @@ def test_an_endpoint_whose_vectors_change_length_says_what_to_do(index, tool, we
     assert "car" in best(index, tool, "automobile")
 
 
+@pytest.mark.slow
 def test_a_save_loads_nothing_heavy_and_a_search_does_not_load_dbos(index, tool):
     attach(index, tool, "a.txt", TEXT)
     program = f"""

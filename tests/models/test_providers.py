@@ -286,6 +286,7 @@ def test_a_tools_schema_is_sent_as_it_is(host, either_model):
     assert (tool.get("input_schema") or tool["function"]["parameters"]) == schema
 
 
+@pytest.mark.slow
 def test_a_run_that_asks_no_model_imports_nothing_for_one(host):
     store_body(host, "short", "return llm.truncate('one two', 1)")
     program = """

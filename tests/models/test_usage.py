@@ -186,6 +186,7 @@ def test_usage_follows_a_rename_and_outlives_a_deletion(host, model):
     assert requests_by(host, "persona") == {"Abe": 2}
 
 
+@pytest.mark.slow
 def test_usage_is_kept_for_400_days(host, model):
     model.will("a")
     run_body(host, GENERATE)

@@ -16,6 +16,8 @@ from toolhost.jobs import Handler
 from toolhost.operations.housekeeping import Housekeeping
 from toolhost.uploads import NewFile
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def sweep(host):

@@ -5,6 +5,8 @@ import sys
 
 import pytest
 
+pytestmark = pytest.mark.slow
+
 SECRET = "s3cr3t value/of+the&vault"
 KEY = "the-secret-key-of-this-site"
 

@@ -46,6 +46,7 @@ def samples(response):
     }
 
 
+@pytest.mark.slow
 def test_jobs_that_cannot_start_show_in_readiness_until_they_do(node, get, caplog):
     with closing(Jobs(node.host.services.database)) as rival:
         rival.start(Handler("idle", print))
@@ -56,6 +57,7 @@ def test_jobs_that_cannot_start_show_in_readiness_until_they_do(node, get, caplo
     assert "Background jobs could not start" in caplog.text
 
 
+@pytest.mark.slow
 def test_a_stop_does_not_wait_for_a_start_that_is_stuck(node, monkeypatch):
     jobs, launch, freed = node.host.services.jobs, JobWorker._launch, Event()
     monkeypatch.setattr(background, "START_WAIT_SECONDS", 0)
@@ -83,6 +85,7 @@ def test_metrics_need_their_own_key_or_an_admins(node, get):
     assert get("/api/v1/tools", METRICS_KEY).status_code == 401
 
 
+@pytest.mark.slow
 def test_metrics_count_runs_workers_and_jobs(node, get, monkeypatch):
     host, release = node.host, Event()
     store_body(host, "good", "return 1")
@@ -121,6 +124,7 @@ def test_a_hooks_run_is_not_counted_as_a_call(node, get):
     assert found["toolhost_hook_runs_total", "customContext", "ok", "hooked"] == 1
 
 
+@pytest.mark.slow
 def test_a_node_whose_database_refuses_writes_is_not_ready(node, get, monkeypatch):
     def refuse(*_arguments):
         raise UnavailableError("read-only")

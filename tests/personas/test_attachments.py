@@ -231,6 +231,7 @@ def test_a_backup_holds_attachments_and_counts_a_missing_one(host, model, tmp_pa
     assert saved.manifest.tables["conversation_attachments"].rows == 2
 
 
+@pytest.mark.slow
 def test_the_command_line_attaches_files(host, model, tmp_path):
     for name in ("a.txt", "b c.txt"):
         (tmp_path / name).write_text(f"In {name}")

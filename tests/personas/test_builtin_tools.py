@@ -3,6 +3,8 @@ import os
 import subprocess
 import sys
 
+import pytest
+
 from tests.support.model_servers import call
 from tests.support.personas import store_body
 from toolhost import Persona
@@ -44,6 +46,7 @@ def test_a_stored_tool_takes_the_place_of_a_built_in_one_of_its_name(host, model
     assert outputs(host, model, call("time"), ["Time", "time"]) == ["Mine"]
 
 
+@pytest.mark.slow
 def test_a_package_adds_a_built_in_tool(host, model, tmp_path):
     (tmp_path / "dice.py").write_text(
         'from toolhost import tool\n@tool\ndef roll():\n    "Rolls."\n    return 4'

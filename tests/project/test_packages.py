@@ -1,6 +1,8 @@
 import json
 import subprocess
 
+import pytest
+
 from tests.support.projects import command, contents, tool, write
 from tests.support.scripts import store
 from toolhost.accounts.caller import CLI
@@ -29,6 +31,7 @@ def publish(registry):
     registry.publish("@types/b", {"index.d.ts": "declare const b: string; export = b"})
 
 
+@pytest.mark.slow
 def test_a_sites_packages_become_one_lock_file_that_npm_takes(host, registry, tmp_path):
     publish(registry)
     folder = write(tmp_path / "p", {"package.json": '{"scripts": {"lint": "linter"}}'})
@@ -53,6 +56,7 @@ def test_a_sites_packages_become_one_lock_file_that_npm_takes(host, registry, tm
     assert contents(folder) == before
 
 
+@pytest.mark.slow
 def test_a_push_builds_only_the_packages_that_change_and_replays_their_users(host, registry, folder):
     publish(registry)
     write(

@@ -81,6 +81,7 @@ def test_a_worker_holds_no_secrets_and_no_other_sockets(host, monkeypatch):
     assert sorted(path.name for path in Path(f"/proc/{worker.pid}/fd").iterdir()) == ["0", "1", "2"]
 
 
+@pytest.mark.slow
 @linux_only
 @pytest.mark.parametrize(
     "attempt",
@@ -162,6 +163,7 @@ def test_timers_left_by_invoke_do_not_fire_in_details(host):
     assert (run.details, run.logs) == ("shown", [])
 
 
+@pytest.mark.slow
 def test_a_forked_host_neither_uses_nor_ends_its_parents_workers(home):
     program = """
 import os

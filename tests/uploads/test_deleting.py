@@ -117,6 +117,7 @@ def test_a_deletion_that_was_refused_or_cut_off_is_finished_later(uploads, monke
     assert contents(uploads) == []
 
 
+@pytest.mark.slow
 def test_the_command_lists_and_deletes(services, uploads):
     add(uploads, data=b"old")
     grow_old(services)

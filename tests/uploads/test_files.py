@@ -45,6 +45,7 @@ def test_a_reader_never_finds_half_a_file(home):
     assert [write.exception() for write in writes] == [None] * 12
 
 
+@pytest.mark.slow
 def test_a_write_that_runs_out_of_room_says_so_and_leaves_nothing(home):
     said = python("""
 import resource

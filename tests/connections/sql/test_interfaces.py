@@ -1,5 +1,7 @@
 import json
 
+import pytest
+
 from tests.support.api import admin, api, app, client_with, ok
 from tests.support.scripts import cli, store
 from toolhost.accounts.caller import PYTHON
@@ -11,6 +13,7 @@ from toolhost.tools.spec import Tool
 __all__ = ["admin", "api", "app", "client_with"]
 
 
+@pytest.mark.slow
 def test_from_the_command_line(host, sqlite):
     store(host, "const invoke = () => sql.query('db', 'DELETE FROM orders').changed", connections=["db"])
     added = cli(

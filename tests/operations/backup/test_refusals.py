@@ -38,7 +38,7 @@ def test_a_database_in_use_is_left_alone(backup, target):
         assert other.run("probe").output == "mine"
 
 
-@pytest.mark.parametrize("kind", ["sqlite", "postgresql"])
+@pytest.mark.parametrize("kind", ["sqlite", pytest.param("postgresql", marks=pytest.mark.slow)])
 def test_a_late_failure_leaves_no_table_and_the_next_attempt_works(backup, target, tmp_path, kind):
     damaged = shutil.copy(backup, tmp_path / "damaged")
     damaged.write_bytes(damaged.read_bytes().replace(b"hello", b"jello"))
@@ -100,6 +100,7 @@ def test_a_failed_backup_keeps_the_last_good_one(backup, target):
     assert (backup.read_bytes(), set(backup.parent.iterdir())) == (before, neighbours)
 
 
+@pytest.mark.slow
 def test_the_command_fails_if_uploads_are_missing_but_keeps_the_rest(site, home, tmp_path):
     shutil.rmtree(home / "uploads")
     result = cli("backup", tmp_path / "backup")
@@ -115,6 +116,7 @@ def test_a_backup_keeps_the_last_copy_of_an_upload_that_the_store_has_lost(site,
     assert b"hello" in entries(backup).values()
 
 
+@pytest.mark.slow
 def test_the_command_does_not_point_to_a_key_file_that_lacks_the_key(site, home, tmp_path):
     fingerprint = site.services.cipher.fingerprint()
     (home / "secret.key").write_text("a-key-from-before-the-rotation")

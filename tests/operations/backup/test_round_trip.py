@@ -22,7 +22,7 @@ from toolhost.personas.testing.case import Case
 from toolhost.uploads import NewFile
 from toolhost.uploads.files import FileStore
 
-KINDS = ["sqlite", "postgresql"]
+KINDS = ["sqlite", pytest.param("postgresql", marks=pytest.mark.slow)]
 
 LATER_MIGRATION = """
 import sqlalchemy as sa
@@ -58,6 +58,7 @@ def test_a_restored_site_goes_on_where_the_original_was(site, target, tmp_path, 
         assert store(restored, "function invoke() {}", "new").id > deleted.id
 
 
+@pytest.mark.slow
 def test_every_row_and_foreign_key_survives_the_way_up_and_back(site, target, tmp_path):
     back_up(site.settings, tmp_path / "first")
     restore(up := target("postgresql"), tmp_path / "first")
@@ -159,7 +160,7 @@ def lose_the_tables(settings):
         (settings.home / file).unlink(missing_ok=True)
 
 
-@pytest.mark.parametrize("kind", ["sqlite", "postgresql"])
+@pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.slow
 def test_new_tables_forget_which_jobs_the_lost_ones_had_done(host, target, tmp_path, kind):
     back_up(host.settings, tmp_path / "backup")
@@ -175,6 +176,7 @@ def test_new_tables_forget_which_jobs_the_lost_ones_had_done(host, target, tmp_p
             assert done.get(timeout=30) == life
 
 
+@pytest.mark.slow
 def test_another_programs_jobs_outlive_a_restore(host, target, tmp_path):
     back_up(host.settings, tmp_path / "backup")
     settings = target("postgresql")
@@ -193,7 +195,7 @@ def test_another_programs_table_is_left_out(host, tmp_path):
     assert "replication_state" not in back_up(host.settings, tmp_path / "backup").manifest.tables
 
 
-@pytest.mark.parametrize("kind", ["sqlite", "postgresql"])
+@pytest.mark.parametrize("kind", KINDS)
 def test_a_spent_budget_is_still_spent_after_a_restore(host, target, tmp_path, kind):
     host.services.budgets.add(BudgetSpec(scope="site", cost=0.01))
     with OpenAIServer() as model:

@@ -4,6 +4,8 @@ import pytest
 from tests.support.backups import opened
 from toolhost.errors import UnavailableError
 
+pytestmark = pytest.mark.slow
+
 
 def test_a_pgvector_that_is_too_old_is_named_before_any_table_is_made(target):
     settings = target("postgresql")

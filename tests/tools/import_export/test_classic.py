@@ -119,6 +119,7 @@ def test_what_discourse_cannot_run_is_exported_as_it_is_with_the_reason(host, li
     assert (document["ai_tool"]["script"] == script) == bool(reason)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("script", ["export default () => btoa('a')", "const invoke = () => btoa('a')"])
 def test_the_command_says_why_not_beside_the_file(host, script):
     store(host, script)

@@ -180,6 +180,7 @@ def test_a_personas_settings_apply_where_they_are_stricter_and_the_rest_is_repor
     assert dropped == ["`model`", "`vision`", "allow_personal_messages"]
 
 
+@pytest.mark.slow
 def test_the_preview_shows_the_change_on_the_command_line_over_rest_and_in_the_panel(
     host, app, admin, tmp_path
 ):

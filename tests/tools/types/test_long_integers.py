@@ -61,6 +61,7 @@ def test_a_bigint_is_sent_recorded_and_replayed_with_its_digits(host, web_server
     assert not replay_body(host, run, body.replace("+ 1n", "+ 2n")).matches
 
 
+@pytest.mark.slow
 def test_python_rest_mcp_and_the_command_line(host, api, echo):
     assert host.run("probe", PARAMS).output == PARAMS
     assert ok(api.post("/tools/probe/run", json={"params": PARAMS}))["output"] == PARAMS

@@ -22,6 +22,8 @@ from toolhost.tools.code import code_tool
 from toolhost.tools.replay.replays import Replays
 from toolhost.tools.run import RunOptions
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def provider():

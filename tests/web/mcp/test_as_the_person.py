@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from tests.support.discourse_stand_in.fixtures import stand_in  # noqa: F401
 from tests.support.members import member_client
 from tests.support.oauth_client import OAuthClient
@@ -21,6 +23,7 @@ def both_ways(client, name, params):
     return [answer.json["result"]["structuredContent"]["result"] for answer in (direct, in_code)]
 
 
+@pytest.mark.slow
 def test_each_client_uses_its_own_persons_connection(app, host, model):
     with OidcProvider(CALLBACK) as provider:
         personal_site(host, provider)

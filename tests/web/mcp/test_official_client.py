@@ -15,6 +15,8 @@ from tests.support.scripts import store
 from tests.support.server import Server
 from tests.support.waiting import wait_until
 
+pytestmark = pytest.mark.slow
+
 AT_ONCE = 3
 PNG = as_base64(picture())
 

@@ -105,6 +105,7 @@ def test_on_the_command_line(mia, desk):
     assert command("revoke", str(found["id"])) == "Revoked Desk for mia.\n" and not desk.is_admitted()
 
 
+@pytest.mark.slow
 def test_retention_forgets_unused_clients_and_expired_tokens(app, host, mia, desk):
     never_allowed, services = OAuthClient(app), host.services
     services.jobs.start(Handler("idle", print))

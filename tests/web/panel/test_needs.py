@@ -2,6 +2,7 @@
 
 import json
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.automations import automate
@@ -79,6 +80,7 @@ def test_an_import_is_done_once_and_its_checklist_stays_with_the_tool(host, pane
     assert host.services.audit_log.list().items[0].action == "tool.tick_off"
 
 
+@pytest.mark.slow
 def test_a_persona_keeps_its_checklist_and_a_preview_keeps_none(host, client):
     persona = file_of({"agent": {"name": "Helper", "system_prompt": "Help.", "tools": ["Dall-E"]}})
     import_exports(host, PYTHON, [persona, tool_file(**NEEDY)], preview=True)

@@ -18,6 +18,8 @@ from toolhost.connections.sign_in.providers import ProviderSpec
 from toolhost.db.base import now
 from toolhost.db.members import IdentityRow
 
+pytestmark = pytest.mark.slow
+
 ACCOUNTS = {
     "u1": {"name": "Mia Wong", "email": "mia@Example.com", "email_verified": True, "groups": ["support"]},
     "u2": {"name": "Mia Wong", "email": "mia@example.com", "email_verified": True},

@@ -1,6 +1,8 @@
 import subprocess
 import sys
 
+import pytest
+
 PROGRAM = """
 import os, queue, signal
 from toolhost.web.server.stop_signals import on_stop_signal
@@ -18,5 +20,6 @@ print(signal.Signals(heard.get()).name)
 """
 
 
+@pytest.mark.slow
 def test_a_signal_for_a_forked_child_is_not_heard():
     assert subprocess.check_output([sys.executable, "-c", PROGRAM], text=True) == "SIGINT\n"
