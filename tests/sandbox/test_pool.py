@@ -8,6 +8,7 @@ from threading import Event
 import psutil
 import pytest
 
+from tests.support.personas import store_body
 from tests.support.scripts import output_of, run_body
 from tests.support.waiting import wait_until
 from toolhost import Toolhost
@@ -113,6 +114,16 @@ def test_a_worker_killed_in_a_run_is_our_fault_and_the_run_is_not_repeated(host,
     run = run_body(host, f"http.post('{web_server.on('/pay', kill_workers)}'); return 1")
     assert run.error.kind == "internal"
     assert len(web_server.requests) == 1
+
+
+@pytest.mark.parametrize(("max_workers", "workers"), [(8, 3), (2, 2)])
+def test_calls_in_a_row_take_turns_on_two_workers_if_there_is_room(home, monkeypatch, max_workers, workers):
+    monkeypatch.setattr(pool, "REBUILD_SECONDS", 1000)
+    with Toolhost(max_workers=max_workers) as host:
+        store_body(host, "inner", "return 1")
+        outer = store_body(host, "outer", "for (let i = 0; i < 5; i++) await tools.inner()", uses=["inner"])
+        assert host.run(outer).error is None
+        assert host.pool.idle == workers
 
 
 def test_workers_retire(home, monkeypatch):

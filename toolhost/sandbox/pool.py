@@ -80,7 +80,7 @@ class Pool:
                 self._wait_for_room(owner)
             self._busy += 1
             self._held[owner] = self._held.get(owner, 0) + 1
-            if worker := self._take_idle(self._idle[heap_mb, key]):
+            if worker := self._take_idle(self._idle[heap_mb, key], nested):
                 return worker
             is_full = self._busy + self.idle > self._max_workers
             surplus = _take_longest_idle(self._idle.values()) if is_full else None
@@ -181,13 +181,17 @@ class Pool:
         finally:
             self._waiting -= 1
 
-    def _take_idle(self, idle: list[WorkerProcess]) -> WorkerProcess | None:
+    def _take_idle(self, idle: list[WorkerProcess], nested: bool) -> WorkerProcess | None:
         """The latest to have its isolate ready, so that workers beyond the need stay idle and go."""
         ready_if_before = time.monotonic() - REBUILD_SECONDS
         for position in reversed(range(len(idle))):
             if idle[position].idle_since + idle[position].load_seconds < ready_if_before:
                 return idle.pop(position)
-        may_grow = self._busy + len(idle) <= min(WARM_WORKERS, self._max_workers)
+        if nested:
+            # The runs above it only wait. With one worker, each call in a row would wait for its rebuilding.
+            may_grow = len(idle) < WARM_WORKERS and self._busy + self.idle <= self._max_workers
+        else:
+            may_grow = self._busy + len(idle) <= min(WARM_WORKERS, self._max_workers)
         return idle.pop(0) if idle and not may_grow else None
 
     def _take_surplus_loaded(self) -> WorkerProcess | None:
