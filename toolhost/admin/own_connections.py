@@ -1,14 +1,14 @@
 """What people do with personal connections."""
 
 from collections.abc import Mapping
-from contextlib import suppress
 
 from toolhost.accounts.people import Person
+from toolhost.admin.access import access_of
 from toolhost.admin.audit import audited_for_self
 from toolhost.connections.consent import PendingConsent, refuse_changed
 from toolhost.connections.store import ConnectionRecord
 from toolhost.db.paging import every_item
-from toolhost.errors import DeniedError, NotFoundError, ToolhostError
+from toolhost.errors import DeniedError, NotFoundError
 from toolhost.host import Toolhost
 
 
@@ -17,7 +17,8 @@ def offered(host: Toolhost, person: Person) -> dict[int, ConnectionRecord]:
     personal = [one for one in every_item(host.services.connection_store.list) if one.spec.is_personal]
     if not personal:
         return {}
-    tool_names, held = _tools_of(host, person), host.services.personal_accounts.of_person(person)
+    tool_names = {tool.name for tool in access_of(host, person.caller).tools if not tool.builtin}
+    held = host.services.personal_accounts.of_person(person)
     return {
         one.id: one
         for one in personal
@@ -51,21 +52,3 @@ def disconnect(host: Toolhost, person: Person, connection_id: int) -> Connection
         if accounts.forget(connection_id=connection.id, holder=person.reference):
             audit.event("connection.disconnect", connection.name, "Their own account.")
     return connection
-
-
-def _tools_of(host: Toolhost, person: Person) -> set[str]:
-    """Those that they can run, directly or through a persona, and those that these call in turn."""
-    caller, specs = person.caller, {tool.spec.tool_name: tool.spec for tool in host.tools.enabled()}
-    personas = [one.spec for one in host.personas.store.enabled() if caller.scopes.may_chat(one.spec.name)]
-    waiting = [name for name, spec in specs.items() if caller.scopes.may_run(spec)]
-    for persona in personas:
-        waiting += [name for name, spec in specs.items() if not set(spec.tags).isdisjoint(persona.tool_tags)]
-        # One that cannot be loaded runs no tool either.
-        with suppress(ToolhostError):
-            waiting += [tool.signature.tool_name for tool in host.personas.toolbox.gather(persona.tools)]
-    found: set[str] = set()
-    while waiting:
-        if (name := waiting.pop()) not in found and name in specs and caller.persona_may_run(specs[name]):
-            found.add(name)
-            waiting += specs[name].uses
-    return found

@@ -8,7 +8,7 @@ from toolhost.accounts.caller import CLI
 from toolhost.accounts.keys import ApiKey, KeySpec
 from toolhost.accounts.scopes import ALL, Scopes
 from toolhost.admin import keys
-from toolhost.admin.key_access import access_of
+from toolhost.admin.access import access_of
 from toolhost.cli.output import json_option, print_json, print_list, print_table, say, time_of
 from toolhost.cli.tools import needs_of
 from toolhost.db.paging import every_item
@@ -82,7 +82,7 @@ def show(name_or_id: str, as_json: bool) -> None:
     """List the personas and tools that a key reaches, through personas too."""
     with Toolhost() as host:
         key = host.services.keys.get(_id_of(host, name_or_id))
-        access = access_of(host, key.scopes)
+        access = access_of(host, key.caller)
     if as_json:
         print_json({**key.model_dump(mode="json"), "access": access.model_dump(mode="json")})
         return

@@ -9,7 +9,7 @@ import click
 from toolhost.accounts.caller import CLI
 from toolhost.accounts.scopes import Grant
 from toolhost.admin import tools
-from toolhost.admin.key_access import ReachedTool
+from toolhost.admin.access import ReachedTool
 from toolhost.cli.output import json_option, print_json, print_list, print_table, say
 from toolhost.db.paging import every_item
 from toolhost.errors import NotFoundError

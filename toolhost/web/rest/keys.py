@@ -4,7 +4,7 @@ from pydantic import Field
 
 from toolhost.accounts.keys import ApiKey, KeySpec, NewKey
 from toolhost.admin import keys
-from toolhost.admin.key_access import KeyAccess, access_of
+from toolhost.admin.access import KeyAccess, access_of
 from toolhost.db.paging import Page
 from toolhost.web.current import current_caller, current_host
 from toolhost.web.endpoints.conditions import IF_MATCH, base_version, tagged
@@ -43,7 +43,7 @@ def get_key(key_id: int) -> ApiKey:
 def get_key_access(key_id: int) -> KeyAccess:
     """List the personas and tools that an API key reaches, through personas too"""
     host = current_host()
-    return access_of(host, host.services.keys.get(key_id).scopes)
+    return access_of(host, host.services.keys.get(key_id).caller)
 
 
 @resource.operation("PUT /keys/<int:key_id>", headers=IF_MATCH)

@@ -6,7 +6,7 @@ from flask.typing import ResponseReturnValue
 from toolhost.accounts.keys import ApiKey, KeySpec
 from toolhost.accounts.scopes import Scopes
 from toolhost.admin import keys
-from toolhost.admin.key_access import access_of
+from toolhost.admin.access import access_of
 from toolhost.db.paging import every_item
 from toolhost.web.current import current_caller, current_host
 from toolhost.web.panel.fields import base_version, end_of_day, filled_in
@@ -45,7 +45,7 @@ def edit(key_id: int) -> str:
         version=keys.version(key),
         scopes=key.scopes,
         accounts=_accounts(),
-        access=access_of(host, key.scopes),
+        access=access_of(host, key.caller),
         successors=[
             other
             for other in every_item(host.services.keys.list)
