@@ -4,7 +4,7 @@ from toolhost.accounts.authorizations import Authorization
 from toolhost.accounts.caller import Caller
 from toolhost.accounts.oauth_clients import OAuthClient
 from toolhost.accounts.people import Person
-from toolhost.admin.audit import Audit, audited
+from toolhost.admin.audit import audited, audited_for_self
 from toolhost.host import Toolhost
 
 
@@ -19,20 +19,20 @@ def allow(
     challenge: str,
 ) -> None:
     services = host.services
-    with services.database.transaction():
+    with audited_for_self(host, person) as audit:
         allowed = services.authorizations.create(
             person, client, code, resource=resource, redirect_uri=redirect_uri, challenge=challenge
         )
         note = f"The client {client.client_id}, which redirects to {redirect_uri}."
-        Audit(services.audit_log, person.caller).event("client.allow", allowed.subject, note)
+        audit.event("client.allow", allowed.subject, note)
 
 
 def revoke_own(host: Toolhost, person: Person, authorization_id: int) -> Authorization:
     services = host.services
-    with services.database.transaction():
+    with audited_for_self(host, person) as audit:
         own = services.authorizations.get(authorization_id, person.reference)
         services.authorizations.revoke(own.id)
-        Audit(services.audit_log, person.caller).event("client.revoke", own.subject, _whose(own))
+        audit.event("client.revoke", own.subject, _whose(own))
         return own
 
 

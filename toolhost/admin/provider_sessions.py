@@ -7,7 +7,7 @@ from toolhost.accounts.identities import Identity, Profile
 from toolhost.accounts.members import NOT_ADMITTED
 from toolhost.accounts.people import Person
 from toolhost.admin import sessions
-from toolhost.admin.audit import Audit
+from toolhost.admin.audit import Audit, audited_for_self
 from toolhost.connections.sign_in.attempt import ATTEMPT_SECONDS, Attempt
 from toolhost.connections.sign_in.providers import Provider
 from toolhost.errors import ConflictError, DeniedError, NotFoundError, RateLimitedError, ToolhostError
@@ -61,17 +61,17 @@ def link(
     if attempt.link_to != person.reference:
         raise DeniedError(OVER)
     provider, profile = _answered(host, attempt, answer, address)
-    with services.database.transaction():
+    with audited_for_self(host, person) as audit:
         _refuse_changed(host, provider)
         identity = services.identities.link(person.reference, provider.id, profile)
-        _log(host, person, "identity.link", identity, address)
+        _log(audit, "identity.link", identity, address)
         return identity
 
 
 def unlink(host: Toolhost, person: Person, identity_id: int, address: str) -> str:
     """Ends the sessions that the provider may have begun. Gives the token of a new one."""
     services = host.services
-    with services.database.transaction():
+    with audited_for_self(host, person) as audit:
         identity = next(
             (one for one in services.identities.of(person.reference) if one.id == identity_id), None
         )
@@ -82,7 +82,7 @@ def unlink(host: Toolhost, person: Person, identity_id: int, address: str) -> st
             raise ConflictError("Your account comes from a provider, so only an admin can unlink one.")
         services.identities.unlink(identity_id)
         services.people.end_sessions(person.reference)
-        _log(host, person, "identity.unlink", identity, address)
+        _log(audit, "identity.unlink", identity, address)
         return services.people.start_session(person)
 
 
@@ -136,6 +136,5 @@ def _protocol_of(host: Toolhost, provider: Provider) -> "OpenIdConnect | Discour
     return OpenIdConnect(provider, services.vault, services.egress)
 
 
-def _log(host: Toolhost, person: Person, action: str, identity: Identity, address: str) -> None:
-    subject = f"{identity.label} at {identity.provider}"
-    Audit(host.services.audit_log, person.caller).event(action, subject, f"From {address}.")
+def _log(audit: Audit, action: str, identity: Identity, address: str) -> None:
+    audit.event(action, f"{identity.label} at {identity.provider}", f"From {address}.")

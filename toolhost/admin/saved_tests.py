@@ -3,7 +3,7 @@
 from toolhost.accounts.caller import Caller
 from toolhost.admin.audit import audited
 from toolhost.host import Toolhost
-from toolhost.tools.saved_tests import SavedTest, Verdict
+from toolhost.tools.saved_tests import OUTCOME_FIELDS, SavedTest, Verdict
 from toolhost.tools.spec import Tool
 
 
@@ -17,13 +17,14 @@ def keep(host: Toolhost, caller: Caller, tool: Tool, run_id: str, name: str = ""
 
 def accept(host: Toolhost, caller: Caller, tool: Tool, test_id: int) -> Verdict:
     """From now on, the test expects what `tool` gives."""
-    outcome = {"status", "output", "details", "custom_raw", "error"}
     with audited(host, caller, deferred=True) as audit:
         _, expected = host.tests.get(tool.id, test_id)
         verdict = host.tests.accept(tool, test_id)
-        before, after = (run.model_dump(mode="json", include=outcome) for run in (expected, verdict.run))
+        before, after = (
+            run.model_dump(mode="json", include={*OUTCOME_FIELDS}) for run in (expected, verdict.run)
+        )
         # What a run gives may be a user's data, which must not outlast the test.
-        changed = ", ".join(sorted(part for part in outcome if before.get(part) != after.get(part)))
+        changed = ", ".join(sorted(part for part in OUTCOME_FIELDS if before.get(part) != after.get(part)))
         audit.event("test.accept", _subject(host, verdict.test), f"Changed: {changed or 'nothing'}.")
         return verdict
 

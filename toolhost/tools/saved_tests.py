@@ -24,7 +24,7 @@ from toolhost.tools.spec import Tool
 MAX_TESTS = 200
 """For each tool. All of them run on every save."""
 MAX_NAME_LENGTH = 100
-_OUTCOME_FIELDS = ("status", "output", "details", "custom_raw", "error")
+OUTCOME_FIELDS = ("status", "output", "details", "custom_raw", "error")
 
 
 class SavedTest(BaseModel):
@@ -128,7 +128,7 @@ class SavedTests:
         test, expected = self.get(tool.id, test_id)
         verdict = self._verdict(tool, test, expected)
         refuse_unacceptable(verdict)
-        expected = expected.model_copy(update={key: getattr(verdict.run, key) for key in _OUTCOME_FIELDS})
+        expected = expected.model_copy(update={key: getattr(verdict.run, key) for key in OUTCOME_FIELDS})
         with self._database.write() as session:
             change = update(SavedTestRow).values(run=expected.model_dump_json().encode())
             session.execute(change.filter_by(id=test_id))
