@@ -50,8 +50,8 @@ if TYPE_CHECKING:
     from toolhost.tools.import_export.report import ImportReport
     from toolhost.tools.replay import Replays
     from toolhost.tools.run_history import RunHistory
-    from toolhost.tools.run_statistics import RunStatistics
     from toolhost.tools.saved_tests import SavedTests
+    from toolhost.tools.statistics.service import RunStatistics
     from toolhost.uploads.given import GivenFile
 
 ContextLike = Context | Mapping[str, object] | None
@@ -153,7 +153,7 @@ class Toolhost:
 
     @built_once
     def statistics(self) -> RunStatistics:
-        from toolhost.tools.run_statistics import RunStatistics
+        from toolhost.tools.statistics.service import RunStatistics
 
         return RunStatistics(self.services.database, self.settings)
 

@@ -12,8 +12,8 @@ from sqlalchemy import func, select
 from tests.support.replays import record
 from toolhost.db.run_statistics import RunTallyRow
 from toolhost.tools.run_history import RunFilter
-from toolhost.tools.run_statistics import RUNS_PER_BATCH, RunStatistics
-from toolhost.tools.run_tally import RunKind, Tally
+from toolhost.tools.statistics.service import RUNS_PER_BATCH, RunStatistics
+from toolhost.tools.statistics.tally import RunKind, Tally
 
 START = datetime(2026, 5, 4, 12, 30, tzinfo=UTC)
 

@@ -13,7 +13,7 @@ from toolhost.db.schema import migrate, upgrade
 from toolhost.settings import Settings
 from toolhost.tools.run import first_run_id, new_run_id
 from toolhost.tools.run_history import RunFilter, RunHistory
-from toolhost.tools.run_statistics import RunStatistics
+from toolhost.tools.statistics.service import RunStatistics
 
 NOW = datetime(2026, 5, 4, 12, tzinfo=UTC)
 MIDNIGHT = NOW.replace(hour=0)

@@ -8,8 +8,8 @@ from datetime import UTC, datetime, timedelta
 from toolhost.db.base import now
 from toolhost.text import counted
 from toolhost.tools.run_history import RunFilter
-from toolhost.tools.run_statistics import Period, Statistics
-from toolhost.tools.run_tally import Figures
+from toolhost.tools.statistics.service import Period, Statistics
+from toolhost.tools.statistics.tally import Figures
 from toolhost.web.panel.formats import duration, number
 
 MIN_BAR_HEIGHT = 2

@@ -5,8 +5,8 @@ from pydantic import Field
 from toolhost.db.paging import Page
 from toolhost.tools.run import Recording, Run
 from toolhost.tools.run_history import RunFilter, RunListing
-from toolhost.tools.run_periods import Window
-from toolhost.tools.run_statistics import Statistics
+from toolhost.tools.statistics.periods import Window
+from toolhost.tools.statistics.service import Statistics
 from toolhost.web.current import current_host
 from toolhost.web.endpoints.inputs import Input, Paging
 from toolhost.web.endpoints.resource import Resource

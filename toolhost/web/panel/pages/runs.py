@@ -9,8 +9,8 @@ from toolhost.errors import InvalidError, NotFoundError
 from toolhost.limits import Limits
 from toolhost.tools.code import code_to_replay, is_code
 from toolhost.tools.run_history import SOURCES, RunFilter
-from toolhost.tools.run_periods import WINDOWS, window_since
 from toolhost.tools.spec import StoredTool, Tool
+from toolhost.tools.statistics.periods import WINDOWS, window_since
 from toolhost.validation import invalid_input
 from toolhost.web.current import current_caller, current_host
 from toolhost.web.panel.access import readable

@@ -37,7 +37,7 @@ from toolhost.db.runs import RunRow
 from toolhost.settings import Settings
 from toolhost.tools.run import first_run_id
 from toolhost.tools.run_history import OUTCOMES, SOURCES, RunFilter
-from toolhost.tools.run_periods import (
+from toolhost.tools.statistics.periods import (
     DAY,
     HOUR,
     STORED_FOR,
@@ -48,7 +48,7 @@ from toolhost.tools.run_periods import (
     floor,
     pieces_of,
 )
-from toolhost.tools.run_tally import Figures, RunKind, Tally
+from toolhost.tools.statistics.tally import Figures, RunKind, Tally
 
 TRIAL_SOURCES = ("bench", "test", "replay")
 ALL_TOOLS = 0

@@ -1,0 +1,1 @@
+"""The volume, errors and latency of runs over time."""
