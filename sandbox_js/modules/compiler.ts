@@ -14,11 +14,13 @@ interface Import {
   names?: string[];
 }
 
-interface Request { source: string; as_module: boolean; only_types: boolean }
+interface Request { source: string; as_module?: boolean; only_types?: boolean }
 
 const COMMONJS_NAMES = ["module", "exports"];
 
-export default function compile({ source, as_module, only_types }: Request) {
+export default ({ requests }: { requests: Request[] }) => requests.map(compile);
+
+function compile({ source, as_module = false, only_types }: Request) {
   // A hashbang is allowed only at the very start, where a module's wrapper now stands.
   source = source.replace(/^#!/, "//");
   try {

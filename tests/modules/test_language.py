@@ -54,6 +54,21 @@ def test_a_script_runs_as_a_draft_and_when_stored(host, script):
     assert host.run("probe", {"n": 4}).output == 8
 
 
+def test_scripts_compile_together_as_they_do_alone(host, monkeypatch):
+    mistakes = ["let a; let a", "export default (", "return 1"]
+    scripts = [*mistakes, *DOUBLING.values(), "function invoke() {}"]
+    together = host.modules.compiler
+    monkeypatch.setattr("toolhost.modules.compiler._BATCH_CHARACTERS", 3000)
+    together.compile_ahead((script, False) for script in scripts)
+    for script in mistakes:
+        with pytest.raises(ScriptSyntaxError):
+            together.compile(script)
+    monkeypatch.setattr(together, "_run", None)
+    with Toolhost() as other:
+        for script in scripts[len(mistakes) :]:
+            assert together.compile(script) == other.modules.compiler.compile(script)
+
+
 def test_a_stored_script_is_not_compiled_again(host, monkeypatch):
     store(host, "export default (): string => 'stored'")
     monkeypatch.setattr("toolhost.modules.compiler.Compiler.compile", None)

@@ -1,6 +1,7 @@
 """Compiles TypeScript and modules inside the sandbox, so that no Node is needed. Lines keep their numbers."""
 
 import json
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from threading import Lock
 from typing import Any, Literal, NamedTuple
@@ -15,6 +16,11 @@ from toolhost.sandbox.sandbox import Sandbox
 
 CACHED_CHARACTERS = 20_000_000
 _COMPILER_HEAP_MB = 64
+_FEW = 3
+_BATCH_CHARACTERS = 100_000
+_LEAST_CHARACTERS = 200
+"""What even an empty script counts for."""
+_Answer = dict[str, Any]
 
 
 class Needs(NamedTuple):
@@ -47,6 +53,22 @@ class Compiler:
         """Runs none of it."""
         return self._reading(source, as_module).compiled
 
+    def compile_ahead(self, scripts: Iterable[tuple[str, bool]]) -> None:
+        """Each source with its `as_module`. Loading the compiler takes far longer than a usual script does.
+
+        A mistake is left for `compile` to raise.
+        """
+        with self._lock:
+            wanted = [each for each in dict.fromkeys(scripts) if each not in self._recent]
+        # A few may all be classic, and need no compiler.
+        for batch in _batches(wanted) if len(wanted) > _FEW else ():
+            answers = self._transform(*({"source": source, "as_module": is_one} for source, is_one in batch))
+            for (source, as_module), answer in zip(batch, answers, strict=True):
+                if "error" not in answer:
+                    with suppress(ScriptSyntaxError):
+                        classic_error = None if answer["compiled"] else self._syntax_error(source)
+                        self._kept(self._judged(source, as_module, classic_error, answer), as_module)
+
     def suffix_for(self, source: str, *, as_module: bool = False) -> Literal[".js", ".ts"]:
         return ".ts" if self._reading(source, as_module).has_types else ".js"
 
@@ -66,7 +88,7 @@ class Compiler:
 
     def without_types(self, source: str) -> str:
         """For a model's code, which no V8 with compilers may even parse. To the compiler it is only text."""
-        answer = self._transform(source, False, only_types=True)
+        (answer,) = self._transform({"source": source, "only_types": True})
         if error := answer.get("error"):
             raise ScriptSyntaxError(error["message"], error.get("line"))
         return answer.get("code") or source
@@ -82,17 +104,22 @@ class Compiler:
     def _reading(self, source: str, as_module: bool) -> _Reading:
         with self._lock:
             reading = self._recent.get((source, as_module))
-        if reading is None:
-            reading = self._read(source, as_module)
-            with self._lock:
-                self._recent[source, as_module] = reading
-        return reading
-
-    def _read(self, source: str, as_module: bool) -> _Reading:
+        if reading is not None:
+            return reading
         classic_error = self._syntax_error(source)
         if not (classic_error or as_module or MAY_BE_MODERN.search(source)):
-            return _Reading(Compiled(source))
-        answer = self._transform(source, as_module)
+            return self._kept(_Reading(Compiled(source)), as_module)
+        (answer,) = self._transform({"source": source, "as_module": as_module})
+        return self._kept(self._judged(source, as_module, classic_error, answer), as_module)
+
+    def _kept(self, reading: _Reading, as_module: bool) -> _Reading:
+        with self._lock:
+            self._recent[reading.compiled.source, as_module] = reading
+        return reading
+
+    def _judged(
+        self, source: str, as_module: bool, classic_error: ScriptSyntaxError | None, answer: _Answer
+    ) -> _Reading:
         if error := answer.get("error"):
             if not (classic_error or as_module):
                 return _Reading(Compiled(source))
@@ -117,13 +144,14 @@ class Compiler:
             raise ToolhostError(f"The script could not be checked: {failure.message}")
         return None
 
-    def _transform(self, source: str, as_module: bool, *, only_types: bool = False) -> dict[str, Any]:
-        params = json.dumps({"source": source, "as_module": as_module, "only_types": only_types})
+    def _transform(self, *requests: dict[str, object]) -> list[_Answer]:
+        params = json.dumps({"requests": requests})
         outcome = self._run(f"var invoke={javascript_of('compiler')}", _COMPILER_HEAP_MB, params_json=params)
         if outcome.failure:
-            return {"error": {"message": f"The script cannot be compiled. {outcome.failure.message}"}}
-        answer: dict[str, Any] = outcome.value
-        return answer
+            message = f"The script cannot be compiled. {outcome.failure.message}"
+            return [{"error": {"message": message}}] * len(requests)
+        answers: list[_Answer] = outcome.value
+        return answers
 
     def _run(self, script: str, heap_mb: int, **details: Any) -> Outcome:
         invocation = Invocation(
@@ -132,3 +160,17 @@ class Compiler:
         # The only host call is the runtime's, for a module of its own.
         (outcome,) = self._sandbox.run(invocation, lambda _load, args: Answer([javascript_of(args[0]), []]))
         return outcome
+
+
+def _batches(scripts: list[tuple[str, bool]]) -> Iterator[list[tuple[str, bool]]]:
+    """Each is no more work than the longest script."""
+    batch: list[tuple[str, bool]] = []
+    size = 0
+    for script in scripts:
+        if batch and size + len(script[0]) > _BATCH_CHARACTERS:
+            yield batch
+            batch, size = [], 0
+        batch.append(script)
+        size += len(script[0]) + _LEAST_CHARACTERS
+    if batch:
+        yield batch

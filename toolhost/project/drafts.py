@@ -1,6 +1,6 @@
 """Checks, replays and runs a folder's code on a site that does not hold it."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 
@@ -10,7 +10,7 @@ from toolhost.host import Toolhost, as_context
 from toolhost.modules.libraries import module_of
 from toolhost.modules.program import Module
 from toolhost.project.inventory import portable_test
-from toolhost.project.items import LibraryItem, ToolItem, ToolTestItem
+from toolhost.project.items import AnyItem, LibraryItem, ToolItem, ToolTestItem
 from toolhost.project.messages import Checked, Drafts, Trial, Tried
 from toolhost.tools.replay.replays import recording_of
 from toolhost.tools.run import RunOptions
@@ -29,7 +29,8 @@ class Bench:
 
     def problems(self, items: Iterable[LibraryItem | ToolItem]) -> Iterator[Checked]:
         """Those that could not be saved."""
-        modules = self._host.modules
+        modules, items = self._host.modules, list(items)
+        compile_ahead(self._host, items)
         for item in items:
             try:
                 if isinstance(item, LibraryItem):
@@ -44,10 +45,11 @@ class Bench:
         return Tool(item.spec, tool_id, find_module=self.find)
 
     def replay(self, tool: ToolItem, item: ToolTestItem) -> Checked:
+        """Of a tool that has no problem."""
         expected = item.test.as_run(tool.spec.tool_name)
-        return Checked(
-            key=item.key, replayed=self._host.replays.run(expected, self.tool(tool), source="test")
-        )
+        # Or each run would first try a module as a classic script.
+        draft = replace(self.tool(tool), compiled=self._host.modules.compiler.compile(tool.spec.script))
+        return Checked(key=item.key, replayed=self._host.replays.run(expected, draft, source="test"))
 
     def _find(self, specifier: str) -> Module:
         if (item := self._libraries.get(specifier)) is None:
@@ -104,6 +106,11 @@ def try_out(host: Toolhost, caller: Caller, trial: Trial) -> Tried:
     with invalid_input("The test"):
         name = trial.test_name.strip() or free_name(recording_of(run), ())
         return Tried(run=run, test=portable_test(host, name, run))
+
+
+def compile_ahead(host: Toolhost, items: Sequence[AnyItem]) -> None:
+    code = (item for item in items if isinstance(item, LibraryItem | ToolItem))
+    host.modules.compiler.compile_ahead((item.spec.script, isinstance(item, LibraryItem)) for item in code)
 
 
 def _check_suffix(host: Toolhost, item: LibraryItem | ToolItem) -> None:

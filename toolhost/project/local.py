@@ -11,7 +11,7 @@ from toolhost.admin.audit import require_admin
 from toolhost.errors import OutdatedError, ScriptSyntaxError
 from toolhost.host import Toolhost
 from toolhost.personas.testing.comparison import Report, finished
-from toolhost.project.drafts import Bench, try_out
+from toolhost.project.drafts import Bench, compile_ahead, try_out
 from toolhost.project.inventory import Inventory
 from toolhost.project.items import AnyItem, LibraryItem, ToolItem, readable
 from toolhost.project.messages import (
@@ -48,8 +48,9 @@ class LocalSite:
         for key in wanted.keys:
             if (item := inventory.get(key)) is None:
                 raise OutdatedError(f"{readable(key)} is no longer on the site. Try again.")
-            items.append(self._with_suffix(item))
-        return Items(items=items)
+            items.append(item)
+        compile_ahead(self._host, items)
+        return Items(items=[self._with_suffix(item) for item in items])
 
     def note_pull(self, pulled: Pulled) -> None:
         note = f"{counted(len(pulled.digests), 'item')}."
