@@ -1,4 +1,4 @@
-"""A tool with packages is loaded in the waiting isolate, and nothing in it can tell."""
+"""A tool with packages or long libraries is loaded in the waiting isolate, and nothing in it can tell."""
 
 import time
 from pathlib import Path
@@ -6,6 +6,7 @@ from pathlib import Path
 import psutil
 import pytest
 
+from tests.support.libraries import add
 from tests.support.scripts import store
 from tests.support.waiting import wait_until
 from toolhost import Context, Toolhost
@@ -50,8 +51,10 @@ def not_gone(look):
         return False
 
 
-def test_the_script_is_loaded_before_its_run_and_the_run_pays_for_it(host):
-    store(host, f"{IMPORT}let sum = 0; for (let i = 0; i < 2e8; i++) sum ^= i; export default () => 1")
+@pytest.mark.parametrize("imports", [IMPORT, "import 'lib/long';"])
+def test_the_script_is_loaded_before_its_run_and_the_run_pays_for_it(host, imports):
+    add(host, "long", f"export const text = '{'x' * 40_000}'")
+    store(host, f"{imports}let sum = 0; for (let i = 0; i < 2e8; i++) sum ^= i; export default () => 1")
     first = host.run("probe")
     worker = worker_of(host)
     wait_until(lambda: sum(worker.cpu_times()[:2]) * 1000 > first.usage.cpu_ms * 1.2)

@@ -12,6 +12,7 @@ from toolhost.errors import NotFoundError, ScriptSyntaxError
 
 MAX_SCRIPT_CHARACTERS = 100_000
 """Of a tool or a library. What it imports does not count."""
+_SLOW_TO_LOAD_BYTES = 30_000
 LIBRARY_PREFIX = "lib/"
 NODE_PREFIX = "node:"
 TYPESCRIPT_SUFFIXES = (".ts", ".mts")
@@ -118,6 +119,11 @@ class Program:
     @property
     def size(self) -> int:
         return len(self.script) + sum(map(len, self.before))
+
+    @cached_property
+    def is_slow_to_load(self) -> bool:
+        """Enough to be worth a worker of its own, which takes 10 ms to start."""
+        return self.has_packages or sum(map(len, self.before)) > _SLOW_TO_LOAD_BYTES
 
     @cached_property
     def authored(self) -> str:

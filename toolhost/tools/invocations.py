@@ -71,8 +71,8 @@ def invocation_for(
     integers = ("integers",) if _LONG_INTEGER.search(arguments_json) else ()
     parsing = ("parsing",) if mentions("JSON") and (mentions("http") or mentions("fetch")) else ()
     is_recorded = options.test or options.replay is not None
-    clock = ("clock",) if is_recorded or program.has_packages else ()
-    tenant = _tenant(tool, program)
+    clock = ("clock",) if is_recorded or program.is_slow_to_load else ()
+    is_stored = tool.id is not None and tool.for_code is None
     return plain_invocation(
         program.script,
         limits,
@@ -83,10 +83,10 @@ def invocation_for(
         preload=intl + integers + parsing + clock,
         nested=options.turn.depth > 0 or options.nesting is not None,
         measure_heap=options.test,
-        before=(bindings_script(), *program.before) if program.has_packages else program.before,
-        tenant=tenant,
+        before=(bindings_script(), *program.before) if program.is_slow_to_load else program.before,
+        tenant=_tenant(tool, program),
         # A test is of a draft as often as not, which will not run again.
-        loads_ahead=program.has_packages and not is_recorded and tenant not in (SINGLE_USE, UNTRUSTED),
+        loads_ahead=program.is_slow_to_load and not is_recorded and is_stored,
     )
 
 
