@@ -13,6 +13,8 @@ _STANDARD = {
     *("base64", "blobs", "buffer", "clone", "console", "dom", "encoding", "events"),
     *("fetch", "pattern", "scope", "streams", "subtle", "timers", "url"),
 }
+# Standard, but with options of our own.
+_EXTENDED = {"fetch", "RequestInit"}
 
 _INTRODUCTION = """\
 <!-- Generated from sandbox_js/typings by `python -m scripts.script_reference`. Edit the typings. -->
@@ -20,7 +22,24 @@ _INTRODUCTION = """\
 # Script reference
 
 These are toolhost's own globals. The editor shows the same help, with an example for each member.
-A call that fails throws an `Error` with a [`code`](../sandbox.md#errors), unless its entry says otherwise."""
+Options and results are described under [Types](#types). A call that fails throws an `Error` with a
+[`code`](../sandbox.md#errors), unless its entry says otherwise."""
+
+# The page that has a global's rules and limits.
+_GUIDES = {
+    "chain": "personas.md#a-turn",
+    "discourse": "forum.md",
+    "fetch": "http.md#fetch",
+    "http": "http.md",
+    "index": "documents.md",
+    "llm": "models.md#in-a-script",
+    "secrets": "secrets.md",
+    "sql": "connections.md#sql",
+    "storage": "storage.md",
+    "tools": "many-tools.md",
+    "upload": "storage.md#uploads",
+    "vars": "secrets.md#variables",
+}
 
 _WEB_APIS = """\
 ## Web APIs
@@ -30,7 +49,11 @@ A script also has the standard [web APIs](../web-platform.md). The most used hav
 
 def reference() -> str:
     declarations = typings()
-    standard = [one for one in declarations if one.file.removesuffix(".d.ts") in _STANDARD]
+    standard = [
+        one
+        for one in declarations
+        if one.file.removesuffix(".d.ts") in _STANDARD and one.name not in _EXTENDED
+    ]
     own = [one for one in declarations if one not in standard]
     globals_ = sorted((one for one in own if one.keyword in ("const", "function")), key=lambda one: one.name)
     parts = [
@@ -48,7 +71,8 @@ def reference() -> str:
 
 def _global(declared: Declaration) -> list[str]:
     usage = _code(declared) if declared.keyword == "function" else _entries(declared.members)
-    return [f"## {declared.name}", f"```js\n{declared.example}\n```", declared.help, usage]
+    guide = f" See its [rules and limits](../{_GUIDES[declared.name]})." if declared.name in _GUIDES else ""
+    return [f"## {declared.name}", f"```js\n{declared.example}\n```", declared.help + guide, usage]
 
 
 def _interface(shape: Declaration) -> list[str]:

@@ -1,7 +1,7 @@
 interface AgentUpdates {
-  /** A blank one is passed over. */
+  /** A blank text is ignored. */
   system_prompt?: string;
-  /** A blank one is passed over. */
+  /** A blank text is ignored. */
   description?: string;
   /** From 0 to 2. */
   temperature?: number | null;

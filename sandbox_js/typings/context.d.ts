@@ -1,5 +1,5 @@
 /**
- * Who asks, and where. Every key is present, and null when unset.
+ * Who asks, and where. Each of these keys is always present, and a caller may add others.
  * @example const greeting = `Hello, ${context.username ?? "visitor"}`;
  */
 declare const context: {

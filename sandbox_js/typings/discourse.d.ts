@@ -199,7 +199,7 @@ interface Discourse {
     instruction?: string;
   };
   /**
-   * Lists the public topics that match a filter. Pages count from 0 and hold 30, or at most 100.
+   * Lists the public topics that match a filter. `page` counts from 0. `limit` is 30 by default, and at most 100.
    * @example const { topics } = discourse.filterTopics({ q: "category:general status:open", limit: 10 });
    */
   filterTopics(options: ForumFindOptions & { q: string; limit?: number; page?: number }): {

@@ -19,7 +19,7 @@ interface RequestInit {
   timeout?: number;
   /** The alias of one of the tool's `connections`. The host adds its credential; the script never sees it. */
   connection?: string;
-  /** These five mean something only in a browser, and change nothing. */
+  /** Ignored, as are `credentials`, `mode`, `keepalive` and `duplex`, which matter only in a browser. */
   cache?: string;
   credentials?: string;
   mode?: string;
@@ -37,7 +37,7 @@ interface ResponseInit {
 }
 
 /**
- * Makes an HTTP request without blocking, so that several can overlap. The rules and the count are those of `http`.
+ * Makes an HTTP request without blocking, so that several can overlap. It counts towards the same limit as `http`.
  * @example const pages = await Promise.all(params.urls.map(async (url) => (await fetch(url)).text()));
  */
 declare function fetch(url: RequestInfo | URL, init?: RequestInit): Promise<Response>;
