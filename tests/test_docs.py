@@ -67,7 +67,7 @@ def commands_in(page):
 
 def unknown_in(words):
     command = root
-    while isinstance(command, click.Group) and words:
+    while isinstance(command, click.Group) and words and not words[0].startswith("-"):
         name, *words = words
         if (command := command.get_command(click.Context(command), name)) is None:
             return [name]
