@@ -7,11 +7,11 @@ from threading import Lock
 from typing import NamedTuple
 
 from sqlalchemy import Connection, bindparam, case, delete, select
-from sqlalchemy.dialects import postgresql, sqlite
 
 from toolhost.db.base import UtcDateTime, now
 from toolhost.db.database import Database
 from toolhost.db.rate_limits import RateWindowRow
+from toolhost.db.upsert import upsert_into
 from toolhost.errors import RateLimitedError
 
 
@@ -29,7 +29,7 @@ class RateLimits:
 
     def __init__(self, database: Database) -> None:
         self._database = database
-        insert = (sqlite.insert if database.is_sqlite else postgresql.insert)(RateWindowRow)
+        insert = upsert_into(database, RateWindowRow)
         ended, new = RateWindowRow.ends_at <= bindparam("now", type_=UtcDateTime), insert.excluded
         self._count = insert.on_conflict_do_update(
             index_elements=[RateWindowRow.bucket],

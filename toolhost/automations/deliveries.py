@@ -5,13 +5,13 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 from sqlalchemy import delete, select, update
-from sqlalchemy.dialects import postgresql, sqlite
 
 from toolhost.automations.events import ForumEvent, OtherEvent
 from toolhost.db.base import now
 from toolhost.db.database import Database
 from toolhost.db.deliveries import DeliveryRow
 from toolhost.db.paging import PAGE_SIZE, Page, page_of
+from toolhost.db.upsert import upsert_into
 from toolhost.text import clip, storable
 
 Outcome = Literal[
@@ -106,7 +106,7 @@ class Deliveries:
             return session.scalar(query.order_by(DeliveryRow.id.desc()).limit(1))
 
     def _add(self, **fields: object) -> None:
-        insert = (sqlite.insert if self._database.is_sqlite else postgresql.insert)(DeliveryRow)
+        insert = upsert_into(self._database, DeliveryRow)
         with self._database.write() as session:
             if added := session.scalar(
                 insert.values(fields).on_conflict_do_nothing().returning(DeliveryRow.id)

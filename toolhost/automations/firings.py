@@ -8,7 +8,6 @@ from uuid import uuid4
 
 from pydantic import BaseModel
 from sqlalchemy import select, update
-from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.orm import Session
 
 from toolhost.accounts.caller import Caller
@@ -22,6 +21,7 @@ from toolhost.context import Context
 from toolhost.db.automations import AutomationRow, FiringRow
 from toolhost.db.base import now
 from toolhost.db.leases import Lease
+from toolhost.db.upsert import upsert_into
 from toolhost.errors import InvalidError, LimitError, NotFoundError
 from toolhost.forum import SYSTEM_READER
 from toolhost.jobs import Handler, Job
@@ -169,7 +169,7 @@ class Firings:
         message: str | None = None,
     ) -> int | None:
         """None if it has fired for that key before."""
-        insert = (sqlite.insert if self._database.is_sqlite else postgresql.insert)(FiringRow)
+        insert = upsert_into(self._database, FiringRow)
         row = insert.values(automation_id=automation_id, key=key, cause=cause, state=state, message=message)
         return session.scalar(row.on_conflict_do_nothing().returning(FiringRow.id))
 

@@ -6,11 +6,11 @@ from datetime import datetime, timedelta
 from threading import Event, Thread
 
 from sqlalchemy import Exists, delete, exists, update
-from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.orm import Mapped, Session, mapped_column
 
 from toolhost.db.base import Base, now
 from toolhost.db.database import Database
+from toolhost.db.upsert import upsert_into
 from toolhost.errors import UnavailableError
 
 LASTS = timedelta(seconds=10)
@@ -32,7 +32,7 @@ class Lease:
         self._name = name
 
     def take(self, session: Session) -> None:
-        insert = (sqlite.insert if self._database.is_sqlite else postgresql.insert)(LeaseRow)
+        insert = upsert_into(self._database, LeaseRow)
         renewed = {"ends_at": now() + LASTS}
         row = insert.values(name=self._name, **renewed)
         session.execute(row.on_conflict_do_update(index_elements=[LeaseRow.name], set_=renewed))

@@ -4,10 +4,10 @@ import json
 from typing import Literal
 
 from sqlalchemy import delete, select
-from sqlalchemy.dialects import postgresql, sqlite
 
 from toolhost.db.database import Database
 from toolhost.db.forum import ForumCustomFieldRow
+from toolhost.db.upsert import upsert_into
 from toolhost.forum.protocol import Forum
 from toolhost.storage.service import Entry
 from toolhost.vault.cipher import Cipher
@@ -36,6 +36,5 @@ class CustomFields:
                 session.execute(delete(ForumCustomFieldRow).filter_by(**field))
                 return
             value = self._cipher.encrypt(entry.content, session)
-            insert = sqlite.insert if self._database.is_sqlite else postgresql.insert
-            new_row = insert(ForumCustomFieldRow).values(**field, value=value)
+            new_row = upsert_into(self._database, ForumCustomFieldRow).values(**field, value=value)
             session.execute(new_row.on_conflict_do_update(index_elements=list(field), set_={"value": value}))

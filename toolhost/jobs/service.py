@@ -5,11 +5,11 @@ from threading import Lock
 from typing import TYPE_CHECKING
 
 from sqlalchemy import delete, event
-from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.orm import Session
 
 from toolhost.db.database import Database
 from toolhost.db.jobs import JobRequestRow
+from toolhost.db.upsert import upsert_into
 from toolhost.errors import UnavailableError
 from toolhost.jobs.handler import Handler
 from toolhost.jobs.heartbeats import Heartbeats
@@ -34,9 +34,10 @@ class Jobs:
         if session is None:
             with self._database.write() as own_session:
                 return self.enqueue(name, key, arguments, own_session)
-        insert = sqlite.insert if self._database.is_sqlite else postgresql.insert
         session.execute(
-            insert(JobRequestRow).values(name=name, key=key, arguments=arguments).on_conflict_do_nothing()
+            upsert_into(self._database, JobRequestRow)
+            .values(name=name, key=key, arguments=arguments)
+            .on_conflict_do_nothing()
         )
         if worker := self._worker:
             # The session may be a savepoint in a larger transaction.

@@ -10,13 +10,13 @@ from functools import cached_property
 
 from pydantic import BaseModel, Field
 from sqlalchemy import ColumnElement, delete, or_, select, true
-from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.orm import Session
 
 from toolhost.db.base import now
 from toolhost.db.database import Database
 from toolhost.db.paging import PAGE_SIZE, Page, integer_cursor
 from toolhost.db.storage import StorageEntryRow, StorageSpaceRow
+from toolhost.db.upsert import upsert_into
 from toolhost.errors import InvalidError, LimitError
 from toolhost.limits import MB
 from toolhost.text import storable
@@ -163,9 +163,10 @@ class Space:
 
     @contextmanager
     def _locked(self) -> Iterator[tuple[Session, StorageSpaceRow]]:
-        insert = sqlite.insert if self._database.is_sqlite else postgresql.insert
         create = (
-            insert(StorageSpaceRow).values(name=self._name, tool_id=self._tool_id).on_conflict_do_nothing()
+            upsert_into(self._database, StorageSpaceRow)
+            .values(name=self._name, tool_id=self._tool_id)
+            .on_conflict_do_nothing()
         )
         with self._database.write(durable=False) as session:
             session.execute(create)

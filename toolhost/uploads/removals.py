@@ -7,13 +7,13 @@ while the file has no record, and a record is added only while nobody holds that
 from collections.abc import Callable, Collection
 
 from sqlalchemy import delete, exists, select
-from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.orm import Session
 
 from toolhost.db.conversations import AttachmentRow
 from toolhost.db.database import Database
 from toolhost.db.leases import Lease
 from toolhost.db.uploads import FileRemovalRow, UploadRow
+from toolhost.db.upsert import upsert_into
 from toolhost.errors import UnavailableError
 from toolhost.uploads.files import FileStore
 
@@ -25,7 +25,7 @@ class Removals:
 
     def note(self, session: Session, sha1s: Collection[str]) -> None:
         """In the transaction that deletes their records, so that a crash leaves no file forgotten."""
-        insert = (sqlite.insert if self._database.is_sqlite else postgresql.insert)(FileRemovalRow)
+        insert = upsert_into(self._database, FileRemovalRow)
         if sha1s:
             session.execute(insert.on_conflict_do_nothing(), [{"sha1": sha1} for sha1 in sha1s])
 

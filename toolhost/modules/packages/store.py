@@ -6,11 +6,11 @@ from threading import Lock
 from cachetools import LRUCache
 from pydantic import Field
 from sqlalchemy import delete, select
-from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.orm import Session
 
 from toolhost.db.database import Database
 from toolhost.db.modules import PackageRow
+from toolhost.db.upsert import upsert_into
 from toolhost.errors import NotFoundError
 from toolhost.modules.packages.bundle import About, Bundle, Code, starter_set
 from toolhost.modules.uses import begin_change
@@ -83,7 +83,7 @@ class Packages:
     def keep_starters(self, session: Session, origins: Collection[str]) -> None:
         """Copies those that a script now imports, or the next toolhost would upgrade them unasked."""
         if names := starter_set().keys() & origins:
-            insert = (sqlite.insert if self._database.is_sqlite else postgresql.insert)(PackageRow)
+            insert = upsert_into(self._database, PackageRow)
             for name in sorted(names - set(session.scalars(select(PackageRow.name)))):
                 session.execute(insert.on_conflict_do_nothing(), [_columns(starter_set()[name])])
 

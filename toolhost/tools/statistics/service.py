@@ -27,13 +27,13 @@ from sqlalchemy import (
     select,
     update,
 )
-from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.orm import Session
 
 from toolhost.db.base import now
 from toolhost.db.database import Database
 from toolhost.db.run_statistics import RunTallyMarkRow, RunTallyRow
 from toolhost.db.runs import RunRow
+from toolhost.db.upsert import upsert_into
 from toolhost.settings import Settings
 from toolhost.tools.run import first_run_id
 from toolhost.tools.run_history import OUTCOMES, SOURCES, RunFilter
@@ -81,7 +81,6 @@ class RunStatistics:
         self._clock = clock
         self._settling = timedelta(seconds=settings.limits.wall_seconds + settings.busy_seconds) + GRACE
         self._retention_seconds = settings.retention_days * DAY
-        self._insert = sqlite.insert if database.is_sqlite else postgresql.insert
 
     def of(self, tool_id: int | None, window: Window = "day") -> Statistics:
         """None is all tools together."""
@@ -157,7 +156,9 @@ class RunStatistics:
         tallies = _tallies_of(runs, moment.timestamp())
 
         with self._database.write() as session:
-            session.execute(self._insert(RunTallyMarkRow).values(id=1, through="").on_conflict_do_nothing())
+            session.execute(
+                upsert_into(self._database, RunTallyMarkRow).values(id=1, through="").on_conflict_do_nothing()
+            )
             move = update(RunTallyMarkRow).values(through=runs[-1].id if is_full else max(through, settled))
             if not session.connection().execute(move.filter_by(through=through)).rowcount:
                 return True  # Another node counted these runs first.
@@ -173,7 +174,7 @@ class RunStatistics:
         for row in connection.execute(select(RunTallyRow).where(_among(tallies))):
             if tally := tallies.get((row.seconds, row.start, row.tool_id)):
                 tally.add(Tally.from_json(row.tally))
-        insert, key = self._insert(RunTallyRow), ("seconds", "start", "tool_id")
+        insert, key = upsert_into(self._database, RunTallyRow), ("seconds", "start", "tool_id")
         connection.execute(
             insert.on_conflict_do_update(index_elements=key, set_={"tally": insert.excluded.tally}),
             [dict(zip(key, each, strict=True), tally=tally.as_json()) for each, tally in tallies.items()],
