@@ -5,7 +5,6 @@ from toolhost.admin.audit import Fields, audited, require_admin
 from toolhost.admin.tools import script_summary
 from toolhost.host import Toolhost
 from toolhost.modules.libraries import Library, LibrarySpec
-from toolhost.text import counted
 from toolhost.tools.impact import BreaksToolsError, Impact, impact_of
 
 
@@ -38,7 +37,7 @@ def save(
         impact = impact_of(spec.specifier, find, modules, host.tools, host.tests)
     if impact.breaks and not force:
         raise BreaksToolsError(f"this change to {spec.specifier}", impact)
-    note = f"Saved despite {counted(len(impact.breaks), 'failing test')}." if impact.breaks else ""
+    note = impact.audit_note
     saved = store(host, caller, spec, library_id=library_id, base_version=base_version, note=note)
     return SavedLibrary(**dict(saved), impact=impact)
 

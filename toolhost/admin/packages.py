@@ -14,7 +14,6 @@ from toolhost.modules.packages.bundle import About, Bundle
 from toolhost.modules.packages.names import Wanted, satisfies
 from toolhost.modules.packages.store import Package
 from toolhost.modules.uses import begin_change, refuse_if_used
-from toolhost.text import counted
 from toolhost.tools.impact import BreaksToolsError, Impact, impact_of
 
 MAX_AT_ONCE = 50
@@ -38,8 +37,9 @@ class PackageChange(BaseModel):
             else f"Moved {name} from {self.previous} to {version}"
         )
         failing = f" Now failing: {', '.join(map(str, self.impact.breaks))}." if self.impact.breaks else ""
-        replayed = f"{counted(self.impact.tests, 'test')} of {counted(len(self.impact.tools), 'tool')}"
-        return f"{what}, after replaying {replayed}.{failing}" if self.impact.tools else f"{what}."
+        return (
+            f"{what}, after replaying {self.impact.replayed}.{failing}" if self.impact.tools else f"{what}."
+        )
 
 
 def add(
@@ -125,7 +125,7 @@ def save(
         for name in bundles:
             old, impact = current.get(name), impacts.get(name, Impact())
             was = _fields(old) if old and (old.stored or name in impacts) else {}
-            note = f"Saved despite {counted(len(impact.breaks), 'failing test')}." if impact.breaks else ""
+            note = impact.audit_note
             audit.change("package.upgrade" if was else "package.add", name, was, _fields(after[name]), note)
             changes.append(
                 PackageChange(

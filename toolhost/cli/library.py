@@ -16,7 +16,6 @@ from toolhost.errors import NotFoundError
 from toolhost.host import Toolhost
 from toolhost.modules.libraries import Library, LibrarySpec
 from toolhost.modules.program import LIBRARY_PREFIX
-from toolhost.text import counted
 from toolhost.tools.script_file import read_script
 from toolhost.validation import invalid_input
 
@@ -158,5 +157,5 @@ def _report(save: Callable[[], SavedLibrary], before: Library | None, as_json: b
         say(f"Unchanged: {name} (version {saved.version})")
     else:
         print_breaks(impact)
-        replayed = f" Replayed {counted(impact.tests, 'test')} of {counted(len(impact.tools), 'tool')}."
+        replayed = f" Replayed {impact.replayed}."
         say(f"Saved {name} as version {saved.version}.{replayed if impact.tools else ''}")

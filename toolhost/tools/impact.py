@@ -29,6 +29,14 @@ class Impact(BaseModel):
     tests: int = Field(default=0, description="How many of their tests were replayed.")
     breaks: list[Break] = []
 
+    @property
+    def replayed(self) -> str:
+        return f"{counted(self.tests, 'test')} of {counted(len(self.tools), 'tool')}"
+
+    @property
+    def audit_note(self) -> str:
+        return f"Saved despite {counted(len(self.breaks), 'failing test')}." if self.breaks else ""
+
 
 class BreaksToolsError(ConflictError):
     code = "breaks_tools"
