@@ -65,7 +65,7 @@ def test_a_session_ends_with_what_admitted_it(host, app, forum, ending):
     {
         "rule": lambda: services.groups.delete(1),
         "provider": lambda: services.providers.update(1, SPEC.model_copy(update={"enabled": False})),
-        "forum": services.forums.disconnect,
+        "forum": lambda: services.site.set_live_forum(None),
         "unlinked": lambda: members.unlink(host, CLI, 1),
     }[ending]()
     assert person_of(client) is None
