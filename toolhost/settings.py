@@ -69,6 +69,7 @@ class Settings(BaseSettings):
     busy_seconds: PositiveFloat = 5
     worker_idle_seconds: PositiveFloat = 30
 
+    processes: PositiveInt = 1
     trusted_proxies: NonNegativeInt = 0
     mcp_origins: Annotated[CommaSeparated, AfterValidator(_origins)] = ()
     mcp_rate_limit: Annotated[int, Field(ge=1, le=10_000_000)] = 300

@@ -9,20 +9,23 @@ from toolhost.host import Toolhost
 @click.option(
     "--port", default=8000, show_default=True, type=click.IntRange(0, 65535), help="0 picks a free one."
 )
-def serve_command(address: str, port: int) -> None:
+@click.option(
+    "--processes",
+    type=click.IntRange(1),
+    help="How many answer requests. Each can use one core. The default is TOOLHOST_PROCESSES, or 1.",
+)
+def serve_command(address: str, port: int, processes: int | None) -> None:
     """Serve the admin panel, REST, MCP and chat on one port."""
-    from toolhost.web.server.serving import serve
+    from toolhost.web.server.supervisor import serve
 
-    # Before the server's own process starts, where a wrong setting or key would be a traceback.
-    with Toolhost() as host:
+    # Once, before the server's processes start: this migrates, makes the key and finds a wrong setting.
+    with Toolhost(processes=processes) as host:
         host.services.cipher.verify()
         _ = host.services.egress, host.services.uploads
     serve(host.settings, address, port, _announce)
 
 
-def _announce(host: Toolhost, url: str) -> None:
-    from toolhost.web.panel import first_admin_path
-
+def _announce(url: str, welcome_link: str | None) -> None:
     say(f"toolhost is serving on {url}")
-    if path := first_admin_path(host):
-        say(f"Create the first admin with this one-time link: {host.settings.public_url}{path}")
+    if welcome_link:
+        say(f"Create the first admin with this one-time link: {welcome_link}")

@@ -15,10 +15,12 @@ START_WAIT_SECONDS = 10
 
 
 class Background:
-    def __init__(self, host: Toolhost) -> None:
+    def __init__(self, host: Toolhost, *, catches_up: bool) -> None:
+        """If it `catches_up`, it takes up the indexing that a crash or a restore left half done."""
         self.problem: str | None = "starting"
         """Why the jobs are not being worked, in words that anyone may read."""
         self._host = host
+        self._catches_up = catches_up
         self._has_worker = False
         self._closed = Event()
         self._thread = Thread(target=self._start_until_it_works, name="toolhost-start", daemon=True)
@@ -55,5 +57,5 @@ class Background:
             self._has_worker = True
         if self._closed.is_set():
             services.jobs.close(host.settings.limits.wall_seconds)
-        else:
+        elif self._catches_up:
             services.index.refresh_all()

@@ -2,15 +2,16 @@
 
 import shutil
 import time
+from collections.abc import Callable
 from pathlib import Path
 
-from prometheus_client import CollectorRegistry, ProcessCollector, disable_created_metrics, generate_latest
+from prometheus_client import CollectorRegistry, Metric, ProcessCollector, disable_created_metrics
 
 from toolhost.errors import SecretError, UnavailableError
 from toolhost.host import Toolhost
 from toolhost.limits import MB
 from toolhost.operations.background import Background
-from toolhost.operations.gauges import Gauges
+from toolhost.operations.gauges import ProcessGauges, site_gauges
 from toolhost.operations.run_reports import RunReports
 
 LEAST_FREE_BYTES = 4 * MB
@@ -18,12 +19,20 @@ LEAST_FREE_BYTES = 4 * MB
 
 
 class Node:
-    def __init__(self, host: Toolhost) -> None:
+    def __init__(
+        self,
+        host: Toolhost,
+        total_metrics: Callable[[], list[Metric]] | None = None,
+        *,
+        catches_up: bool = True,
+    ) -> None:
+        """`total_metrics` adds up the `own_metrics` of the server's processes. One of them `catches_up`."""
         self.host = host
-        self.background = Background(host)
+        self.background = Background(host, catches_up=catches_up)
+        self._total_metrics = total_metrics or self.own_metrics
         disable_created_metrics()  # type: ignore[no-untyped-call]
         self._registry = CollectorRegistry()
-        self._registry.register(Gauges(host, self.checks))
+        self._registry.register(ProcessGauges(host))
         ProcessCollector(registry=self._registry)
         self._reports = RunReports(host.runs, self._registry)
 
@@ -53,9 +62,13 @@ class Node:
             return "cannot be used"
         return "is full" if is_full else "ok"
 
-    def metrics(self) -> bytes:
+    def own_metrics(self) -> list[Metric]:
         self._reports.catch_up()
-        return generate_latest(self._registry)
+        return list(self._registry.collect())
+
+    def collect(self) -> list[Metric]:
+        """All that Prometheus is told."""
+        return [*self._total_metrics(), *site_gauges(self.host.services, self.checks())]
 
     def close(self) -> None:
         """Waits for the runs in flight, also those of jobs and of clients that have left."""

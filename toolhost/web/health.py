@@ -3,7 +3,7 @@
 import hmac
 
 from flask import Blueprint, Response, request
-from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 
 from toolhost.operations.node import Node
 from toolhost.web.endpoints.access import admit
@@ -32,6 +32,6 @@ def health_blueprint(node: Node | None) -> Blueprint:
         given = request.headers.get("Authorization", "").partition(" ")[2]
         if not (key and hmac.compare_digest(given.encode(), key.get_secret_value().encode())):
             admit("admin")
-        return Response(node.metrics(), content_type=CONTENT_TYPE_PLAIN_0_0_4)
+        return Response(generate_latest(node), content_type=CONTENT_TYPE_PLAIN_0_0_4)
 
     return blueprint

@@ -21,7 +21,7 @@ from tests.support.scripts import cli
 from tests.support.server import Server
 from tests.support.waiting import wait_until
 from toolhost.errors import UnavailableError
-from toolhost.web.server.serving import reserved_endpoint
+from toolhost.web.server.endpoint import reserved_endpoint
 
 pytestmark = pytest.mark.slow
 
@@ -81,15 +81,14 @@ def test_stopping_finishes_a_run_and_does_not_wait_for_idle_connections(host, ga
 
 @pytest.mark.skipif(sys.platform != "linux", reason="tgkill is Linux's")
 @pytest.mark.parametrize("receiver", ["supervisor", "child"])
-def test_a_sigterm_that_leaves_the_main_thread_asleep_stops_the_server(home, receiver):
+def test_a_sigterm_that_leaves_the_main_thread_asleep_stops_the_process(home, receiver):
     with Server() as server:
         process = psutil.Process(server.process.pid)
         if receiver == "child":
             (process,) = [it for it in process.children() if "--multiprocessing-fork" in it.cmdline()]
         oldest_other = min(thread.id for thread in process.threads() if thread.id != process.pid)
         assert ctypes.CDLL(None).tgkill(process.pid, oldest_other, signal.SIGTERM) == 0
-        server.process.wait(40)
-        assert refuses_connections(server)
+        wait_until(lambda: not is_running(process), 60)
 
 
 def test_stopping_finishes_a_chat_which_holds_no_worker(host):
@@ -162,7 +161,7 @@ def test_a_wrong_setting_keeps_the_server_from_starting(host, monkeypatch, name,
 
 def test_a_port_is_taken_from_the_start_and_free_again_right_after_a_stop(home):
     with reserved_endpoint("127.0.0.1", 0) as endpoint, pytest.raises(UnavailableError, match="in use"):
-        reserved_endpoint(*endpoint).__enter__()
+        reserved_endpoint(endpoint.address, endpoint.port).__enter__()
 
     with Server() as server, server.client() as client:
         client.get("/healthz")

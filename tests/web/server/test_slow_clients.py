@@ -9,8 +9,7 @@ from tests.support.api import ECHO, new_key
 from tests.support.scripts import output_of, store
 from tests.support.server import Server
 from tests.support.waiting import wait_until
-from toolhost.web.server.serving import SPARE_THREADS
-from toolhost.web.server.slow_clients import MAX_UNTIMED_READS
+from toolhost.web.server.process import SPARE_THREADS
 
 pytestmark = pytest.mark.slow
 
@@ -45,34 +44,22 @@ def test_slow_and_broken_clients_cost_nothing_lasting(host):
 
         half_a_body = "Content-Length: 100\r\n\r\nRefunds take"
         send("PUT /api/v1/tools/probe/documents/cut.txt", half_a_body).shutdown(socket.SHUT_WR)
+        one_chunk = "Transfer-Encoding: chunked\r\n\r\n4\r\nRefu\r\n"
+        send("PUT /api/v1/tools/probe/documents/chunks.txt", one_chunk).shutdown(socket.SHUT_WR)
         half_a_head = send("GET /healthz")
         never_reads = send(f"GET {big}", "\r\n")
-        stalled = [send("POST /api/v1/tools/probe/run", half_a_body) for _ in range(2 * SPARE_THREADS)]
+        bodies = (half_a_body, "Content-Length: 1000000\r\n\r\n{") * (SPARE_THREADS + 10)
+        stalled = [send("POST /api/v1/tools/probe/run", body) for body in bodies]
 
         assert client.post("/api/v1/tools/probe/run").status_code == 200
         assert all_of(half_a_head) == b""
         assert host.services.index.list(tool.id).items == []
 
-        def refused():
-            return [each for each in stalled if is_readable(each)]
-
-        wait_until(lambda: len(refused()) >= len(stalled) - MAX_UNTIMED_READS)
-        assert b"HTTP/1.1 408" in {all_of(each)[:12] for each in refused()}
+        assert {all_of(each)[:12] for each in stalled} == {b"HTTP/1.1 408"}
 
         if sys.platform == "linux":
             wait_until(lambda: never_reads.getsockname() not in peers_of(server))
             assert 0 < len(all_of(never_reads)) < 15e6
-
-
-def is_readable(connection):
-    connection.setblocking(False)
-    try:
-        connection.recv(1, socket.MSG_PEEK)
-        return True
-    except BlockingIOError:
-        return False
-    finally:
-        connection.settimeout(60)
 
 
 def peers_of(server):
