@@ -19,7 +19,7 @@ def test_a_webhook_delivered_to_two_nodes_ends_as_exactly_one_reply_and_one_run(
     model.will("Hello.", "Hello again.")
     automation = automate(host)
     delivery = post_delivery(site.stand_in, site.reply(site.alice, site.public, "@helper hello").id)
-    with Server() as one, Server() as other, one.client() as first, other.client() as second:
+    with Server(processes=2) as one, Server() as other, one.client() as first, other.client() as second:
         assert [delivery.send(client).json() for client in (first, second, first)] == [{"jobs": 2}] * 3
         wait_until(lambda: site.answers(site.public) and firings(host, automation)[0].state == "ok", 90)
         delivery.send(second)

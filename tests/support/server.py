@@ -11,6 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import httpx
+import psutil
 
 START_SECONDS = 120
 STOP_SECONDS = 30
@@ -57,6 +58,15 @@ class Server:
     def output(self):
         """All that it has printed so far."""
         return self._log.read_text()
+
+    @property
+    def children(self):
+        """The processes that answer requests."""
+        found = []
+        for child in psutil.Process(self.process.pid).children():
+            with suppress(psutil.NoSuchProcess):
+                found += [child] * ("--multiprocessing-fork" in child.cmdline())
+        return found
 
     def client(self, key=None):
         """An httpx client for this server. The caller closes it."""

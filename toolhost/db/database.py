@@ -44,7 +44,11 @@ class Database:
     def __init__(self, settings: Settings) -> None:
         self.url = _url(settings)
         self.is_sqlite = self.url.get_backend_name() == "sqlite"
-        self.engine = _sqlite_engine(self.url, "FULL") if self.is_sqlite else _postgresql_engine(self.url)
+        self.engine = (
+            _sqlite_engine(self.url, "FULL")
+            if self.is_sqlite
+            else _postgresql_engine(self.url, settings.processes)
+        )
         self._unsynced = _sqlite_engine(self.url, "NORMAL") if self.is_sqlite else self.engine
         self._autocommit = self.engine.execution_options(isolation_level="AUTOCOMMIT")
         # Apart, or a read would queue behind a write that waits for SQLite's lock.
@@ -245,8 +249,10 @@ def _sqlite_engine(url: URL, synchronous: Literal["FULL", "NORMAL"]) -> Engine:
     return engine
 
 
-def _postgresql_engine(url: URL) -> Engine:
-    return _engine(url, pool_size=10, max_overflow=20, pool_pre_ping=True)
+def _postgresql_engine(url: URL, processes: int) -> Engine:
+    """A server's processes share 30 connections, as PostgreSQL allows only 100 by default."""
+    kept, more = max(4, 10 // processes), max(6, 20 // processes)
+    return _engine(url, pool_size=kept, max_overflow=more, pool_pre_ping=True)
 
 
 def _engine(url: URL, **options: object) -> Engine:

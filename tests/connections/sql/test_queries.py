@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from tests.support.waiting import wait_until
+from toolhost import Toolhost
 from toolhost.connections.sql import pool
 from toolhost.errors import BusyError
 
@@ -218,6 +219,20 @@ def test_the_pool_is_bounded_replaces_the_dead_and_closes_the_idle(sqlite, monke
     with sql.opened(sqlite.connection, 1) as second:
         assert second.is_alive
     wait_until(lambda: not second.is_alive)
+
+
+def test_the_processes_of_a_server_share_the_pools_size(sqlite):
+    sqlite.set(pool_size=2)
+    with Toolhost(processes=2) as one, Toolhost(processes=2) as other:
+
+        def opened(host, seconds):
+            return host.services.connections.sql.opened(sqlite.connection, seconds)
+
+        with opened(one, 1):
+            with opened(other, 1), pytest.raises(BusyError, match="2 queries at once"), opened(other, 0):
+                pass
+            with opened(other, 0) as worker:
+                assert worker.is_alive
 
 
 def test_a_replay_needs_no_database(sqlite):

@@ -85,7 +85,7 @@ def test_a_sigterm_that_leaves_the_main_thread_asleep_stops_the_process(home, re
     with Server() as server:
         process = psutil.Process(server.process.pid)
         if receiver == "child":
-            (process,) = [it for it in process.children() if "--multiprocessing-fork" in it.cmdline()]
+            (process,) = server.children
         oldest_other = min(thread.id for thread in process.threads() if thread.id != process.pid)
         assert ctypes.CDLL(None).tgkill(process.pid, oldest_other, signal.SIGTERM) == 0
         wait_until(lambda: not is_running(process), 60)

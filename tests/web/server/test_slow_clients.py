@@ -2,7 +2,6 @@ import socket
 import sys
 from contextlib import ExitStack, suppress
 
-import psutil
 import pytest
 
 from tests.support.api import ECHO, new_key
@@ -63,5 +62,4 @@ def test_slow_and_broken_clients_cost_nothing_lasting(host):
 
 
 def peers_of(server):
-    children = psutil.Process(server.process.pid).children()
-    return [connection.raddr for child in children for connection in child.net_connections()]
+    return [connection.raddr for child in server.children for connection in child.net_connections()]

@@ -84,6 +84,10 @@ class Worker:
         self._pipe.close()
 
 
+def too_busy(size: int, seconds: float) -> BusyError:
+    return BusyError(f"The connection runs {size} queries at once, and none ended in {seconds:.3g} s.")
+
+
 class Pool:
     def __init__(self) -> None:
         self._idle: list[Worker] = []
@@ -95,9 +99,7 @@ class Pool:
         """At most `size` are out for one key."""
         with self._changed:
             if not self._changed.wait_for(lambda: self._taken[key] < size, seconds):
-                raise BusyError(
-                    f"The connection runs {size} queries at once, and none ended in {seconds:.3g} s."
-                )
+                raise too_busy(size, seconds)
             for worker in reversed(self._idle):
                 if (worker.key, worker.address) == (key, address) and worker.is_alive:
                     self._idle.remove(worker)

@@ -1,5 +1,5 @@
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from itertools import groupby
 
@@ -7,6 +7,7 @@ from toolhost.connections.sql import catalog
 from toolhost.connections.sql.address import address_of
 from toolhost.connections.sql.messages import Backend, Query, Result
 from toolhost.connections.sql.pool import Pool, Worker
+from toolhost.connections.sql.slots import slot_among_processes
 from toolhost.connections.sql.spec import SqlSpec
 from toolhost.connections.store import Connection
 from toolhost.db.database import Database
@@ -39,13 +40,16 @@ class SqlConnections:
         """Waits that long for a turn."""
         spec = sql_spec(connection)
         address = address_of(self._vault.value(spec.secret), self._settings, self._database.url)
-        worker = self._pool.take(
-            connection.id, replace(address, writable=spec.writable), spec.pool_size, seconds
-        )
-        try:
+        with ExitStack() as taken:
+            if self._settings.processes > 1:
+                taken.enter_context(
+                    slot_among_processes(self._settings.home, connection.id, spec.pool_size, seconds)
+                )
+            worker = self._pool.take(
+                connection.id, replace(address, writable=spec.writable), spec.pool_size, seconds
+            )
+            taken.callback(self._pool.give_back, worker)
             yield worker
-        finally:
-            self._pool.give_back(worker)
 
     def tables(self, connection: Connection) -> catalog.Tables:
         found = self._look_up(connection, catalog.COLUMNS)

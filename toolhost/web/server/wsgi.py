@@ -65,6 +65,7 @@ class WsgiServer:
         while not all(body.is_eof() for body in self._in_hand):
             await asyncio.sleep(0.05)
         await self._runner.cleanup()
+        self._threads.shutdown(wait=False)
 
     async def _handle(self, request: web.BaseRequest) -> web.StreamResponse:
         self._in_hand.add(request.content)
@@ -146,6 +147,9 @@ class WsgiServer:
             response: web.StreamResponse = web.Response(status=code, headers=headers, body=content)
         else:
             response = web.StreamResponse(status=code, headers=headers)
+        if transport := request.transport:
+            # aiohttp then waits until the kernel has the last byte, so a stop cannot cut an answer short.
+            transport.set_write_buffer_limits(0)
         if self._is_stopping or not request.content.is_eof():
             response.force_close()
         if isinstance(content, StreamedBody):
