@@ -61,32 +61,35 @@ def test_a_new_site_is_set_up_once_and_no_process_outlives_a_killed_server(tmp_p
 
 
 def test_the_processes_are_one_site_also_when_one_is_replaced(host):
-    store_body(host, "says", "return 1")
+    tool = store_body(host, "says", "return 1")
     key = new_key(host, admin=True).key
-    with Server(processes=2, max_workers=5, client_seconds=60) as server:
-        with client_of_each(server, key) as clients:
-            (doomed, one), (survivor, other) = clients.items()
+    with (
+        Server(processes=2, max_workers=5, client_seconds=60) as server,
+        client_of_each(server, key) as clients,
+    ):
+        (doomed, one), (survivor, other) = clients.items()
 
-            def outputs():
-                return [ok(client.post("/api/v1/tools/says/run"))["output"] for client in (one, other)]
+        def outputs():
+            return [ok(client.post("/api/v1/tools/says/run"))["output"] for client in (one, other)]
 
-            assert outputs() == [1, 1]
-            ok(one.patch("/api/v1/tools/says", json={"script": "function invoke() { return 2 }"}))
-            assert outputs() == [2, 2]
+        assert outputs() == [1, 1]
+        edited = tool.spec.model_dump(mode="json") | {"script": "function invoke() { return 2 }"}
+        ok(one.put("/api/v1/tools/says", json={"spec": edited}))
+        assert outputs() == [2, 2]
 
-            names = ("toolhost_runs_total", "toolhost_run_seconds_count", "toolhost_workers_max")
-            for found in map(metrics, (one, other)):
-                assert [found[name] for name in names] == [4, 4, 5]
-                assert found["process_start_time_seconds"] == pytest.approx(doomed.create_time(), rel=1e-3)
+        names = ("toolhost_runs_total", "toolhost_run_seconds_count", "toolhost_workers_max")
+        for found in map(metrics, (one, other)):
+            assert [found[name] for name in names] == [4, 4, 5]
+            assert found["process_start_time_seconds"] == pytest.approx(doomed.create_time(), rel=1e-3)
 
-            doomed.kill()
-            wait_until(lambda: not is_running(doomed))
-            assert ok(other.post("/api/v1/tools/says/run"))["output"] == 2
-            wait_until(lambda: "is being replaced" in server.output)
-            wait_until(lambda: metrics(other)["toolhost_processes"] == 2, 120)
-            found = metrics(other)
-            assert [found[name] for name in names] == [5, 5, 5]
-            assert survivor in server.children
+        doomed.kill()
+        wait_until(lambda: not is_running(doomed))
+        assert ok(other.post("/api/v1/tools/says/run"))["output"] == 2
+        wait_until(lambda: "is being replaced" in server.output)
+        wait_until(lambda: metrics(other)["toolhost_processes"] == 2, 120)
+        found = metrics(other)
+        assert [found[name] for name in names] == [5, 5, 5]
+        assert survivor in server.children
 
 
 def test_a_rate_limit_counts_the_requests_of_all_processes(host):
