@@ -45,9 +45,12 @@ def to_parts(message: object) -> list[Part]:
 
 def _may_hold_a_blob(text: str) -> bool:
     """A large string covers a whole stretch of half its size, in which no string starts or ends."""
-    bare, stretch = text.replace("\\\\", "  ").replace('\\"', "  "), LARGE_STRING // 2
-    ends = range(stretch, len(bare), stretch)
-    return _BLOB_IN_JSON in text or any(bare.find('"', end - stretch, end) < 0 for end in ends)
+    if "\\" in text:
+        if _BLOB_IN_JSON in text:
+            return True
+        text = text.replace("\\\\", "  ").replace('\\"', "  ")
+    stretch = LARGE_STRING // 2
+    return any(text.find('"', end - stretch, end) < 0 for end in range(stretch, len(text), stretch))
 
 
 def _without_blobs(value: object, blobs: list[Part]) -> object:
@@ -64,7 +67,8 @@ def _without_blobs(value: object, blobs: list[Part]) -> object:
 
 def from_json(text: str, max_nesting: int, blobs: list[Part] | None = None) -> Any:
     """Text comes out well-formed: a lone surrogate becomes U+FFFD."""
-    if "\\ud" in text or "\\uD" in text:
+    # One character is found many times quicker than three.
+    if "\\" in text and ("\\ud" in text or "\\uD" in text):
         text = _ESCAPE.sub(lambda match: "\ufffd" if match[1] else match[0], text)
     try:
         if blobs is not None and (blobs or _BLOB_IN_JSON in text):
