@@ -25,13 +25,13 @@ class Answer(NamedTuple):
         return self.status == 200 and self.body["status"] == "ok"
 
 
-def ask(server, key, method, path, body=None, headers=None):
+def ask(server, key, method, path, body=None, headers=None, root="/api/v1"):
     """One attempt, on a connection of its own. Much lighter than httpx, which would be the load itself."""
     content = body if isinstance(body, bytes | None) else json.dumps(body).encode()
     with closing(HTTPConnection(server.url.removeprefix("http://"), timeout=120)) as connection:
         try:
             sent = {"Authorization": f"Bearer {key}", **(headers or {})}
-            connection.request(method, f"/api/v1{path}", content, sent)
+            connection.request(method, root + path, content, sent)
             response = connection.getresponse()
             return Answer(response.status, json.loads(response.read() or "null"))
         except (ConnectionError, HTTPException):
