@@ -2,10 +2,12 @@
 
 import json
 import time
+from base64 import b64encode
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from tempfile import TemporaryDirectory
+from typing import Any, NamedTuple
 
 import httpx
 
@@ -17,24 +19,63 @@ NAMES = ("Python", "REST", "MCP", "Panel", "CLI")
 Ways = Mapping[str, Callable[[], object]]
 
 
-class Interfaces:
-    def __init__(self, host: Toolhost, api: httpx.Client, panel: httpx.Client) -> None:
-        self._host, self._api, self._panel = host, api, panel
+class Row(NamedTuple):
+    title: str
+    ways: Ways
+    floor: Callable[[], object] | None = None
+    """The same work with no toolhost: a bare call of a Python library."""
 
-    def run(self, tool_name: str, params: dict[str, int]) -> Ways:
+
+class Interfaces:
+    def __init__(self, host: Toolhost, api: httpx.Client, panel: httpx.Client, folder: Path) -> None:
+        self._host, self._api, self._panel = host, api, panel
+        self.folder = folder
+        """For inputs, outside the site's own."""
+
+    def run(self, tool_name: str, params: dict[str, int], output: object, *files: Path) -> Ways:
         tool = self._host.tools.get(tool_name)
-        call = {"name": tool_name, "arguments": params}
-        message = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": call}
-        draft = {"spec": tool.spec.model_dump(mode="json"), "tool_id": tool.id, "real_writes": True}
-        draft["arguments"] = json.dumps(params)
-        path = f"/api/v1/tools/{tool_name}/run"
-        return {
-            "Python": lambda: expect(self._host.run(tool_name, params).error, None),
-            "REST": lambda: expect(_post(self._api, path, {"params": params})["error"], None),
-            "MCP": lambda: expect(_post(self._api, "/mcp", message)["result"]["isError"], False),
-            "Panel": lambda: expect(_post(self._panel, "/admin/tools/run", draft)["error"], None),
-            "CLI": lambda: command(self._host, "run", tool_name, "--params", json.dumps(params)),
+        draft = {
+            "spec": tool.spec.model_dump(mode="json"),
+            "tool_id": tool.id,
+            "real_writes": True,
+            "arguments": json.dumps(params),
+            "connection_bindings": self._host.services.connection_store.bindings(tool.id),
+            "files": [
+                {"filename": file.name, "base64": b64encode(file.read_bytes()).decode()} for file in files
+            ],
         }
+        path = f"/api/v1/tools/{tool_name}/run"
+        words = [
+            "run",
+            tool_name,
+            "--json",
+            "--params",
+            json.dumps(params),
+            *(f"--file={file}" for file in files),
+        ]
+        structured = output if isinstance(output, dict) else {"result": output}
+
+        def check(run: Any) -> None:
+            expect(run["error"] or run["output"], output)
+
+        ways = {
+            "Python": lambda: expect(self._host.run(tool_name, params, files=files), output),
+            # It has the output only as HTML.
+            "Panel": lambda: expect(_post(self._panel, "/admin/tools/run", draft)["error"], None),
+            "CLI": lambda: check(json.loads(command(self._host, *words))),
+        }
+        # These take files only in a conversation.
+        others = {
+            "REST": lambda: check(_post(self._api, path, {"params": params})),
+            "MCP": lambda: expect(self.call_over_mcp(tool_name, params), structured),
+        }
+        return ways if files else ways | others
+
+    def call_over_mcp(self, name: str, arguments: Mapping[str, object], mode: str = "direct") -> Any:
+        call = {"name": name, "arguments": arguments}
+        message = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": call}
+        result = _post(self._api, f"/mcp?mode={mode}", message)["result"]
+        return result.get("structuredContent", result)
 
     def chat(self, persona: str) -> Ways:
         request = {"model": persona, "messages": [{"role": "user", "content": "Hello"}]}
@@ -52,7 +93,7 @@ class Interfaces:
             def work() -> None:
                 add(file := new_file())
                 while (state := index.get(tool_id, file.name).state) == "indexing":
-                    time.sleep(0.02)
+                    time.sleep(0.005)
                 expect(state, "ready")
 
             return work
@@ -80,9 +121,10 @@ def interfaces_of(host: Toolhost) -> Iterator[Interfaces]:
             base_url=f"http://127.0.0.1:{port}", headers=headers, timeout=300, trust_env=False
         ) as api,
         httpx.Client(base_url=api.base_url, timeout=300, trust_env=False) as panel,
+        TemporaryDirectory() as folder,
     ):
         panel.headers["X-CSRFToken"] = sign_in(host, panel)
-        yield Interfaces(host, api, panel)
+        yield Interfaces(host, api, panel, Path(folder))
 
 
 def _post(client: httpx.Client, path: str, body: object) -> Any:

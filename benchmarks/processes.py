@@ -78,10 +78,10 @@ def toolhost_server(host: Toolhost) -> AbstractContextManager[tuple[int, int]]:
     return listening([TOOLHOST, "serve", "--port", "PORT"], **_environment_of(host))
 
 
-def command(host: Toolhost, *arguments: str) -> None:
-    subprocess.run(
+def command(host: Toolhost, *arguments: str) -> bytes:
+    return subprocess.run(
         [TOOLHOST, *arguments], env=os.environ | _environment_of(host), capture_output=True, check=True
-    )
+    ).stdout
 
 
 def _environment_of(host: Toolhost) -> dict[str, str]:
