@@ -3,6 +3,7 @@
 import sys
 
 from mcp.server import MCPServer
+from mcp.types import ToolAnnotations
 
 port, count = map(int, sys.argv[1:])
 server = MCPServer("outside", log_level="ERROR")
@@ -14,5 +15,5 @@ async def add(a: int, b: int, currency: str = "EUR", rounded: bool = False, note
 
 
 for number in range(count):
-    server.add_tool(add, name=f"add_{number}")
+    server.add_tool(add, name=f"add_{number}", annotations=ToolAnnotations(read_only_hint=True))
 server.run("streamable-http", port=port)

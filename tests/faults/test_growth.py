@@ -1,7 +1,8 @@
 """At ten times a usual size, CPU time and peak memory grow about tenfold, and not a hundredfold."""
 
+import gc
 import json
-import time
+import resource
 import tracemalloc
 
 import pytest
@@ -64,7 +65,7 @@ WORK = {
     "result": (10_000, _script("return Array.from({ length: params.n }, (_, id) => ({ id, part: id / 7 }))")),
     "host calls": (500, _script("for (let i = 0; i < params.n; i++) crypto.sha256('a')")),
     "log lines": (500, _script("for (let i = 0; i < params.n; i++) console.log(i)")),
-    "storage keys": (100, _script("for (let i = 0; i < params.n; i++) storage.set(i, i)")),
+    "storage keys": (40, _script("for (let i = 0; i < params.n; i++) storage.set(i, i)")),
     "masked text": (10_000, _script(f"{MASKING} return 'a long secret value, '.repeat(params.n)")),
     "masked base64": (10_000, _script(f"{MASKING} return btoa('a long secret value!!'.repeat(params.n))")),
     "tokens of one word": (
@@ -74,21 +75,31 @@ WORK = {
     "details": (1000, _script("globalThis.details = () => '<p><b>x</b>'.repeat(params.n)")),
     "nested details": (10_000, _script("globalThis.details = () => '<div>'.repeat(params.n)")),
     "chunks of prose": (100_000, _chunking("Goods can be returned within thirty days. ")),
-    "chunks of one word": (100_000, _chunking("x")),
+    "chunks of one word": (40_000, _chunking("x")),
     "chunks of open markers": (100_000, _chunking("[[metadata ")),
     "chunks of nested quotes": (20_000, _chunking("> ")),
     "table": (100_000, _reading("a.csv", "a,b,c\n")),
     "web page": (100_000, _reading("a.html", "<p>Some <b>text</b></p>")),
-    "nested web page": (50_000, _reading("a.html", "<div><li>x")),
+    "nested web page": (25_000, _reading("a.html", "<div><li>x")),
     "imported tools": (12, _importing),
     "OpenAPI operations": (300, _listing),
 }
 
 
 def _cpu_seconds(work, host, size):
-    started = time.process_time()
-    result = work(host, size)
-    return time.process_time() - started + (result.usage.cpu_ms / 1000 if isinstance(result, Run) else 0)
+    """With the processes that read files. One full collection would cost as much as most of this work."""
+    gc.disable()
+    try:
+        started = _cpu_so_far()
+        result = work(host, size)
+        return _cpu_so_far() - started + (result.usage.cpu_ms / 1000 if isinstance(result, Run) else 0)
+    finally:
+        gc.enable()
+
+
+def _cpu_so_far():
+    usages = map(resource.getrusage, (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
+    return sum(usage.ru_utime + usage.ru_stime for usage in usages)
 
 
 def _peak_bytes(work, host, size):

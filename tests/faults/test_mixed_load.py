@@ -123,12 +123,8 @@ def _store_tools(host, api, outside, folder):
 def test_under_mixed_load_with_workers_killed_every_answer_is_true_and_nothing_leaks(
     host, web_server, outside, tmp_path
 ):
-    witness, api, key, chance = (
-        Witness(host, web_server),
-        Api(web_server),
-        new_key(host).key,
-        random.Random(7),
-    )
+    witness, api = Witness(host, web_server), Api(web_server)
+    key, chance = new_key(host).key, random.Random(7)
     healthy = [*_store_tools(host, api, outside, tmp_path), "witnessed", "run_code"]
     runaways = itertools.cycle(RUNAWAYS)
     names = [chance.choice(healthy) if n % 50 else next(runaways) for n in range(WARM_UP + RUNS)]
@@ -229,6 +225,7 @@ def _run_code(server, key, n):
 
 class Held(NamedTuple):
     processes: int
+    """But for workers."""
     descriptors: int
     """But for `connections`."""
     connections: int
@@ -237,8 +234,9 @@ class Held(NamedTuple):
 
 
 def _at_rest(server, *urls):
-    """Once the pool has shrunk. Tools and a model's code each have their spare workers."""
-    wait_until(lambda: len(workers_of(server)) <= 2 * WARM_WORKERS)
+    """Once the pool has shrunk. Tools and a model's code have spare workers, and `packages` has one."""
+    wait_until(lambda: len(workers_of(server)) <= 2 * WARM_WORKERS + 1)
     processes, connections = processes_of(server), connections_to(*urls)
     descriptors = sum(each.descriptors for each in processes) - connections
-    return Held(len(processes), descriptors, connections, round(sum(each.resident_mb for each in processes)))
+    others = sum(each.group in (each.pid, server.process.pid) for each in processes)
+    return Held(others, descriptors, connections, round(sum(each.resident_mb for each in processes)))
