@@ -89,7 +89,6 @@ class Toolhost:
                 idle_seconds=self.settings.worker_idle_seconds,
             )
             opened.callback(self.pool.close)
-            opened.callback(self._stop_turns)
             opened.callback(self.services.stop_jobs)
             self._opened = opened.pop_all()
 
@@ -337,11 +336,6 @@ class Toolhost:
 
     def _reindex(self, session: Session, tool_id: int) -> None:
         self.services.index.refresh_in(session, tool_id)
-
-    def _stop_turns(self) -> None:
-        """While their words can still be saved, and their conversations freed."""
-        if "personas" in vars(self):
-            self.personas.stop_all()
 
     def close(self) -> None:
         self._opened.close()
