@@ -3,6 +3,7 @@
 import asyncio
 import json
 from collections.abc import Callable, Sequence
+from uuid import uuid4
 
 import httpx
 from openai import AsyncOpenAI
@@ -28,7 +29,7 @@ from toolhost.models.spec import ModelSpec
 from toolhost.personas.events import Done
 
 TOOLS = [f"tool_{number}" for number in range(50)]
-SYSTEM_PROMPT, QUESTION, ANSWER = "Help.", "What is 2 and 3?", "Five."
+SYSTEM_PROMPT, ANSWER = "Help.", "Five."
 TURN, BARE, AGENT = "toolhost", "The two requests, through Pydantic AI's model class", "Pydantic AI's Agent"
 
 
@@ -70,8 +71,13 @@ def _store_persona(host: Toolhost, url: str) -> None:
     host.personas.store.save(Persona.model_validate(fields), author="benchmark")
 
 
+def _question() -> str:
+    """Never the same, as toolhost stores no text twice."""
+    return f"What is 2 and 3? It is for order {uuid4()}."
+
+
 def _turn(host: Toolhost) -> str:
-    *_, done = host.stream("Helper", QUESTION)
+    *_, done = host.stream("Helper", _question())
     assert isinstance(done, Done), done
     expect((done.reply.text, [run.output for run in done.reply.tool_executions]), (ANSWER, [TRIVIAL_OUTPUT]))
     return done.reply.conversation_id
@@ -90,7 +96,7 @@ async def _bare_requests(model: OpenAIChatModel, parameters: ModelRequestParamet
                 pass
         return stream.get()
 
-    question = ModelRequest([SystemPromptPart(SYSTEM_PROMPT), UserPromptPart(QUESTION)])
+    question = ModelRequest([SystemPromptPart(SYSTEM_PROMPT), UserPromptPart(_question())])
     calling = await ask([question])
     (call,) = calling.tool_calls
     result = ModelRequest([ToolReturnPart(call.tool_name, json.dumps(TRIVIAL_OUTPUT), call.tool_call_id)])
@@ -108,7 +114,7 @@ async def _add(a: float, b: float) -> dict[str, float]:
 
 
 async def _agent_turn(agent: Agent) -> None:
-    async with agent.run_stream(QUESTION) as run:
+    async with agent.run_stream(_question()) as run:
         text = "".join([piece async for piece in run.stream_text(delta=True, debounce_by=None)])
     parts = (part for message in run.all_messages() for part in message.parts)
     results = [part.content for part in parts if isinstance(part, ToolReturnPart)]

@@ -168,3 +168,18 @@ def test_the_hooks_of_attached_tools_run_and_those_of_only_so_many_tagged_ones(
     assert [re.findall("<(.)>", json.dumps(body)) for body in model.bodies] == [[*"dab"], [*"cdab"]]
     (logged,) = host.services.error_log.list().items
     assert (logged.subject, logged.message.split(" and ")[0]) == ("Helper", f"{hook} was skipped for c")
+
+
+def test_an_edit_of_a_tool_reaches_the_next_turn_and_one_of_its_handed_out_schema_does_not(host, model, shop):
+    store_persona(host, tools=["list_orders"])
+    model.will("Hi.", "Hi.", "Hi.")
+    host.chat("Helper", "Hello")
+    host.tool_specs(["list_orders"])[0]["function"]["parameters"]["properties"].clear()
+    host.chat("Helper", "Hello")
+    stored = host.tools.get("list_orders")
+    renamed = stored.spec.changed(parameters=[{"name": "sheet", "type": "integer"}])
+    host.tools.save(renamed, author="test", tool_id=stored.id)
+    host.chat("Helper", "Hello")
+    schemas = [body["tools"][0]["function"]["parameters"] for body in model.bodies]
+    assert [[*schema["properties"]] for schema in schemas] == [["page"], ["page"], ["sheet"]]
+    assert [*host.tool_specs(["list_orders"])[0]["function"]["parameters"]["properties"]] == ["sheet"]

@@ -10,6 +10,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from hashlib import blake2b
+from itertools import pairwise
 from typing import NamedTuple
 
 from sqlalchemy import bindparam, delete, insert, select, update
@@ -25,7 +26,8 @@ from toolhost.text import storable
 DIGEST_BYTES = 16
 LONG_BASE64 = 1024
 _USUAL_CHILDREN, _MOST_CHILDREN = 4, 16
-_BETWEEN_OBJECTS = re.compile(r'(?<=\})(?=, ?\{"|\])|(?<=\[)(?=\{")')
+_ASKED_FIRST = 64
+_END_OF_PART = re.compile(r'\}(?=, ?\{"|\])|\[(?=\{")')
 _BASE64 = re.compile(rf"(?<![A-Za-z0-9+/])([A-Za-z0-9+/]{{{LONG_BASE64},}}+=*)")
 
 _chunks = table_of(ChunkRow)
@@ -55,7 +57,7 @@ class Chunk(NamedTuple):
 
 
 def tree_of(text: str) -> tuple[bytes, dict[bytes, Chunk]]:
-    """The digest of the root, and every chunk by its digest."""
+    """The digest of the root, and every chunk by its digest, from the leaves up."""
     chunks: dict[bytes, Chunk] = {}
 
     def added(chunk: Chunk) -> bytes:
@@ -63,8 +65,9 @@ def tree_of(text: str) -> tuple[bytes, dict[bytes, Chunk]]:
         chunks[digest] = chunk
         return digest
 
-    parts = (part for one in _BETWEEN_OBJECTS.split(storable(text)) for part in _BASE64.split(one) if part)
-    level = [added(Chunk(True, part.encode())) for part in parts] or [added(Chunk(True, b""))]
+    level = [added(Chunk(True, part.encode())) for part in _parts(storable(text))] or [
+        added(Chunk(True, b""))
+    ]
     while len(level) > 1:
         level = [added(Chunk(False, b"".join(group))) if group[1:] else group[0] for group in _groups(level)]
     return level[0], chunks
@@ -90,10 +93,12 @@ class Texts:
         """Until its digest is given to `release`."""
         root, chunks = tree_of(text)
         self.lock()
+        # What is stored has all beneath it, so it is searched from the top, which is often the whole tree.
+        top = set(list(chunks)[-_ASKED_FIRST:])
+        stored = self._stored(top)
         uses, level, new = Counter([root]), {root}, set[bytes]()
         while level:
-            for asked in _asking(self._scope, level):
-                level.difference_update(self._session.scalars(_STORED, asked))
+            level -= stored | self._stored(level - top)
             new |= level
             below = [child for digest in level for child in set(chunks[digest].children)]
             level = set(below) - uses.keys()
@@ -128,6 +133,11 @@ class Texts:
             self._session.execute(delete(TextRow).where(TextRow.id.in_(batch)))
         self.release(unused.values())
 
+    def _stored(self, digests: Iterable[bytes]) -> set[bytes]:
+        return {
+            one for asked in _asking(self._scope, digests) for one in self._session.scalars(_STORED, asked)
+        }
+
     def _count(self, changes: Mapping[bytes, int]) -> None:
         if rows := [{"of_scope": self._scope, "one": one, "more": more} for one, more in changes.items()]:
             self._session.execute(_COUNT, rows)
@@ -150,6 +160,14 @@ def load_texts(session: Session, scope: int, roots: Collection[bytes]) -> dict[b
         return chunk.data if chunk.is_leaf else b"".join(map(joined, chunk.children))
 
     return {root: joined(root).decode() for root in roots}
+
+
+def _parts(text: str) -> Iterator[str]:
+    """Cuts between the objects of a list, and around base64."""
+    ends = (found.end() for found in _END_OF_PART.finditer(text))
+    for start, end in pairwise([0, *ends, len(text)]):
+        part = text[start:end]
+        yield from filter(None, [part] if len(part) < LONG_BASE64 else _BASE64.split(part))
 
 
 def _groups(digests: list[bytes]) -> Iterator[list[bytes]]:

@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 
-from sqlalchemy import Executable, Insert, Table, bindparam, select, tuple_
+from sqlalchemy import Executable, Insert, Table, bindparam, select
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.orm import Session
 
@@ -28,8 +28,9 @@ EACH = ""
 MEMBER_TOKENS = 500_000
 """Each member's budget, until an admin sets one."""
 _NOBODY = Party("", "")
-_BUDGETS = select(BudgetRow).where(
-    tuple_(BudgetRow.scope, BudgetRow.subject).in_(bindparam("wanted", expanding=True))
+_budgets = table_of(BudgetRow).c
+_BUDGETS = select(_budgets.scope, _budgets.subject, _budgets.tokens, _budgets.cost).where(
+    _budgets.subject.in_(bindparam("subjects", expanding=True))
 )
 
 
@@ -160,10 +161,10 @@ def _spenders(meter: Meter) -> list[tuple[str, Party]]:
 def _refuse_if_spent(
     session: Session, meter: Meter, spent: Mapping[tuple[str, str], tuple[int, int]]
 ) -> None:
-    wanted = {*spent, *((scope, EACH) for scope, _ in spent)}
-    rows = session.scalars(_BUDGETS, {"wanted": list(wanted)})
-    budgets = {(row.scope, row.subject): row for row in rows}
-    budgets.setdefault(("member", EACH), BudgetRow(tokens=MEMBER_TOKENS))
+    rows = session.execute(_BUDGETS, {"subjects": [EACH, *(subject for _, subject in spent)]})
+    budgets = {(scope, subject): BudgetRow(tokens=tokens, cost=cost) for scope, subject, tokens, cost in rows}
+    if meter.member:
+        budgets.setdefault(("member", EACH), BudgetRow(tokens=MEMBER_TOKENS))
     for scope, party in _spenders(meter):
         budget = _budget_of(budgets, scope, party, meter.users if scope == "user" else [party])
         if budget and is_spent(budget, *spent[scope, party.reference]):
