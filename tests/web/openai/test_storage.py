@@ -2,6 +2,7 @@
 
 import base64
 import random
+from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
 import pytest
@@ -15,7 +16,7 @@ from tests.support.personas import store_body, store_persona
 from toolhost.accounts.caller import PYTHON
 from toolhost.db.base import now
 from toolhost.db.conversations import AttachmentRow, ChunkRow, HistorySpanRow, MessageRow, TextRow
-from toolhost.models.messages import Message
+from toolhost.models.messages import Image, Message
 from toolhost.personas.conversations import ConversationFilter
 from toolhost.personas.options import ChatOptions
 
@@ -127,4 +128,21 @@ def test_histories_that_fork_and_overlap_read_back_whichever_are_deleted(host, m
             assert [entry.message for entry in conversations.get(conversation).entries[:-1]] == brought
     for conversation, _ in kept:
         conversations.delete(conversation)
+    assert rows_left(host) == 0
+
+
+def test_turns_and_deletions_that_race_for_one_history_lose_nothing_and_leave_nothing(host, model, key):
+    conversations = host.personas.conversations
+    history = [Message(role="user", content=["Look.", Image(media_type="image/x-raw", base64=PHOTO)])]
+
+    def begin_read_and_delete(_):
+        events = host.personas.stream("Helper", "Hi", ChatOptions(caller=PYTHON, history=history))
+        conversation = next(events).conversation_id
+        events.close()
+        brought = conversations.get(conversation).entries[0].message
+        conversations.delete(conversation)
+        return brought
+
+    with ThreadPoolExecutor(4) as threads:
+        assert list(threads.map(begin_read_and_delete, range(16))) == history * 16
     assert rows_left(host) == 0
