@@ -42,9 +42,10 @@ def rest() -> None:
             name: opened.enter_context(closing(Connection(target))) for name, target in targets.items()
         }
         contenders = {name: timed(connection.request) for name, connection in connections.items()}
-        for ours, *node, workerd in warm_and_cold("A trivial tool over HTTP", contenders):
+        timings = warm_and_cold("A trivial tool over HTTP", contenders)
+        for (ours, *node, workerd), target in zip(timings, (2, 1.3), strict=True):
             at_least("times faster than workerd", workerd / ours, 2)
-            at_least("times faster than the faster isolated-vm", min(node) / ours, 1)
+            at_least("times faster than the faster isolated-vm", min(node) / ours, target)
 
 
 def saturation() -> None:
@@ -58,7 +59,7 @@ def saturation() -> None:
         print(f"  {name:<60}{rate:>10.0f}")
     ours, *node, workerd = rates
     at_least("times workerd", ours / workerd, 4)
-    at_least("times the faster isolated-vm", ours / max(node), 0.8)
+    at_least("times the faster isolated-vm", ours / max(node), 1.3)
 
 
 def many_waiting() -> None:

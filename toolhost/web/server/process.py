@@ -1,6 +1,7 @@
 """One of the server's processes. It opens the site and answers requests until it gets SIGTERM."""
 
 import asyncio
+import gc
 import logging
 import os
 import signal
@@ -56,6 +57,8 @@ def run(assignment: Assignment, orders: Connection, requests: Connection) -> Non
 async def _serve(assignment: Assignment, node: Node, supervisor: "_Supervisor") -> None:
     host, settings = node.host, node.host.settings
     server = WsgiServer(create_app(host, node), settings.max_workers + SPARE_THREADS, settings.client_seconds)
+    # What is loaded by now stays for good, and a full collection that looks it over stalls every request.
+    gc.freeze()
     welcome_path = first_admin_path(host)
     loop, is_told_to_stop = asyncio.get_running_loop(), asyncio.Event()
     loop.add_signal_handler(signal.SIGTERM, is_told_to_stop.set)

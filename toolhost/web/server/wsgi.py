@@ -4,9 +4,8 @@ import asyncio
 import logging
 import socket
 import sys
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from functools import lru_cache, partial
+from io import BytesIO
 from typing import Any
 from urllib.parse import unquote_to_bytes
 from wsgiref.types import WSGIApplication, WSGIEnvironment
@@ -16,6 +15,7 @@ from aiohttp.http import HttpProcessingError
 
 from toolhost.web.server.bodies import RequestBody, StreamedBody
 from toolhost.web.server.endpoint import BACKLOG
+from toolhost.web.server.threads import Threads
 
 logger = logging.getLogger(__name__)
 # Anyone can send a malformed request, and its sender gets a 400 that says what is wrong.
@@ -34,7 +34,7 @@ class WsgiServer:
         self._app = app
         self._client_seconds = client_seconds
         self._loop = asyncio.get_running_loop()
-        self._threads = ThreadPoolExecutor(threads, "toolhost-request")
+        self._threads = Threads(threads)
         self._awaited: set[RequestBody] = set()
         self._in_hand: set[StreamReader] = set()
         self._is_stopping = False
@@ -65,20 +65,22 @@ class WsgiServer:
         while not all(body.is_eof() for body in self._in_hand):
             await asyncio.sleep(0.05)
         await self._runner.cleanup()
-        self._threads.shutdown(wait=False)
 
     async def _handle(self, request: web.BaseRequest) -> web.StreamResponse:
-        self._in_hand.add(request.content)
+        environ, content = self._environ(request), request.content
+        self._in_hand.add(content)
         try:
-            environ = self._environ(request)
-            body = environ["wsgi.input"] = RequestBody(request, self._client_seconds, self._awaited)
-            if request.content.is_eof() or int(environ.get("CONTENT_LENGTH", sys.maxsize)) <= SMALL_BYTES:
-                await body.receive()
+            if content.is_eof() and not content.exception():
+                environ["wsgi.input"] = BytesIO(content.read_nowait())
+            else:
+                body = environ["wsgi.input"] = RequestBody(request, self._client_seconds, self._awaited)
+                if int(environ.get("CONTENT_LENGTH", sys.maxsize)) <= SMALL_BYTES:
+                    await body.receive()
             answer: asyncio.Future[Answer] = self._loop.create_future()
-            self._threads.submit(self._call_app, request, environ, answer)
+            self._threads.run(partial(self._call_app, request, environ, answer))
             return await self._respond(request, *await answer)
         finally:
-            self._in_hand.discard(request.content)
+            self._in_hand.discard(content)
 
     def _environ(self, request: web.BaseRequest) -> WSGIEnvironment:
         url = request.rel_url
@@ -99,27 +101,23 @@ class WsgiServer:
             "wsgi.multiprocess": True,
             "wsgi.run_once": False,
         }
-        for raw_name, raw_value in request.raw_headers:
-            # X_Forwarded_For would pass a proxy, and then pass for X-Forwarded-For.
-            if b"_" not in raw_name:
-                name, value = raw_name.decode().upper().replace("-", "_"), raw_value.decode("latin-1")
-                key = name if name in ("CONTENT_TYPE", "CONTENT_LENGTH") else f"HTTP_{name}"
+        for name, raw_value in request.raw_headers:
+            if key := _key_of(name):
+                value = raw_value.decode("latin-1")
                 if key in environ:
-                    value = f"{environ[key]}{';' if name == 'COOKIE' else ','} {value}"
+                    value = f"{environ[key]}{';' if key == 'HTTP_COOKIE' else ','} {value}"
                 environ[key] = value
         return environ
 
     def _call_app(
         self, request: web.BaseRequest, environ: WSGIEnvironment, answer: asyncio.Future[Answer]
     ) -> None:
-        hand_over: Callable[..., object] = self._loop.call_soon_threadsafe
+        hand_over = self._loop.call_soon_threadsafe
         head: list[Any] = []
         stream = None
         try:
-            with ExitStack() as opened:
-                chunks = self._app(environ, lambda *given: head.extend(given))  # type: ignore[arg-type]
-                if hasattr(chunks, "close"):
-                    opened.callback(chunks.close)
+            chunks = self._app(environ, lambda *given: head.extend(given))  # type: ignore[arg-type]
+            try:
                 status, headers = head
                 if isinstance(chunks, list) or any(name == "Content-Length" for name, _ in headers):
                     content = b"".join(chunks)
@@ -127,6 +125,9 @@ class WsgiServer:
                     stream = StreamedBody(request, self._loop)
                     hand_over(answer.set_result, (status, headers, stream))
                     stream.fill(chunks)
+            finally:
+                if hasattr(chunks, "close"):
+                    chunks.close()
         except BaseException:
             logger.exception("An answer failed")
             status, headers, content = "500", [], b""
@@ -155,6 +156,15 @@ class WsgiServer:
         if isinstance(content, StreamedBody):
             await content.send(response)
         return response
+
+
+@lru_cache(maxsize=256)
+def _key_of(header: bytes) -> str | None:
+    # X_Forwarded_For would pass a proxy, and then pass for X-Forwarded-For.
+    if b"_" in header:
+        return None
+    name = header.decode().upper().replace("-", "_")
+    return name if name in ("CONTENT_TYPE", "CONTENT_LENGTH") else f"HTTP_{name}"
 
 
 def _as_sent(text: str) -> bytes:
