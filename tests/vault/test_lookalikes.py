@@ -95,6 +95,7 @@ def test_the_json_of_any_lookalike_gives_it_away():
     fields = {"Set-Cookie": f"sid={token}", "COOKIE": f"sid={token}", "Proxy_Authorization": token}
     fields |= dict.fromkeys(["accessToken", "refresh-token", "id_token", "ID_To-ken"], token)
     in_text = [f"access_token={token}", f"refreshToken={token}", f'["Authorization", "Bearer {token}"]']
+    in_text += [f"At postgres://ada:{token}@db/shop", f"See https://{token}@example.com/ for it."]
     for value in (*({name: text} for name, text in fields.items()), *in_text):
         assert list(lookalikes_in(value)) == [token] and may_hold_a_lookalike(json.dumps(value))
     assert not may_hold_a_lookalike(json.dumps({"author": "Ada", "tokens": 7}))

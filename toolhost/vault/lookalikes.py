@@ -102,6 +102,8 @@ def restored(value: Any, originals: Iterator[str]) -> Any:
 
 
 def may_hold_a_lookalike(json_text: str) -> bool:
+    if "@" in json_text and "://" in json_text:
+        return True
     plain = json_text.lower().replace("-", "").replace("_", "")
     return any(plain.rfind(telltale) >= 0 for telltale in _TELLTALES)
 
