@@ -1,11 +1,13 @@
 """A search of 100,000 fragments, against the query's embedding plus one bare NumPy product."""
 
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
 
 import numpy as np
 from sqlalchemy import insert, select, text
+from sqlalchemy.orm import Session
 
 from benchmarks.timing import Measure, at_most, in_turns, timed
 from toolhost import Toolhost, ToolSpec
@@ -70,7 +72,7 @@ def _fill(host: Toolhost, vectors: Vectors, random: np.random.Generator) -> int:
     for number in range(DOCUMENTS):
         host.services.index.add(tool_id, f"{number}.txt", b"text")
     each = FRAGMENTS // DOCUMENTS
-    with host.services.database.write() as session:
+    with host.services.database.write() as session, _indexed_afterwards(session):
         for number, build in enumerate(session.scalars(select(BuildRow).filter_by(tool_id=tool_id)).all()):
             build.state, build.total, build.indexed = "ready", each, each
             texts = np.reshape(_words(random, each * WORDS_EACH), (each, WORDS_EACH)).tolist()
@@ -85,7 +87,22 @@ def _fill(host: Toolhost, vectors: Vectors, random: np.random.Generator) -> int:
                 for position, words in enumerate(texts)
             ]
             session.execute(insert(FragmentRow), rows)
-        if not host.services.database.is_sqlite:
-            # As autovacuum would within a minute.
-            session.execute(text("ANALYZE"))
     return tool_id
+
+
+@contextmanager
+def _indexed_afterwards(session: Session) -> Iterator[None]:
+    """PostgreSQL builds a graph or a word index in memory many times quicker than it adds to one on disk."""
+    if session.get_bind().dialect.name == "sqlite":
+        yield
+        return
+    slow = "SELECT indexname, indexdef FROM pg_indexes WHERE indexname IN ('{0}_384', '{0}_words')"
+    indexes = session.execute(text(slow.format("ix_fragments_search"))).all()
+    for name, _ in indexes:
+        session.execute(text(f"DROP INDEX {name}"))
+    yield
+    session.execute(text("SET LOCAL maintenance_work_mem = '300MB'"))
+    for _, definition in indexes:
+        session.connection().exec_driver_sql(definition)
+    # As autovacuum would within a minute.
+    session.execute(text("ANALYZE"))
