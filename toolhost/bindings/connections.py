@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from toolhost.bindings.scope import RunScope
@@ -14,28 +12,28 @@ if TYPE_CHECKING:
     from toolhost.connections.store import Connection
 
 
-@dataclass
-class _Bound:
-    connections: Mapping[str, Connection] | None = None
+class _Bound(dict[str, "Connection"]):
+    """By alias."""
 
 
 def bound_connection(scope: RunScope, alias: str) -> Connection:
-    """A tool's connections are read once a run."""
+    """Each is read once a run."""
     tool, bound = scope.tool, scope.state(_Bound)
     if alias not in tool.connection_aliases:
         raise ConnectionFailedError(
             f"The connection alias `{clip(alias, 100)}` is not declared for this tool. "
             f"It declares: {', '.join(tool.connection_aliases) or 'none'}."
         )
-    if bound.connections is None:
-        store, names = scope.services.connection_store, tool.connection_bindings
-        if names is None:
-            names = store.bindings(tool.id) if tool.id else {}
-        found = store.named(list(names.values()))
-        bound.connections = {each: found[name] for each, name in names.items() if name in found}
-    if alias not in bound.connections:
+    if alias in bound:
+        return bound[alias]
+    store, names = scope.services.connection_store, tool.connection_bindings
+    if names is None:
+        found = store.bound_to(tool.id, alias) if tool.id else None
+    else:
+        found = store.named([names[alias]]).get(names[alias]) if alias in names else None
+    if found is None:
         raise ConnectionFailedError(
             f"No connection is bound to the alias `{alias}`. An admin can bind one on the tool's Access tab, "
             f"or with: toolhost connection bind NAME {tool.tool_name}:{alias}"
         )
-    return bound.connections[alias]
+    return bound.setdefault(alias, found)

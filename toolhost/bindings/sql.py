@@ -13,6 +13,7 @@ from toolhost.connections.sql.pool import Worker
 from toolhost.connections.sql.service import sql_spec
 from toolhost.connections.store import Connection
 from toolhost.limits import MB
+from toolhost.sandbox.values import with_text
 
 # The script holds a result as JSON text and as objects at once, and needs room to work on it.
 HEAP_SHARE = 0.2
@@ -31,16 +32,16 @@ class Rehearsals(dict[int, Worker]):
     """By connection: the transactions that a run on the bench writes in, and reads its writes from."""
 
 
-def _simulate_query(scope: RunScope, alias: str, text: str, params: Params) -> dict[str, object]:
+def _simulate_query(scope: RunScope, alias: str, text: str, params: Params) -> object:
     return _run(scope, alias, text, params, "rehearse")
 
 
 @host_function("sql.query", Effect.READ, simulation=_simulate_query)
-def query(scope: RunScope, alias: str, text: str, params: Params = None) -> dict[str, object]:
+def query(scope: RunScope, alias: str, text: str, params: Params = None) -> object:
     return _run(scope, alias, text, params, "write")
 
 
-def _run(scope: RunScope, alias: str, text: str, params: Params, mode: Mode) -> dict[str, object]:
+def _run(scope: RunScope, alias: str, text: str, params: Params, mode: Mode) -> object:
     """Only the database can tell a write from a read, so a prompt hook gets a read-only transaction."""
     connection = bound_connection(scope, alias)
     spec = sql_spec(connection)
@@ -91,7 +92,7 @@ def _rehearsal(scope: RunScope, connection: Connection) -> Worker:
     return workers[connection.id]
 
 
-def _shaped(result: Result) -> dict[str, object]:
+def _shaped(result: Result) -> object:
     of_a_write = {"changed": result.changed, "insertId": result.insert_id}
     known = {name: value for name, value in of_a_write.items() if value is not None}
-    return {"rows": result.rows, "truncated": result.truncated, **known}
+    return with_text({"rows": result.rows, "truncated": result.truncated, **known})

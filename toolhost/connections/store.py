@@ -3,10 +3,10 @@
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import BaseModel, Field
-from sqlalchemy import ColumnElement, delete, select
+from sqlalchemy import ColumnElement, bindparam, delete, select
 from sqlalchemy.orm import Session
 
 from toolhost.connections.kinds import AnySpec, kind_named
@@ -21,6 +21,17 @@ from toolhost.errors import ConflictError, InvalidError, NotFoundError
 from toolhost.text import clip
 
 Status = Literal["ready", "not_connected", "revoked"]
+
+_row, _token, _binding = ConnectionRow, ConnectionTokenRow, ConnectionBindingRow
+_CONNECTIONS = (
+    select(_row.id, _row.name, _row.kind, _row.settings, _row.updated_at)
+    .add_columns(SecretRow.name, _token.value.is_not(None), _token.refusal)
+    .outerjoin_from(_row, SecretRow)
+    .outerjoin(_token, (_token.connection_id == _row.id) & (_token.holder == bindparam("holder", SHARED)))
+)
+_BOUND = _CONNECTIONS.join(_binding, _binding.connection_id == _row.id).where(
+    _binding.tool_id == bindparam("tool_id"), _binding.alias == bindparam("alias")
+)
 
 
 class Connection(BaseModel):
@@ -65,8 +76,12 @@ class ConnectionStore:
             return found[0]
         raise NotFoundError(f"No connection has the id {connection_id}.")
 
+    def bound_to(self, tool_id: int, alias: str) -> Connection | None:
+        row = self._database.first_row(_BOUND, {"tool_id": tool_id, "alias": alias, "holder": SHARED})
+        return _connection_of(row) if row else None
+
     def named(self, names: Collection[str]) -> dict[str, Connection]:
-        """Without their users, which a run does not need. One that does not exist is left out."""
+        """Without their users. One that does not exist is left out."""
         with self._database.read() as session:
             return {each.name: each for each in _connections(session, ConnectionRow.name.in_(names))}
 
@@ -167,23 +182,18 @@ class ConnectionStore:
 
 
 def _connections(session: Session, condition: ColumnElement[bool]) -> list[Connection]:
-    token = ConnectionTokenRow
-    query = (
-        select(ConnectionRow, SecretRow.name, token.value.is_not(None), token.refusal)
-        .outerjoin_from(ConnectionRow, SecretRow)
-        .outerjoin(token, (token.connection_id == ConnectionRow.id) & (token.holder == SHARED))
-    )
-    found = []
-    for row, secret, has_token, refusal in session.execute(
-        query.where(condition).order_by(ConnectionRow.name)
-    ):
-        spec = kind_named(row.kind).model_validate({**row.settings, "name": row.name, "secret": secret})
-        status: Status = "ready"
-        if spec.needs_consent and not spec.is_personal and (refusal or not has_token):
-            status = "revoked" if refusal else "not_connected"
-        fields = {"id": row.id, "spec": spec, "status": status, "refusal": refusal}
-        found.append(Connection.model_validate(fields | {"updated_at": row.updated_at}))
-    return found
+    query = _CONNECTIONS.where(condition).order_by(ConnectionRow.name)
+    return [_connection_of(row) for row in session.execute(query)]
+
+
+def _connection_of(row: Sequence[Any]) -> Connection:
+    connection_id, name, kind, settings, updated_at, secret, has_token, refusal = row
+    spec = kind_named(kind).model_validate({**settings, "name": name, "secret": secret})
+    status: Status = "ready"
+    if spec.needs_consent and not spec.is_personal and (refusal or not has_token):
+        status = "revoked" if refusal else "not_connected"
+    fields = {"id": connection_id, "spec": spec, "status": status, "refusal": refusal}
+    return Connection.model_validate(fields | {"updated_at": updated_at})
 
 
 def _unknown(name: str) -> NotFoundError:

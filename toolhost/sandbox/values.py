@@ -34,6 +34,16 @@ class Encoded:
     text: str
 
 
+def with_text(value: object) -> object:
+    """As it is, if it holds bytes or a lone surrogate."""
+    try:
+        text = _encode(value)
+        text.encode()
+    except (TypeError, ValueError):
+        return value
+    return Encoded(value, text)
+
+
 def to_parts(message: object) -> list[Part]:
     match message:
         case (Encoded(text=text),) if not _may_hold_a_blob(text):

@@ -42,7 +42,8 @@ class Forms:
 def cores_in(text: str, cores: Iterable[str]) -> list[str]:
     """MIME, PEM and Ruby break base64 into lines, and JSON text then escapes the breaks."""
     for line_break in ("\r", "\n", "\\r", "\\n"):
-        text = text.replace(line_break, "")
+        # One character is looked for many times quicker than two.
+        text = text.replace(line_break, "") if line_break[0] in text else text
     return [core for core in cores if core in text]
 
 

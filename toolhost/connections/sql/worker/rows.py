@@ -10,6 +10,7 @@ from toolhost.connections.sql.messages import Query, Result
 MAX_SAFE_INTEGER = 2**53 - 1
 _OBJECT_BYTES = 32
 """About what V8 takes for an object or an array, beyond what is in it."""
+_quoted = json.JSONEncoder(ensure_ascii=False).encode
 
 
 class Rows:
@@ -17,14 +18,17 @@ class Rows:
         self.result = Result()
         self._max_rows, self._room = query.max_rows, query.max_bytes
         self._names: list[str] | None = None
+        self._empty_row_bytes = 0
 
     def add(self, names: Iterable[str], values: Sequence[object]) -> bool:
         """False once the result is cut."""
         result = self.result
         if not result.truncated:
-            self._names = self._names or _distinct(list(names))
+            if self._names is None:
+                self._names = _distinct(list(names))
+                self._empty_row_bytes = _size(self._names)
             row = dict(zip(self._names, map(exact, values), strict=True))
-            self._room -= _size(row)
+            self._room -= self._empty_row_bytes + sum(map(_size, row.values()))
             result.truncated = self._room < 0 or len(result.rows) == self._max_rows
             if not result.truncated:
                 result.rows.append(row)
@@ -70,7 +74,7 @@ def _distinct(names: list[str]) -> list[str]:
 def _size(value: object) -> int:
     match value:
         case str():
-            return len(json.dumps(value, ensure_ascii=False).encode(errors="replace"))
+            return len(_quoted(value).encode(errors="replace"))
         case bytes():
             return _OBJECT_BYTES + len(value)
         case dict():
