@@ -43,10 +43,11 @@ def trivial() -> None:
             "mini-racer's API": _mini_racer_run,
             "isolated-vm, built ahead (no process boundary)": ivm(TRIVIAL, TRIVIAL_OUTPUT, True),
         }
-        for ours, theirs, whole, api, _ahead in warm_and_cold("A trivial tool", contenders):
+        timings = warm_and_cold("A trivial tool", contenders)
+        for (ours, theirs, whole, api, _ahead), target in zip(timings, (3, 2), strict=True):
             at_least("sandbox, times faster than isolated-vm", theirs / ours, 3)
             at_least("sandbox, times faster than mini-racer's API", api / ours, 6)
-            at_least("Toolhost.run, times faster than isolated-vm", theirs / whole, 2)
+            at_least("Toolhost.run, times faster than isolated-vm", theirs / whole, target)
 
 
 def _mini_racer_run() -> float:

@@ -170,15 +170,19 @@ class Toolhost:
         files: Iterable[GivenFile] = (),
         context: ContextLike = None,
         source: Source = "python",
+        test: bool = False,
     ) -> Run:
-        """Runs a tool, given by its tool_name. What the arguments or the script do wrong is in the Run."""
+        """Runs a tool, given by its tool_name. What the arguments or the script do wrong is in the Run.
+
+        With `test`, the clock is recorded too, so that the run can be kept as a test.
+        """
         if isinstance(tool, str):
             tool = self.tools.get(tool)
         if not tool.enabled:
             raise DeniedError(f"The tool {tool.spec.tool_name} is disabled.")
         options = _plain_options(source)
-        if context is not None:
-            options = replace(options, context=as_context(context))
+        if context is not None or test:
+            options = replace(options, context=as_context(context), test=test)
         return self.runner.run(tool, params, self.with_files(options, files) if files else options)
 
     def with_files(self, options: RunOptions, files: Iterable[GivenFile]) -> RunOptions:

@@ -23,3 +23,10 @@ def test_a_mistake_in_the_settings_names_its_line(host, tmp_path):
     write(tmp_path, {"a.ts": DOUBLE, "a.yaml": "description: A.\nparameter: []\n"})
     told = command("save", tmp_path / "a.ts", "--settings", tmp_path / "a.yaml", status=1)
     assert "a.yaml:2: unknown key `parameter`. Did you mean `parameters`?" in told
+
+
+def test_a_saved_test_holds_the_clock(host, tmp_path):
+    write(tmp_path, {"now.js": "function invoke() { sleep(5); return Date.now() }"})
+    command("save", tmp_path / "now.js", "--description", "Tells the time.")
+    command("run", "now", "--save-test", "Then")
+    assert "1 passed" in command("test", "now")

@@ -82,3 +82,11 @@ def test_timers_fire_in_order_and_can_be_cleared(host):
 def test_a_test_run_measures_the_heap(host):
     run = run_body(host, "kept = new Array(5e5).fill(1)", options={"test": True})
     assert 2_000_000 < run.usage.heap_bytes < 5_000_000
+
+
+def test_the_log_names_the_arguments_that_are_not_declared(host):
+    parameters = [{"name": name, "type": "number", "description": name} for name in ("a", "b")]
+    run = run_body(host, "return params", {"a": 1, "b": None, "c": 3, "d": 4}, parameters=parameters)
+    (line,) = run.logs
+    assert (run.output, line.level) == ({"a": 1}, "warn")
+    assert line.message.endswith("which the tool does not declare: c, d.")

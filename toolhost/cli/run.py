@@ -127,7 +127,10 @@ def run_command(
         tool = _find(host, target)
         if grants:
             tool = replace(tool, spec=tool.spec.changed(grants=(*tool.spec.grants, *grants)))
-        show(run := host.run(tool, arguments, files=files, context=context, source="cli"))
+        run = host.run(
+            tool, arguments, files=files, context=context, source="cli", test=test_name is not None
+        )
+        show(run)
         if test_name is not None:
             from toolhost.accounts.caller import CLI
             from toolhost.admin import saved_tests

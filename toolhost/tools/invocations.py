@@ -41,6 +41,12 @@ def checked_arguments(
     return well_formed(arguments) if "\\ud" in text else arguments, text
 
 
+def undeclared_names(tool: Tool, params: object, arguments: Mapping[str, Any]) -> list[str]:
+    """Of the arguments that the check has left out, as Discourse does."""
+    left_out = [name for name in read_arguments(params) if name not in arguments]
+    return [name for name in left_out if all(name != each.name for each in tool.spec.parameters)]
+
+
 def _json_within_limit(arguments: Mapping[str, Any], limits: Limits) -> str:
     text = _encode(arguments)
     if len(text) > limits.arguments_bytes:

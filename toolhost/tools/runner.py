@@ -29,7 +29,7 @@ from toolhost.sandbox.sandbox import Sandbox
 from toolhost.services import Services
 from toolhost.stopping import current_stop, on_stop
 from toolhost.text import clip, storable, well_formed
-from toolhost.tools.invocations import checked_arguments, invocation_for
+from toolhost.tools.invocations import checked_arguments, invocation_for, undeclared_names
 from toolhost.tools.run import (
     MAX_MESSAGE_LENGTH,
     RECORDING_FORMAT,
@@ -161,6 +161,8 @@ class _Attempt:
             # First, so that a secret is masked also where refused arguments hold it.
             unbound = self._open_secrets()
             arguments, arguments_json = checked_arguments(tool, params, options, self._limits)
+            if arguments is not None and (names := undeclared_names(tool, params, arguments)):
+                self._note_undeclared(names)
             if unbound and options.entry == "invoke":
                 raise SecretError(
                     f"Missing required credential bindings for aliases: {', '.join(unbound)}. "
@@ -240,6 +242,13 @@ class _Attempt:
             if (mistake.line, mistake.column) == (failure.line, failure.column):
                 return outcomes
             raise
+
+    def _note_undeclared(self, names: list[str]) -> None:
+        calls = self._host_calls()
+        listed = clip(calls.scope.masker.mask_text(", ".join(map(str, names))), 200)
+        calls.trace.note(
+            f"The script did not get these arguments, which the tool does not declare: {listed}."
+        )
 
     def _check_masked_result(self, run: Run, masker: Masker) -> None:
         """The mask is no integer or enum member, and any value made up to fit would be a wrong one."""
