@@ -15,7 +15,7 @@ from toolhost import Persona
 from toolhost.models.spec import ModelSpec
 
 CONNECTIONS = 16
-ROUNDS = 4
+ROUNDS = 3
 SECONDS = 2
 
 
