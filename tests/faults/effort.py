@@ -3,7 +3,6 @@
 import os
 
 import pytest
-from hypothesis import settings
 
 IS_FULL = os.environ.get("SOAK") == "full"
 
@@ -12,9 +11,6 @@ full_only = pytest.mark.soak
 
 def sized(quick, full):
     return full if IS_FULL else quick
-
-
-fuzzing = settings(max_examples=sized(60, 1500))
 
 
 def figure(text):

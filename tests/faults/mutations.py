@@ -3,9 +3,13 @@
 import copy
 from contextlib import contextmanager
 
+from hypothesis import settings
 from hypothesis import strategies as st
 
+from tests.faults.effort import sized
 from toolhost.errors import ToolhostError, UnavailableError
+
+fuzzing = settings(settings.get_profile("seeded"), max_examples=sized(60, 1500))
 
 AWKWARD = [
     "",

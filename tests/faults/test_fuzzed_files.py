@@ -8,8 +8,7 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.faults.effort import fuzzing
-from tests.faults.mutations import damaged, mutants
+from tests.faults.mutations import damaged, fuzzing, mutants
 from tests.support.api import ECHO
 from tests.support.exports import entry_of
 from tests.support.personas import store_persona

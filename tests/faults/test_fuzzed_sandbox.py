@@ -11,8 +11,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 from pydantic_core import to_json
 
-from tests.faults.effort import fuzzing
-from tests.faults.mutations import damaged, mutants, phrases
+from tests.faults.mutations import damaged, fuzzing, mutants, phrases
 from tests.support.scripts import run_body
 from toolhost.accounts.scopes import Grant
 from toolhost.sandbox import failures, wire

@@ -3,8 +3,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.faults.effort import fuzzing
-from tests.faults.mutations import may_refuse, phrases
+from tests.faults.mutations import fuzzing, may_refuse, phrases
 from toolhost.documents.chunks import chunks_of
 from toolhost.documents.markers import sections
 from toolhost.forum import Reader
