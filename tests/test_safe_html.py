@@ -3,7 +3,7 @@ import html
 import pytest
 
 from toolhost.forum.markup import cook
-from toolhost.text import sanitised
+from toolhost.safe_html import sanitised
 
 BLOCKS = "<p>x" * 3000
 

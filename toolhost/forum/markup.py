@@ -8,7 +8,8 @@ from markdown_it import MarkdownIt
 from markdown_it.rules_block import StateBlock
 from markdown_it.rules_inline import StateInline
 
-from toolhost.text import MAX_TAGS, sanitised, storable
+from toolhost.safe_html import MAX_TAGS, sanitised
+from toolhost.text import storable
 
 MAX_TEXT_LENGTH = 150_000
 MAX_CPU_SECONDS = 1

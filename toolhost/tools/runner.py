@@ -187,7 +187,7 @@ class _Attempt:
         if later:
             run.usage.cpu_ms = round(outcome.cpu_ms + later[0].cpu_ms, 3)
         if details:
-            from toolhost.text import sanitised
+            from toolhost.safe_html import sanitised
 
             # Sanitising rewrites text, which can hide a secret from the masker, or put one together.
             run.details = self._masked_details(sanitised(storable(self._masked_details(details))))

@@ -8,7 +8,7 @@ from flask import request, url_for
 from toolhost.forum.markup import cook
 from toolhost.forum.short_url import ROUTE, SCHEME, sha1_of
 from toolhost.forum.stray_tags import escape_unknown_tags
-from toolhost.text import sanitised
+from toolhost.safe_html import sanitised
 
 # The sanitiser writes every tag in this one form.
 _IMAGE = re.compile(r'<img(?: [\w-]+="[^"]*")*>')
