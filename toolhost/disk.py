@@ -17,12 +17,12 @@ def write_atomically(path: Path, data: bytes) -> None:
         partial.replace(path)
         # Or power loss could keep the record and lose the file's name.
         for folder in path.parents[:2]:
-            _sync(folder)
+            sync_folder(folder)
     finally:
         partial.unlink(missing_ok=True)
 
 
-def _sync(folder: Path) -> None:
+def sync_folder(folder: Path) -> None:
     descriptor = os.open(folder, os.O_RDONLY)
     try:
         os.fsync(descriptor)

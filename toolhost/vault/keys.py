@@ -7,6 +7,7 @@ import secrets
 from dataclasses import dataclass, field
 from tempfile import NamedTemporaryFile
 
+from toolhost.disk import sync_folder
 from toolhost.errors import SecretError
 from toolhost.settings import Settings
 
@@ -99,8 +100,4 @@ class SecretKeys:
             draft.flush()
             os.fsync(draft.fileno())
         os.replace(draft.name, self._file)  # noqa: PTH105
-        folder = os.open(self._file.parent, os.O_RDONLY)
-        try:
-            os.fsync(folder)
-        finally:
-            os.close(folder)
+        sync_folder(self._file.parent)
