@@ -69,6 +69,7 @@ def new_token() -> str:
 
 
 def token_digest(token: str) -> str:
+    """A token is long and random, so a fast hash with no salt is enough."""
     return hashlib.sha256(storable(token).encode()).hexdigest()
 
 

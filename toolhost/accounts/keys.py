@@ -4,7 +4,6 @@ import secrets
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 from functools import cached_property
-from hashlib import sha256
 from typing import Annotated, Literal
 
 from pydantic import AfterValidator, AwareDatetime, BaseModel, ConfigDict, Field, computed_field
@@ -13,6 +12,7 @@ from sqlalchemy.orm import Session
 
 from toolhost.accounts.admins import account_row
 from toolhost.accounts.caller import Caller
+from toolhost.accounts.credentials import token_digest
 from toolhost.accounts.key_scopes import hold_named
 from toolhost.accounts.scopes import Scopes
 from toolhost.db.admins import AdminRow
@@ -85,11 +85,6 @@ class ApiKey(BaseModel):
     def actor(self) -> str:
         return self.caller.actor
 
-    @property
-    def owner(self) -> str:
-        """Marks the conversations that it begins."""
-        return f"key:{self.id}"
-
     def renewed(self) -> KeySpec:
         """Its settings, with as long to live from now as it had at first."""
         expires_at = self.expires_at and now() + min(self.expires_at - self.created_at, _LONGEST_LIFE)
@@ -107,7 +102,9 @@ class ApiKeys:
 
     def create(self, spec: KeySpec) -> NewKey:
         key = PREFIX + secrets.token_hex(24)
-        row = ApiKeyRow(**spec.model_dump(exclude={"owned_by"}), digest=_digest(key), hint=key[:_HINT_LENGTH])
+        row = ApiKeyRow(
+            **spec.model_dump(exclude={"owned_by"}), digest=token_digest(key), hint=key[:_HINT_LENGTH]
+        )
         with self._database.write() as session:
             hold_named(session, spec.scopes)
             _set_owner(session, row, spec.owned_by)
@@ -116,7 +113,7 @@ class ApiKeys:
 
     def authenticate(self, key: str) -> ApiKey:
         """Asks the database each time, so a change made on any node counts from the next request."""
-        digest = _digest(key)
+        digest = token_digest(key)
         row = self._database.first_row(_BY_DIGEST, {"digest": digest})
         if row is None:
             raise UnauthenticatedError("This API key is not known.")
@@ -192,11 +189,6 @@ class ApiKeys:
     def _note_use(self, key: ApiKey) -> None:
         unchanged = update(ApiKeyRow).filter_by(id=key.id, last_used_at=key.last_used_at)
         self._database.try_write(unchanged.values(last_used_at=now()))
-
-
-def _digest(key: str) -> str:
-    """A key has 192 random bits, so a fast hash with no salt is enough."""
-    return sha256(key.encode()).hexdigest()
 
 
 def _set_owner(session: Session, row: ApiKeyRow, username: str | None) -> None:

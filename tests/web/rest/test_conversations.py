@@ -47,7 +47,7 @@ def test_one_key_cannot_reach_the_conversations_of_another(api, admin, client_wi
     path = f"/conversations/{ok(api.post('/conversations', json=HELLO))['conversation_id']}"
     other = client_with()
     assert refusal(other.get(path)) == (404, "not_found")
-    assert ok(other.get("/conversations", params={"owner": api.key.owner}))["items"] == []
+    assert ok(other.get("/conversations", params={"owner": api.key.caller.reference}))["items"] == []
     for client in (other, admin):
         assert refusal(client.post(f"{path}/messages", json={"message": "Hi"})) == (404, "not_found")
     assert refusal(other.post(f"{path}/resume")) == (404, "not_found")

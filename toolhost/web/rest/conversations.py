@@ -165,13 +165,13 @@ def _unfinished(error: TurnError) -> Response:
 
 def _owner() -> str | None:
     """None reads everyone's."""
-    return None if current_key().scopes.admin else current_key().owner
+    return None if current_key().scopes.admin else current_key().caller.reference
 
 
 def _persona_of(conversation_id: str) -> str:
     """Its name now, which may not be the one that the conversation began with."""
     personas = current_host().personas
-    conversation = personas.conversations.get(conversation_id, owner=current_key().owner)
+    conversation = personas.conversations.get(conversation_id, owner=current_key().caller.reference)
     return personas.persona_of(conversation).name
 
 
