@@ -8,7 +8,7 @@ from sqlalchemy import delete, select
 from sqlalchemy.orm import InstrumentedAttribute, Session
 
 from toolhost.accounts.scopes import ALL, Names
-from toolhost.db.base import is_id
+from toolhost.db.base import row_by_id_or_name
 from toolhost.db.database import Database
 from toolhost.db.members import GroupPersonaRow, GroupRow, GroupRuleRow, GroupToolRow, ProviderRow
 from toolhost.db.personas import PersonaRow
@@ -105,10 +105,7 @@ class Groups:
 
 
 def group_row(session: Session, id_or_name: int | str) -> GroupRow:
-    if isinstance(id_or_name, str):
-        row = session.scalar(select(GroupRow).filter_by(name=id_or_name))
-    else:
-        row = session.get(GroupRow, id_or_name) if is_id(id_or_name) else None
+    row = row_by_id_or_name(session, GroupRow, id_or_name)
     if row is None:
         raise NotFoundError(f"There is no group {clip(str(id_or_name), 100)!r}.")
     return row

@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 
 from toolhost.accounts.admission import admitting_groups
 from toolhost.accounts.credentials import take_turn
-from toolhost.db.base import is_id, now
+from toolhost.db.base import now, row_by_id
 from toolhost.db.database import Database
 from toolhost.db.members import IdentityRow, MemberRow, ProviderRow
 from toolhost.errors import ConflictError, NotFoundError
@@ -127,7 +127,7 @@ def _owned_by(reference: str) -> ColumnElement[bool]:
 
 
 def _row(session: Session, identity_id: int) -> IdentityRow:
-    if is_id(identity_id) and (row := session.get(IdentityRow, identity_id)):
+    if row := row_by_id(session, IdentityRow, identity_id):
         return row
     raise NotFoundError(f"No identity has the id {identity_id}.")
 

@@ -16,7 +16,7 @@ from toolhost.accounts.credentials import token_digest
 from toolhost.accounts.key_scopes import hold_named
 from toolhost.accounts.scopes import Scopes
 from toolhost.db.admins import AdminRow
-from toolhost.db.base import is_id, now
+from toolhost.db.base import now, row_by_id
 from toolhost.db.conversations import ConversationRow
 from toolhost.db.database import Database
 from toolhost.db.keys import ApiKeyRow
@@ -198,7 +198,7 @@ def _set_owner(session: Session, row: ApiKeyRow, username: str | None) -> None:
 
 
 def _row(session: Session, key_id: int) -> ApiKeyRow:
-    row = session.get(ApiKeyRow, key_id) if is_id(key_id) else None
+    row = row_by_id(session, ApiKeyRow, key_id)
     if row is None:
         raise NotFoundError(f"No API key has the id {key_id}.")
     return row

@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 from toolhost.automations.schedule import next_time
 from toolhost.automations.spec import Automation, AutomationSpec, Firing
 from toolhost.db.automations import AutomationRow, FiringRow
-from toolhost.db.base import is_id, now
+from toolhost.db.base import now, row_by_id
 from toolhost.db.paging import PAGE_SIZE, Page, page_of
 from toolhost.db.site import SiteRow
 from toolhost.errors import ConflictError, InvalidError, NotFoundError
@@ -122,8 +122,7 @@ def _switch(row: AutomationRow, enabled: bool) -> None:
 
 
 def _row(session: Session, automation_id: int, *, lock: bool = False) -> AutomationRow:
-    locked = lock or None
-    if is_id(automation_id) and (row := session.get(AutomationRow, automation_id, with_for_update=locked)):
+    if row := row_by_id(session, AutomationRow, automation_id, lock=lock):
         return row
     raise NotFoundError(f"There is no automation {automation_id}.")
 

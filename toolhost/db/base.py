@@ -1,8 +1,19 @@
 from datetime import UTC, datetime
-from typing import Annotated, Any, ClassVar, cast
+from typing import Annotated, Any, ClassVar, TypeVar, cast
 
-from sqlalchemy import JSON, BigInteger, DateTime, Dialect, Integer, MetaData, Table, Text, TypeDecorator
-from sqlalchemy.orm import DeclarativeBase, mapped_column
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    DateTime,
+    Dialect,
+    Integer,
+    MetaData,
+    Table,
+    Text,
+    TypeDecorator,
+    select,
+)
+from sqlalchemy.orm import DeclarativeBase, Session, mapped_column
 
 from toolhost.text import storable
 
@@ -63,3 +74,16 @@ class Base(DeclarativeBase):
 def table_of(row: type[Base]) -> Table:
     """A statement on the table skips the ORM's work, which is most of the time that a small one takes."""
     return cast(Table, row.__table__)
+
+
+Record = TypeVar("Record", bound=Base)
+
+
+def row_by_id(session: Session, table: type[Record], row_id: int, *, lock: bool = False) -> Record | None:
+    return session.get(table, row_id, with_for_update=lock) if is_id(row_id) else None
+
+
+def row_by_id_or_name(session: Session, table: type[Record], id_or_name: int | str) -> Record | None:
+    if isinstance(id_or_name, str):
+        return session.scalar(select(table).filter_by(name=id_or_name))
+    return row_by_id(session, table, id_or_name)

@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from sqlalchemy import select
 from sqlalchemy.orm import Session, defer
 
-from toolhost.db.base import is_id
+from toolhost.db.base import is_id, row_by_id
 from toolhost.db.database import Database
 from toolhost.db.modules import LibraryRow, LibraryVersionRow
 from toolhost.db.paging import PAGE_SIZE, Page, page_of
@@ -140,7 +140,7 @@ def _library(row: LibraryVersionRow) -> Library:
 
 
 def _row(session: Session, library_id: int) -> LibraryRow:
-    row = session.get(LibraryRow, library_id) if is_id(library_id) else None
+    row = row_by_id(session, LibraryRow, library_id)
     if row is None:
         raise NotFoundError(f"No library has the id {library_id}.")
     return row

@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from sqlalchemy import delete, select, update
 from sqlalchemy.orm import Session, undefer
 
-from toolhost.db.base import is_id
+from toolhost.db.base import row_by_id
 from toolhost.db.database import Database
 from toolhost.db.saved_tests import SavedTestRow
 from toolhost.db.tools import ToolRow
@@ -151,7 +151,7 @@ def _opened(row: SavedTestRow) -> tuple[SavedTest, Run]:
 
 
 def _row(session: Session, tool_id: int | None, test_id: int) -> SavedTestRow:
-    row = session.get(SavedTestRow, test_id) if is_id(test_id) else None
+    row = row_by_id(session, SavedTestRow, test_id)
     if row is None or row.tool_id != tool_id:
         raise NotFoundError(f"The tool has no test {test_id}.")
     return row

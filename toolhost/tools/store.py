@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from sqlalchemy import ColumnElement, bindparam, delete, select
 from sqlalchemy.orm import Session, defer
 
-from toolhost.db.base import is_id
+from toolhost.db.base import is_id, row_by_id
 from toolhost.db.database import Database
 from toolhost.db.paging import PAGE_SIZE, Page, page_of
 from toolhost.db.secrets import SecretBindingRow, bindings_of
@@ -347,7 +347,7 @@ def _unknown_id(tool_id: int) -> NotFoundError:
 
 
 def _locked_row(session: Session, tool_id: int) -> ToolRow:
-    row = session.get(ToolRow, tool_id, with_for_update=True) if is_id(tool_id) else None
+    row = row_by_id(session, ToolRow, tool_id, lock=True)
     if row is None:
         raise _unknown_id(tool_id)
     return row

@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 
 from toolhost.accounts.admission import IN_SERVICE
 from toolhost.connections.spec import Line
-from toolhost.db.base import is_id
+from toolhost.db.base import row_by_id_or_name
 from toolhost.db.database import Database
 from toolhost.db.members import ProviderRow
 from toolhost.db.secrets import SecretRow, secret_row
@@ -97,10 +97,7 @@ class Providers:
 
 
 def _row(session: Session, id_or_name: int | str) -> ProviderRow:
-    if isinstance(id_or_name, str):
-        row = session.scalar(select(ProviderRow).filter_by(name=id_or_name))
-    else:
-        row = session.get(ProviderRow, id_or_name) if is_id(id_or_name) else None
+    row = row_by_id_or_name(session, ProviderRow, id_or_name)
     if row is None:
         raise NotFoundError(f"There is no provider {clip(str(id_or_name), 100)!r}.")
     return row

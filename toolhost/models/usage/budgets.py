@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 
 from toolhost.accounts.members import id_or_username, member_row
 from toolhost.db.admins import AdminRow
-from toolhost.db.base import is_id
+from toolhost.db.base import row_by_id
 from toolhost.db.database import Database
 from toolhost.db.keys import ApiKeyRow
 from toolhost.db.personas import PersonaRow
@@ -103,7 +103,7 @@ class Budgets:
 
 
 def _row(session: Session, budget_id: int) -> BudgetRow:
-    if is_id(budget_id) and (row := session.get(BudgetRow, budget_id)):
+    if row := row_by_id(session, BudgetRow, budget_id):
         return row
     raise NotFoundError(f"No budget has the id {budget_id}.")
 

@@ -7,7 +7,7 @@ from pydantic import BaseModel
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
-from toolhost.db.base import is_id
+from toolhost.db.base import row_by_id
 from toolhost.db.database import Database
 from toolhost.db.personas import PersonaCaseRow, PersonaRow
 from toolhost.db.tools import ToolRow
@@ -73,7 +73,7 @@ class CaseStore:
 
 
 def _row(session: Session, persona_id: int, case_id: int) -> PersonaCaseRow:
-    row = session.get(PersonaCaseRow, case_id) if is_id(case_id) else None
+    row = row_by_id(session, PersonaCaseRow, case_id)
     if row is None or row.persona_id != persona_id:
         raise NotFoundError(f"The persona has no test {case_id}.")
     return row
