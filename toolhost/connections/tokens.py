@@ -145,10 +145,6 @@ class Tokens:
             value = self._sealed(session, token.model_copy(update={"basis": basis_of(connection.spec)}))
             session.add(ConnectionTokenRow(connection_id=connection.id, holder=holder, value=value))
 
-    def forget(self, connection_id: int, holder: str = SHARED) -> None:
-        with self._database.write() as session:
-            session.execute(delete(ConnectionTokenRow).filter_by(connection_id=connection_id, holder=holder))
-
     def doubt(self, grant: Grant, token: Token, refusal: str | None) -> None:
         """Shows a token that cannot be renewed as revoked, or with None no longer. It stays in use, since a
         server may refuse a good token for one request."""
