@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.embeddings import attach
+from tests.support.embeddings import attach, use_model
 from tests.support.needs import missing
 from tests.support.scripts import cli, store
 from toolhost.documents import EmbeddingModel
@@ -17,7 +17,7 @@ POLICIES = [
 def index(host):
     index = host.services.index
     try:
-        index.set_embedding_model(index.embedding_model())
+        use_model(index, index.embedding_model())
     except ModelError as error:
         missing(str(error))
     return index
@@ -51,6 +51,6 @@ def test_a_model_can_come_from_a_folder(index, tool, tmp_path):
         "/tokenizer.json"
     )
     with pytest.raises(ModelError, match="The folder has none of onnx/"):
-        index.set_embedding_model(EmbeddingModel(name=str(tmp_path)))
-    index.set_embedding_model(EmbeddingModel(name=folder))
+        use_model(index, EmbeddingModel(name=str(tmp_path)))
+    use_model(index, EmbeddingModel(name=folder))
     assert attach(index, tool, "a.txt", POLICIES[0]).state == "ready"

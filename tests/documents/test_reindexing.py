@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from tests.support.embeddings import attach, embeddings, use_endpoint
+from tests.support.embeddings import attach, embeddings, use_endpoint, use_model
 from tests.support.web_server import Reply
 from toolhost.errors import ConflictError, ModelError
 
@@ -102,7 +102,7 @@ def test_an_endpoint_whose_vectors_change_length_says_what_to_do(index, tool, we
     web_server.on("/words/embeddings", lambda request: embeddings(request, 100))
     with pytest.raises(ModelError, match="choose it again"):
         index.search(tool, "car")
-    index.set_embedding_model(index.embedding_model())
+    use_model(index, index.embedding_model())
     index.wait(tool, "a.txt")
     assert "car" in best(index, tool, "automobile")
 

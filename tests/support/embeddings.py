@@ -24,9 +24,13 @@ def embeddings(request, length=384):
     return {"data": items[::-1]}
 
 
+def use_model(index, model):
+    index.use_embedding_model(index.try_embedding_model(model))
+
+
 def use_endpoint(index, web_server, answer=embeddings, name="words", secret=None):
     web_server.on(f"/{name}/embeddings", answer)
-    index.set_embedding_model(EmbeddingModel(name=name, base_url=f"{web_server.url}/{name}", secret=secret))
+    use_model(index, EmbeddingModel(name=name, base_url=f"{web_server.url}/{name}", secret=secret))
 
 
 def attach(index, tool_id, filename, text):

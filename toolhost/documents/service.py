@@ -185,14 +185,11 @@ class Index:
     def embedding_model(self) -> EmbeddingModel:
         return self._embedders.current()
 
-    def set_embedding_model(self, model: EmbeddingModel) -> None:
-        """Checks that it works, then queues a re-index of every document."""
-        self.use_embedding_model(self.try_embedding_model(model))
-
     def try_embedding_model(self, model: EmbeddingModel) -> TriedModel:
         return self._embedders.try_out(model)
 
     def use_embedding_model(self, tried: TriedModel) -> None:
+        """Queues a re-index of every document."""
         self._embedders.choose(tried)
         self._database.after_commit(self.refresh_all)
 
