@@ -44,6 +44,12 @@ from toolhost.validation import UtcDatetime
 DELETED_AT_ONCE = 20
 """Each takes its messages and its runs with it."""
 
+_STOP = (
+    update(ConversationRow)
+    .filter_by(status="running")
+    .values(status="interrupted", lease=None, lease_until=None)
+)
+
 
 class ConversationFilter(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
@@ -127,9 +133,7 @@ class Conversations:
     def stop(self, conversation_id: str, *, owner: str | None = None) -> None:
         """Takes the lease from the turn that is running, which makes it end."""
         with self._database.write() as session:
-            key = conversation_row(session, conversation_id, owner).id
-            running = update(ConversationRow).filter_by(id=key, status="running")
-            session.execute(running.values(status="interrupted", lease=None, lease_until=None))
+            session.execute(_STOP.filter_by(id=conversation_row(session, conversation_id, owner).id))
 
     def delete(self, conversation_id: str, *, owner: str | None = None) -> None:
         with self._database.write() as session:
@@ -139,8 +143,7 @@ class Conversations:
 
     def stop_all_of(self, owner: str) -> None:
         with self._database.write() as session:
-            running = update(ConversationRow).filter_by(owner=owner, status="running")
-            session.execute(running.values(status="interrupted", lease=None, lease_until=None))
+            session.execute(_STOP.filter_by(owner=owner))
 
     def delete_all_of(self, owner: str) -> None:
         with self._database.write() as session:
