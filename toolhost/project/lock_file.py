@@ -5,15 +5,12 @@ from collections.abc import Iterator, Mapping
 
 from toolhost.errors import InvalidError
 from toolhost.modules.packages.bundle import Lock
+from toolhost.modules.packages.names import types_package
 
 _FOLDER = "node_modules/"
 _MAX_DEPTH = 50
 Contents = list[tuple[str, str, str]]
 """Names, versions and integrity hashes."""
-
-
-def types_package(name: str) -> str:
-    return "@types/" + name.removeprefix("@").replace("/", "__")
 
 
 def has(lock: Lock, name: str) -> bool:

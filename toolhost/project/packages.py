@@ -11,6 +11,7 @@ from pydantic import BaseModel, ConfigDict
 from toolhost.errors import InvalidError
 from toolhost.modules.packages import npm
 from toolhost.modules.packages.bundle import About, Bundle, Lock, starter_set
+from toolhost.modules.packages.names import types_package
 from toolhost.project import lock_file
 from toolhost.project.files import error_at, located, read_json, write_json
 from toolhost.project.items import PackageItem
@@ -85,7 +86,7 @@ def write(root: Path, items: Sequence[PackageItem]) -> None:
     ranges = {item.name: item.range for item in items}
     locks = {item.name: item.lock for item in items}
     for item in items:
-        if lock_file.has(item.lock, types := lock_file.types_package(item.name)):
+        if lock_file.has(item.lock, types := types_package(item.name)):
             ranges[types], locks[types] = f"^{lock_file.version_in(item.lock, types)}", item.lock
     manifest["dependencies"] = dict(sorted(ranges.items()))
     for kind in ("devDependencies", "optionalDependencies"):
@@ -110,7 +111,7 @@ def bundles_for(items: Collection[PackageItem]) -> list[SentBundle]:
             continue
         lock |= item.lock
         ranges[item.name] = item.range
-        if lock_file.has(item.lock, types := lock_file.types_package(item.name)):
+        if lock_file.has(item.lock, types := types_package(item.name)):
             ranges[types] = lock_file.version_in(item.lock, types)
     if ranges:
         bundles |= npm.build({"": {"dependencies": ranges}, **lock})

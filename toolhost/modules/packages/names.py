@@ -57,3 +57,8 @@ def is_from_registry(source: str) -> bool:
     """`source` is what a package.json gives for a dependency."""
     source = _ALIAS.sub("", source)
     return not _ARCHIVE.search(source) and (bool(_TAG.fullmatch(source)) or is_range(source))
+
+
+def types_package(name: str) -> str:
+    """DefinitelyTyped's name for the typings of a package."""
+    return "@types/" + name.removeprefix("@").replace("/", "__")

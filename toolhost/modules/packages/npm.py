@@ -14,7 +14,7 @@ from tempfile import TemporaryDirectory
 
 from toolhost.errors import InvalidError, LimitError, NotFoundError, UnavailableError
 from toolhost.modules.packages.bundle import SHIPPED, Bundle, Lock, bundles_in, provided_node_modules
-from toolhost.modules.packages.names import Wanted, is_from_registry, is_range
+from toolhost.modules.packages.names import Wanted, is_from_registry, is_range, types_package
 from toolhost.text import clip
 
 STEP_SECONDS = 300
@@ -41,7 +41,7 @@ def download(wanted: Wanted) -> Bundle:
         version = lock[f"node_modules/{name}"]["version"]
         _install(folder, lock)
         if not any((folder / "node_modules" / name).rglob("*.d.*ts")):
-            types = "@types/" + name.removeprefix("@").replace("/", "__")
+            types = types_package(name)
             with suppress(NotFoundError, InvalidError):
                 lock = _choose(folder, {**ranges, types: f"<={version.partition('.')[0]}"})
             if types in lock[""]["dependencies"]:
