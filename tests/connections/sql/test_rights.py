@@ -5,7 +5,7 @@ import re
 import pytest
 
 from tests.support.postgres import new_database
-from toolhost.connections.sql.worker.rights import reach_of
+from toolhost.connections.sql.worker.rights import server_rights_in
 
 
 def refusal(shop):
@@ -120,4 +120,4 @@ def test_a_mysql_user_keeps_its_default_role_and_is_checked_at_each_connect(mysq
     ],
 )
 def test_a_line_of_mysqls_grants_is_read(grant, reach):
-    assert reach_of(grant) == reach
+    assert server_rights_in(grant) == reach

@@ -76,11 +76,11 @@ def check_postgresql_user(connection: psycopg.Connection) -> None:
 
 def check_mysql_user(cursor: Cursor) -> None:
     for grant in _mysql_grants(cursor):
-        if right := reach_of(grant):
+        if right := server_rights_in(grant):
             raise TooManyRightsError(right)
 
 
-def reach_of(grant: str) -> str | None:
+def server_rights_in(grant: str) -> str | None:
     """What a line of SHOW GRANTS gives on the whole server, or on the databases that run it."""
     parts = _MYSQL_GRANT.match(grant)
     if parts is None or parts["rights"] == "USAGE":

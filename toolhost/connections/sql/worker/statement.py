@@ -71,8 +71,8 @@ class Statement:
     values: list[object]
     words: list[str]
     """Its keywords and names, in upper case."""
-    goes_on: bool
-    """Whether any of them follows a semicolon."""
+    has_several: bool
+    """Whether a word follows a semicolon, and so begins another statement."""
 
     @property
     def command(self) -> str:
@@ -88,7 +88,7 @@ def statement_of(query: Query, backend: Backend) -> Statement:
         raise SqlError(f"{command} is not available: each query is a transaction and a session of its own.")
     # The database refuses it too, in obscure words. The body of a trigger or a procedure has semicolons.
     has_body = command not in READING | CHANGING and {"END", "RULE"} & set(statement.words)
-    if statement.goes_on and not has_body:
+    if statement.has_several and not has_body:
         raise SqlError("A query is one statement, and this text has several. Call sql.query once for each.")
     if command == "COPY" or (backend == "mysql" and {"OUTFILE", "DUMPFILE"} & set(statement.words)):
         raise SqlError("Copying to or from a file is not available. Use SELECT and INSERT.")
@@ -103,7 +103,7 @@ def bound(query: Query, backend: Backend) -> Statement:
         raise SqlError("The query has a NUL character.")
     pieces, values, words, end = [], list[object](), [], 0
     numbers: dict[str, int] = {}
-    has_ended = goes_on = False
+    has_ended = has_several = False
 
     def value_of(name: str) -> object:
         if name not in query.params:
@@ -126,7 +126,7 @@ def bound(query: Query, backend: Backend) -> Statement:
     for token in _tokens(query.text, backend):
         if word := token["word"]:
             words.append(word.upper())
-            goes_on = has_ended
+            has_several = has_ended
             continue
         if token["semicolon"]:
             has_ended = bool(words)
@@ -143,7 +143,7 @@ def bound(query: Query, backend: Backend) -> Statement:
             continue
         pieces += [query.text[end : token.start()], written]
         end = token.end()
-    return Statement("".join([*pieces, query.text[end:]]), values, words, goes_on)
+    return Statement("".join([*pieces, query.text[end:]]), values, words, has_several)
 
 
 def as_json(value: object) -> str:
