@@ -170,3 +170,17 @@ def test_only_so_many_idle_workers_hold_a_program(home, monkeypatch):
         others = host.pool.idle
         assert [host.run(f"tool_{number}").output for number in (0, 1, 2, 3, 0)] == [0, 1, 2, 3, 0]
         assert host.pool.idle == others + 2
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        """'["_load",'.padEnd(20_000)""",
+        # A long call goes in pieces of 16,384 characters, and here the last begins with the inner list.
+        """['x'.repeat(16_384 - '["storage.set",["k",["",'.length), ['_load', 1]]""",
+    ],
+    ids=["a long text", "the end of a long call"],
+)
+def test_data_is_never_taken_for_a_request_for_a_module(host, value):
+    store(host, f"{IMPORT}export default () => (storage.set('k', {value}), storage.get('k').length > 1)")
+    assert [host.run("probe").output for _ in range(3)] == [True] * 3

@@ -47,6 +47,7 @@ class Worker:
         self._prelude = prelude
         self._heap_limit = heap_mb * MIB
         self._host_listens = False
+        self._call_has_more = False
         self._answer_has_more = False
         self._program_ahead: list[bytes] = []
         self._calls = b""
@@ -200,15 +201,18 @@ class Worker:
             length, _encoding, end, _charge = wire.HEADER.unpack_from(buffer)
             if end != wire.PULL:
                 self._skip_rest_of_answer()
-                self._pass_on(bytes(buffer[: wire.HEADER.size + length]))
+                self._pass_on(bytes(buffer[: wire.HEADER.size + length]), end)
             if end >= wire.END_MESSAGE:
                 piece = self._next_piece_of_answer()
                 buffer[: len(piece)] = piece
         except BaseException as error:
             die(error)
 
-    def _pass_on(self, piece: bytes) -> None:
-        if not (self._program_ahead and piece.startswith(wire.LOAD_CALL, wire.HEADER.size)):
+    def _pass_on(self, piece: bytes, end: int) -> None:
+        # A piece of a longer call may begin with any data.
+        is_whole_call = end == wire.END_MESSAGE and not self._call_has_more
+        self._call_has_more = end != wire.END_MESSAGE
+        if not (self._program_ahead and is_whole_call and piece.startswith(wire.LOAD_CALL, wire.HEADER.size)):
             self._send(piece)
             return
         if piece not in self._known_modules:
