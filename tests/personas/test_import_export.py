@@ -94,6 +94,12 @@ def test_a_forced_import_keeps_what_the_admin_set_here(host, export):
     assert (spec.system_prompt, spec.temperature, spec.allowed_groups) == ("New.", None, ("team",))
 
 
+def test_a_forced_import_may_name_one_persona_twice(host, export):
+    host.import_file(export())
+    report = host.import_files([export(system_prompt="New.")] * 2, force=True)
+    assert [item.outcome for item in report.items if item.kind == "persona"] == ["updated", "unchanged"]
+
+
 def test_an_export_comes_back_the_same_on_another_site(host, tmp_path):
     store_body(host, "ping", "return 1", returns={"type": "integer"})
     fields = {"examples": [("Q", "A")], "response_format": [{"key": "a", "type": "array"}], "max_rounds": 4}

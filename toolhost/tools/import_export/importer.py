@@ -163,9 +163,10 @@ class Importer:
 
 
 def _take_verdicts(items: list[Imported], tested: ImportReport) -> None:
-    earlier = {(item.kind, item.name): item for item in tested.items}
+    # In order, since two files may hold one persona.
+    earlier = iter(tested.items)
     for item in items:
-        seen = earlier.get((item.kind, item.name))
+        seen = next((one for one in earlier if (one.kind, one.name) == (item.kind, item.name)), None)
         if seen is None or (seen.version, seen.changes) != (item.version, item.changes):
             raise OutdatedError(f"Nothing was imported, since {item.name} has changed meanwhile. Try again.")
         item.tests, item.broken = seen.tests, seen.broken
