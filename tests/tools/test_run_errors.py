@@ -100,3 +100,9 @@ def test_the_size_of_arguments_is_judged_before_their_types(host):
     error = host.run("probe", {"ids": ["none"] * 600_000}).error
     assert error.kind == "arguments"
     assert error.message.endswith("the limit is 4,000,000.")
+
+
+@pytest.mark.parametrize("script", ["function invoke( {", "'use strict'; function invoke() { return ["])
+def test_saving_an_unfinished_script_names_no_word_that_it_lacks(host, script):
+    with pytest.raises(ScriptSyntaxError, match="Unexpected end of input"):
+        store(host, script)

@@ -13,6 +13,7 @@ _CARETS = re.compile(r"\n( *)\^+\n(?=\n|\Z)")
 _AUTHORS_FILE = re.compile(r"tool\.js|lib/[\w-]+")
 _AUTHORS_FRAME = re.compile(rf"^ +at .*?\b({_AUTHORS_FILE.pattern}):(\d{{1,9}}):(\d{{1,9}})\b", re.MULTILINE)
 _LINE_BREAK = re.compile("\r\n|[\n\r\u2028\u2029]")
+_UNEXPECTED = re.compile("SyntaxError: Unexpected (identifier 'undefined'|strict mode reserved word)")
 
 _OUT_OF_MEMORY = re.compile(
     r"out of memory|bad_alloc|invalid size error|allocation of \d+ bytes failed", re.I
@@ -54,6 +55,9 @@ def from_exception(kind: FailureKind, text: str, invocation: Invocation) -> Fail
     if position and file != "tool.js":
         return Failure(kind, message.removeprefix("Error: "), *position, file)
     line, column = _within(invocation.script, position) if position and position[0] > 0 else (None, None)
+    if kind == "syntax" and position and line and line < position[0] and _UNEXPECTED.match(message):
+        # What V8 did not expect is the worker's own line.
+        message = "SyntaxError: Unexpected end of input"
     return Failure(kind, message.removeprefix("Error: "), line, column)
 
 
