@@ -189,8 +189,8 @@ def test_under_mixed_load_with_workers_killed_every_answer_is_true_and_nothing_l
     assert lost.total() <= len(killed)
     assert 1 < len(api.tokens) <= 1 + sum(name == "oauth" for name in names[1::RUNS_A_TOKEN])
     assert after.processes <= before.processes
-    # Pools of database connections fill up to their size.
-    assert after.descriptors <= before.descriptors + 24
+    # Pools of database connections fill up, and SQLite keeps a file open for each of the most it had at once.
+    assert after.descriptors <= before.descriptors + max(24, CONCURRENCY)
     assert after.megabytes <= before.megabytes * 1.25
     # This process has one too, from picking the outside tool.
     assert after.connections <= MAX_IDLE + 1
