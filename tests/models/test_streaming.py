@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.model_servers import chunk, sse
+from tests.support.model_servers import AnthropicServer, chunk, sse
 from tests.support.web_server import Reply
 from toolhost.errors import ModelError
 from toolhost.models.messages import Message, Prompt
@@ -79,3 +79,30 @@ def test_a_stream_that_breaks_off_is_no_answer(host, model):
 def test_a_server_that_will_not_stream_is_understood(host, either_model):
     either_model.will(Reply(either_model.whole("Hi", [])))
     assert answer(host).text == "Hi"
+
+
+def test_refused_options_leave_the_retries_for_passing_trouble(host, model):
+    refusals = [Reply({"error": words}, 400) for words in ("Unknown: stream_options", "Cannot stream")]
+    busy = Reply({"error": "Busy"}, 503, {"Retry-After": "0"})
+    model.will(*refusals, busy, busy, "Hi")
+    assert answer(host).text == "Hi"
+    assert [body["stream"] for body in model.bodies] == [True, True, False, False, False]
+
+
+def test_a_refusal_that_nothing_mends_is_final(host, model):
+    model.will(*[Reply({"error": "Cannot stream"}, 400)] * 2)
+    with pytest.raises(ModelError, match="400: Cannot stream"):
+        answer(host)
+    assert len(model.requests) == 2
+
+
+def test_an_overload_inside_a_stream_is_retried_until_words_have_come(host, either_model):
+    is_anthropic = isinstance(either_model, AnthropicServer)
+    error = {"type": "overloaded_error"} if is_anthropic else {"code": 503}
+    overload = {"type": "error", "error": {**error, "message": "Overloaded"}}
+    events = list(either_model.events("Half", []))
+    early, late = (sse([*part, overload], named=is_anthropic) for part in (events[:1], events[:-2]))
+    either_model.will(early, "Hi", late, "Never")
+    assert answer(host).text == "Hi"
+    with pytest.raises(ModelError, match="Overloaded"):
+        answer(host)

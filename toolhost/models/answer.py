@@ -49,6 +49,10 @@ class Draft:
         self.heard_at = time.monotonic()
         self._has_said = self._has_thought = False
 
+    @property
+    def has_begun(self) -> bool:
+        return self._has_said or self._has_thought
+
     def heard(self, reported: Tokens) -> None:
         self.reported, self.heard_at = reported, time.monotonic()
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import httpx2
 from pydantic_ai.direct import model_request, model_request_stream
-from pydantic_ai.exceptions import ModelFeatureUnsupportedError
+from pydantic_ai.exceptions import ModelFeatureUnsupportedError, ModelHTTPError
 from pydantic_ai.messages import (
     ModelResponse,
     ModelResponsePart,
@@ -76,9 +76,11 @@ class Connection:
                     if request.for_software(self._software) is request:
                         # The server will not stream, and this reply is its whole answer.
                         request, exchange.kept_reply = replace(request, streaming=False), attempt.reply
+                elif (changed := _without_what_was_refused(request, attempt)) != request:
+                    request = changed
                 else:
                     sent += 1
-                    request, pause = _next_try(request, attempt, sent)
+                    pause = None if draft.has_begun else _pause_before_retry(attempt, error, sent)
                     if sent >= ATTEMPTS or pause is None or time.monotonic() + pause >= exchange.deadline:
                         raise
                     if exchange.aborted.wait(pause):
@@ -90,17 +92,21 @@ class Connection:
         return is_fit and (is_event_stream(reply) or not request.streaming)
 
 
-def _next_try(request: Request, attempt: Attempt, sent: int) -> tuple[Request, float | None]:
-    """What to send, and after what pause: None where asking again is no use."""
+def _without_what_was_refused(request: Request, attempt: Attempt) -> Request:
+    is_refused = attempt.reply and attempt.reply.status_code in (400, 422) and not attempt.failure
+    return request.after_refusal(failures.complaint_in(attempt)) if is_refused else request
+
+
+def _pause_before_retry(attempt: Attempt, error: Exception, sent: int) -> float | None:
+    """None where asking again is no use."""
     reply = attempt.reply
     if reply is None:
         # The server may have closed a kept connection just as it was taken up again.
-        return request, 0 if attempt.failure and sent == 1 else None
-    if reply.status_code in (400, 422) and not attempt.failure:
-        changed = request.after_refusal(failures.complaint_in(attempt))
-        return changed, None if changed == request else 0
+        return 0 if attempt.failure and sent == 1 else None
+    # A stream has sent its 200 by the time that the server finds itself overloaded.
+    status = error.status_code if isinstance(error, ModelHTTPError) and error.in_stream else reply.status_code
     pause = seconds_to_wait(reply.headers, unstated=0.5 * sent)
-    return request, pause if reply.status_code in _PASSING_TROUBLE and pause <= MAX_PAUSE_SECONDS else None
+    return pause if status in _PASSING_TROUBLE and pause <= MAX_PAUSE_SECONDS else None
 
 
 async def _fetch(request: Request, draft: Draft) -> Ending:
