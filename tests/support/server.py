@@ -68,10 +68,10 @@ class Server:
                 found += [child] * ("--multiprocessing-fork" in child.cmdline())
         return found
 
-    def client(self, key=None):
+    def client(self, key=None, **options):
         """An httpx client for this server. The caller closes it."""
         headers = {"Authorization": f"Bearer {key}"} if key else {}
-        return httpx.Client(base_url=self.url, headers=headers, timeout=120, trust_env=False)
+        return httpx.Client(base_url=self.url, headers=headers, timeout=120, trust_env=False, **options)
 
     def kill(self):
         """`kill -9` for the server and the processes that it started."""

@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from threading import Event, Semaphore
 
+import httpx
 import psutil
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
@@ -31,7 +32,8 @@ def client_of_each(server, key):
     clients = {}
     with ExitStack() as opened:
         while len(clients) < len(server.children):
-            client = opened.enter_context(server.client(key))
+            # After five idle seconds, httpx would connect again, to any process.
+            client = opened.enter_context(server.client(key, limits=httpx.Limits(keepalive_expiry=None)))
             ours = client.get("/healthz").extensions["network_stream"].get_extra_info("client_addr")
             (holder,) = [it for it in server.children if ours in [c.raddr for c in it.net_connections()]]
             clients[holder] = client

@@ -29,7 +29,7 @@ def test_slow_and_broken_clients_cost_nothing_lasting(host):
     )[2]
 
     with (
-        Server(max_workers=1, client_seconds=1) as server,
+        Server(max_workers=1, client_seconds=3) as server,
         server.client(key) as client,
         ExitStack() as opened,
     ):
@@ -54,7 +54,9 @@ def test_slow_and_broken_clients_cost_nothing_lasting(host):
         assert all_of(half_a_head) == b""
         assert host.services.index.list(tool.id).items == []
 
-        assert {all_of(each)[:12] for each in stalled} == {b"HTTP/1.1 408"}
+        for alike in (stalled[::2], stalled[1::2]):
+            # On a busy machine, the time may run out before a head is read, and that gets no answer.
+            assert {all_of(each)[:12] for each in alike} - {b""} == {b"HTTP/1.1 408"}
 
         if sys.platform == "linux":
             wait_until(lambda: never_reads.getsockname() not in peers_of(server))

@@ -141,8 +141,8 @@ class _Supervisor:
                 raise UnavailableError("No process of the server can start.")
             if child.is_ready.is_set() or time.monotonic() > child.started_at + RETRY_SECONDS:
                 ended = {"pid": child.process.pid, "exit_code": child.process.exitcode}
-                logger.error("A process of the server has ended, and is being replaced", extra=ended)
                 with self._totalling:
+                    logger.error("A process of the server has ended, and is being replaced", extra=ended)
                     self._counts_of_the_dead = total_of(
                         [self._counts_of_the_dead, counts_of(child.latest_metrics)]
                     )
