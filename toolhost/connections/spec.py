@@ -38,8 +38,6 @@ class ConnectionSpec(BaseModel):
 
     label: ClassVar[str]
     summary: ClassVar[str]
-    is_bindable: ClassVar[bool] = True
-    """Whether scripts use it, through an alias."""
 
     name: Annotated[Line, Field(max_length=100)]
     kind: str

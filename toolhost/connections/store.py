@@ -161,8 +161,6 @@ class ConnectionStore:
                     )
                 if name not in connections:
                     raise _unknown(name)
-                if not connections[name].spec.is_bindable:
-                    raise InvalidError(f"Scripts cannot use {name}, so it cannot be bound to an alias.")
                 session.add(
                     ConnectionBindingRow(tool_id=tool_id, alias=alias, connection_id=connections[name].id)
                 )

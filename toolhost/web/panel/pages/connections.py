@@ -99,7 +99,7 @@ def table_lists() -> str:
 def names() -> ResponseReturnValue:
     """For the tool editor."""
     listed = current_host().services.connection_store.list(limit=MAX_OFFERED).items
-    return jsonify([connection.name for connection in listed if connection.spec.is_bindable])
+    return jsonify([connection.name for connection in listed])
 
 
 @blueprint.get("/aliases")
