@@ -3,7 +3,7 @@ import threading
 from tests.support.model_servers import call
 from tests.support.personas import store_body, store_persona
 from toolhost import Persona, tool
-from toolhost.personas.turn import MAX_CALLS_IN_A_ROUND
+from toolhost.personas.tool_calls import MAX_CALLS_IN_A_ROUND
 
 PERSONA = Persona(system_prompt="Help.")
 

@@ -5,57 +5,49 @@ It keeps no state that the journal lacks, so beginning a turn and resuming one a
 
 import time
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing, suppress
-from contextvars import copy_context
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
-from itertools import takewhile
-from queue import SimpleQueue
 
 from pydantic import JsonValue
 
 from toolhost.accounts.caller import Caller
 from toolhost.bindings.scope import TurnInfo
-from toolhost.errors import ArgumentsError, ModelError, ToolhostError
+from toolhost.errors import ModelError, ToolhostError
 from toolhost.models import messages as model_events
 from toolhost.models.messages import Completion, Message, Prompt
 from toolhost.models.service import ANSWER_SECONDS
 from toolhost.models.spec import ModelSpec
 from toolhost.models.usage.meter import Meter, Party
 from toolhost.models.usage.payer import current_payer, paid_by
-from toolhost.personas import results
 from toolhost.personas.events import (
     ApprovalNeeded,
     Done,
     Event,
     Failed,
-    Preview,
     Reasoning,
     Reply,
     Stalled,
     Started,
     Text,
-    ToolFinished,
-    ToolStarted,
 )
 from toolhost.personas.journal import LeaseLostError
 from toolhost.personas.prompt import PromptBuilder
 from toolhost.personas.spec import Persona
+from toolhost.personas.tool_calls import ToolCalls
 from toolhost.personas.tool_modes import TurnTools
 from toolhost.personas.toolbox import OfferedTool, Toolbox
-from toolhost.personas.transcript import Ending, Entry, ToolUse
+from toolhost.personas.transcript import Ending, Entry
 from toolhost.personas.turn_journal import TurnJournal
 from toolhost.services import Services
 from toolhost.stopping import StopSignal
-from toolhost.text import clip, storable
+from toolhost.text import clip
 from toolhost.tools.catalog import Catalog
 from toolhost.tools.run import Run, RunOptions
-from toolhost.tools.run_log import RunLog, outcome_of
+from toolhost.tools.run_log import RunLog
 
 OUT_OF_ROUNDS = "I could not finish this within the number of tool calls that I am allowed."
-MAX_CALLS_IN_A_ROUND = 32
 STALL_SECONDS = 3
 _BETWEEN_ROUNDS = "\n\n"
 # `context.messages` must fit a script's heap.
@@ -85,7 +77,6 @@ class Turn:
     ) -> None:
         self.conversation_id = journal.conversation_id
         self._services = services
-        self._toolbox = toolbox
         self._run_log = runs
         self._settings = settings
         self._journal = journal
@@ -113,10 +104,10 @@ class Turn:
         payer = settings.meter or current_payer.get() or Meter(journal.caller, journal.context)
         self._meter = payer.nested(persona=Party.of(settings.persona_id, settings.persona.name))
         self._meter.listeners.append(journal.add_usage)
-        self._runs: dict[str, Run] = {}
         self._parsed: object = None
         self._cancel_request: Callable[[], None] = lambda: None
         self._stop_tools = StopSignal()
+        self._calls = ToolCalls(toolbox, self._tools, journal, self._stop_tools, self._prompts.cut_result)
         self._is_stopped = False
         self._why_stopped: ToolhostError | None = None
 
@@ -180,7 +171,7 @@ class Turn:
     def _rounds(self) -> Generator[Event, None, Ending]:
         journal = self._journal
         while not _is_answer(last := journal.current[-1]):
-            yield from self._settle(last.tool_uses)
+            yield from self._calls.settle(last.tool_uses, self._run_options)
             if any(use.result is None for use in last.tool_uses):
                 return Ending(status="needs_approval")
             if custom_raw := next((use.custom_raw for use in last.tool_uses if use.custom_raw), None):
@@ -258,84 +249,6 @@ class Turn:
         if message.text != completion.message.text:
             yield Text(text=gap + message.text)
 
-    def _settle(self, uses: Sequence[ToolUse]) -> Iterator[Event]:
-        """Gives each call one result: in order, and so only up to the first that waits for approval."""
-        for position, use in enumerate(uses):
-            if use.result is None and (refusal := self._refusal(use, position)):
-                state = "declined" if use.state == "declined" else "error"
-                self._journal.advance(use, state=state, result=refusal)
-                yield ToolFinished(use=use, run=None)
-        unanswered = (use for use in uses if use.result is None)
-        ready = list(takewhile(lambda use: use.state != "waiting", unanswered))
-        while ready:
-            parallel = takewhile(lambda use: self._tools[use.tool_name].signature.parallel_safe, ready)
-            batch = list(parallel) or ready[:1]
-            del ready[: len(batch)]
-            yield from self._run_together(batch)
-
-    def _refusal(self, use: ToolUse, position: int) -> str | None:
-        """Why the call cannot run. One that needs approval is set waiting."""
-        if use.state in ("running", "declined"):
-            return results.INTERRUPTED if use.state == "running" else results.DECLINED[use.approver]
-        if position >= MAX_CALLS_IN_A_ROUND:
-            return f"Error: The tool did not run: make at most {MAX_CALLS_IN_A_ROUND} calls at a time."
-        if use.tool_name not in self._tools:
-            known = [
-                offer.name for offer in self._tools.offers([*self._journal.earlier, *self._journal.current])
-            ]
-            return results.unknown_tool(use.tool_name, known)
-        signature = self._tools[use.tool_name].signature
-        approver = signature.approver if self._journal.can_ask_caller else "admin"
-        # The tool may have come to need an admin's approval while the asker was deciding.
-        is_too_weak = use.state == "approved" and (use.approver, approver) == ("asker", "admin")
-        if not (signature.requires_approval and (use.state == "pending" or is_too_weak)):
-            return None
-        if not self._journal.can_ask:
-            return results.CANNOT_ASK
-        try:
-            signature.check_arguments(use.arguments)
-        except ArgumentsError as error:
-            return storable(f"Error: {error}")
-        self._journal.advance(use, state="waiting", approver=approver, decided_by=None)
-        return None
-
-    def _run_together(self, batch: Sequence[ToolUse]) -> Iterator[Event]:
-        tools = [self._tools[use.tool_name] for use in batch]
-        for use, tool in zip(batch, tools, strict=True):
-            running = use.model_copy(update={"state": "running"})
-            yield ToolStarted(use=running, loading_message=tool.signature.loading_message)
-        if len(batch) == 1 and not tools[0].mentions("streamCustomRaw"):
-            # On the caller's thread, where a Python tool finds the caller's connections.
-            yield self._run(batch[0], None)
-            return
-
-        news: SimpleQueue[Preview | Future[ToolFinished]] = SimpleQueue()
-        # If the client leaves, the block still waits for the runs, and each stores its own result.
-        with ThreadPoolExecutor(len(batch), "toolhost-call") as threads:
-            for use in batch:
-                threads.submit(copy_context().run, self._run, use, news.put).add_done_callback(news.put)
-            for _ in batch:
-                while isinstance(item := news.get(), Preview):
-                    yield item
-                yield item.result()
-
-    def _run(self, use: ToolUse, show: Callable[[Preview], None] | None) -> ToolFinished:
-        options = self._run_options
-        if show:
-            turn = replace(
-                options.turn, on_custom_raw=lambda text: show(Preview(use_id=use.id, text=storable(text)))
-            )
-            options = replace(options, turn=turn)
-        self._journal.advance(use, state="running")
-        with self._stop_tools.applied():
-            run = self._toolbox.run(self._tools[use.tool_name], use.arguments, options)
-        self._runs[run.id] = run
-        result = self._prompts.cut_result(results.result_text(run))
-        self._journal.finish(
-            use, state=outcome_of(run), result=result, custom_raw=run.custom_raw, run_id=run.id
-        )
-        return ToolFinished(use=use, run=run)
-
     @cached_property
     def _run_options(self) -> RunOptions:
         journal, settings = self._journal, self._settings
@@ -361,7 +274,7 @@ class Turn:
         return _BETWEEN_ROUNDS if _said(self._journal) else ""
 
     def _reply(self, ending: Ending) -> Reply:
-        reply = reply_so_far(self._journal, ending, self._run_log, self._runs)
+        reply = reply_so_far(self._journal, ending, self._run_log, self._calls.runs)
         if self._prompts.wants_json:
             reply.text, reply.parsed = "".join(_said(self._journal)[-1:]), self._parsed
         return reply
