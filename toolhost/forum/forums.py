@@ -5,7 +5,6 @@ from __future__ import annotations
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import partial
 from typing import TYPE_CHECKING
 
 from toolhost.context import Context
@@ -15,9 +14,8 @@ from toolhost.forum.asker import Asker
 from toolhost.forum.built_in.browser import Browser
 from toolhost.forum.built_in.setup import Setup
 from toolhost.forum.built_in.writing import BuiltInForum
-from toolhost.forum.check.findings import ForumCheck, KeyState, Steps
+from toolhost.forum.check.findings import ForumCheck, KeyState
 from toolhost.forum.custom_fields import CustomFields
-from toolhost.forum.identity import SYSTEM_READER
 from toolhost.forum.lookups import Lookups, PlaceKey, place_key
 from toolhost.forum.own_writes import OwnWrites
 from toolhost.forum.protocol import Forum, ForumRefusedError
@@ -119,23 +117,10 @@ class Forums:
 
     def check(self, public_url: str, category: str | None = None, accounts: Sequence[str] = ()) -> ForumCheck:
         """Only reads, unless it is given a category to write in. `accounts` are the personas' own."""
-        from toolhost.forum.check.reading import ReadingChecks
-        from toolhost.forum.check.writing import WritingChecks
-        from toolhost.forum.live.uploads import LiveUploads
+        from toolhost.forum.check.site import check_site
 
-        client, steps = self._client(self._connected(), lambda: DEFAULT_SECONDS), Steps()
-        forum = self._live(client)
-        if steps.run("The key and the bot's account", "/u/{username}", lambda: self._verify(client)):
-            place = forum.category(SYSTEM_READER, category) if category else None
-            if category and place is None:
-                raise InvalidError(f"The forum has no category {category!r}.")
-            for account in accounts:
-                verify = partial(self._verify, client.with_bot(account))
-                steps.run(f"The account {account}", "/u/{username}, /session/current", verify)
-            ReadingChecks(forum, client, public_url).run(steps)
-            if place:
-                WritingChecks(forum, client, LiveUploads(client, Asker(forum, Context())), place).run(steps)
-        return ForumCheck(url=forum.base_url, findings=steps.findings, requests=forum.lookups.requests)
+        client = self._client(self._connected(), lambda: DEFAULT_SECONDS)
+        return check_site(self._live, client, public_url, category, accounts)
 
     def discourse_ai(self) -> DiscourseAi:
         """The connected site's own tools and agents."""
@@ -149,18 +134,9 @@ class Forums:
         raise InvalidError("No Discourse site is connected.")
 
     def _verify(self, client: RestClient) -> None:
-        forum, settings = self._live(client), client.settings
-        if forum.user("system") is None:
-            raise ForumError(f"There is no Discourse site at {settings.url}. Include its subfolder, if any.")
-        bot = forum.user(settings.bot_username)
-        if bot is None:
-            raise ForumError(f"The site has no user {settings.bot_username}. Create the bot's account there.")
-        if bot.staff:
-            raise ForumError(
-                f"{bot.username} is staff, so tools that run for no user would have staff rights. "
-                "Name an ordinary account as the bot."
-            )
-        client.check_acts_as(bot.username)
+        from toolhost.forum.check.site import verify_bot
+
+        verify_bot(self._live(client), client)
 
     def _client(
         self, settings: LiveForum, seconds_left: SecondsLeft, context: Context | None = None
