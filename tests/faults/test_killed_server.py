@@ -21,11 +21,17 @@ from toolhost.db.base import now
 
 KILLS = sized(3, 50)
 PARAGRAPHS = 100
-WAYS_TO_KILL = [
-    lambda server: server.kill(),
-    lambda server: server.process.kill(),
-    lambda server: os.kill(app_process_of(server).pid, signal.SIGKILL),
-]
+
+
+def _kill_the_app_process(server):
+    """Its fork servers and workers end with it. The supervisor starts another, so that is killed next."""
+    beneath = {each.pid for each in processes_of(server) if server.process.pid not in (each.pid, each.parent)}
+    os.kill(app_process_of(server).pid, signal.SIGKILL)
+    wait_until(lambda: beneath.isdisjoint(each.pid for each in processes_of(server)))
+    server.kill()
+
+
+WAYS_TO_KILL = [lambda server: server.kill(), lambda server: server.process.kill(), _kill_the_app_process]
 
 
 def _version(n):
