@@ -14,8 +14,12 @@ function answerPrivately({ url, headers }, response) {
   response.end((pages[url] ??= Buffer.from(JSON.stringify(Array.from({ length: url.split("?")[1] }, (_, id) => order(id))))));
 }
 
-/** Calls the first tool, then answers. */
+const chunk = (choice) => `data: ${JSON.stringify({ choices: [{ index: 0, ...choice }] })}\n\n`;
+const longAnswer = chunk({ delta: { content: "word " } }).repeat(2000) + chunk({ delta: {}, finish_reason: "stop" });
+
+/** Calls the first tool, then answers. With no tools, it streams 2,000 words. */
 function complete({ messages, tools, stream }, response) {
+  if (!tools) return response.setHeader("Content-Type", "text/event-stream").end(`${longAnswer}data: [DONE]\n\n`);
   const call = { index: 0, id: "1", type: "function", function: { name: tools[0].function.name, arguments: '{"a":2,"b":3}' } };
   const message = { role: "assistant", ...(messages.at(-1).role === "tool" ? { content: "Five." } : { tool_calls: [call] }) };
   const body = JSON.stringify({ choices: [{ index: 0, finish_reason: "stop", [stream ? "delta" : "message"]: message }] });
