@@ -1,4 +1,6 @@
+import json
 import ssl
+import threading
 import time
 import traceback
 
@@ -68,6 +70,32 @@ def test_a_connection_is_reused_until_the_key_changes(host, model):
     first, second, third = model.requests
     assert first.client_port == second.client_port
     assert third.headers["Authorization"] == "Bearer sk-another-key"
+
+
+def _whole_stream(text):
+    chunk = {"choices": [{"index": 0, "delta": {"content": text}, "finish_reason": "stop"}]}
+    return f"data: {json.dumps(chunk)}\n\ndata: [DONE]\n\n".encode()
+
+
+def test_a_connection_is_reused_after_a_stream(host, model):
+    model.will(*(Reply(_whole_stream(text)) for text in "ab"))
+    assert [ask(host, streaming=True)[-1].message.text for _ in range(2)] == ["a", "b"]
+    first, second = model.requests
+    assert first.client_port == second.client_port
+
+
+def test_a_stream_that_stays_open_after_its_last_event_is_left(host, model):
+    released, timed_out = threading.Event(), threading.Event()
+
+    def held_open():
+        yield _whole_stream("a")
+        if not released.wait(60):
+            timed_out.set()
+
+    model.will(Reply(held_open()))
+    *_, completion = ask(host, streaming=True)
+    released.set()
+    assert (completion.message.text, timed_out.is_set()) == ("a", False)
 
 
 def test_a_key_goes_only_to_the_hosts_that_its_secret_lists(host, model):

@@ -20,6 +20,7 @@ from toolhost.egress.sockets import Dialer
 from toolhost.limits import MB
 
 CONNECT_SECONDS = 10
+DRAIN_SECONDS = 0.05
 MAX_REPLY_BYTES = 64 * MB
 MAX_ERROR_BYTES = 1 * MB
 # The SDKs add keys and headers from the environment, which are not a model server's to see.
@@ -63,6 +64,12 @@ class Exchange:
             self.aborted.set()
             if self._dialer:
                 self._dialer.abort()
+
+    def hurry(self, seconds: float) -> None:
+        """Leaves the HTTP request that is open at most this long."""
+        with self._lock:
+            if self._dialer:
+                self._dialer.deadline = min(self._dialer.deadline, time.monotonic() + seconds)
 
     @contextmanager
     def using(self, dialer: Dialer) -> Iterator[None]:
@@ -158,16 +165,20 @@ class _Body(httpx2.AsyncByteStream):
     """Decompressed here, where it can be counted."""
 
     def __init__(self, sent: httpx2.Response, connection: ExitStack, exchange: Exchange) -> None:
-        self._sent = sent
+        self._pieces = sent.iter_bytes()
+        self._size, self._limit = 0, MAX_REPLY_BYTES if sent.is_success else MAX_ERROR_BYTES
         self._connection = connection
         self._exchange = exchange
 
     async def __aiter__(self) -> AsyncIterator[bytes]:
-        size, limit = 0, MAX_REPLY_BYTES if self._sent.is_success else MAX_ERROR_BYTES
+        if self._size:
+            # After the last event, OpenAI's SDK reads to the end, so that the connection can be kept.
+            self._exchange.hurry(DRAIN_SECONDS)
         with self._exchange.noting_failure(), closing(self._connection):
-            for piece in self._sent.iter_bytes():
-                if (size := size + len(piece)) > limit:
-                    raise httpx2.ReadError(f"its reply is larger than {limit // MB} MB.")
+            for piece in self._pieces:
+                self._size += len(piece)
+                if self._size > self._limit:
+                    raise httpx2.ReadError(f"its reply is larger than {self._limit // MB} MB.")
                 yield piece
 
     async def aclose(self) -> None:
