@@ -22,6 +22,7 @@ BENCHMARKS = {
     "unchanged_push": "command_line",
     "features": "features",
     "turn": "turns",
+    "long_answer": "turns",
     "two_processes": "several_processes",
     "indexing": "indexing",
     "search": "search",

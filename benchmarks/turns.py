@@ -30,6 +30,8 @@ from toolhost.personas.events import Done
 
 TOOLS = [f"tool_{number}" for number in range(50)]
 SYSTEM_PROMPT, ANSWER = "Help.", "Five."
+LONG_ANSWER = "word " * 2000
+STREAM = "The stream, through Pydantic AI's model class"
 TURN, BARE, AGENT = "toolhost", "The two requests, through Pydantic AI's model class", "Pydantic AI's Agent"
 
 
@@ -63,6 +65,27 @@ def turn() -> None:
     at_least("times faster than the Agent", timings[AGENT].p50 / timings[TURN].p50, 1)
 
 
+def long_answer() -> None:
+    """A turn asks its model for a stream even if its caller waits for the whole."""
+    with new_host() as host, origin_server() as (port, _), asyncio.Runner() as loop:
+        url = f"http://127.0.0.1:{port}/v1"
+        sdk = AsyncOpenAI(base_url=url, api_key="none")
+        model = OpenAIChatModel("instant", provider=OpenAIProvider(openai_client=sdk))
+        _store_persona(host, url)
+        persona = Persona(name="Writer", system_prompt=SYSTEM_PROMPT)
+        question: list[ModelMessage] = [ModelRequest([UserPromptPart("Write.")])]
+        contenders: dict[str, Callable[[], object]] = {
+            TURN: lambda: expect(host.personas.chat(persona, _question()).text, LONG_ANSWER),
+            STREAM: lambda: expect(
+                loop.run(_ask(model, question, ModelRequestParameters())).text, LONG_ANSWER
+            ),
+        }
+        measures = {name: timed(work) for name, work in contenders.items()}
+        timings = in_turns("An answer of 2,000 chunks, asked for whole", measures, rounds=15)
+        loop.run(sdk.close())
+    at_most("times its bare stream", timings[TURN].p50 / timings[STREAM].p50, 1.5)
+
+
 def _store_persona(host: Toolhost, url: str) -> None:
     model = ModelSpec(name="instant", provider="openai-compatible", model_id="instant", base_url=url)
     host.services.models.add(model)
@@ -87,20 +110,22 @@ def _definition(name: str, description: str, parameters: dict[str, object]) -> T
     return ToolDefinition(name=name, description=description, parameters_json_schema=parameters, strict=False)
 
 
+async def _ask(
+    model: OpenAIChatModel, messages: list[ModelMessage], parameters: ModelRequestParameters
+) -> ModelResponse:
+    async with model.request_stream(messages, None, parameters) as stream:
+        async for _ in stream:
+            pass
+    return stream.get()
+
+
 async def _bare_requests(model: OpenAIChatModel, parameters: ModelRequestParameters) -> None:
     """No tool runs: its result is known beforehand."""
-
-    async def ask(messages: list[ModelMessage]) -> ModelResponse:
-        async with model.request_stream(messages, None, parameters) as stream:
-            async for _ in stream:
-                pass
-        return stream.get()
-
     question = ModelRequest([SystemPromptPart(SYSTEM_PROMPT), UserPromptPart(_question())])
-    calling = await ask([question])
+    calling = await _ask(model, [question], parameters)
     (call,) = calling.tool_calls
     result = ModelRequest([ToolReturnPart(call.tool_name, json.dumps(TRIVIAL_OUTPUT), call.tool_call_id)])
-    expect((await ask([question, calling, result])).text, ANSWER)
+    expect((await _ask(model, [question, calling, result], parameters)).text, ANSWER)
 
 
 async def _add(a: float, b: float) -> dict[str, float]:
