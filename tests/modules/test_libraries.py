@@ -114,7 +114,7 @@ def test_a_secret_may_go_to_a_host_that_a_library_names(host, web_server):
 def test_a_hook_that_a_library_provides_is_seen(host):
     add(host, "hooks", "export const customContext = () => 'Hello'; export const invoke = () => 1")
     store(host, "export * from 'lib/hooks'")
-    (offered,) = Toolbox(host.services, host.tools.get, host.runner).gather([host.tools.get("probe")])
+    (offered,) = Toolbox(host.services, host.tools.get_named, host.runner).gather([host.tools.get("probe")])
     assert (offered.mentions("customContext"), offered.mentions("customSystemMessage")) == (True, False)
 
 

@@ -62,7 +62,7 @@ class Personas:
     def __init__(self, services: Services, tools: ToolStore, runner: Runner, runs: RunLog) -> None:
         self.store = PersonaStore(services.database, self._reindex)
         self.conversations = Conversations(services.database, lambda: services.attachments.drop_orphans())
-        self.toolbox = Toolbox(services, tools.get, runner)
+        self.toolbox = Toolbox(services, tools.get_named, runner)
         self.manual_loop = ManualLoop(tools, self.toolbox)
         self.import_export = ImportExport(services.database, tools, self.store, services.settings.limits)
         self._services = services

@@ -1,6 +1,6 @@
 """Stored, built-in and Python tools behind one interface."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, cast
@@ -67,7 +67,9 @@ class OfferedTool:
 
 
 class Toolbox:
-    def __init__(self, services: Services, find: Callable[[str], Tool], runner: Runner) -> None:
+    def __init__(
+        self, services: Services, find: Callable[[Sequence[str]], Sequence[Tool]], runner: Runner
+    ) -> None:
         self._services = services
         self._find = find
         self.runner = runner
@@ -81,9 +83,11 @@ class Toolbox:
         own: dict[str, OfferedTool] = {}
         builtin: list[OfferedTool] = []
         ordered: list[OfferedTool] = []
+        items = [AttachedTool.model_validate(item) if isinstance(item, str) else item for item in items]
+        names = [item.name for item in items if isinstance(item, AttachedTool) and not item.builtin]
+        stored = dict(zip(names, self._find(names), strict=True)) if names else {}
         for item in items:
-            item = AttachedTool.model_validate(item) if isinstance(item, str) else item
-            for offered in self._resolve(item):
+            for offered in self._resolve(item, stored):
                 ordered.append(offered)
                 if isinstance(item, AttachedTool) and item.builtin:
                     builtin.append(offered)
@@ -96,10 +100,10 @@ class Toolbox:
     def run(self, offered: OfferedTool, arguments: str, options: RunOptions) -> Run:
         return self.runner.run_any(offered.tool, arguments, options)
 
-    def _resolve(self, item: object) -> Iterator[OfferedTool]:
+    def _resolve(self, item: object, stored: Mapping[str, Tool]) -> Iterator[OfferedTool]:
         forced = isinstance(item, AttachedTool) and item.forced
         if isinstance(item, AttachedTool):
-            item = self._built(item) if item.builtin else self._find(item.name)
+            item = self._built(item) if item.builtin else stored[item.name]
         if not isinstance(item, Tool):
             yield from (OfferedTool(tool, forced) for tool in collect_tools([item]))
         elif item.enabled:

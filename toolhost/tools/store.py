@@ -30,6 +30,9 @@ MAX_CACHED_SPECS = 5000
 _tools, _versions = ToolRow.__table__.c, ToolVersionRow.__table__.c
 _HEADS = select(_tools.id, _tools.version, _tools.enabled)
 _HEAD_BY_NAME = _HEADS.where(_tools.tool_name == bindparam("tool_name"))
+_HEADS_BY_NAMES = select(_tools.tool_name, *_HEADS.selected_columns).where(
+    _tools.tool_name.in_(bindparam("tool_names", expanding=True))
+)
 _SPEC = select(_versions.spec, _versions.compiled).where(
     _versions.tool_id == bindparam("tool_id"), _versions.number == bindparam("number")
 )
@@ -90,6 +93,15 @@ class ToolStore:
         if not tool:
             raise _unknown_name(tool_name)
         return tool
+
+    def get_named(self, tool_names: Sequence[str]) -> Sequence[StoredTool]:
+        """As `get` for each, in one query."""
+        with self._database.connect() as connection:
+            heads = connection.execute(_HEADS_BY_NAMES, {"tool_names": tool_names}).all()
+        found = {name: tool for name, *head in heads if (tool := self._tool_at(head))}
+        if missing := [name for name in tool_names if name not in found]:
+            raise _unknown_name(missing[0])
+        return [found[name] for name in tool_names]
 
     def get_by_id(self, tool_id: int) -> StoredTool:
         if found := self.get_many([tool_id]):

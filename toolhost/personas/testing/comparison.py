@@ -100,7 +100,7 @@ def candidate(
     runner: Runner, label: str, persona: Persona, persona_id: int | None, model: str | None
 ) -> Candidate:
     """With the site's tools as they are now."""
-    attached = Toolbox(runner.services, runner.tools.get, runner).gather(persona.tools)
+    attached = Toolbox(runner.services, runner.tools.get_named, runner).gather(persona.tools)
     spec = runner.services.models.get(model or persona.model)
     return Candidate(label, persona, persona_id, spec, attached, runner.tools.catalogs.current())
 
@@ -111,10 +111,10 @@ def draft_candidate(
     """Of a project's folder, with its `tools` in place of the site's."""
     by_name = {tool.spec.tool_name: tool for tool in tools}
 
-    def find(name: str) -> StoredTool:
-        if name not in by_name:
-            raise NotFoundError(f"{persona.name} has the tool {name}, which is not in the folder.")
-        return by_name[name]
+    def find(names: Sequence[str]) -> list[StoredTool]:
+        if missing := [name for name in names if name not in by_name]:
+            raise NotFoundError(f"{persona.name} has the tool {missing[0]}, which is not in the folder.")
+        return [by_name[name] for name in names]
 
     bare = candidate(runner, "folder", persona.model_copy(update={"tools": ()}), persona_id, model)
     attached = Toolbox(runner.services, find, runner).gather(persona.tools)

@@ -87,7 +87,8 @@ def _play(
         catalog=candidate.catalog,
     )
     while True:
-        turn = Turn(services, Toolbox(services, tools.tools.get, tools), tools.run_log, settings, journal)
+        toolbox = Toolbox(services, tools.tools.get_named, tools)
+        turn = Turn(services, toolbox, tools.run_log, settings, journal)
         on_stop(turn.stop)
         (last,) = deque(turn.events(), maxlen=1)
         assert isinstance(last, Done | Failed)
