@@ -13,7 +13,7 @@ from hashlib import blake2b
 from itertools import pairwise
 from typing import NamedTuple
 
-from sqlalchemy import bindparam, delete, insert, select, update
+from sqlalchemy import Connection, bindparam, delete, insert, select, update
 from sqlalchemy.orm import Session
 
 from toolhost.db.base import table_of
@@ -26,7 +26,7 @@ from toolhost.text import storable
 DIGEST_BYTES = 16
 LONG_BASE64 = 1024
 _USUAL_CHILDREN, _MOST_CHILDREN = 4, 16
-_ASKED_FIRST = 64
+_ASKED_FIRST = 24
 _END_OF_PART = re.compile(r'\}(?=, ?\{"|\])|\[(?=\{")')
 _BASE64 = re.compile(rf"(?<![A-Za-z0-9+/])([A-Za-z0-9+/]{{{LONG_BASE64},}}+=*)")
 
@@ -76,7 +76,7 @@ def tree_of(text: str) -> tuple[bytes, dict[bytes, Chunk]]:
 class Texts:
     """Changes the texts of one scope, in a transaction that has locked its conversations first."""
 
-    def __init__(self, database: Database, session: Session, scope: int) -> None:
+    def __init__(self, database: Database, session: Session | Connection, scope: int) -> None:
         self._database, self._session, self._scope = database, session, scope
 
     def lock(self) -> None:

@@ -108,6 +108,19 @@ class Database:
                 yield session
 
     @contextmanager
+    def begin(self, *, durable: bool = True) -> Iterator[Connection]:
+        """As `write`, for SQLAlchemy Core. A session costs as much as a few small statements."""
+        with _translated_errors():
+            if shared := self._begun():
+                with shared.begin_nested():
+                    yield shared
+            else:
+                with (self.engine if durable else self._unsynced).begin() as connection:
+                    if self.is_sqlite:
+                        _begin_immediate(connection)
+                    yield connection
+
+    @contextmanager
     def connect(self, *, durable: bool = True) -> Iterator[Connection]:
         """SQLAlchemy Core, without a session. What commits on its own must stay out of a `transaction`."""
         shared, engine = self._shared.connection, self.engine if durable else self._unsynced
@@ -157,7 +170,7 @@ class Database:
         if self.is_sqlite:
             self.after_commit(lambda: self.try_write(text("PRAGMA wal_checkpoint(TRUNCATE)")))
 
-    def take_turns(self, session: Session, name: str) -> None:
+    def take_turns(self, session: Session | Connection, name: str) -> None:
         """Waits for the other writers that gave this name. SQLite's writers take turns anyway."""
         if not self.is_sqlite:
             session.execute(select(func.pg_advisory_xact_lock(func.hashtextextended(name, 0))))

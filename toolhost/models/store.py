@@ -1,9 +1,9 @@
 from collections.abc import Sequence
 
-from sqlalchemy import select
+from sqlalchemy import RowMapping, select
 from sqlalchemy.orm import Session
 
-from toolhost.db.base import now
+from toolhost.db.base import now, table_of
 from toolhost.db.database import Database
 from toolhost.db.models import ModelRow
 from toolhost.db.personas import PersonaRow
@@ -14,8 +14,9 @@ from toolhost.models.spec import ModelSpec, StoredModel
 from toolhost.models.usage.prices import has_price
 from toolhost.text import storable
 
-_DEFAULT_FIRST = (ModelRow.chosen_at.desc().nulls_last(), ModelRow.id)
-_ALL = select(ModelRow).order_by(*_DEFAULT_FIRST)
+_models, _secrets = table_of(ModelRow), table_of(SecretRow)
+_DEFAULT_FIRST = (_models.c.chosen_at.desc().nulls_last(), _models.c.id)
+_ALL = select(_models, _secrets.c.name.label("secret")).outerjoin(_secrets).order_by(*_DEFAULT_FIRST)
 
 
 class ModelStore:
@@ -53,8 +54,8 @@ class ModelStore:
 
     def list(self) -> list[StoredModel]:
         """The default comes first."""
-        with self._database.read() as session:
-            rows = session.scalars(_ALL)
+        with self._database.connect() as connection:
+            rows = connection.execute(_ALL).mappings()
             return [_stored(row, is_default=position == 0) for position, row in enumerate(rows)]
 
     def without_a_price(self) -> Sequence[str]:
@@ -95,8 +96,7 @@ def _secret_row(session: Session, name: str) -> SecretRow:
     )
 
 
-def _stored(row: ModelRow, *, is_default: bool) -> StoredModel:
-    fields = {field: getattr(row, field) for field in ModelSpec.model_fields}
-    fields["secret"] = row.secret and row.secret.name
+def _stored(row: RowMapping, *, is_default: bool) -> StoredModel:
+    fields = {field: row[field] for field in ModelSpec.model_fields}
     # Unchecked, so that a row which a newer rule would refuse can still be listed and corrected.
     return StoredModel.model_construct(**fields, is_default=is_default)

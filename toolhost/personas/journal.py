@@ -16,8 +16,7 @@ from threading import Event, RLock, Thread, current_thread
 from typing import Any
 from uuid import uuid4
 
-from sqlalchemy import bindparam, delete, func, insert, select, update
-from sqlalchemy.orm import Session
+from sqlalchemy import Connection, bindparam, delete, func, insert, select, update
 
 from toolhost.accounts.caller import Caller
 from toolhost.context import Context
@@ -102,8 +101,8 @@ class Journal:
     def was_stopped(self) -> bool:
         """By `Conversations.stop`, here or on another node."""
         stopped = select(ConversationRow.id).filter_by(id=self._key, turn=self._turn, status="interrupted")
-        with self._database.read() as session:
-            return session.scalar(stopped) is not None
+        with self._database.connect() as connection:
+            return connection.scalar(stopped) is not None
 
     def end(self, ending: Ending) -> None:
         """Saves the draft and gives the lease up. Only the first call counts."""
@@ -112,10 +111,10 @@ class Journal:
                 if self._ended.is_set():
                     return
                 self._ended.set()
-                with self._database.write() as session:
-                    self._save_draft(session)
+                with self._database.begin() as connection:
+                    self._save_draft(connection)
                     freed = {"lease": None, "lease_until": None}
-                    session.execute(_CHANGE_IF_HELD, self._ours | dict(ending) | freed).all()
+                    connection.execute(_CHANGE_IF_HELD, self._ours | dict(ending) | freed).all()
         finally:
             # The host may be closed next, and the keeper must not be in the database then.
             if self._keeper and self._keeper.is_alive() and self._keeper is not current_thread():
@@ -124,16 +123,16 @@ class Journal:
     def add_preface(self, preface: Preface) -> None:
         """To the user's message."""
         question = select(func.min(MessageRow.id)).filter_by(conversation_id=self._key, turn=self._turn)
-        with self._write() as session:
+        with self._write() as connection:
             asked = update(_messages).filter_by(id=question.scalar_subquery())
-            session.execute(asked, {"preface": as_stored(preface)})
+            connection.execute(asked, {"preface": as_stored(preface)})
         self.current[0].preface = preface
 
     def add_request(self, model: str, body: str) -> None:
-        with self._write() as session:
-            root = Texts(self._database, session, self._scope).store(self._key, body)
+        with self._write() as connection:
+            root = Texts(self._database, connection, self._scope).store(self._key, body)
             row = {"conversation_id": self._key, "turn": self._turn, "model": model, "body_chunk": root}
-            request_id = session.scalar(_ADD_REQUEST, row)
+            request_id = connection.scalar(_ADD_REQUEST, row)
         self._request_id = request_id
 
     @property
@@ -148,8 +147,8 @@ class Journal:
             self._words.append(text)
             self._thoughts.append(reasoning)
             if self._draft_id is None:
-                with self._write() as session:
-                    draft_id = session.scalar(_ADD_MESSAGE, self._row_of(self.draft, interrupted=True))
+                with self._write() as connection:
+                    draft_id = connection.scalar(_ADD_MESSAGE, self._row_of(self.draft, interrupted=True))
                 self._draft_id, self._saved = draft_id, len(self._words)
 
     def add_answer(
@@ -158,18 +157,18 @@ class Journal:
         """`message` is what the conversation keeps of the completion. `tools` are by the model's names."""
         uses = [_use_of(call, tools.get(call.name)) for call in message.tool_calls]
         with self._lock:
-            with self._write(finish_reason=None if uses else completion.finish) as session:
-                self._note_answer(session, completion)
+            with self._write(finish_reason=None if uses else completion.finish) as connection:
+                self._note_answer(connection, completion)
                 if self._draft_id:
-                    session.execute(_DROP_MESSAGE, {"key": self._draft_id})
-                self._add(session, message, uses)
+                    connection.execute(_DROP_MESSAGE, {"key": self._draft_id})
+                self._add(connection, message, uses)
             self._words, self._thoughts, self._draft_id, self._saved = [], [], None, 0
         self.finish_reason = completion.finish
 
     def reject_answer(self, completion: Completion) -> None:
         """One that was cancelled or is of no use stays a draft, but its tokens count."""
-        with self._database.write(durable=False) as session:
-            self._note_answer(session, completion)
+        with self._database.begin(durable=False) as connection:
+            self._note_answer(connection, completion)
 
     def add_usage(self, use: TokenUse) -> None:
         """Needs no lease, as a request that was stopped counts too."""
@@ -177,55 +176,55 @@ class Journal:
         with self._lock:
             self.usage += use
         # The reply has the sum all the same, and the turn's next write reports the failure.
-        with suppress(UnavailableError), self._database.write(durable=False) as session:
-            session.execute(_ADD_USAGE, {"key": self._key, "of_turn": self._turn, **added})
+        with suppress(UnavailableError), self._database.begin(durable=False) as connection:
+            connection.execute(_ADD_USAGE, {"key": self._key, "of_turn": self._turn, **added})
 
     def add_text(self, text: str) -> None:
-        with self._write() as session:
-            self._add(session, Message(role="assistant", content=text), [])
+        with self._write() as connection:
+            self._add(connection, Message(role="assistant", content=text), [])
 
     def advance(self, use: ToolUse, **changes: Any) -> None:
-        with self._write(durable=changes["state"] == "running") as session:
-            session.execute(_CHANGE_USE, {"key": use.id, **changes})
+        with self._write(durable=changes["state"] == "running") as connection:
+            connection.execute(_CHANGE_USE, {"key": use.id, **changes})
         vars(use).update(changes)
 
     def finish(self, use: ToolUse, **changes: Any) -> None:
         """Needs no lease: what a tool has done is worth keeping, whoever holds the conversation by now."""
-        with self._database.write(durable=False) as session:
-            session.execute(_CHANGE_IF_RUNNING, {"key": use.id, **changes})
+        with self._database.begin(durable=False) as connection:
+            connection.execute(_CHANGE_IF_RUNNING, {"key": use.id, **changes})
         vars(use).update(changes)
 
-    def _note_answer(self, session: Session, completion: Completion) -> None:
+    def _note_answer(self, connection: Connection, completion: Completion) -> None:
         tokens = completion.usage.model_dump(include={"input_tokens", "output_tokens"})
         # SQLite may have given the id of a deleted conversation's request to another's.
         ours = {"key": self._request_id, "within": self._key}
-        session.execute(_CHANGE_REQUEST, {**ours, "answer": as_stored(completion.message), **tokens})
+        connection.execute(_CHANGE_REQUEST, {**ours, "answer": as_stored(completion.message), **tokens})
 
-    def _add(self, session: Session, message: Message, uses: Sequence[dict[str, str]]) -> None:
+    def _add(self, connection: Connection, message: Message, uses: Sequence[dict[str, str]]) -> None:
         row = self._row_of(message)
-        message_id, created_at = session.execute(_ADD_MESSAGE, row).one()
-        added = [session.execute(_ADD_USE, {"message_id": message_id, **use}).one() for use in uses]
+        message_id, created_at = connection.execute(_ADD_MESSAGE, row).one()
+        added = [connection.execute(_ADD_USE, {"message_id": message_id, **use}).one() for use in uses]
         self.current.append(Entry.model_validate(row | {"tool_uses": added, "created_at": created_at}))
 
     def _row_of(self, message: Message, *, interrupted: bool = False) -> dict[str, Any]:
         place = {"conversation_id": self._key, "turn": self._turn, "interrupted": interrupted}
         return place | message_columns(message)
 
-    def _save_draft(self, session: Session) -> None:
+    def _save_draft(self, connection: Connection) -> None:
         """Needs no lease, as its row is there already."""
         if self._draft_id and self._saved < len(self._words):
             draft, self._saved = self.draft, len(self._words)
             row = update(_messages).filter_by(id=self._draft_id, conversation_id=self._key, interrupted=True)
-            session.execute(row, message_columns(draft))
+            connection.execute(row, message_columns(draft))
 
     @contextmanager
-    def _write(self, *, durable: bool = False, **changes: object) -> Iterator[Session]:
+    def _write(self, *, durable: bool = False, **changes: object) -> Iterator[Connection]:
         """Renews the lease, and makes `changes` to the conversation."""
-        with self._database.write(durable=durable) as session:
+        with self._database.begin(durable=durable) as connection:
             renewed = {"lease_until": now() + LEASE, "updated_at": now(), **changes}
-            if session.scalar(_CHANGE_IF_HELD, self._ours | renewed) is None:
+            if connection.scalar(_CHANGE_IF_HELD, self._ours | renewed) is None:
                 raise LeaseLostError
-            yield session
+            yield connection
 
     def _keep_lease(self, on_lost: Callable[[], None]) -> None:
         """Saves the draft, renews the lease, and notices within a second when the lease is taken away."""
@@ -238,8 +237,8 @@ class Journal:
             # A database that is away may be back before the lease runs out.
             with suppress(ToolhostError):
                 if tick % 2:
-                    with self._database.read() as session:
-                        is_ours = session.scalar(held) is not None
+                    with self._database.connect() as connection:
+                        is_ours = connection.scalar(held) is not None
                     if not is_ours and not self._ended.is_set():
                         on_lost()
                         return
@@ -247,8 +246,8 @@ class Journal:
                     with self._lock:
                         if self._ended.is_set():
                             return
-                        with self._write() as session:
-                            self._save_draft(session)
+                        with self._write() as connection:
+                            self._save_draft(connection)
                     renewed_at = time.monotonic()
 
 

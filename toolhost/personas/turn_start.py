@@ -56,7 +56,7 @@ def begin_turn(
 ) -> Journal:
     """Stores the user's message. `persona` is its name, and its id if it is stored."""
     with database.write(durable=False) as session:
-        row = session.scalar(_LOCKED, {"id": conversation_id})
+        row = None if options.conversation is None else session.scalar(_LOCKED, {"id": conversation_id})
         if options.conversation is not None and options.owner is not None:
             conversation_row(session, conversation_id, options.owner)
         if row and options.once:

@@ -63,18 +63,18 @@ class RunLog:
             self._database.first_row(_INSERT, row)
 
     def _record_in_conversation(self, run: Run, row: dict[str, Any]) -> None:
-        with self._database.write(durable=False) as session:
+        with self._database.begin(durable=False) as connection:
             # A conversation that was deleted during the run must leave no copy.
-            if (held := session.execute(_LOCK_CONVERSATION, {"id": run.conversation_id}).first()) is None:
+            if (held := connection.execute(_LOCK_CONVERSATION, {"id": run.conversation_id}).first()) is None:
                 return
             if run.recording:
                 recording = run.recording.model_dump()
                 if messages := recording["context"].get("messages"):
-                    texts = Texts(self._database, session, held.scope)
+                    texts = Texts(self._database, connection, held.scope)
                     row["messages_chunk"] = texts.store(held.id, to_json(messages).decode())
                     _replace_messages(recording, messages, None)
                 row["recording"] = to_json(recording)
-            session.execute(_INSERT, row)
+            connection.execute(_INSERT, row)
 
     def get(self, run_id: str) -> Run:
         """With its recording."""

@@ -9,9 +9,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 
-from sqlalchemy import Executable, Insert, Table, bindparam, select
+from sqlalchemy import Connection, Executable, Insert, Table, bindparam, select
 from sqlalchemy.dialects import postgresql, sqlite
-from sqlalchemy.orm import Session
 
 from toolhost.db.base import now, table_of
 from toolhost.db.database import Database
@@ -28,9 +27,12 @@ EACH = ""
 MEMBER_TOKENS = 500_000
 """Each member's budget, until an admin sets one."""
 _NOBODY = Party("", "")
-_budgets = table_of(BudgetRow).c
+_budgets, _spending = table_of(BudgetRow).c, table_of(SpendingRow).c
 _BUDGETS = select(_budgets.scope, _budgets.subject, _budgets.tokens, _budgets.cost).where(
     _budgets.subject.in_(bindparam("subjects", expanding=True))
+)
+_SPENDING = select(_spending.tokens, _spending.cost).filter_by(
+    day=bindparam("day"), scope=bindparam("scope"), subject=bindparam("subject")
 )
 
 
@@ -57,10 +59,10 @@ class Ledger:
         """Raises BudgetError, and enters nothing, if a budget that covers the request is spent."""
         estimate = Spent(Tokens(input=prompt_tokens), "cancelled", is_estimated=True)
         entry = Entry(today(), model, meter, _counts(model, estimate))
-        with self._database.write(durable=False) as session:
-            spent = self._add(session, entry, entry.counts)
+        with self._database.begin(durable=False) as connection:
+            self._add(connection, entry, entry.counts)
             if may_refuse:
-                _refuse_if_spent(session, meter, spent)
+                _refuse_if_spent(connection, entry)
         return entry
 
     def settle(self, entry: Entry, spent: Spent) -> TokenUse:
@@ -72,33 +74,25 @@ class Ledger:
         )
         entry.meter.add(use)
         try:
-            with self._database.write(durable=False) as session:
-                self._add(session, entry, {name: counts[name] - entry.counts[name] for name in counts})
+            with self._database.begin(durable=False) as connection:
+                self._add(connection, entry, {name: counts[name] - entry.counts[name] for name in counts})
         except UnavailableError as error:
             # The answer has been paid for, so its reader must get it all the same.
             logger.error("A model request is counted by its estimate only: %s", error)
         return use
 
-    def _add(
-        self, session: Session, entry: Entry, counts: Mapping[str, int]
-    ) -> dict[tuple[str, str], tuple[int, int]]:
-        """Gives the tokens and cost that each subject had spent before."""
-        tokens, cost = counts["input_tokens"] + counts["output_tokens"], counts["cost"]
+    def _add(self, connection: Connection, entry: Entry, counts: Mapping[str, int]) -> None:
+        added = {"day": entry.day, "tokens": _tokens(counts), "cost": counts["cost"]}
         # The site's row is the first of every request's, so its lock puts them in order on PostgreSQL.
         subjects = dict.fromkeys((scope, one.reference) for scope, one in _spenders(entry.meter))
-        before = {}
-        for scope, subject in subjects:
-            row = {"day": entry.day, "scope": scope, "subject": subject, "tokens": tokens, "cost": cost}
-            totals = session.execute(self._spend, row).one()
-            before[scope, subject] = totals.tokens - tokens, totals.cost - cost
+        connection.execute(self._spend, [added | {"scope": scope, "subject": one} for scope, one in subjects])
 
         parties = _parties(entry.meter)
         references = {f"{kind}_ref": party.reference for kind, party in parties.items()}
         names = {f"{kind}_name": party.name for kind, party in parties.items()}
-        session.execute(
+        connection.execute(
             self._use, {"day": entry.day, "model": entry.model.name, **references, **names, **counts}
         )
-        return before
 
 
 @cache
@@ -114,8 +108,7 @@ def _upserts(is_sqlite: bool) -> tuple[Executable, Executable]:
         }
         return new.on_conflict_do_update(index_elements=list(table.primary_key), set_=changes)
 
-    spending = table_of(SpendingRow)
-    return upsert(spending).returning(spending.c.tokens, spending.c.cost), upsert(table_of(UsageRow))
+    return upsert(table_of(SpendingRow)), upsert(table_of(UsageRow))
 
 
 def _counts(model: ModelSpec, spent: Spent) -> dict[str, int]:
@@ -131,6 +124,10 @@ def _counts(model: ModelSpec, spent: Spent) -> dict[str, int]:
         "output_tokens": tokens.output,
         "cost": to_billionths(cost or 0),
     }
+
+
+def _tokens(counts: Mapping[str, int]) -> int:
+    return counts["input_tokens"] + counts["output_tokens"]
 
 
 def _parties(meter: Meter) -> dict[str, Party]:
@@ -158,19 +155,26 @@ def _spenders(meter: Meter) -> list[tuple[str, Party]]:
     ]
 
 
-def _refuse_if_spent(
-    session: Session, meter: Meter, spent: Mapping[tuple[str, str], tuple[int, int]]
-) -> None:
-    rows = session.execute(_BUDGETS, {"subjects": [EACH, *(subject for _, subject in spent)]})
+def _refuse_if_spent(connection: Connection, entry: Entry) -> None:
+    meter, spenders = entry.meter, _spenders(entry.meter)
+    rows = connection.execute(_BUDGETS, {"subjects": [EACH, *(party.reference for _, party in spenders)]})
     budgets = {(scope, subject): BudgetRow(tokens=tokens, cost=cost) for scope, subject, tokens, cost in rows}
     if meter.member:
         budgets.setdefault(("member", EACH), BudgetRow(tokens=MEMBER_TOKENS))
-    for scope, party in _spenders(meter):
+    for scope, party in spenders:
         budget = _budget_of(budgets, scope, party, meter.users if scope == "user" else [party])
-        if budget and is_spent(budget, *spent[scope, party.reference]):
+        if budget and is_spent(budget, *_spent_before(connection, entry, scope, party)):
             whose = "This site's" if scope == "site" else f"The {scope} {party.name}'s"
             # The amounts are left out, as a forum's user may read this.
             raise BudgetError(f"{whose} daily budget for models is spent. It starts again at 00:00 UTC.")
+
+
+def _spent_before(connection: Connection, entry: Entry, scope: str, party: Party) -> tuple[int, int]:
+    """Tokens and cost, without those of `entry`, which has just been added."""
+    totals = connection.execute(
+        _SPENDING, {"day": entry.day, "scope": scope, "subject": party.reference}
+    ).one()
+    return totals.tokens - _tokens(entry.counts), totals.cost - entry.counts["cost"]
 
 
 def _budget_of(
