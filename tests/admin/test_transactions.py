@@ -5,7 +5,7 @@ import threading
 from contextlib import contextmanager, suppress
 
 import pytest
-from sqlalchemy import event, select
+from sqlalchemy import event, select, text
 from sqlalchemy.exc import OperationalError
 
 from tests.support.browser import PASSWORD
@@ -202,6 +202,20 @@ def test_an_effect_waits_for_the_commit_and_a_rollback_drops_it(services):
             database.after_commit(lambda: done.append(database.in_transaction))
         assert done == []
     assert done == [False]
+
+
+@pytest.mark.parametrize("way", ["write", "begin"])
+def test_a_write_that_fails_within_a_transaction_undoes_only_itself(services, way):
+    database = services.database
+    add = text("INSERT INTO forum_own_writes (digest, created_at) VALUES (:digest, '2025-01-01')")
+    with database.transaction():
+        with getattr(database, way)() as writer:
+            writer.execute(add, {"digest": "kept"})
+        with pytest.raises(ZeroDivisionError), getattr(database, way)() as writer:
+            writer.execute(add, {"digest": "undone"})
+            raise ZeroDivisionError
+    with database.connect() as connection:
+        assert connection.scalars(text("SELECT digest FROM forum_own_writes")).all() == ["kept"]
 
 
 def test_of_saves_that_began_at_one_version_only_one_wins(host):

@@ -57,6 +57,7 @@ def test_nothing_connects_to_a_closed_database(opened, host):
         lambda: enter(database.read()),
         lambda: enter(database.write()),
         lambda: enter(database.write(durable=False)),
+        lambda: enter(database.begin()),
         lambda: enter(database.connect()),
         lambda: enter(database.transaction()),
         lambda: host.run("probe"),
