@@ -23,6 +23,7 @@ from toolhost.sandbox import v8_api, wire
 from toolhost.sandbox.code_cache import CodeCache
 from toolhost.sandbox.isolation import MIB, Isolation
 from toolhost.sandbox.rejections import Rejections
+from toolhost.sandbox.relay import Relay
 from toolhost.sandbox.v8 import Engine, Value
 
 _SETTLED, _PENDING, _MISSING, _STUCK = range(4)
@@ -40,21 +41,12 @@ _Outcome = tuple[int, bytes]
 
 class Worker:
     def __init__(self, connection: socket, library: CDLL, prelude: bytes, heap_mb: int) -> None:
-        self._channel = wire.Channel(connection)
-        self._engine = Engine(library, self._relay, self._resume)
+        self._relay = Relay(connection, self._charge)
+        self._engine = Engine(library, self._pass_piece, self._resume)
         self._rejections = Rejections(v8 := v8_api.functions_of(library))
         self._code_cache = CodeCache(v8)
         self._prelude = prelude
         self._heap_limit = heap_mb * MIB
-        self._host_listens = False
-        self._call_has_more = False
-        self._answer_has_more = False
-        self._program_ahead: list[bytes] = []
-        self._calls = b""
-        """Empty until the invocation has come."""
-        self._known_modules: dict[bytes, list[bytes]] = {}
-        """The pieces of each answer to a `LOAD_CALL`, so that loading ahead need not wait for the host."""
-        self._known_answer: deque[bytes] = deque()
         self._main_thread_turns: SimpleQueue[bool] = SimpleQueue()
 
     def serve(self, isolation: Isolation | None) -> None:
@@ -88,25 +80,23 @@ class Worker:
         thread_state = pythonapi.PyGILState_Ensure()
         self._rejections.watch()
         self._step = yield self._script(self._prelude)
-        self._buffer = (yield self._call_step(signal_function)).memory()
+        self._relay.buffer = (yield self._call_step(signal_function)).memory()
         if isolation:
             isolation.apply()
         touched_before = _touched_bytes()
         self._serialise = self._command(b'["serialise"]')
 
-        program, self._calls = self._program_ahead, b""
-        if not program:
-            *program, self._calls = self._channel.receive_bytes()
-        *before, main = program
+        relay = self._relay
+        is_ahead = relay.keeps_program
+        *before, main = relay.next_program()
         self._cpu_limit, setup_count, only_parse, always_measure, loads_ahead = wire.PROGRAM.unpack_from(main)
         *setup, script = main[wire.PROGRAM.size :].split(b"\0", setup_count)
-        self._program_ahead = program if loads_ahead else []
-        self._host_listens = True
+        relay.keeps_program, relay.host_listens = loads_ahead, True
         self._start_clock()
         for command in setup:
             yield self._command(command)
         script += _NEVER_RUN if only_parse else _SOURCE_NAME
-        if not self._calls:
+        if is_ahead:
             yield from self._in_scope(self._code_cache.restore)
         for definitions in before:
             yield self._script(definitions)
@@ -114,14 +104,13 @@ class Worker:
 
         # What loading touches, it will touch again, so that is no reason to retire.
         loading_bytes = _touched_bytes() - touched_before if loads_ahead else 0
-        self._wait_for_invocation()
-        calls = deque(self._calls.split(b"\0"))
-        while self._host_listens:
+        calls = deque(relay.wait_for_calls().split(b"\0"))
+        while relay.host_listens:
             if loaded.is_exception:
                 outcome, text = _thrown(wire.UNPARSABLE if loaded.is_parse_exception else wire.THREW, loaded)
             else:
                 outcome, text = yield from self._call_entry_point(calls.popleft())
-            self._skip_rest_of_answer()
+            relay.skip_rest_of_answer()
             cpu_seconds = self._cpu_used()
             self._report_rejections()
             # Before the heap is measured, which makes V8 forget what it has compiled.
@@ -140,17 +129,13 @@ class Worker:
                 if heap_bytes > self._heap_limit:
                     outcome = wire.OVER_HEAP
 
-            self._host_listens = outcome == wire.RETURNED and bool(calls)
-            self._channel.send([wire.REPORT.pack(outcome, cpu_seconds, heap_bytes, is_large) + text])
-            if self._host_listens:
+            relay.host_listens = outcome == wire.RETURNED and bool(calls)
+            relay.channel.send([wire.REPORT.pack(outcome, cpu_seconds, heap_bytes, is_large) + text])
+            if relay.host_listens:
                 self._start_clock()
         # If the host was woken on this core, it goes first.
         os.sched_yield()
         pythonapi.PyGILState_Release(thread_state)
-
-    def _wait_for_invocation(self) -> None:
-        if not self._calls:
-            (self._calls,) = self._channel.receive_bytes()
 
     def _call_entry_point(self, command: bytes) -> Generator[_Task, Value, _Outcome]:
         progress = yield self._command(command)
@@ -166,14 +151,9 @@ class Worker:
     def _report_rejections(self) -> None:
         described, others = self._rejections.take()
         for reason, line, library in described:
-            self._call_host([reason, f'["_rejected",[{{"\\u0000blob":0}},{line},"{library}"]]'])
+            self._relay.call_host([reason, f'["_rejected",[{{"\\u0000blob":0}},{line},"{library}"]]'])
         if others:
-            self._call_host([f'["_rejected",[{others}]]'])
-
-    def _call_host(self, parts: list[wire.Part]) -> None:
-        self._channel.send(parts)
-        self._answer_has_more = True
-        self._skip_rest_of_answer()
+            self._relay.call_host([f'["_rejected",[{others}]]'])
 
     def _script(self, source: bytes) -> _Task:
         return lambda: self._engine.post_script(source)
@@ -191,53 +171,11 @@ class Worker:
     def _call_step(self, this: int) -> _Task:
         return lambda: self._engine.post_call(self._step, this, self._no_arguments)
 
-    def _relay(self) -> None:
-        """Passes one piece from the script to the host, and one back when the script waits for it."""
-        # A microtask can outlive its run. Its call would be answered with the rights of the next one.
-        if not self._host_listens:
-            return
+    def _pass_piece(self) -> None:
         try:
-            buffer = self._buffer
-            length, _encoding, end, _charge = wire.HEADER.unpack_from(buffer)
-            if end != wire.PULL:
-                self._skip_rest_of_answer()
-                self._pass_on(bytes(buffer[: wire.HEADER.size + length]), end)
-            if end >= wire.END_MESSAGE:
-                piece = self._next_piece_of_answer()
-                buffer[: len(piece)] = piece
+            self._relay.pass_piece()
         except BaseException as error:
             die(error)
-
-    def _pass_on(self, piece: bytes, end: int) -> None:
-        # A piece of a longer call may begin with any data.
-        is_whole_call = end == wire.END_MESSAGE and not self._call_has_more
-        self._call_has_more = end != wire.END_MESSAGE
-        if not (self._program_ahead and is_whole_call and piece.startswith(wire.LOAD_CALL, wire.HEADER.size)):
-            self._send(piece)
-            return
-        if piece not in self._known_modules:
-            self._send(piece)
-            answer = self._known_modules[piece] = [self._next_piece_of_answer()]
-            while self._answer_has_more:
-                answer.append(self._next_piece_of_answer())
-        self._known_answer.extend(self._known_modules[piece])
-
-    def _send(self, piece: bytes) -> None:
-        self._wait_for_invocation()
-        self._channel.connection.sendall(piece)
-
-    def _next_piece_of_answer(self) -> bytes:
-        piece = self._known_answer.popleft() if self._known_answer else self._channel.receive_piece()
-        _length, _encoding, end, charge = wire.HEADER.unpack_from(piece)
-        self._answer_has_more = end != wire.END_MESSAGE
-        if charge:
-            self._charge(charge)
-        return piece
-
-    def _skip_rest_of_answer(self) -> None:
-        """A stack overflow can stop a script's reading. The rest would pass for the next message."""
-        while self._answer_has_more:
-            self._next_piece_of_answer()
 
     def _start_clock(self) -> None:
         """SIGPROF ends the process: nothing in V8 can outlast it, and waiting for the host is free."""
