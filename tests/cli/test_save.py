@@ -18,6 +18,10 @@ def test_a_ts_file_is_stored_and_tested_with_no_project(host, tmp_path):
     assert (host.run("double", {"n": 2}).output, host.tools.get("double").spec.description) == (6, "Doubles.")
     assert "Saved despite 1 failing test." in command("audit")
 
+    assert "0 passed, 0 failed, 1 accepted" in command("test", "double", "--accept")
+    assert "1 passed, 0 failed" in command("test", "double")
+    assert "test.accept" in command("audit")
+
 
 def test_a_mistake_in_the_settings_names_its_line(host, tmp_path):
     write(tmp_path, {"a.ts": DOUBLE, "a.yaml": "description: A.\nparameter: []\n"})

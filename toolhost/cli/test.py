@@ -5,20 +5,24 @@ from typing import Any
 
 import click
 
+from toolhost.accounts.caller import CLI
+from toolhost.admin import saved_tests
 from toolhost.cli.findings import findings_of, print_findings
 from toolhost.cli.output import json_option, note, print_json, say
 from toolhost.cli.project_tests import test_folder
 from toolhost.cli.sites import server_option
+from toolhost.errors import InvalidError
 from toolhost.host import Toolhost
 from toolhost.project.files import write_text
 from toolhost.project.folder import is_project
 from toolhost.project.junit import Case, junit_xml
-from toolhost.tools.saved_tests import SuiteResult
+from toolhost.tools.saved_tests import SuiteResult, Verdict
+from toolhost.tools.spec import Tool
 
 
 @click.command("test")
 @click.argument("target", metavar="[DIR | TOOL | PERSONA]", required=False)
-@click.option("--accept", is_flag=True, help="Make a folder's failing tests expect the new results.")
+@click.option("--accept", is_flag=True, help="Make the failing tests expect the new results.")
 @click.option("--junit", metavar="FILE", type=click.Path(path_type=Path), help="Also write JUnit XML.")
 @click.option(
     "--personas", is_flag=True, help="Run the tests of a folder's or the site's personas, or of one."
@@ -57,10 +61,10 @@ def test_command(
         raise click.UsageError("--model, --version, --only, --times and --at-once need --personas.")
     elif _is_folder(target):
         passed = test_folder(Path(target or "."), accept=accept, junit=junit, server=server, as_json=as_json)
-    elif accept or server is not None:
-        raise click.UsageError("--accept and --server need a project's folder.")
+    elif server is not None:
+        raise click.UsageError("--server needs a project's folder.")
     else:
-        passed = _test_stored(target, junit, as_json)
+        passed = _test_stored(target, accept, junit, as_json)
     ctx.exit(0 if passed else 1)
 
 
@@ -71,16 +75,21 @@ def _is_folder(target: str | None) -> bool:
     return "." in target or "/" in target or "-" in target or is_project(Path(target))
 
 
-def _test_stored(tool_name: str | None, junit: Path | None, as_json: bool) -> bool:
-    suites = []
+def _test_stored(tool_name: str | None, accept: bool, junit: Path | None, as_json: bool) -> bool:
+    suites, accepted = [], 0
     with Toolhost() as host:
         tools = (
             [host.tools.get(tool_name)] if tool_name else host.tools.get_many(host.tests.tested_tool_ids())
         )
         for tool in tools:
-            suites.append(host.tests.run_all(tool))
+            suite = host.tests.run_all(tool)
             if not as_json:
-                _print_suite(suites[-1])
+                _print_suite(suite)
+            if accept and (
+                count := sum(_accept(host, tool, each) for each in suite.verdicts if not each.matches)
+            ):
+                suite, accepted = host.tests.run_all(tool), accepted + count
+            suites.append(suite)
     passed, failed = sum(suite.passed for suite in suites), sum(suite.failed for suite in suites)
     if as_json:
         results = [suite.model_dump(mode="json") for suite in suites]
@@ -88,12 +97,21 @@ def _test_stored(tool_name: str | None, junit: Path | None, as_json: bool) -> bo
             {"status": "error" if failed else "ok", "passed": passed, "failed": failed, "tools": results}
         )
     elif passed or failed:
-        say(f"{passed} passed, {failed} failed")
+        say(f"{passed - accepted} passed, {failed} failed" + (f", {accepted} accepted" if accept else ""))
     else:
         note("There are no saved tests. In the panel, run a tool and choose Save as test.")
     if junit:
         write_text(junit, junit_xml(case for suite in suites for case in _cases(suite)))
     return not failed
+
+
+def _accept(host: Toolhost, tool: Tool, verdict: Verdict) -> bool:
+    try:
+        saved_tests.accept(host, CLI, tool, verdict.test.id)
+    except InvalidError as error:
+        note(f"{verdict.test.name} is not accepted. {error}")
+        return False
+    return True
 
 
 def _print_suite(suite: SuiteResult) -> None:

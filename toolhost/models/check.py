@@ -48,9 +48,8 @@ def check_model(complete: Callable[[Prompt], Completion], name: str, most_tokens
                 f"llm.generate and personas that have no tools. It said: {answer.text or 'nothing'}"
             )
         if not (forced_tool or answer.text.strip()):
-            raise ModelError(
-                f"The model '{name}' gave no words after the tool's result ({completion.finish})."
-            )
+            asked = "a second question" if _SECOND_QUESTION in messages else "the tool's result"
+            raise ModelError(f"The model '{name}' gave no words after {asked} ({completion.finish}).")
         messages.append(answer)
         messages.extend(Message(role="tool", content=_CODE, tool_call_id=c.id) for c in answer.tool_calls)
         return answer
