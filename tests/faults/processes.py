@@ -45,6 +45,11 @@ def connections_to(*urls):
     return len({each[9] for each in sockets if each[2].endswith(ports)} - {"0"})
 
 
+def sqlite_descriptors_of(process):
+    """SQLite keeps a closed connection's for the next, since closing it would drop the process's locks."""
+    return sum(link.resolve().name == "toolhost.db" for link in Path(f"/proc/{process.pid}/fd").iterdir())
+
+
 def workers_of(server):
     """A fork server leads a process group of its own, and its workers are the others in it."""
     return [each for each in processes_of(server) if each.group not in (each.pid, server.process.pid)]

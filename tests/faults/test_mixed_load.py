@@ -14,7 +14,14 @@ import pytest
 from sqlalchemy import select
 
 from tests.faults.effort import figure, sized
-from tests.faults.processes import connections_to, processes_of, sql_processes_of, workers_of
+from tests.faults.processes import (
+    app_process_of,
+    connections_to,
+    processes_of,
+    sql_processes_of,
+    sqlite_descriptors_of,
+    workers_of,
+)
 from tests.faults.traffic import N, Witness, ask, taking_n, wait_until_ready
 from tests.support import libraries, mcp_servers
 from tests.support.api import new_key
@@ -189,8 +196,10 @@ def test_under_mixed_load_with_workers_killed_every_answer_is_true_and_nothing_l
     assert lost.total() <= len(killed)
     assert 1 < len(api.tokens) <= 1 + sum(name == "oauth" for name in names[1::RUNS_A_TOKEN])
     assert after.processes <= before.processes
-    # Pools of database connections fill up, and SQLite keeps a file open for each of the most it had at once.
-    assert after.descriptors <= before.descriptors + max(24, CONCURRENCY)
+    # Pools of database connections fill up.
+    assert after.descriptors <= before.descriptors + 24
+    # One for each connection that was open at once: a request's thread and its call's, and the pools.
+    assert after.sqlite_descriptors <= 2 * CONCURRENCY + 40
     assert after.megabytes <= before.megabytes * 1.25
     # This process has one too, from picking the outside tool.
     assert after.connections <= MAX_IDLE + 1
@@ -227,7 +236,8 @@ class Held(NamedTuple):
     processes: int
     """But for workers."""
     descriptors: int
-    """But for `connections`."""
+    """But for the next two."""
+    sqlite_descriptors: int
     connections: int
     """To other servers, which are kept for the next request."""
     megabytes: int
@@ -237,6 +247,7 @@ def _at_rest(server, *urls):
     """Once the pool has shrunk. Tools and a model's code have spare workers, and `packages` has one."""
     wait_until(lambda: len(workers_of(server)) <= 2 * WARM_WORKERS + 1)
     processes, connections = processes_of(server), connections_to(*urls)
-    descriptors = sum(each.descriptors for each in processes) - connections
+    sqlite = sqlite_descriptors_of(app_process_of(server))
+    descriptors = sum(each.descriptors for each in processes) - connections - sqlite
     others = sum(each.group in (each.pid, server.process.pid) for each in processes)
-    return Held(others, descriptors, connections, round(sum(each.resident_mb for each in processes)))
+    return Held(others, descriptors, sqlite, connections, round(sum(each.resident_mb for each in processes)))

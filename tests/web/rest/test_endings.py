@@ -93,11 +93,11 @@ def test_a_key_stops_its_own_turn_and_no_others(host, api, client_with, model, h
 
 @pytest.mark.parametrize(("path", "body"), [("/conversations", HELLO), (OPENAI, COMPLETION)])
 def test_a_database_that_fails_in_a_turn_is_503(host, api, model, monkeypatch, path, body):
-    def refuse():
+    def refuse(**_options):
         raise UnavailableError("The database cannot be used: disk I/O error")
 
     def answer(_body):
-        for method in ("read", "write"):
+        for method in ("read", "write", "begin"):
             monkeypatch.setattr(host.services.database, method, refuse)
         return "Hi"
 
