@@ -3,8 +3,10 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
+import psutil
 import pytest
 
+from tests.support.waiting import wait_until
 from toolhost.connections.sql.messages import OWN_TABLES
 from toolhost.db.base import Base
 
@@ -74,3 +76,23 @@ def test_a_file_that_is_no_database_is_reported(sqlite):
 
 def test_parameters_by_position_are_refused_with_the_way_to_name_them(sqlite):
     assert "Write `:id` in the query" in sqlite.error("SELECT * FROM orders WHERE id = ?", "[1]").message
+
+
+def test_a_process_that_died_while_idle_leaves_no_socket_open(sqlite):
+    us = psutil.Process()
+    others = set(us.children())
+
+    def query():
+        assert sqlite.row("SELECT 1 AS n") == {"n": 1}
+        (process,) = (
+            each for each in set(us.children()) - others if "sql.worker" in " ".join(each.cmdline())
+        )
+        return process, {each.fd for each in us.net_connections("unix")}
+
+    process, sockets_before = query()
+    for _ in range(4):
+        process.kill()
+        wait_until(lambda: process.status() == psutil.STATUS_ZOMBIE)  # noqa: B023
+        process, sockets = query()
+    # The sandbox may have started its second worker.
+    assert len(sockets) <= len(sockets_before) + 1

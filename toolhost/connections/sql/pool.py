@@ -100,8 +100,11 @@ class Pool:
         with self._changed:
             if not self._changed.wait_for(lambda: self._taken[key] < size, seconds):
                 raise too_busy(size, seconds)
+            for dead in [worker for worker in self._idle if not worker.is_alive]:
+                self._idle.remove(dead)
+                dead.close()
             for worker in reversed(self._idle):
-                if (worker.key, worker.address) == (key, address) and worker.is_alive:
+                if (worker.key, worker.address) == (key, address):
                     self._idle.remove(worker)
                     break
             else:
