@@ -1,9 +1,10 @@
 from datetime import datetime
 
-from sqlalchemy import Double, ForeignKey, Index
+from sqlalchemy import Double, ForeignKey, Index, text
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from toolhost.db.base import Base, CreatedAt, Id, Json, now
+from toolhost.db.runs import RunRow
 
 
 class ConversationRow(Base):
@@ -209,3 +210,8 @@ class ModelRequestRow(Base):
     input_tokens: Mapped[int] = mapped_column(default=0)
     output_tokens: Mapped[int] = mapped_column(default=0)
     created_at: Mapped[CreatedAt]
+
+
+# Declared here because naming PostgreSQL imports its dialect, which `toolhost run` does without.
+_HAS_CONVERSATION = text("conversation_id IS NOT NULL")
+Index(None, RunRow.conversation_id, sqlite_where=_HAS_CONVERSATION, postgresql_where=_HAS_CONVERSATION)

@@ -1,20 +1,17 @@
 from datetime import datetime
 
-from sqlalchemy import ForeignKey, Index, text
+from sqlalchemy import ForeignKey, Index
 from sqlalchemy.orm import Mapped, mapped_column
 
 from toolhost.db.base import Base
 
-_HAS_CONVERSATION = text("conversation_id IS NOT NULL")
-
 
 class RunRow(Base):
     __tablename__ = "runs"
-    # Every run pays for every index. tools/run_history.py serves all filters from the first two.
+    # Every run pays for every index. tools/run_history.py serves all filters from these two.
     __table_args__ = (
         Index(None, "tool_id", "source", "outcome", "id"),
         Index(None, "source", "outcome", "id"),
-        Index(None, "conversation_id", sqlite_where=_HAS_CONVERSATION, postgresql_where=_HAS_CONVERSATION),
     )
 
     id: Mapped[str] = mapped_column(primary_key=True)
