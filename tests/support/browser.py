@@ -37,6 +37,17 @@ class Visitor:
         self.page.goto(self.url + path)
         return self.page
 
+    def follow(self, control):
+        """Clicks what leads to another page, and waits until that page has loaded."""
+        self.page.wait_for_load_state()
+        with self.page.expect_event("load"):
+            control.click()
+
+    def back(self):
+        """Chromium refuses to go back while one page is taking the place of another."""
+        self.page.wait_for_load_state()
+        self.page.go_back()
+
     def sign_in(self, username, password=PASSWORD):
         self.open("/admin/sign-in")
         self.page.get_by_label("Username").fill(username)

@@ -52,8 +52,8 @@ def test_a_key_does_not_get_administer_back(panel, host, ben):
     keys.save(host, ben, key.id, KeySpec(name="Shop"))
     save_is_refused(page, "Name", "Till", "scopes › admin")
 
-    page.get_by_role("link", name="API keys").first.click()
-    page.go_back()
+    panel.follow(page.get_by_role("link", name="API keys").first)
+    panel.back()
     expect(page.get_by_label("Administer")).not_to_be_checked()
     assert not host.services.keys.get(key.id).scopes.admin
 

@@ -102,7 +102,7 @@ def test_back_shows_what_another_admin_saved_meanwhile(host, panel):
     page.wait_for_url("**/runs?*")
     host.tools.update("probe", lambda spec: spec.changed(description="Theirs.", grants=[]), author="bob")
 
-    page.go_back()
+    panel.back()
     definition = Editor(page).tab("Definition")
     expect(definition.locator("#description")).to_have_value("Theirs.")
     definition.locator("#summary").fill("Edited")
@@ -121,7 +121,7 @@ def test_back_shows_what_another_admin_saved_in_a_persona(host, panel):
     theirs = persona.spec.model_copy(update={"system_prompt": "Theirs."})
     host.personas.store.save(theirs, author="bob", persona_id=persona.id)
 
-    page.go_back()
+    panel.back()
     page.locator("#name").fill("Renamed")
     expect(page.locator("#system_prompt")).to_have_value("Theirs.")
     save(page)
