@@ -9,6 +9,7 @@ from toolhost.settings import BUNDLED
 from toolhost.web.chat import register_chat
 from toolhost.web.endpoints.shortcuts import with_shortcuts
 from toolhost.web.health import health_blueprint
+from toolhost.web.html.sessions import CookieSessions
 from toolhost.web.mcp.oauth import consent, endpoints
 from toolhost.web.mcp.route import mcp_shortcut
 from toolhost.web.panel import register_panel
@@ -38,12 +39,14 @@ def create_app(host: Toolhost, node: Node | None = None) -> Flask:
     app.extensions["toolhost"] = host
     app.url_map.converters["int"] = _StorableInteger
     app.config["MAX_CONTENT_LENGTH"] = MAX_REQUEST_BYTES
+    app.secret_key = host.services.cipher.derive("panel sessions")
+    app.session_interface = CookieSessions(https=host.settings.public_url.startswith("https:"))
     routes = with_shortcuts(app.wsgi_app, host, run_shortcut, mcp_shortcut)
     app.wsgi_app = behind_proxies(routes, host.settings)  # type: ignore[method-assign, assignment]
 
     app.register_blueprint(health_blueprint(node))
     register_api(app)
-    register_panel(app, host)
+    register_panel(app)
     register_chat(app)
     for pages in (sign_in, providers, account, mcp_clients, consent):
         app.register_blueprint(pages.blueprint)

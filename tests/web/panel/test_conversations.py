@@ -11,7 +11,7 @@ from tests.web.panel.persona_page import model, store_persona, store_refund
 from toolhost.accounts.caller import PYTHON
 from toolhost.context import Context
 from toolhost.personas.options import ChatOptions
-from toolhost.web.panel.pages.conversations.turns import TURNS_PER_PAGE
+from toolhost.web.html.turns import TURNS_PER_PAGE
 
 __all__ = ["model"]
 

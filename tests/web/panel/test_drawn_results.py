@@ -3,7 +3,7 @@ import json
 import pytest
 
 from toolhost.tools.signature import ToolSignature
-from toolhost.web.panel.pages.conversations.results import MAX_ROWS, drawing_of
+from toolhost.web.html.tool_results import MAX_ROWS, drawing_of
 
 POINT = {
     "type": "struct",

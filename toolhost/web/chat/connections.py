@@ -8,7 +8,7 @@ from toolhost.errors import ToolhostError
 from toolhost.web.chat.own import own_conversation, render_page, report
 from toolhost.web.consents import answered_consent, leave_for_provider
 from toolhost.web.current import current_host
-from toolhost.web.panel.responses import done
+from toolhost.web.html.responses import done
 from toolhost.web.people.access import current_person
 
 blueprint = Blueprint("connections", __name__, url_prefix="/connections")

@@ -14,8 +14,8 @@ from toolhost.personas.unattended import unattended
 from toolhost.uploads.given import checked_files
 from toolhost.web.chat.own import own_conversation, own_persona, report
 from toolhost.web.current import current_host
-from toolhost.web.panel.fields import attached_files, multiline
-from toolhost.web.panel.pages.conversations.updates import Update, Updates
+from toolhost.web.html.fields import attached_files, multiline
+from toolhost.web.html.turn_updates import Update, Updates
 from toolhost.web.people.access import current_person
 
 TURNS_A_MINUTE = 30

@@ -18,10 +18,10 @@ from toolhost.web.chat.own import (
 )
 from toolhost.web.current import current_host
 from toolhost.web.downloads import download
-from toolhost.web.panel.fields import filled_in
-from toolhost.web.panel.pages.conversations.turns import turns_of, wanted_turn
-from toolhost.web.panel.pages.images import image_response
-from toolhost.web.panel.responses import done
+from toolhost.web.html.fields import filled_in
+from toolhost.web.html.images import image_response
+from toolhost.web.html.responses import done
+from toolhost.web.html.turns import turns_of, wanted_turn
 from toolhost.web.people.access import current_person
 
 IMAGE_SECONDS = 30

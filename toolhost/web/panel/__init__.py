@@ -6,21 +6,19 @@ from importlib import import_module
 from flask import Blueprint, Flask, abort, redirect, request, url_for
 from flask.typing import ResponseReturnValue
 
-from toolhost.host import Toolhost
+from toolhost.web.html.access import public
+from toolhost.web.html.responses import finish_response, show_error
+from toolhost.web.html.sessions import PANEL_PATH
 from toolhost.web.panel import assets, pages
-from toolhost.web.panel.access import check_access, open_to_readers, public
+from toolhost.web.panel.access import check_access, open_to_readers
 from toolhost.web.panel.first_admin import first_admin_path
-from toolhost.web.panel.responses import finish_response, show_error
-from toolhost.web.panel.sessions import PANEL_PATH, PanelSessions
 from toolhost.web.panel.templating import extend_jinja
 
 __all__ = ["first_admin_path", "register_panel"]
 
 
-def register_panel(app: Flask, host: Toolhost) -> None:
+def register_panel(app: Flask) -> None:
     """All hooks are the blueprint's, so that the other interfaces pay nothing for them."""
-    app.secret_key = host.services.cipher.derive("panel sessions")
-    app.session_interface = PanelSessions(https=host.settings.public_url.startswith("https:"))
     extend_jinja(app.jinja_env)
 
     panel = Blueprint("panel", __name__, url_prefix=PANEL_PATH)

@@ -1,37 +1,13 @@
 """Who may open what. A page needs the admin role unless it is marked otherwise."""
 
-import secrets
-from collections.abc import Callable
-from typing import Any, TypeVar
-
 from flask import Blueprint, abort, current_app, g, request, session
 
 from toolhost.accounts.admins import Admin
 from toolhost.errors import DeniedError
 from toolhost.web.current import current_host
+from toolhost.web.html.access import READING, View, check_csrf, is_public
 
-View = TypeVar("View", bound=Callable[..., Any])
-
-_READING = ("GET", "HEAD", "OPTIONS")
-_public: set[object] = set()
-_harmless: set[object] = set()
 _open_to_readers: set[object] = set()
-
-
-def public(view: View) -> View:
-    """Needs no sign-in."""
-    _public.add(view)
-    return view
-
-
-def is_public(view: object) -> bool:
-    return view in _public
-
-
-def harmless_when_signed_out(view: View) -> View:
-    """Public, and with no sign-in it needs no CSRF token either, since that ends with the session."""
-    _harmless.add(view)
-    return public(view)
 
 
 def open_to_readers(view: View) -> View:
@@ -72,7 +48,7 @@ def may_open(endpoint: str, method: str = "GET") -> bool:
     if view is None:
         return False
     blueprint = current_app.blueprints[endpoint.rpartition(".")[0]]
-    return can_edit() or view in _open_to_readers or (method in _READING and blueprint in _open_to_readers)
+    return can_edit() or view in _open_to_readers or (method in READING and blueprint in _open_to_readers)
 
 
 def check_access() -> None:
@@ -87,18 +63,3 @@ def check_access() -> None:
         if not may_open(request.endpoint, request.method):
             raise DeniedError("Your account is read-only. Ask an admin for the admin role.")
     check_csrf(view, is_signed_in=signed_in_admin() is not None)
-
-
-def csrf_token() -> str:
-    """It lives in the signed cookie, and a sign-in makes a new one."""
-    token: str = session.setdefault("csrf_token", secrets.token_urlsafe(32))
-    return token
-
-
-def check_csrf(view: object, *, is_signed_in: bool) -> None:
-    if request.method in _READING or (view in _harmless and not is_signed_in):
-        return
-    sent = request.headers.get("X-CSRFToken") or request.form.get("csrf_token", "")
-    expected = session.get("csrf_token")
-    if not (expected and secrets.compare_digest(sent.encode(), expected.encode())):
-        raise DeniedError("This page is out of date. Open the site in a new tab, then try again.")

@@ -1,7 +1,7 @@
 """The link that creates the first admin. It comes from the secret key, so every node knows it."""
 
 from toolhost.host import Toolhost
-from toolhost.web.panel.sessions import PANEL_PATH
+from toolhost.web.html.sessions import PANEL_PATH
 
 
 def first_admin_token(host: Toolhost) -> str | None:

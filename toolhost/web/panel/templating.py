@@ -7,8 +7,10 @@ from jinja2 import Environment
 
 from toolhost.text import counted, dollars
 from toolhost.web.current import current_host
+from toolhost.web.html.access import csrf_token
+from toolhost.web.html.problems import plainly
 from toolhost.web.panel import formats
-from toolhost.web.panel.access import can_edit, csrf_token, may_open, signed_in_admin
+from toolhost.web.panel.access import can_edit, may_open, signed_in_admin
 from toolhost.web.panel.assets import asset_url
 from toolhost.web.panel.navigation import library_url, navigation
 from toolhost.web.panel.needs import (
@@ -18,7 +20,6 @@ from toolhost.web.panel.needs import (
     unready_connections,
     unset_variables,
 )
-from toolhost.web.panel.problems import plainly
 from toolhost.web.panel.snippets import persona_snippets
 from toolhost.web.panel.trace import trace_of
 

@@ -15,8 +15,8 @@ from toolhost.tools.recording import BYTES_KEY
 from toolhost.tools.run import Call, RecordedCall, Run
 from toolhost.tools.run_log import RunOutcome, outcome_of
 from toolhost.web.current import current_host
+from toolhost.web.html.prose import markdown, own_images, upload_path
 from toolhost.web.panel.formats import MAX_SHOWN, duration, number, shortened, size
-from toolhost.web.panel.prose import markdown, own_images, upload_path
 
 SHOWN_FOR_ALL_CALLS = 1_000_000
 """Characters. A recording can hold more than a page can."""

@@ -6,8 +6,8 @@ from flask import Blueprint, abort, current_app, g, request, session
 
 from toolhost.accounts.people import Person
 from toolhost.web.current import current_host
-from toolhost.web.panel.access import check_csrf, is_public
-from toolhost.web.panel.responses import finish_response, show_error
+from toolhost.web.html.access import check_csrf, is_public
+from toolhost.web.html.responses import finish_response, show_error
 
 
 def for_people(blueprint: Blueprint) -> Blueprint:

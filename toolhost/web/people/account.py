@@ -5,7 +5,7 @@ from flask.typing import ResponseReturnValue
 
 from toolhost.admin import provider_sessions, sessions
 from toolhost.web.current import current_address, current_host
-from toolhost.web.panel.sessions import begin_session
+from toolhost.web.html.sessions import begin_session
 from toolhost.web.people.access import current_person, for_people
 from toolhost.web.people.providers import leave_for
 from toolhost.web.people.sign_in import CHAT_PATH

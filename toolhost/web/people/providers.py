@@ -7,8 +7,8 @@ from toolhost.admin import provider_sessions
 from toolhost.connections.sign_in.attempt import CALLBACK_PATH, Attempt
 from toolhost.errors import DeniedError
 from toolhost.web.current import current_address, current_host, public_url_for
-from toolhost.web.panel.access import public
-from toolhost.web.panel.sessions import begin_session
+from toolhost.web.html.access import public
+from toolhost.web.html.sessions import begin_session
 from toolhost.web.people.access import current_person, for_people
 from toolhost.web.people.sign_in import way_back
 

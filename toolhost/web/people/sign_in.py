@@ -6,8 +6,8 @@ from flask.typing import ResponseReturnValue
 from toolhost.admin import sessions
 from toolhost.admin.members import INVITATION_PATH
 from toolhost.web.current import current_address, current_host
-from toolhost.web.panel.access import harmless_when_signed_out, public
-from toolhost.web.panel.sessions import PANEL_PATH, begin_session
+from toolhost.web.html.access import harmless_when_signed_out, public
+from toolhost.web.html.sessions import PANEL_PATH, begin_session
 from toolhost.web.people.access import for_people, signed_in_person
 
 CHAT_PATH = "/chat"

@@ -7,9 +7,10 @@ from flask.typing import ResponseReturnValue
 
 from toolhost.admin import accounts, sessions
 from toolhost.web.current import current_address, current_host
-from toolhost.web.panel.access import open_to_readers, public
+from toolhost.web.html.access import public
+from toolhost.web.html.sessions import begin_session
+from toolhost.web.panel.access import open_to_readers
 from toolhost.web.panel.first_admin import first_admin_token
-from toolhost.web.panel.sessions import begin_session
 from toolhost.web.people.account import show
 from toolhost.web.people.sign_in import sign_in
 

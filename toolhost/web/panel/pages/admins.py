@@ -8,9 +8,9 @@ from toolhost.admin import accounts
 from toolhost.db.paging import every_item
 from toolhost.errors import OutdatedError
 from toolhost.web.current import current_caller, current_host
+from toolhost.web.html.fields import base_version
+from toolhost.web.html.responses import done
 from toolhost.web.panel.access import current_admin
-from toolhost.web.panel.fields import base_version
-from toolhost.web.panel.responses import done
 
 MAX_KEYS_NAMED = 5
 

@@ -14,9 +14,9 @@ from toolhost.context import Context
 from toolhost.db.base import now
 from toolhost.tools.signature import read_arguments
 from toolhost.web.current import current_caller, current_host
-from toolhost.web.panel.fields import base_version, filled_in, lines_in
-from toolhost.web.panel.problems import plainly
-from toolhost.web.panel.responses import done
+from toolhost.web.html.fields import base_version, filled_in, lines_in
+from toolhost.web.html.problems import plainly
+from toolhost.web.html.responses import done
 
 MAX_SUGGESTED_TOOLS = 50
 FIRINGS_SHOWN = 20

@@ -15,9 +15,9 @@ from toolhost.errors import ToolhostError
 from toolhost.vault.vault import ToolAlias
 from toolhost.web.consents import redirect_uri
 from toolhost.web.current import current_caller, current_host
-from toolhost.web.panel.fields import base_version, filled_in, lines_in
+from toolhost.web.html.fields import base_version, filled_in, lines_in
+from toolhost.web.html.responses import done
 from toolhost.web.panel.pages.secrets import MAX_OFFERED, MAX_TOOLS_SHOWN, Alias, secret_names
-from toolhost.web.panel.responses import done
 
 blueprint = Blueprint("connections", __name__, url_prefix="/connections")
 

@@ -7,7 +7,7 @@ from toolhost.admin import connections
 from toolhost.errors import ToolhostError
 from toolhost.web.consents import answered_consent, leave_for_provider
 from toolhost.web.current import current_caller, current_host
-from toolhost.web.panel.responses import done
+from toolhost.web.html.responses import done
 
 blueprint = Blueprint("consent", __name__, url_prefix="/connections")
 

@@ -6,9 +6,9 @@ from flask.typing import ResponseReturnValue
 from toolhost.admin import documents
 from toolhost.documents.values import EmbeddingModel
 from toolhost.web.current import current_caller, current_host
-from toolhost.web.panel.fields import base_version, filled_in
+from toolhost.web.html.fields import base_version, filled_in
+from toolhost.web.html.responses import done
 from toolhost.web.panel.pages.secrets import secret_names
-from toolhost.web.panel.responses import done
 
 blueprint = Blueprint("embeddings", __name__, url_prefix="/models/embeddings")
 

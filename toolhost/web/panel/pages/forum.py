@@ -9,9 +9,9 @@ from toolhost.errors import ForumError, NotFoundError
 from toolhost.forum import SYSTEM_READER
 from toolhost.forum.built_in.browser import Browser
 from toolhost.web.current import current_caller, current_host
-from toolhost.web.panel.fields import filled_in, multiline
-from toolhost.web.panel.prose import markdown
-from toolhost.web.panel.responses import done
+from toolhost.web.html.fields import filled_in, multiline
+from toolhost.web.html.prose import markdown
+from toolhost.web.html.responses import done
 
 MAX_SUGGESTIONS = 200
 

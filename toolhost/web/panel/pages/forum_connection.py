@@ -7,7 +7,7 @@ from toolhost.admin.forum_check import check_forum
 from toolhost.automations.deliveries import Outcome
 from toolhost.validation import invalid_input
 from toolhost.web.current import current_caller, current_host
-from toolhost.web.panel.fields import filled_in
+from toolhost.web.html.fields import filled_in
 
 blueprint = Blueprint("forum_connection", __name__)
 

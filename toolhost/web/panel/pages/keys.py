@@ -9,8 +9,8 @@ from toolhost.admin import keys
 from toolhost.admin.access import access_of
 from toolhost.db.paging import every_item
 from toolhost.web.current import current_caller, current_host
-from toolhost.web.panel.fields import base_version, end_of_day, filled_in
-from toolhost.web.panel.responses import done
+from toolhost.web.html.fields import base_version, end_of_day, filled_in
+from toolhost.web.html.responses import done
 
 MAX_SUGGESTIONS = 20
 

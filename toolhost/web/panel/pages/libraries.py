@@ -12,9 +12,9 @@ from toolhost.modules.program import LIBRARY_PREFIX
 from toolhost.tools.impact import BreaksToolsError
 from toolhost.validation import invalid_input
 from toolhost.web.current import current_caller, current_host
+from toolhost.web.html.responses import done
 from toolhost.web.panel.access import can_edit, draft_owner, open_to_readers
 from toolhost.web.panel.pages.scripts import scripts_url
-from toolhost.web.panel.responses import done
 from toolhost.web.panel.versions import Versioned
 
 RESTORE_NOTE = "The library keeps its name."

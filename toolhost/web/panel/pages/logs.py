@@ -6,8 +6,8 @@ from flask import Blueprint, render_template, request
 
 from toolhost.jobs.error_log import ErrorSource
 from toolhost.web.current import current_host
+from toolhost.web.html.fields import filled_in
 from toolhost.web.panel.access import open_to_readers
-from toolhost.web.panel.fields import filled_in
 
 blueprint = Blueprint("logs", __name__, url_prefix="/logs")
 

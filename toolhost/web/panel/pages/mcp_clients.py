@@ -6,8 +6,8 @@ from flask.typing import ResponseReturnValue
 from toolhost.admin import mcp_clients
 from toolhost.text import counted
 from toolhost.web.current import current_caller, current_host
+from toolhost.web.html.responses import done
 from toolhost.web.mcp.oauth import discovery
-from toolhost.web.panel.responses import done
 
 blueprint = Blueprint("mcp_clients", __name__, url_prefix="/mcp-clients")
 

@@ -8,7 +8,7 @@ from toolhost.errors import InvalidError, ToolhostError
 from toolhost.text import counted
 from toolhost.tools.from_mcp import readable, visible
 from toolhost.web.current import current_caller, current_host
-from toolhost.web.panel.responses import done
+from toolhost.web.html.responses import done
 
 blueprint = Blueprint("mcp_servers", __name__, url_prefix="/connections/mcp")
 

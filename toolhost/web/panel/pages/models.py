@@ -7,9 +7,9 @@ from toolhost.admin import models
 from toolhost.models.providers import PROVIDERS
 from toolhost.models.spec import ModelSpec, StoredModel
 from toolhost.web.current import current_caller, current_host
-from toolhost.web.panel.fields import base_version, filled_in
+from toolhost.web.html.fields import base_version, filled_in
+from toolhost.web.html.responses import done
 from toolhost.web.panel.pages.secrets import secret_names
-from toolhost.web.panel.responses import done
 
 blueprint = Blueprint("models", __name__, url_prefix="/models")
 

@@ -8,9 +8,9 @@ from flask.typing import ResponseReturnValue
 from toolhost.admin import packages
 from toolhost.modules.packages.bundle import provided_node_modules
 from toolhost.web.current import current_caller, current_host
+from toolhost.web.html.fields import words_in
+from toolhost.web.html.responses import done
 from toolhost.web.panel.access import readable
-from toolhost.web.panel.fields import words_in
-from toolhost.web.panel.responses import done
 
 blueprint = readable(Blueprint("packages", __name__, url_prefix="/packages"))
 

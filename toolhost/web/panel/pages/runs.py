@@ -13,9 +13,9 @@ from toolhost.tools.spec import StoredTool, Tool
 from toolhost.tools.statistics.periods import WINDOWS, window_since
 from toolhost.validation import invalid_input
 from toolhost.web.current import current_caller, current_host
+from toolhost.web.html.fields import filled_in
 from toolhost.web.panel.access import readable
 from toolhost.web.panel.charts import charts_of
-from toolhost.web.panel.fields import filled_in
 
 SUGGESTED_TOOLS = 8
 

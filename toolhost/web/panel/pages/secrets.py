@@ -9,8 +9,8 @@ from toolhost.admin import secrets, tools
 from toolhost.tools.spec import StoredTool, ToolSpec
 from toolhost.vault.vault import Secret
 from toolhost.web.current import current_caller, current_host
-from toolhost.web.panel.fields import base_version, pasted, words_in
-from toolhost.web.panel.responses import done
+from toolhost.web.html.fields import base_version, pasted, words_in
+from toolhost.web.html.responses import done
 
 MAX_OFFERED = 1000
 MAX_TOOLS_SHOWN = 20

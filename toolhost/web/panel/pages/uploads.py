@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 from toolhost.admin import uploads
 from toolhost.text import counted
 from toolhost.web.current import current_caller, current_host
-from toolhost.web.panel.responses import done
+from toolhost.web.html.responses import done
 
 blueprint = Blueprint("uploads", __name__, url_prefix="/uploads")
 

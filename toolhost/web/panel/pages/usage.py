@@ -9,9 +9,9 @@ from toolhost.models.usage.budgets import BudgetLimits, BudgetSpec
 from toolhost.models.usage.report import BREAKDOWNS, UsageQuery
 from toolhost.validation import invalid_input
 from toolhost.web.current import current_caller, current_host
+from toolhost.web.html.fields import base_version, filled_in
+from toolhost.web.html.responses import done
 from toolhost.web.panel.access import open_to_readers
-from toolhost.web.panel.fields import base_version, filled_in
-from toolhost.web.panel.responses import done
 
 blueprint = Blueprint("usage", __name__, url_prefix="/usage")
 

@@ -5,8 +5,8 @@ from flask.typing import ResponseReturnValue
 
 from toolhost.admin import variables
 from toolhost.web.current import current_caller, current_host
-from toolhost.web.panel.fields import base_version, pasted
-from toolhost.web.panel.responses import done
+from toolhost.web.html.fields import base_version, pasted
+from toolhost.web.html.responses import done
 
 blueprint = Blueprint("variables", __name__, url_prefix="/variables")
 

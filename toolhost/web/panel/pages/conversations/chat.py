@@ -5,8 +5,8 @@ from flask import Blueprint, Response, request
 from toolhost.admin import conversations
 from toolhost.personas.options import ChatOptions
 from toolhost.web.current import current_caller, current_host
-from toolhost.web.panel.fields import attached_files, filled_in, multiline
-from toolhost.web.panel.pages.conversations.updates import Updates
+from toolhost.web.html.fields import attached_files, filled_in, multiline
+from toolhost.web.html.turn_updates import Updates
 from toolhost.web.panel.pages.tools.contexts import PickedContext
 
 blueprint = Blueprint("chat", __name__)

@@ -15,10 +15,10 @@ from toolhost.personas.transcript import ChatSource, Conversation, Transcript
 from toolhost.validation import invalid_input
 from toolhost.web.current import current_caller, current_host
 from toolhost.web.downloads import download
+from toolhost.web.html.fields import end_of_day, filled_in, start_of_day
+from toolhost.web.html.responses import done
+from toolhost.web.html.turns import turns_of, wanted_turn
 from toolhost.web.panel.access import readable
-from toolhost.web.panel.fields import end_of_day, filled_in, start_of_day
-from toolhost.web.panel.pages.conversations.turns import turns_of, wanted_turn
-from toolhost.web.panel.responses import done
 
 REQUESTS_PER_PAGE = 10
 _FILTERS = ("text", "username", "persona", "source", "status", "waits_for", "rating", "post_id", "topic_id")

@@ -6,8 +6,8 @@ from flask.typing import ResponseReturnValue
 from toolhost.accounts.groups import Group, GroupSpec
 from toolhost.admin import groups
 from toolhost.web.current import current_caller, current_host
-from toolhost.web.panel.fields import base_version, filled_in, lines_in
-from toolhost.web.panel.responses import done
+from toolhost.web.html.fields import base_version, filled_in, lines_in
+from toolhost.web.html.responses import done
 
 blueprint = Blueprint("groups", __name__, url_prefix="/members/groups")
 

@@ -5,8 +5,8 @@ from toolhost.accounts.members import MemberSettings
 from toolhost.admin import members
 from toolhost.models.usage.ledger import MEMBER_TOKENS
 from toolhost.web.current import current_caller, current_host
-from toolhost.web.panel.fields import base_version, filled_in
-from toolhost.web.panel.responses import done
+from toolhost.web.html.fields import base_version, filled_in
+from toolhost.web.html.responses import done
 
 blueprint = Blueprint("members", __name__, url_prefix="/members")
 

@@ -4,9 +4,9 @@ from flask.typing import ResponseReturnValue
 from toolhost.admin import providers
 from toolhost.connections.sign_in.providers import Provider, ProviderSpec
 from toolhost.web.current import current_caller, current_host
-from toolhost.web.panel.fields import base_version, filled_in, words_in
+from toolhost.web.html.fields import base_version, filled_in, words_in
+from toolhost.web.html.responses import done
 from toolhost.web.panel.pages.secrets import secret_names
-from toolhost.web.panel.responses import done
 from toolhost.web.people.providers import callback_url
 
 blueprint = Blueprint("providers", __name__, url_prefix="/members/providers")

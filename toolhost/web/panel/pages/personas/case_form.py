@@ -8,7 +8,7 @@ from toolhost.models.messages import Json, parse_json
 from toolhost.personas.testing.case import CallPattern, Case
 from toolhost.text import clip
 from toolhost.validation import invalid_input
-from toolhost.web.panel.fields import multiline
+from toolhost.web.html.fields import multiline
 
 _CALLS = ("must_call", "must_not_call")
 _WORDS = ("must_contain", "must_not_contain")

@@ -13,11 +13,11 @@ from toolhost.personas.conversations import ConversationFilter
 from toolhost.personas.spec import Persona, StoredPersona
 from toolhost.validation import invalid_input
 from toolhost.web.current import current_caller, current_host
+from toolhost.web.html.responses import done
 from toolhost.web.panel.access import can_edit, draft_owner, open_to_readers
 from toolhost.web.panel.exports import download
 from toolhost.web.panel.pages.conversations.pages import waiting_for_approval
 from toolhost.web.panel.pages.personas.offers import attached_to
-from toolhost.web.panel.responses import done
 
 RECENT_CONVERSATIONS = 30
 _FIRST_PROMPT = (

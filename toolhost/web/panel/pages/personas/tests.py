@@ -12,10 +12,10 @@ from toolhost.personas.testing.comparison import MAX_TIMES, TIMES, Reports, Tria
 from toolhost.validation import invalid_input
 from toolhost.web.current import current_caller, current_host
 from toolhost.web.endpoints.streams import event_stream
+from toolhost.web.html.fields import base_version
+from toolhost.web.html.responses import done
 from toolhost.web.panel.access import readable
-from toolhost.web.panel.fields import base_version
 from toolhost.web.panel.pages.personas.case_form import case_in, fields_of
-from toolhost.web.panel.responses import done
 
 REDRAW_SECONDS = 0.3
 

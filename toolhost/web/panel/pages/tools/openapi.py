@@ -9,7 +9,7 @@ from toolhost.text import counted
 from toolhost.tools.from_openapi import Api, Choices
 from toolhost.tools.from_openapi.credentials import ADDED_ALIAS
 from toolhost.web.current import current_caller, current_host
-from toolhost.web.panel.fields import filled_in, words_in
+from toolhost.web.html.fields import filled_in, words_in
 from toolhost.web.panel.pages.secrets import secret_names
 
 blueprint = Blueprint("openapi_tools", __name__, url_prefix="/tools/openapi")

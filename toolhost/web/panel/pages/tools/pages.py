@@ -13,11 +13,11 @@ from toolhost.tools.spec import StoredTool
 from toolhost.tools.types.formats import FORMATS
 from toolhost.tools.types.model import TypeName
 from toolhost.web.current import current_caller, current_host
+from toolhost.web.html.responses import done
 from toolhost.web.panel.access import can_edit, draft_owner, open_to_readers
 from toolhost.web.panel.exports import download
 from toolhost.web.panel.pages.scripts import scripts_url
 from toolhost.web.panel.pages.tools.draft import Draft, Saved, blank_spec
-from toolhost.web.panel.responses import done
 
 blueprint = Blueprint("tools", __name__, url_prefix="/tools")
 

@@ -6,7 +6,7 @@ from flask.typing import ResponseReturnValue
 from toolhost.admin import storage
 from toolhost.text import counted
 from toolhost.web.current import current_caller, current_host
-from toolhost.web.panel.responses import done
+from toolhost.web.html.responses import done
 
 blueprint = Blueprint("storage", __name__, url_prefix="/tools/<int:tool_id>/storage")
 

@@ -14,8 +14,8 @@ from toolhost.personas.chats import Events
 from toolhost.personas.transcript import ToolUse
 from toolhost.web.current import current_host
 from toolhost.web.endpoints.streams import event_stream
-from toolhost.web.panel.pages.conversations.turns import CallView, turns_of
-from toolhost.web.panel.prose import answer_html, markdown
+from toolhost.web.html.prose import answer_html, markdown
+from toolhost.web.html.turns import CallView, turns_of
 
 REDRAW_GROWTH = 1.02
 """Text is rendered again once it has grown by this much, which keeps a long answer's cost linear."""

@@ -1,4 +1,4 @@
-"""What is wrong with a form, in the words of the panel and not those of Pydantic."""
+"""What is wrong with a form, in the words of its page and not those of Pydantic."""
 
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails

@@ -12,8 +12,8 @@ from toolhost.models.messages import parse_json
 from toolhost.personas.transcript import Entry, ToolUse, Transcript
 from toolhost.tools.signature import read_arguments
 from toolhost.web.current import current_host
-from toolhost.web.panel.pages.conversations.results import Drawing, drawing_of
-from toolhost.web.panel.prose import answer_html
+from toolhost.web.html.prose import answer_html
+from toolhost.web.html.tool_results import Drawing, drawing_of
 
 TURNS_PER_PAGE = 30
 

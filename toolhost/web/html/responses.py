@@ -1,4 +1,4 @@
-"""What every panel response gets: safe headers, and errors in a form that its reader can show."""
+"""What the response of every page gets: safe headers, and errors in a form that its reader can show."""
 
 import logging
 from typing import Any
@@ -10,7 +10,7 @@ from werkzeug.exceptions import HTTPException
 from werkzeug.http import HTTP_STATUS_CODES
 
 from toolhost.errors import ToolhostError
-from toolhost.web.panel.problems import lead_of, plainly, problems_in
+from toolhost.web.html.problems import lead_of, plainly, problems_in
 from toolhost.web.statuses import status_of
 
 logger = logging.getLogger(__name__)

@@ -15,7 +15,7 @@ def begin_session(token: str) -> None:
     g.pop("person", None)
 
 
-class PanelSessions(SecureCookieSessionInterface):
+class CookieSessions(SecureCookieSessionInterface):
     def __init__(self, https: bool) -> None:
         self._https = https
 

@@ -9,7 +9,7 @@ from toolhost.errors import ResultError
 from toolhost.text import clip, storable
 from toolhost.tools.signature import ToolSignature
 from toolhost.tools.types.model import ValueType, place_struct, plain_type
-from toolhost.web.panel.prose import upload_path
+from toolhost.web.html.prose import upload_path
 
 MAX_ROWS = 100
 MAX_COLUMNS = 30
