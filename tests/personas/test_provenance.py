@@ -34,8 +34,8 @@ def test_no_part_of_an_address_was_given():
         ("echo", ADDRESS.upper(), False),
         ("clean_link", "example.com/docs?utm_source=x&q=sw%6Frdfish", False),
         ("run_code", "return atob('…')", False),
-        ("web_browser", "example.org", False),
+        ("web_browser", "example.org", True),
     ],
 )
-def test_a_result_counts_unless_the_model_or_a_page_wrote_it(tool, argument, is_given):
+def test_a_result_counts_unless_the_model_wrote_it(tool, argument, is_given):
     assert was_given(ADDRESS, after_call(tool, argument)) == is_given

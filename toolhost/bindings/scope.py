@@ -61,8 +61,6 @@ class TurnInfo:
     """Of the run that this one is nested in, on the clock of `time.monotonic`."""
     files: Sequence[AttachedFile] = ()
     """`context.attachments`. A run outside a turn has them too, if it was given some."""
-    was_told: Callable[[str], bool] | None = None
-    """Whether the model was given a text, as opposed to making it up."""
 
     def file(self, file_id: object) -> AttachedFile | None:
         return next((file for file in self.files if file.attachment.id == file_id), None)

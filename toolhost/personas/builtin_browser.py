@@ -13,6 +13,7 @@ from toolhost.documents.formats import read_text
 from toolhost.egress import Permit, Request, Response, SecretGuard
 from toolhost.egress.messages import Url
 from toolhost.errors import ArgumentsError, HttpError
+from toolhost.personas.provenance import Proposal
 from toolhost.services import Services
 from toolhost.text import clip, decoded
 from toolhost.tools.python import ToolContext, tool
@@ -21,6 +22,8 @@ from toolhost.vault.hosts import Hosts
 
 MAX_CHARACTERS = 50_000
 READING_SECONDS = 30
+UNASKED_VISITS = 5
+"""In one turn, since a user may paste a text that is full of links."""
 _HEADERS = {"Accept": "text/html, text/*;q=0.9, application/pdf;q=0.8, */*;q=0.5"}
 _SCHEME = re.compile(r"\Ahttps?://")
 _LINK_TARGET = re.compile(r"(?<=\]\()[^\s()]{1,2000}(?=[ )])")
@@ -34,6 +37,7 @@ class WebBrowser:
             self._allowed_hosts = TypeAdapter[tuple[str, ...]](Hosts).validate_python(
                 hosts.replace(",", " ").split() if isinstance(hosts, str) else hosts
             )
+        self.approval_rule = None if self._allowed_hosts else _needs_approval
 
     @tool(loading_message="Reading the page...", parallel_safe=True)
     def web_browser(self, context: ToolContext, url: str) -> dict[str, str]:
@@ -42,13 +46,7 @@ class WebBrowser:
         Args:
             url: The page's address
         """
-        limits, url = self._services.settings.limits, url.strip().partition("#")[0]
-        # A page could have the model write what it has read into an address, or spell it by choosing links.
-        if not self._allowed_hosts and context.is_made_up(_SCHEME.sub("", url).removesuffix("/")):
-            raise ArgumentsError(
-                "Only an address that a user or another tool gave you can be read, as it was given, "
-                "and not a link on a page. Ask the user to send it in a message."
-            )
+        limits, url = self._services.settings.limits, _without_fragment(url)
         permit = Permit(
             allowed_hosts=self._allowed_hosts,
             private_hosts=(),
@@ -65,6 +63,32 @@ class WebBrowser:
         text = _text_of(response, _at_most(READING_SECONDS, context))
         address = response.url.origin + response.url.target
         return {"url": address, "text": _with_whole_links(text, address)}
+
+
+def _needs_approval(call: Proposal) -> bool:
+    """A text could have the model put what it has read into an address, or spell it by choosing links."""
+    *earlier, address = (
+        _SCHEME.sub("", _without_fragment(arguments["url"])).removesuffix("/")
+        for arguments in (*call.earlier, call.arguments)
+    )
+    if call.sources.was_asked_for(address):
+        if address not in earlier and len(earlier) < UNASKED_VISITS:
+            return False
+    elif not call.sources.was_told(address):
+        raise ArgumentsError(
+            "Only an address that you were given can be read, exactly as it was given. "
+            "Ask the user to send it in a message."
+        )
+    if not call.can_ask:
+        raise ArgumentsError(
+            "Reading this address needs approval, which cannot be asked for here. "
+            "Show the address, and ask the user to send it in a new message."
+        )
+    return True
+
+
+def _without_fragment(url: str) -> str:
+    return url.strip().partition("#")[0]
 
 
 def _with_whole_links(text: str, address: str) -> str:

@@ -18,7 +18,7 @@ from toolhost.models.spec import ModelSpec
 from toolhost.models.tokens import count_tokens, most_tokens
 from toolhost.personas import excerpts
 from toolhost.personas.files import with_list_of_files
-from toolhost.personas.provenance import was_given
+from toolhost.personas.provenance import askers_messages, was_given
 from toolhost.personas.results import MAX_RESULT_TOKENS, cut
 from toolhost.personas.spec import Persona
 from toolhost.personas.tool_modes import MOST_TAGGED_HOOKS, TurnTools
@@ -113,20 +113,28 @@ class PromptBuilder:
     def cut_result(self, text: str) -> str:
         return cut(text, min(MAX_RESULT_TOKENS, self._room // 3), self._model.model_id)
 
+    def was_asked_for(self, text: str) -> bool:
+        filled, persona = self._filler(), self._persona
+        written = (filled(one) for one in chain([persona.system_prompt], *persona.examples))
+        prompt = Message(role="system", content="\n".join(written))
+        return was_given(text, (prompt, *askers_messages(self._journal)))
+
     def was_told(self, text: str) -> bool:
         exchanges = self._exchanges([*self._journal.earlier, *self._journal.current])
         return was_given(text, (*self._start, *_flat(exchanges)))
 
-    def _system_and_examples(self, options: RunOptions) -> list[Message]:
-        """The clock in them stands at the conversation's start. `_time_note` tells what it is now."""
-        persona, context, site = self._persona, self._journal.context, self._services.site.get()
+    def _filler(self) -> Callable[[str], str]:
+        """Its clock stands at the conversation's start. `_time_note` tells what it is now."""
+        context, site = self._journal.context, self._services.site.get()
         values = _clock(self._journal.created_at)
         values |= {"site_url": site.url, "site_title": site.title, "site_description": site.description}
         for name in _FROM_CONTEXT:
             if (value := getattr(context, name)) is not None:
                 values[name] = ", ".join(map(str, value)) if isinstance(value, list) else str(value)
-        filled = partial(_PLACEHOLDER.sub, lambda match: values.get(match[1], match[0]))
+        return partial(_PLACEHOLDER.sub, lambda match: values.get(match[1], match[0]))
 
+    def _system_and_examples(self, options: RunOptions) -> list[Message]:
+        persona, context, filled = self._persona, self._journal.context, self._filler()
         system = [
             filled(persona.system_prompt),
             context.custom_instructions,

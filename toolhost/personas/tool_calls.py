@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from contextvars import copy_context
 from dataclasses import replace
 from itertools import takewhile
@@ -15,6 +16,8 @@ from toolhost.personas.events import (
     ToolFinished,
     ToolStarted,
 )
+from toolhost.personas.prompt import PromptBuilder
+from toolhost.personas.provenance import Proposal
 from toolhost.personas.tool_modes import TurnTools
 from toolhost.personas.toolbox import Toolbox
 from toolhost.personas.transcript import ToolUse
@@ -34,13 +37,13 @@ class ToolCalls:
         tools: TurnTools,
         journal: TurnJournal,
         stop: StopSignal,
-        cut_result: Callable[[str], str],
+        prompts: PromptBuilder,
     ) -> None:
         self._toolbox = toolbox
         self._tools = tools
         self._journal = journal
         self._stop = stop
-        self._cut_result = cut_result
+        self._prompts = prompts
         self.runs: dict[str, Run] = {}
         """By id, so that the reply need not read them back."""
 
@@ -76,14 +79,25 @@ class ToolCalls:
         is_too_weak = use.state == "approved" and (use.approver, approver) == ("asker", "admin")
         if not (signature.requires_approval and (use.state == "pending" or is_too_weak)):
             return None
-        if not self._journal.can_ask:
-            return results.CANNOT_ASK
         try:
+            if (rule := self._tools[use.tool_name].approval_rule) and not rule(self._proposal(use)):
+                return None
+            if not self._journal.can_ask:
+                return results.CANNOT_ASK
             signature.check_arguments(use.arguments)
         except ArgumentsError as error:
             return storable(f"Error: {error}")
         self._journal.advance(use, state="waiting", approver=approver, decided_by=None)
         return None
+
+    def _proposal(self, use: ToolUse) -> Proposal:
+        check, earlier = self._tools[use.tool_name].signature.check_arguments, []
+        uses = (one for entry in self._journal.current for one in entry.tool_uses)
+        for other in takewhile(lambda one: one is not use, uses):
+            if other.tool_name == use.tool_name:
+                with suppress(ArgumentsError):
+                    earlier.append(check(other.arguments))
+        return Proposal(check(use.arguments), earlier, self._prompts, self._journal.can_ask)
 
     def _run_together(self, batch: Sequence[ToolUse], options: RunOptions) -> Iterator[Event]:
         tools = [self._tools[use.tool_name] for use in batch]
@@ -116,7 +130,7 @@ class ToolCalls:
         with self._stop.applied():
             run = self._toolbox.run(self._tools[use.tool_name], use.arguments, options)
         self.runs[run.id] = run
-        result = self._cut_result(results.result_text(run))
+        result = self._prompts.cut_result(results.result_text(run))
         self._journal.finish(
             use, state=outcome_of(run), result=result, custom_raw=run.custom_raw, run_id=run.id
         )

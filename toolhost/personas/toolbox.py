@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, cast
 from weakref import finalize
 
@@ -14,6 +14,7 @@ from toolhost.models.messages import ToolOffer
 from toolhost.modules.program import LIBRARY_PREFIX
 from toolhost.personas.builtin_catalog import builtin_names, load_builtin
 from toolhost.personas.options import Tools
+from toolhost.personas.provenance import ApprovalRule
 from toolhost.personas.spec import AttachedTool
 from toolhost.services import Services
 from toolhost.tools.python import PythonTool, collect_tools
@@ -39,6 +40,8 @@ class OfferedTool:
     forced: bool = False
     authored: str = ""
     """Its script with its libraries, from `Toolbox.gather`."""
+    approval_rule: ApprovalRule | None = None
+    """Spares some of a turn's direct calls the approval that its signature asks for."""
 
     @property
     def signature(self) -> ToolSignature:
@@ -102,10 +105,13 @@ class Toolbox:
 
     def _resolve(self, item: object, stored: Mapping[str, Tool]) -> Iterator[OfferedTool]:
         forced = isinstance(item, AttachedTool) and item.forced
+        rule: ApprovalRule | None = None
         if isinstance(item, AttachedTool):
             item = self._built(item) if item.builtin else stored[item.name]
+            rule = getattr(item, "approval_rule", None)
         if not isinstance(item, Tool):
-            yield from (OfferedTool(tool, forced) for tool in collect_tools([item]))
+            for tool in collect_tools([item]):
+                yield OfferedTool(_with_approval(tool) if rule else tool, forced, approval_rule=rule)
         elif item.enabled:
             yield OfferedTool(item, forced, authored_text(item, self.runner))
 
@@ -118,6 +124,10 @@ class Toolbox:
             return " ".join(offered.signature.description for offered in self.gather([name]))
         except ToolhostError as error:
             return str(error)
+
+
+def _with_approval(tool: PythonTool) -> PythonTool:
+    return replace(tool, signature=tool.signature.changed(requires_approval=True, approver="asker"))
 
 
 def authored_text(tool: Tool, runner: Runner) -> str:

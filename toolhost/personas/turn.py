@@ -107,7 +107,7 @@ class Turn:
         self._parsed: object = None
         self._cancel_request: Callable[[], None] = lambda: None
         self._stop_tools = StopSignal()
-        self._calls = ToolCalls(toolbox, self._tools, journal, self._stop_tools, self._prompts.cut_result)
+        self._calls = ToolCalls(toolbox, self._tools, journal, self._stop_tools, self._prompts)
         self._is_stopped = False
         self._why_stopped: ToolhostError | None = None
 
@@ -263,7 +263,6 @@ class Turn:
         ]
         context = journal.context.model_copy(update={"messages": messages})
         turn = TurnInfo(self.conversation_id, settings.model.name, settings.depth, deadline=settings.deadline)
-        turn = replace(turn, was_told=self._prompts.was_told)
         if any(entry.attachments for entry in (*journal.earlier, journal.current[0])):
             turn = replace(
                 turn, files=self._services.attachments.of_conversation(self.conversation_id, context)

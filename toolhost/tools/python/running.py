@@ -18,7 +18,7 @@ def attempt(tool: PythonTool, arguments: object, options: RunOptions) -> Run:
     try:
         caller = options.caller.on_behalf_of(options.context)
         turn = options.turn
-        context = ToolContext.of(options.context, turn.deadline, caller, turn.files, turn.was_told)
+        context = ToolContext.of(options.context, turn.deadline, caller, turn.files)
         output = tool.call(arguments, context)
     except Exception as failure:
         logger.info("The tool %s raised", tool.signature.tool_name, exc_info=True)

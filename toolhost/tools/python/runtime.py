@@ -24,16 +24,11 @@ class ToolContext(Context):
     """The conversation's files, as a script's `context.attachments`."""
     _deadline: float | None = None
     _files: Sequence[AttachedFile] = ()
-    _was_told: Callable[[str], bool] | None = None
 
     @property
     def caller_deadline(self) -> float | None:
         """Of the run that called `respondTo`, if one did, on the clock of `time.monotonic`."""
         return self._deadline
-
-    def is_made_up(self, text: str) -> bool:
-        """The persona's model did not have it from its prompt, a user or a tool. False outside a turn."""
-        return self._was_told is not None and not self._was_told(text)
 
     def read_bytes(self, attachment_id: int) -> bytes:
         return self._file(attachment_id).read()
@@ -58,11 +53,10 @@ class ToolContext(Context):
         deadline: float | None = None,
         caller: str | None = None,
         files: Sequence[AttachedFile] = (),
-        was_told: Callable[[str], bool] | None = None,
     ) -> "ToolContext":
         ours = {"caller": caller, "attachments": [file.attachment for file in files]}
         made = cls.model_construct(context.model_fields_set, **{**dict(context), **ours})
-        made._deadline, made._files, made._was_told = deadline, files, was_told
+        made._deadline, made._files = deadline, files
         return made
 
 
