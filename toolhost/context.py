@@ -64,6 +64,11 @@ class Context(BaseModel):
     top_categories: JsonValue = None
     bypass_response_format: bool = False
 
+    @property
+    def is_visitor(self) -> bool:
+        """Someone with no account on the forum, who must not have the bot's rights."""
+        return self.as_visitor and not self.username and self.user_id is None
+
     def identifying_keys(self) -> list[str]:
         """The keys set here that name a user or a place, which a tool takes on trust."""
         return [key for key in _IDENTIFYING_KEYS if getattr(self, key) is not None]

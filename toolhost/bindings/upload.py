@@ -138,7 +138,9 @@ def _create(
     try:
         file = _masked(scope, NewFile.checked(filename, content, scope.limits.upload_bytes))
         if not simulated:
-            upload = uploads.create(file, scope.context, scope.seconds_left())
+            # The forum would take a visitor's file as the bot's.
+            keep_here = scope.context.is_visitor and "forum_admin" not in scope.tool.grants
+            upload = uploads.create(file, scope.context, scope.seconds_left(), keep_here=keep_here)
             scope.at_end[upload.short_url] = partial(
                 _warn_of_secret, scope, upload, file.data[:WATCHED_BYTES]
             )

@@ -25,8 +25,7 @@ class Asker:
         self._context = context
         self.reference: int | str | None = context.username or context.user_id
         """How the context names the user."""
-        self.is_visitor = self.reference is None and context.as_visitor
-        """Someone with no account on the forum, who must not have the bot's rights."""
+        self.is_visitor = context.is_visitor
 
     @cached_property
     def user(self) -> User | None:

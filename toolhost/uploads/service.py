@@ -79,9 +79,12 @@ class Uploads:
         self._database = database
         self._forums = forums
 
-    def create(self, file: NewFile, context: Context, seconds: float = WAIT_SECONDS) -> Upload:
+    def create(
+        self, file: NewFile, context: Context, seconds: float = WAIT_SECONDS, *, keep_here: bool = False
+    ) -> Upload:
+        """It goes to the live forum, if there is one, unless `keep_here`."""
         deadline = time.monotonic() + seconds
-        if forum := self._forums.live_uploads(context, seconds):
+        if not keep_here and (forum := self._forums.live_uploads(context, seconds)):
             # The forum may encode an image again, which changes its short URL.
             sent = forum.create(file.filename, file.data)
             short_url, forum_url = sent.short_url, sent.url

@@ -58,6 +58,10 @@ def test_a_member_with_no_forum_account_does_not_write_with_the_bots_rights(app,
         f"discourse.setTags({notice.topic_id}, ['void'])",
         "discourse.createTopic({category_name: 'News', title: 'An official notice', raw: 'From the bot.'})",
         "discourse.createChatMessage({channel_name: 'Staff', message: 'Hello'})",
+        f"discourse.editTopic({notice.topic_id}, {{visible: false}})",
+        f"discourse.setCustomField('post', {notice.id}, 'checked', true)",
+        f"discourse.setCustomField('topic', {notice.topic_id}, 'checked', null)",
+        "discourse.createStagedUser({email: 'new@example.com', username: 'newcomer'})",
     ]
     store_body(host, "write", f"return [{', '.join(f'() => {one}' for one in writes)}].map({REFUSAL})")
     store_body(host, "reply", f"return {post}.post_number")
@@ -68,6 +72,23 @@ def test_a_member_with_no_forum_account_does_not_write_with_the_bots_rights(app,
     assert host.run("granted", context={"as_visitor": True}).output == 2
     link(mia.client)
     assert desk.send("tools/call", name="reply").json["result"]["content"][0]["text"] == "3"
+
+
+def test_the_upload_of_a_member_with_no_forum_account_stays_off_the_forum(app, host, forum, mia):
+    body = """const {short_url} = upload.create('a.txt', btoa(context.caller + Boolean(context.as_visitor)))
+        return new TextDecoder().decode(upload.getBytes(short_url))"""
+    store_body(host, "keep", body)
+    store_body(host, "granted", body, grants=["forum_admin"])
+    desk = OAuthClient(app).connect(mia.client)
+
+    def went_to_the_forum():
+        return host.services.uploads.list(limit=1).items[0].on_forum
+
+    assert desk.send("tools/call", name="keep").json["result"]["content"][0]["text"] == "member:1true"
+    assert not went_to_the_forum()
+    for name, context in [("granted", {"as_visitor": True}), ("keep", {})]:
+        assert host.run(name, context=context).error is None
+        assert went_to_the_forum()
 
 
 @pytest.mark.parametrize("login_required", [False, True])

@@ -74,8 +74,6 @@ class Access:
         return self._named_reader(options) or PUBLIC_READER
 
     def author(self, options: Options) -> Author:
-        if self.asker.is_visitor:
-            self.require_admin("writing for someone who has not signed in through the forum")
         username = optional_text("username", options.get("username"))
         if username is None or self.asker.is_named(username):
             user = SYSTEM if self.is_admin and not username and self.asker.reference is None else self._own()

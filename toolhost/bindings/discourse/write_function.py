@@ -19,9 +19,10 @@ def forum_write(name: str, *, masked: bool = True) -> Callable[[Body], HostFunct
         def run(simulated: bool) -> Body:
             @wraps(body)
             def call(scope: RunScope, *args: object) -> object:
-                return body(
-                    Access(scope, simulated=simulated), *(scope.masker.mask(args) if masked else args)
-                )
+                access = Access(scope, simulated=simulated)
+                if access.asker.is_visitor:
+                    access.require_admin("writing for someone who has not signed in through the forum")
+                return body(access, *(scope.masker.mask(args) if masked else args))
 
             return call
 
