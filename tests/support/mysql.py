@@ -1,6 +1,5 @@
 import os
 import shutil
-import socket
 import subprocess
 import tempfile
 import uuid
@@ -10,6 +9,7 @@ from pathlib import Path
 import pymysql
 
 from tests.support.needs import program
+from tests.support.ports import free_ports
 from tests.support.waiting import wait_until
 
 
@@ -19,8 +19,7 @@ class MysqlServer:
     def __enter__(self):
         server = program("mysqld")
         self._folder = Path(tempfile.mkdtemp(prefix="toolhost-mysql-"))
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            self._port = probe.getsockname()[1]
+        (self._port,) = free_ports(1)
         shared = ["--no-defaults", f"--datadir={self._folder}/data", *(["--user=root"] * (os.geteuid() == 0))]
         if b"MariaDB" in subprocess.check_output([server, "--version"]):
             install = [program("mariadb-install-db"), *shared, "--auth-root-authentication-method=normal"]
@@ -32,7 +31,7 @@ class MysqlServer:
         listening = ["--bind-address=127.0.0.1", f"--port={self._port}", f"--socket={self._folder}/socket"]
         command = [server, *shared, *listening, "--loose-mysqlx=OFF", "--innodb-flush-log-at-trx-commit=0"]
         self._process = subprocess.Popen(command, stderr=subprocess.DEVNULL)
-        wait_until(self._is_up)
+        wait_until(self._is_up, 120)
         return self
 
     def __exit__(self, *_error):

@@ -1,6 +1,5 @@
 import os
 import shutil
-import socket
 import subprocess
 import tempfile
 import uuid
@@ -11,6 +10,7 @@ import psycopg
 from sqlalchemy import make_url
 
 from tests.support.needs import missing, program
+from tests.support.ports import free_ports
 
 # Each database lasts for one test. Dropping it goes over all the shared buffers.
 _SETTINGS = (
@@ -32,8 +32,7 @@ class PostgresServer:
         self._folder = Path(tempfile.mkdtemp(prefix="toolhost-postgres-"))
         if self._user:
             shutil.chown(self._folder, self._user)
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            self._port = probe.getsockname()[1]
+        (self._port,) = free_ports(1)
         self.url = f"postgresql://postgres@127.0.0.1:{self._port}/postgres"
         self._control("init", "-o", "--username postgres --auth trust --encoding UTF8 --no-sync")
         self.start()
