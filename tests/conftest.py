@@ -1,12 +1,14 @@
 import gc
 import os
 import sys
+import time
 from contextlib import closing, suppress
 
 import pytest
 from argon2 import PasswordHasher, profiles
 from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis_settings
+from hypothesis.internal.conjecture import providers
 
 from tests.faults.effort import IS_FULL
 from tests.support.open_connections import open_connections
@@ -30,6 +32,9 @@ hypothesis_settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
 hypothesis_settings.load_profile("seeded")
+# Hypothesis also draws the constants of whichever modules are imported, which depends on the tests before.
+_no_constants = providers._local_constants
+providers._get_local_constants = lambda: _no_constants
 
 
 def pytest_addoption(parser):
@@ -79,6 +84,13 @@ def _failed_if_skipped_in_ci(report):
     if report.skipped and os.environ.get("CI"):
         report.outcome, report.longrepr = "failed", f"No test may skip in CI: {report.longrepr}"
     return report
+
+
+@pytest.fixture(autouse=True)
+def not_across_midnight():
+    """Budgets, reports and statistics begin anew with each day in UTC."""
+    if (left := -time.time() % 86_400) < 30:
+        time.sleep(left)
 
 
 @pytest.fixture(autouse=True)
