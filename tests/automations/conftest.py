@@ -62,9 +62,9 @@ def work(host):
     def do_all():
         with host.services.database.write() as session:
             jobs = session.execute(
-                delete(JobRequestRow).returning(JobRequestRow.name, JobRequestRow.arguments)
+                delete(JobRequestRow).returning(JobRequestRow.id, JobRequestRow.name, JobRequestRow.arguments)
             ).all()
-        for name, arguments in jobs:
+        for _id, name, arguments in sorted(jobs):
             handlers[name].run(Job(arguments, Event(), lambda _name, step: step()))
 
     return do_all

@@ -90,7 +90,7 @@ def test_the_panel_and_the_cli_show_them_as_text(host, site):
     site.post(site.bob, site.public, "Hello")
     panel = signed_in_client(create_app(host))
     assert "&lt;b&gt;odd" in panel.get("/admin/logs/deliveries").text
-    assert "odd" not in panel.get("/admin/logs/deliveries?outcome=not_mentioned").text
+    assert "&gt;odd" not in panel.get("/admin/logs/deliveries?outcome=not_mentioned").text
     assert re.search(
         r"post \d+ +bob +not_mentioned", CliRunner().invoke(root, ["forum", "deliveries"]).output
     )

@@ -57,7 +57,8 @@ def test_switched_off_it_has_no_next_run(host, hourly):
     assert host.automations.store.set_enabled(hourly.id, False).next_run_at is None
     host.automations.firings.fire_due(now() + timedelta(days=1))
     assert firings(host, hourly) == []
-    assert host.automations.store.set_enabled(hourly.id, True).next_run_at > now()
+    before = now()
+    assert host.automations.store.set_enabled(hourly.id, True).next_run_at > before
 
 
 def test_a_new_schedule_moves_the_next_run(host, hourly):

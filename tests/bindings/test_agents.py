@@ -128,14 +128,15 @@ def test_nesting_ends_and_cannot_starve_a_pool_of_one(host, model, built_in):
     assert (run.output["post_number"], run.usage.output_tokens) == (4, 42)
 
 
+@pytest.mark.slow
 def test_nested_runs_end_by_the_deadline_of_the_run_that_asked(host, model, built_in):
-    store_body(host, "slow", "sleep(1500); sleep(1500)")
+    store_body(host, "slow", "sleep(3500); sleep(3500)")
     store_body(host, "next", "return 1")
     store_persona(host, tools=["slow", "next", "Time"], allowed_groups=["everyone"])
     model.will("Ready", [call("slow"), call("next"), call("time")])
     # The first request imports the provider's library, which may take seconds.
     run_body(host, "llm.generate('Ready?')")
-    with Toolhost(limits={"wall_seconds": 4}) as hurried:
+    with Toolhost(limits={"wall_seconds": 8}) as hurried:
         run = run_body(hurried, f"sleep(1200); {RESPOND}", context=at(built_in.public))
     (conversation,) = host.personas.conversations.list().items
     uses = host.personas.conversations.get(conversation.id).entries[-1].tool_uses

@@ -6,6 +6,9 @@ from tests.support.scripts import cli, store
 from toolhost.documents import EmbeddingModel
 from toolhost.errors import ModelError
 
+# The first test may have to download the model.
+pytestmark = pytest.mark.timeout(900)
+
 POLICIES = [
     "Customers may send goods back within thirty days and get their money returned.",
     "Parcels leave our warehouse on weekdays and reach most addresses in two days.",

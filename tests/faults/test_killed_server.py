@@ -79,7 +79,16 @@ class Writers:
 
 def test_a_server_killed_at_any_moment_keeps_all_that_it_acknowledged(host, web_server):
     index, witness, chance = host.services.index, Witness(host, web_server), random.Random(7)
-    use_endpoint(index, web_server, lambda request: time.sleep(0.1) or embeddings(request))
+    use_endpoint(index, web_server)
+    killed_once = Event()
+
+    def embed_slowly(request):
+        """So at least the first kill finds a document unfinished."""
+        killed_once.wait(120)
+        time.sleep(0.1)
+        return embeddings(request)
+
+    web_server.on("/words/embeddings", embed_slowly)
     edited = host.tools.save(_version(-1), author="test")
     keeping = taking_n("storage.set(n % 5000, n); return upload.create('n.txt', btoa(n)).short_url")
     keeps = store(host, keeping, "keeps", parameters=[N], rag_chunk_tokens=16, rag_chunk_overlap_tokens=0)
@@ -97,6 +106,7 @@ def test_a_server_killed_at_any_moment_keeps_all_that_it_acknowledged(host, web_
                 kill(server)
                 wait_until(lambda server=server: not processes_of(server))
         interrupted += any(each.state == "indexing" for each in index.list(keeps.id, limit=10_000).items)
+        killed_once.set()
 
     with Server():
         listed = lambda: index.list(keeps.id, limit=10_000).items  # noqa: E731

@@ -124,6 +124,7 @@ def test_a_node_outlasts_a_restart_of_postgresql(postgres, host, web_server):
             assert (probe.get("/healthz").status_code, probe.get("/readyz").status_code) == (200, 503)
             assert probe.get("/admin/", follow_redirects=True).status_code == 503
             assert _attach(server, key, "during.txt").status == 503
+            wait_until(lambda: any(answer.status == 503 for answer in answers.copy().values()), 120)
             time.sleep(OUTAGE_SECONDS)
             postgres.start()
             started_at = time.monotonic()

@@ -14,7 +14,8 @@ from tests.support.waiting import wait_until
 from toolhost.models.spec import ModelSpec
 from toolhost.models.usage.report import UsageQuery
 
-pytestmark = pytest.mark.slow
+# The first test may have to download the model.
+pytestmark = [pytest.mark.slow, pytest.mark.timeout(900)]
 
 
 @pytest.fixture(scope="module")
@@ -32,7 +33,7 @@ def llama_url(tmp_path_factory):
 
     with subprocess.Popen(command) as process:
         try:
-            wait_until(is_ready)
+            wait_until(is_ready, 120)
             yield f"http://127.0.0.1:{port}/v1"
         finally:
             process.kill()

@@ -7,6 +7,7 @@ import psutil
 import pytest
 
 from tests.support.libraries import add
+from tests.support.processes import has_ended
 from tests.support.scripts import store
 from tests.support.waiting import wait_until
 from toolhost import Context, Toolhost
@@ -146,7 +147,7 @@ def test_a_worker_that_dies_while_it_waits_costs_no_run(host):
     host.run("probe")
     worker = worker_of(host)
     worker.kill()
-    wait_until(lambda: worker.status() == psutil.STATUS_ZOMBIE)
+    wait_until(lambda: has_ended(worker))
     assert host.run("probe").output == 1
 
 

@@ -101,11 +101,11 @@ def test_a_library_is_tried_on_tools_that_do_not_change_and_can_change_with_them
 
 def test_a_test_from_production_stops_a_push_and_shows_no_data(host, folder):
     push(write(folder, tool(test=json.dumps({"params": {"n": 0}, "expect": {"output": 0}}))))
-    run = host.run("double", {"n": 4321}, source="rest")
+    run = host.run("double", {"n": 432_143_214_321}, source="rest")
     host.tests.keep(host.tools.get("double").id, run, author="ada", name="A user's")
     told = push(write(folder, {SCRIPT: TRIPLE}), "--prune", status=1)
     assert "FAIL  double: A user's (a test that only the site has)" in told
-    assert "8642" not in told + push(folder, "--json", status=1)
+    assert "864286428642" not in told + push(folder, "--json", status=1)
 
 
 def test_a_diff_and_a_tests_name_show_no_data_from_production(host, folder):

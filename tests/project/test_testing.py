@@ -167,6 +167,7 @@ def test_watch_runs_again_after_each_change_and_outlives_a_mistake(home, folder)
             assert any("unknown key `nonsense`" in line for line in process.stdout)
             write(folder, tool(script=TRIPLE, test=None))
             assert any(line == "6\n" for line in process.stdout)
+            assert any(line.startswith("Waiting for a change") for line in process.stdout)
         finally:
             process.send_signal(signal.SIGINT)
     assert process.returncode == 0

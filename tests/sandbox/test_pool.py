@@ -9,18 +9,12 @@ import psutil
 import pytest
 
 from tests.support.personas import store_body
+from tests.support.processes import has_ended
 from tests.support.scripts import output_of, run_body
 from tests.support.waiting import wait_until
 from toolhost import Toolhost
 from toolhost.bindings.scope import TurnInfo
 from toolhost.sandbox import pool
-
-
-def has_ended(process):
-    try:
-        return process.status() == psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return True
 
 
 @contextmanager

@@ -62,7 +62,9 @@ def test_age_counts_from_the_latest_upload(services, uploads):
     assert ([one.id for one in uploads.list().items], contents(uploads)) == ([again.id], [b"shared"])
 
 
-def test_an_upload_waits_for_the_removal_of_its_bytes_so_a_crash_then_loses_nothing(uploads, monkeypatch):
+def test_an_upload_waits_for_the_removal_of_its_bytes_so_a_crash_then_loses_nothing(
+    services, uploads, monkeypatch
+):
     first, remove, racing = add(uploads), uploads.files.remove, []
 
     def remove_and_die(sha1):
@@ -74,10 +76,12 @@ def test_an_upload_waits_for_the_removal_of_its_bytes_so_a_crash_then_loses_noth
         monkeypatch.setattr(leases.Lease, "release", lambda *_: None)
         raise SystemExit
 
-    monkeypatch.setattr(leases, "LASTS", timedelta(seconds=1))
     monkeypatch.setattr(uploads.files, "remove", remove_and_die)
-    with ThreadPoolExecutor() as threads, pytest.raises(SystemExit):
-        uploads.delete(first.id)
+    with ThreadPoolExecutor() as threads:
+        with pytest.raises(SystemExit):
+            uploads.delete(first.id)
+        with services.database.write() as session:
+            session.execute(update(leases.LeaseRow).values(ends_at=now()))
     uploads.removals.catch_up(lambda: None)
     assert uploads.read(racing[0].result().id, Context(username="bob")) == b"shared"
 

@@ -139,13 +139,15 @@ def test_a_broken_server_costs_a_call_and_then_works_again(host, server, refusal
     assert host.run("shop_find").output == "done"
 
 
+@pytest.mark.slow
 def test_a_call_that_hangs_is_given_up_and_not_repeated(host, server):
     server.offer("slow", lambda _arguments: anyio.sleep(60))
     connect(host, server.url, "slow")
     spec = host.services.connection_store.get("shop").spec
-    connections.save(host, CLI, "shop", spec.model_copy(update={"timeout": 1.5}))
+    # The time must also do for opening a session.
+    connections.save(host, CLI, "shop", spec.model_copy(update={"timeout": 5}))
     message = host.run("shop_slow").error.message
-    assert "did not answer within 1.5 s. The call may or may not have taken effect." in message
+    assert "did not answer within 5 s. The call may or may not have taken effect." in message
     assert len(server.calls) == 1
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 import psutil
 import pytest
 
+from tests.support.processes import has_ended
 from tests.support.waiting import wait_until
 from toolhost.connections.sql.messages import OWN_TABLES
 from toolhost.db.base import Base
@@ -92,7 +93,7 @@ def test_a_process_that_died_while_idle_leaves_no_socket_open(sqlite):
     process, sockets_before = query()
     for _ in range(4):
         process.kill()
-        wait_until(lambda: process.status() == psutil.STATUS_ZOMBIE)  # noqa: B023
+        wait_until(lambda: has_ended(process))  # noqa: B023
         process, sockets = query()
     # The sandbox may have started its second worker.
     assert len(sockets) <= len(sockets_before) + 1

@@ -86,18 +86,26 @@ def test_a_backup_is_private_and_holds_no_key_or_secret(site, home, tmp_path):
 
 
 def test_a_backup_taken_during_saves_has_no_half_of_one(host, tmp_path):
-    enough = Event()
+    enough, saved = Event(), Event()
 
     def save_tools():
         for number in range(100_000):
             store(host, "function invoke() {}", f"tool_{number}")
+            saved.set()
             if enough.is_set():
                 return
+
+    def take_after_a_save():
+        # The save that ends next may be in the last backup already.
+        for _ in range(2):
+            saved.clear()
+            assert saved.wait(60)
+        return back_up(host.settings, tmp_path / "backup").manifest.tables
 
     store(host, "function invoke() {}")
     (saver := Thread(target=save_tools)).start()
     try:
-        taken = [back_up(host.settings, tmp_path / "backup").manifest.tables for _ in range(3)]
+        taken = [take_after_a_save() for _ in range(3)]
     finally:
         enough.set()
         saver.join()

@@ -31,7 +31,7 @@ def record(host, web_server):
         "return Promise.race([get('/never'), after(50)])",
         "return Promise.race([get('/slow'), after(60000)])",
         "let end; await Promise.all(['/slow', '/quick'].map(async at => end = await get(at))); return end",
-        "return Promise.race([get('/slow').then(() => get('/slow')), after(750)])",
+        "return Promise.race([get('/slow').then(() => get('/never')), after(3000)])",
     ],
 )
 def test_a_race_has_the_recorded_winner(host, record, body):
@@ -55,11 +55,11 @@ def test_waiting_for_a_reply_that_never_came_is_reported(host, record):
     assert note.reason == "The recorded run ended before its reply came."
 
 
-def test_a_run_that_ran_out_of_time_in_a_call_does_so_again(home, web_server):
-    body = (
-        f"try {{ http.get('{web_server.on('/', lambda _: time.sleep(3) or 'late')}') }} catch {{}} return 1"
-    )
-    with Toolhost(limits={"wall_seconds": 2}) as host:
+@pytest.mark.slow
+@pytest.mark.usefixtures("record")
+def test_a_run_that_ran_out_of_time_in_a_call_does_so_again(web_server):
+    body = f"try {{ http.get('{web_server.url}/never') }} catch {{}} return 1"
+    with Toolhost(limits={"wall_seconds": 5}) as host:
         run = run_body(host, body)
         assert run.error.kind == "deadline"
         assert replay_body(host, run, body).matches

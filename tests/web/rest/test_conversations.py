@@ -1,4 +1,5 @@
 import json
+from threading import Event
 
 import pytest
 
@@ -123,15 +124,20 @@ def test_a_resumed_turn_keeps_the_limits_of_its_key(host, api, admin, model, by_
     assert model.offered() == ["plain"]
 
 
-def test_a_waiting_stream_is_kept_alive_and_ends_there_if_the_client_leaves(host, api, model, monkeypatch):
+def test_a_waiting_stream_is_kept_alive_and_ends_there_if_the_client_leaves(
+    host, api, model, web_server, monkeypatch
+):
     monkeypatch.setattr(streams, "KEEP_ALIVE_SECONDS", 0.01)
-    store(host, "function invoke() { sleep(300); return 1 }")
+    kept_alive = Event()
+    url = web_server.on("/wait", lambda _request: str(kept_alive.wait(60)))
+    store(host, f"function invoke() {{ http.get('{url}'); return 1 }}")
     store_persona(host, tools=["probe"])
     model.will(call("probe"))
     with api.stream("POST", "/conversations", json=HELLO | {"stream": True}) as response:
         lines = filter(None, response.iter_lines())
         next(line for line in lines if "tool_started" in line)
         assert next(lines) == ": keep-alive"
+        kept_alive.set()
     (conversation,) = ok(api.get("/conversations"))["items"]
     kept = ok(api.get(f"/conversations/{conversation['id']}"))
     assert (kept["status"], kept["entries"][-1]["tool_uses"][0]["result"]) == ("interrupted", "1")

@@ -3,9 +3,7 @@
 import json
 import signal
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 
-import httpx
 import pytest
 
 from tests.support.api import new_key, ok, refusal
@@ -109,20 +107,24 @@ def test_a_database_that_fails_in_a_turn_is_503(host, api, model, monkeypatch, p
 @pytest.mark.parametrize("how", [signal.SIGTERM, signal.SIGKILL])
 def test_the_words_so_far_outlast_the_server(host, model, hanging, how):
     model.will(hanging, "Hello again.")
-    with Server() as server, server.client(new_key(host).key) as client, ThreadPoolExecutor(1) as thread:
-        answer = thread.submit(client.post, "/api/v1/conversations", json=HELLO | {"stream": True})
-        assert hanging.began.wait(60)
+    with (
+        Server() as server,
+        server.client(new_key(host).key) as client,
+        client.stream("POST", "/api/v1/conversations", json=HELLO | {"stream": True}) as answer,
+    ):
+        lines = (line.removeprefix("data: ") for line in answer.iter_lines() if line.startswith("data: "))
+        events = map(json.loads, lines)
+        # That the model has sent the words does not mean that the server has read them.
+        assert any(event.get("text", "").endswith("five") for event in events)
         if how == signal.SIGTERM:
             server.process.terminate()
-            last = events_of(answer.result(60))[-1]
+            *_, last = events
             assert (last["code"], last["reply"]["text"]) == ("unavailable", FIVE_WORDS)
             assert server.process.wait(60) == 0
             assert latest(host).status == "interrupted"
         else:
             wait_until(lambda: latest(host).entries[-1].message.text == FIVE_WORDS)
             server.kill()
-            with suppress(httpx.TransportError):
-                answer.result(60)
             host.personas.stop(latest(host).id)
     host.chat("Helper", "Back", conversation=latest(host).id)
     assert model.said() == ["Hello", FIVE_WORDS, "Back"]

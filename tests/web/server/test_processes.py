@@ -15,10 +15,11 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from tests.support.api import new_key, ok
 from tests.support.personas import store_body
+from tests.support.processes import has_ended
 from tests.support.scripts import cli
 from tests.support.server import Server
 from tests.support.waiting import wait_until
-from tests.web.server.test_server import is_running, refuses_connections
+from tests.web.server.test_server import refuses_connections
 
 pytestmark = [
     pytest.mark.slow,
@@ -58,7 +59,7 @@ def test_a_new_site_is_set_up_once_and_no_process_outlives_a_killed_server(tmp_p
 
         descendants = psutil.Process(server.process.pid).children(recursive=True)
         server.process.kill()
-        wait_until(lambda: not any(map(is_running, descendants)), 60)
+        wait_until(lambda: all(map(has_ended, descendants)), 60)
         assert refuses_connections(server)
 
 
@@ -85,7 +86,7 @@ def test_the_processes_are_one_site_also_when_one_is_replaced(host):
             assert found["process_start_time_seconds"] == pytest.approx(doomed.create_time(), rel=1e-3)
 
         doomed.kill()
-        wait_until(lambda: not is_running(doomed))
+        wait_until(lambda: has_ended(doomed))
         assert ok(other.post("/api/v1/tools/says/run"))["output"] == 2
         wait_until(lambda: "is being replaced" in server.output)
         wait_until(lambda: metrics(other)["toolhost_processes"] == 2, 120)
@@ -125,7 +126,7 @@ def test_stopping_finishes_the_runs_of_every_process(host, web_server, stop):
         opened.set()
         assert [ok(answer.result())["output"] for answer in answers] == ["done", "done"]
         assert server.process.wait(40) == 0
-        assert not any(map(is_running, clients))
+        assert all(map(has_ended, clients))
 
 
 def test_more_processes_than_workers_are_refused(home, monkeypatch):

@@ -17,6 +17,8 @@ import pytest
 from tests.support.api import new_key, ok
 from tests.support.model_servers import OpenAIServer
 from tests.support.personas import store_body, store_persona
+from tests.support.ports import free_ports
+from tests.support.processes import has_ended
 from tests.support.scripts import cli
 from tests.support.server import Server
 from tests.support.waiting import wait_until
@@ -74,7 +76,7 @@ def test_stopping_finishes_a_run_and_does_not_wait_for_idle_connections(host, ga
         run = ok(answer.result())
         assert (run["output"], server.process.wait(40)) == ("done", 0)
 
-        wait_until(lambda: not any(map(is_running, descendants)))
+        wait_until(lambda: all(map(has_ended, descendants)))
         records = [json.loads(line) for line in server.output.splitlines()[2:]]
         assert [record.get("run_id") for record in records] == [None, run["id"]]
 
@@ -88,7 +90,7 @@ def test_a_sigterm_that_leaves_the_main_thread_asleep_stops_the_process(home, re
             (process,) = server.children
         oldest_other = min(thread.id for thread in process.threads() if thread.id != process.pid)
         assert ctypes.CDLL(None).tgkill(process.pid, oldest_other, signal.SIGTERM) == 0
-        wait_until(lambda: not is_running(process), 60)
+        wait_until(lambda: has_ended(process), 60)
 
 
 def test_stopping_finishes_a_chat_which_holds_no_worker(host):
@@ -110,13 +112,6 @@ def test_stopping_finishes_a_chat_which_holds_no_worker(host):
         model.will(answer_during_the_stop)
         reply = ok(client.post("/api/v1/conversations", json={"persona": "Helper", "message": "Hi"}))
         assert (reply["text"], server.process.wait(40)) == ("Goodbye.", 0)
-
-
-def is_running(process):
-    try:
-        return process.status() != psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return False
 
 
 def test_a_run_whose_client_has_left_is_finished_too(host, gate):
@@ -163,8 +158,9 @@ def test_a_port_is_taken_from_the_start_and_free_again_right_after_a_stop(home):
     with reserved_endpoint("127.0.0.1", 0) as endpoint, pytest.raises(UnavailableError, match="in use"):
         reserved_endpoint(endpoint.address, endpoint.port).__enter__()
 
-    with Server() as server, server.client() as client:
+    (port,) = free_ports(1)
+    with Server(port=port) as server, server.client() as client:
         client.get("/healthz")
         server.kill()
-    with Server(port=address_of(server)[1]) as again:
+    with Server(port=port) as again:
         assert again.url == server.url
