@@ -155,3 +155,21 @@ def test_an_unhandled_rejection_names_the_library_and_its_line(host):
     assert [line.message for line in run.logs] == [
         "Unhandled promise rejection: Error: lost (line 3 of lib/late)"
     ]
+
+
+@pytest.mark.parametrize(
+    ("script", "details"),
+    [
+        ("export * from 'lib/whole'", "Of the library."),
+        ("export { invoke, details } from 'lib/whole'", "Of the library."),
+        ("import * as whole from 'lib/whole'; export default whole", "Of the library."),
+        ("module.exports = require('lib/whole')", "Of the library."),
+        ("export { invoke } from 'lib/whole'; function details() { return 'Its own.' }", "Its own."),
+        ("export { invoke } from 'lib/whole'", ""),
+    ],
+)
+def test_details_count_wherever_the_script_takes_them_from(host, script, details):
+    add(host, "whole", "export const invoke = () => 1, details = () => 'Of the library.'")
+    store(host, script)
+    run = host.run("probe")
+    assert (run.output, run.details) == (1, details)

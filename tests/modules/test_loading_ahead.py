@@ -12,6 +12,7 @@ from tests.support.scripts import store
 from tests.support.waiting import wait_until
 from toolhost import Context, Toolhost
 from toolhost.sandbox import pool
+from toolhost.tools.host_calls import HostCalls
 
 IMPORT = "import Papa from 'papaparse'; Papa.parse('a,b');\n"
 
@@ -185,3 +186,13 @@ def test_only_so_many_idle_workers_hold_a_program(home, monkeypatch):
 def test_data_is_never_taken_for_a_request_for_a_module(host, value):
     store(host, f"{IMPORT}export default () => (storage.set('k', {value}), storage.get('k').length > 1)")
     assert [host.run("probe").output for _ in range(3)] == [True] * 3
+
+
+def test_reading_the_clock_asks_the_host_in_the_first_run_alone(host, monkeypatch):
+    asked, answer = [], HostCalls.answer
+    monkeypatch.setattr(HostCalls, "answer", lambda *call: asked.append(call[1]) or answer(*call))
+    store(host, f"{IMPORT}export default () => performance.timeOrigin <= Date.now()")
+    assert host.run("probe").output is True
+    assert "_readings" in asked
+    asked.clear()
+    assert (host.run("probe").output, asked) == (True, [])

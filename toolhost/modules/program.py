@@ -114,6 +114,8 @@ class Program:
     versions: Mapping[str, str] = field(default_factory=dict)
     """Of each library and package."""
     has_packages: bool = False
+    exports: Sequence[str] | None = None
+    """The script's own, where its text tells."""
     _mentions: dict[str | frozenset[str], bool] = field(default_factory=dict, compare=False)
 
     @property
@@ -129,6 +131,13 @@ class Program:
     def authored(self) -> str:
         """The script and its libraries as they were written, for whatever reads a script for a hint."""
         return "\n".join([self.source, *(one.source for one in self.modules.values() if one.is_library)])
+
+    @cached_property
+    def may_have_details(self) -> bool:
+        """Many packages have the word. Only a default export or `export *` can take the function from one."""
+        if self.exports is None or "default" in self.exports:
+            return self.mentions("details")
+        return "details" in self.source
 
     def mentions(self, words: str | frozenset[str]) -> bool:
         """This word, or any of these. Remembered, as packages are long and every run asks."""
@@ -181,6 +190,7 @@ def _linked(compiled: Compiled, found: Mapping[str, Module]) -> Program:
             sorted((module.origin, module.version) for module in modules.values() if module.version)
         ),
         has_packages=any(module.is_package for module in modules.values()),
+        exports=compiled.exports,
     )
 
 

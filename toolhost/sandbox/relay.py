@@ -6,6 +6,8 @@ from socket import socket
 
 from toolhost.sandbox import wire
 
+_ASKED_ONCE = (wire.LOAD_CALL, *wire.CLOCK_CALLS)
+
 
 class Relay:
     def __init__(self, connection: socket, charge: Callable[[float], None]) -> None:
@@ -20,9 +22,9 @@ class Relay:
         self._calls = b""
         self._call_has_more = False
         self._answer_has_more = False
-        self._known_modules: dict[bytes, list[bytes]] = {}
-        """The pieces of each answer to a `LOAD_CALL`, so that loading ahead need not wait for the host."""
-        self._known_answer: deque[bytes] = deque()
+        self._known_answers: dict[bytes, list[bytes]] = {}
+        """The pieces of each answer that never changes, so that a kept program asks the host only once."""
+        self._known_pieces: deque[bytes] = deque()
 
     def next_program(self) -> list[bytes]:
         """The one that is kept, at once; or else that of the next invocation."""
@@ -66,22 +68,24 @@ class Relay:
         # A piece of a longer call may begin with any data.
         is_whole_call = end == wire.END_MESSAGE and not self._call_has_more
         self._call_has_more = end != wire.END_MESSAGE
-        if not (self.keeps_program and is_whole_call and piece.startswith(wire.LOAD_CALL, wire.HEADER.size)):
+        if not (self.keeps_program and is_whole_call and piece.startswith(_ASKED_ONCE, wire.HEADER.size)):
             self._send(piece)
             return
-        if piece not in self._known_modules:
+        if piece.startswith(wire.CLOCK_CALLS, wire.HEADER.size):
+            self.wait_for_calls()
+        if piece not in self._known_answers:
             self._send(piece)
-            answer = self._known_modules[piece] = [self._next_piece_of_answer()]
+            answer = self._known_answers[piece] = [self._next_piece_of_answer()]
             while self._answer_has_more:
                 answer.append(self._next_piece_of_answer())
-        self._known_answer.extend(self._known_modules[piece])
+        self._known_pieces.extend(self._known_answers[piece])
 
     def _send(self, piece: bytes) -> None:
         self.wait_for_calls()
         self.channel.connection.sendall(piece)
 
     def _next_piece_of_answer(self) -> bytes:
-        piece = self._known_answer.popleft() if self._known_answer else self.channel.receive_piece()
+        piece = self._known_pieces.popleft() if self._known_pieces else self.channel.receive_piece()
         _length, _encoding, end, charge = wire.HEADER.unpack_from(piece)
         self._answer_has_more = end != wire.END_MESSAGE
         if charge:

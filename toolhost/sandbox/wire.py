@@ -28,6 +28,8 @@ A worker that loads ahead keeps its program, and from then on is sent only that 
 
 LOAD_CALL = '["_load",'.encode("utf-16-le")
 """Starts a script's request for a module of the runtime, whose answer is the same in every run."""
+CLOCK_CALLS = ('["_begun",'.encode("utf-16-le"), '["_readings",'.encode("utf-16-le"))
+"""These come before a script first reads the clock. Every run that is loaded ahead gets the same answers."""
 
 REPORT = struct.Struct("<Bdq?")
 """Ends an entry point: one of the outcomes below, CPU seconds, heap bytes or -1, and whether to retire.

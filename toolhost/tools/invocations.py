@@ -72,7 +72,7 @@ def invocation_for(
 ) -> Invocation:
     """A look at the program's text spares most runs what they cannot need."""
     mentions = program.mentions
-    has_details = tool.for_code is None and options.entry == "invoke" and mentions("details")
+    has_details = tool.for_code is None and options.entry == "invoke" and program.may_have_details
     intl = ("intl",) if mentions("Intl") or mentions("ocale") else ()
     integers = ("integers",) if _LONG_INTEGER.search(arguments_json) else ()
     parsing = ("parsing",) if mentions("JSON") and (mentions("http") or mentions("fetch")) else ()
