@@ -3,13 +3,16 @@ BIN := .venv/bin
 PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 8 --dist worksteal
 ASSET_SOURCES := $(shell find sandbox_js admin_ui -type f -not -path 'admin_ui/templates/*')
 
-.PHONY: run test test-all test-postgres install check bench soak lock mcp-programs
+.PHONY: run test test-slow test-all test-postgres install check bench soak lock mcp-programs
 
 run: install
 	$(BIN)/toolhost serve
 
 test: install
 	$(PYTEST) -m "not slow"
+
+test-slow: install
+	$(PYTEST) -m slow
 
 test-all: install
 	$(PYTEST)
