@@ -32,7 +32,9 @@ CHECKS = [not_a_server_error, status_code_conformance, content_type_conformance,
 
 @pytest.fixture
 def schema(app):
-    return schemathesis.openapi.from_wsgi("/openapi.json", app)
+    # It would draw the constants of whichever modules the tests before have imported.
+    config = schemathesis.Config.from_dict({"analysis": {"constants": {"enabled": False}}})
+    return schemathesis.openapi.from_wsgi("/openapi.json", app, config=config)
 
 
 @pytest.fixture
