@@ -169,7 +169,7 @@ def test_an_unhandled_rejection_names_the_library_and_its_line(host):
     ],
 )
 def test_details_count_wherever_the_script_takes_them_from(host, script, details):
-    add(host, "whole", "export const invoke = () => 1, details = () => 'Of the library.'")
+    add(host, "whole", "export const invoke = () => 1; export const details = () => 'Of the library.'")
     store(host, script)
     run = host.run("probe")
-    assert (run.output, run.details) == (1, details)
+    assert (run.error, run.output, run.details) == (None, 1, details)
