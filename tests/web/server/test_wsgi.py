@@ -81,6 +81,21 @@ def test_a_body_arrives_whole_after_it_is_asked_for(serve, size, chunked):
     assert served.answer(connection).read() == body
 
 
+@pytest.mark.parametrize("body", [b"", b"{}"])
+def test_a_length_may_begin_with_more_zeros_than_python_reads(serve, body):
+    @Request.application
+    def app(request):
+        return Response(b"%d %s" % (request.content_length, request.get_data()))
+
+    served, length = serve(app), f"Content-Length: {len(body):05000}"
+    assert served.answer(served.send("POST /", length, body=body)).read() == b"%d %s" % (len(body), body)
+    late = served.send("POST /", length + "0", "Expect: 100-continue")
+    if body:
+        assert late.recv(100) == b"HTTP/1.1 100 Continue\r\n\r\n"
+    late.sendall(body * 10)
+    assert served.answer(late).read() == b"%d %s" % (len(body) * 10, body * 10)
+
+
 def test_an_offer_of_http_2_as_java_makes_it_is_declined_and_keeps_the_body(serve):
     served = serve(echo)
     offer = "Connection: Upgrade, HTTP2-Settings", "Upgrade: h2c", "HTTP2-Settings: AAEAAEAA"

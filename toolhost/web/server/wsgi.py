@@ -107,6 +107,9 @@ class WsgiServer:
                 if key in environ:
                     value = f"{environ[key]}{';' if key == 'HTTP_COOKIE' else ','} {value}"
                 environ[key] = value
+        if length := environ.get("CONTENT_LENGTH"):
+            # aiohttp takes any number of leading zeros, and `int` at most 4,300 digits.
+            environ["CONTENT_LENGTH"] = length.strip().lstrip("0") or "0"
         return environ
 
     def _call_app(
