@@ -4,11 +4,14 @@ import os
 import uuid
 from pathlib import Path
 
+PARTIAL = ".partial"
+"""The suffix of a file while it is being written."""
+
 
 def write_atomically(path: Path, data: bytes) -> None:
     """Makes its folder too."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f"{uuid.uuid4().hex}.partial")
+    partial = path.with_name(uuid.uuid4().hex + PARTIAL)
     try:
         with partial.open("wb") as file:
             file.write(data)

@@ -1,6 +1,7 @@
 """Tokens, from a provider whose answers the test chooses. test_real_provider.py has a real one."""
 
 import json
+import os
 import signal
 import subprocess
 import sys
@@ -20,12 +21,15 @@ from tests.support.waiting import wait_until
 from tests.support.web_server import Reply
 from toolhost import Toolhost
 from toolhost.accounts.caller import CLI
-from toolhost.admin import secrets
+from toolhost.admin import connections, secrets
 from toolhost.connections import tokens
+from toolhost.connections.token_spool import TokenSpool
 from toolhost.db import leases
+from toolhost.db.base import now
 from toolhost.db.connections import ConnectionTokenRow
 from toolhost.db.leases import LeaseRow
 from toolhost.errors import ConflictError, ConnectionFailedError, UnavailableError
+from toolhost.operations.housekeeping import Housekeeping
 
 
 class Provider:
@@ -208,6 +212,12 @@ def spooled(host):
     return [file.read_bytes() for file in (host.settings.home / "renewed-tokens").iterdir()]
 
 
+def keep_house(host, monkeypatch):
+    # That step needs a job worker, which is slow to start.
+    monkeypatch.setattr(host.services.jobs, "prune", lambda _before: 0)
+    Housekeeping(host).delete_old_records(now(), lambda: None)
+
+
 def lapse_leases(host):
     with host.services.database.write() as session:
         session.execute(delete(LeaseRow))
@@ -240,6 +250,32 @@ def test_a_rotated_token_outlasts_a_process_that_is_killed_before_the_database_h
     monkeypatch.setattr(tokens, "_GRACE_SECONDS", 0)
     assert user.get(provider.api).output == [200, str(len(sent) + 1)]
     assert ([form["refresh_token"] for form in provider.forms[1:]], spooled(host)) == (sent, [])
+
+
+@pytest.mark.parametrize("ending", ["stored", "connected again", "disconnected", None])
+def test_upkeep_removes_a_spooled_token_only_when_no_renewal_can_use_it(user, host, monkeypatch, ending):
+    with monkeypatch.context() as killed:
+        if ending == "stored":
+            killed.setattr(TokenSpool, "remove", lambda *_: None)
+        else:
+            killed.setattr(tokens.Tokens, "_store", lambda *_: None)
+        assert user.test().ok
+    if ending == "connected again":
+        user.connect(allowed)
+    elif ending == "disconnected":
+        connections.disconnect(host, CLI, "shop")
+    assert len(spooled(host)) == 1
+    keep_house(host, monkeypatch)
+    assert len(spooled(host)) == (0 if ending else 1)
+
+
+def test_upkeep_removes_a_half_written_token_unless_it_may_be_under_way(host, monkeypatch):
+    (folder := host.settings.home / "renewed-tokens").mkdir()
+    for name in ("old", "new"):
+        (folder / f"{name}.partial").write_text(name)
+    os.utime(folder / "old.partial", (0, 0))
+    keep_house(host, monkeypatch)
+    assert spooled(host) == [b"new"]
 
 
 def test_a_data_folder_that_cannot_be_written_does_not_stop_a_renewal(user, provider, host):

@@ -4,16 +4,21 @@ The database may be locked or away, and the process may end meanwhile. The next 
 """
 
 import logging
+import time
 from base64 import urlsafe_b64encode
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
 from cryptography.fernet import Fernet, InvalidToken
 
-from toolhost.disk import write_atomically
+from toolhost.disk import PARTIAL, write_atomically
 from toolhost.vault.cipher import Cipher
 
 logger = logging.getLogger(__name__)
+
+_WRITING_SECONDS = 3600
+"""A file that is still unfinished after this long was left by a crash."""
 
 
 class TokenSpool:
@@ -38,3 +43,16 @@ class TokenSpool:
     def remove(self, replaced: str) -> None:
         with suppress(OSError):
             (self._folder / replaced).unlink()
+
+    def keep_only(self, read_serials: Callable[[], set[str]]) -> None:
+        """The serials are read after the folder, so that they cover every renewal that is under way."""
+        try:
+            files = list(self._folder.iterdir())
+        except OSError:
+            return
+        serials = read_serials() if files else set()
+        for file in files:
+            with suppress(OSError):
+                is_recent = time.time() - file.stat().st_mtime < _WRITING_SECONDS
+                if file.name not in serials and not (file.suffix == PARTIAL and is_recent):
+                    file.unlink()

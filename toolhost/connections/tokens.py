@@ -153,6 +153,16 @@ class Tokens:
             if row and _is_same(token, self._token_in(session, row, grant)):
                 row.refusal = refusal
 
+    def drop_stale_files(self) -> None:
+        """After a crash, the spool may hold the successor of a token that is since replaced or forgotten."""
+
+        def serials() -> set[str]:
+            with self._database.read() as session:
+                values = session.scalars(select(ConnectionTokenRow.value)).all()
+                return {self._opened(session, value).serial for value in values if value}
+
+        self._spool.keep_only(serials)
+
     def close(self) -> None:
         """Waits for the renewals under way, whose answers must not be lost."""
         self._closing.set()

@@ -77,6 +77,7 @@ class Housekeeping:
         except UnavailableError as error:
             # The job would try again in silence, for ever if the store's key may not delete.
             logger.warning("A deleted upload is left in the store. %s", error)
+        services.connections.tokens.drop_stale_files()
         return deleted
 
     def _apply_retention(self, job: Job) -> None:
