@@ -3,7 +3,7 @@ import time
 
 import pytest
 
-from tests.support.scripts import output_of, run_body
+from tests.support.scripts import cli, output_of, run_body, store
 from tests.support.web_server import Reply, WebServer
 from toolhost import Toolhost
 
@@ -205,6 +205,19 @@ def test_credentials_are_dropped_when_a_redirect_changes_origin(host, web_server
     assert [arrived[name] for name in ("Authorization", "Cookie", "X-Api-Key", "X-Trace")] == [None] * 3 + [
         "d"
     ]
+
+
+@pytest.mark.slow
+def test_the_refusal_of_a_private_host_gives_the_command_that_opens_it(host, web_server, monkeypatch):
+    monkeypatch.delenv("TOOLHOST_PRIVATE_HOSTS")
+    with Toolhost() as strict:
+        store(strict, f"const invoke = () => http.get('{web_server.on('/', 'ok')}').body")
+        message = strict.run("probe").error.message
+        assert "Access tab" in message
+        command = message.split("`")[1].replace("HOST", "127.0.0.1").split()
+        assert (command[0], cli(*command[1:]).returncode) == ("toolhost", 0)
+        assert strict.run("probe").output == "ok"
+        assert "toolhost set" not in get(strict, web_server.url).error.message
 
 
 @pytest.mark.parametrize("rule", ["allowed_hosts", "private_hosts"])

@@ -67,9 +67,11 @@ def send(
     count_request = partial(scope.spend_one, "http_requests", limits.http_requests, too_many)
     # A request that fails counts too, even one with a bad URL.
     count_request()
+    command = f" or with `toolhost set {tool.tool_name} --private-host HOST`" if tool.id else ""
     permit = Permit(
         allowed_hosts=tool.allowed_hosts,
         private_hosts=tool.private_hosts,
+        private_hosts_of=f"this tool, on its Access tab in the panel{command}",
         secrets=SecretGuard(filter(None, bound_secrets(scope).values()), tool.script, tool.allowed_hosts),
         seconds=min(limits.http_seconds, (options.timeout or math.inf) / 1000, scope.seconds_left()),
         response_bytes=limits.http_response_bytes,

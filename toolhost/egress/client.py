@@ -105,7 +105,11 @@ class Egress:
         self, credential: Credential, request: Request, permit: Permit, deadline: float
     ) -> Response:
         opened = permit.private_hosts + credential.private_hosts
-        permit = replace(permit, private_hosts=opened, private_hosts_of=f"the connection {credential.name}")
+        owner = (
+            f"the connection {credential.name}, on its page in the panel "
+            "or with the --private-host option of `toolhost connection set`"
+        )
+        permit = replace(permit, private_hosts=opened, private_hosts_of=owner)
         self.refuse_plain_text(request.url, permit.private_hosts, credential.hosts)
         response = credential.send(request, lambda sent: self._send_once(sent, permit, deadline), deadline)
         return replace(response, url=request.url)

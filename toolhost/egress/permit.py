@@ -11,6 +11,11 @@ from toolhost.vault.hosts import is_listed
 
 Send = Callable[[Request], Response]
 
+_ITS_OWNER = (
+    "the connection or sign-in provider that uses it, on its page in the panel "
+    "or with the --private-host option of `toolhost connection` or `toolhost provider`"
+)
+
 
 class Credential(Protocol):
     """What a connection adds to the requests for its hosts."""
@@ -44,7 +49,7 @@ class Permit:
     credential: Credential | None = None
     echoes: Echoes = field(default_factory=Echoes)
     private_hosts_of: str | None = "this tool"
-    """What an admin edits to open a private address. None if only the site's setting does that."""
+    """What an admin edits to open a private address, and where. None if only the site's setting does that."""
 
     @classmethod
     def for_host(cls, private_hosts: tuple[str, ...] | None, seconds: float, response_bytes: int) -> Self:
@@ -53,7 +58,7 @@ class Permit:
         `private_hosts` are those of a connection or a sign-in provider, and None where there is neither.
         """
         guard = SecretGuard((), "", ())
-        owner = None if private_hosts is None else "the connection or provider that uses it"
+        owner = None if private_hosts is None else _ITS_OWNER
         return cls(
             (), private_hosts or (), guard, seconds, response_bytes, lambda: None, private_hosts_of=owner
         )
@@ -63,8 +68,8 @@ class Permit:
         if self.private_hosts_of is None:
             return "An admin can open it in TOOLHOST_PRIVATE_HOSTS, which opens it to all tools too."
         return (
-            f"An admin can list it under the private hosts of {self.private_hosts_of}, "
-            "or open it to all tools in TOOLHOST_PRIVATE_HOSTS."
+            f"An admin can list it under the private hosts of {self.private_hosts_of}. "
+            "The environment variable TOOLHOST_PRIVATE_HOSTS opens it to all tools."
         )
 
     def admit(self, request: Request) -> None:
