@@ -11,6 +11,7 @@ from toolhost.connections.personal import holder_for
 from toolhost.connections.service import Tested
 from toolhost.connections.spec import ConnectionSpec
 from toolhost.connections.sql.catalog import Tables
+from toolhost.connections.sql.spec import SqlSpec
 from toolhost.connections.store import Connection, ConnectionRecord
 from toolhost.context import Context
 from toolhost.errors import InvalidError, NotFoundError
@@ -31,6 +32,7 @@ def create(
     host: Toolhost, caller: Caller, spec: ConnectionSpec, targets: Sequence[ToolAlias] = ()
 ) -> ConnectionRecord:
     store = host.services.connection_store
+    _check_database(host, caller, spec)
     with audited(host, caller) as audit:
         connection = store.save(spec)
         audit.change("connection.create", connection.name, {}, _fields(connection))
@@ -43,6 +45,7 @@ def save(
 ) -> ConnectionRecord:
     """`name` is the one that it has now."""
     store = host.services.connection_store
+    _check_database(host, caller, spec)
     with audited(host, caller) as audit:
         before = _as_seen(host, audit, name, base_version)
         after = store.save(spec, before.id)
@@ -137,6 +140,12 @@ def replace_bindings(
         refuse_changed_bindings(tool_name, before, base_version, "connections")
         store.replace_bindings(tool_id, bindings)
         audit_bindings(audit, tool_name, before, bindings, "connections")
+
+
+def _check_database(host: Toolhost, caller: Caller, spec: ConnectionSpec) -> None:
+    require_admin(caller)
+    if isinstance(spec, SqlSpec) and (refusal := host.services.connections.sql.refusal_of(spec)):
+        raise InvalidError(refusal)
 
 
 def _as_seen(host: Toolhost, audit: Audit, name: str, base_version: str | None) -> ConnectionRecord:

@@ -36,8 +36,8 @@ def test_the_database_itself_keeps_a_query_read_only(mysql):
     mysql.direct(f"CREATE PROCEDURE committed() BEGIN {lift}; COMMIT; DELETE FROM orders; COMMIT; END")
     mysql.direct(f"CREATE PROCEDURE dropped() BEGIN {lift}; TRUNCATE orders; END")
     with mysql.host.services.connections.sql.opened(mysql.connection, 1) as worker:
-        options = worker.address.options
-    with closing(Driver(options)) as driver:
+        address = worker.address
+    with closing(Driver(address)) as driver:
         for text in (
             lift,
             "TRUNCATE orders",

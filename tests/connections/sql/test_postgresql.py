@@ -56,7 +56,7 @@ def test_the_database_itself_keeps_a_query_read_only(postgresql):
     postgresql.direct("CREATE PROCEDURE escape() LANGUAGE plpgsql AS 'BEGIN COMMIT; DELETE FROM orders; END'")
     postgresql.direct("CREATE SEQUENCE numbers")
     with postgresql.host.services.connections.sql.opened(postgresql.connection, 1) as worker:
-        options = worker.address.options
+        address = worker.address
 
     def attempt(text):
         query = Query(text, {}, "read", 10, 10, 1000)
@@ -65,7 +65,7 @@ def test_the_database_itself_keeps_a_query_read_only(postgresql):
         finally:
             driver.reset()
 
-    with closing(Driver(options)) as driver:
+    with closing(Driver(address)) as driver:
         attempt("SET SESSION CHARACTERISTICS AS TRANSACTION READ WRITE")
         attempt("SELECT set_config('default_transaction_read_only', 'off', false)")
         attempt("COMMIT")

@@ -3,9 +3,14 @@
 import re
 
 import pytest
+from sqlalchemy import make_url
 
 from tests.support.postgres import new_database
+from toolhost.accounts.caller import CLI
+from toolhost.admin import connections
+from toolhost.connections.sql.spec import SqlSpec
 from toolhost.connections.sql.worker.rights import server_rights_in
+from toolhost.errors import InvalidError
 
 
 def refusal(shop):
@@ -38,7 +43,54 @@ def test_an_administrator_is_refused_with_statements_that_make_a_fitting_user(
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("backend", ["postgresql", "mysql"])
+def test_a_save_is_refused_as_a_query_would_be(request, host, backend):
+    shop, store = request.getfixturevalue(backend), host.services.connection_store
+    host.services.vault.set("admin_url", shop.admin_url.render_as_string(False))
+    spec = SqlSpec(name="other", secret="admin_url")
+    with pytest.raises(InvalidError, match=r"user is refused.*CREATE USER toolhost_reader"):
+        connections.create(host, CLI, spec)
+    with pytest.raises(InvalidError, match="user is refused"):
+        connections.save(host, CLI, "shop", spec)
+    assert [(one.name, one.spec.secret) for one in store.list().items] == [("shop", "shop_url")]
+
+
+def test_a_database_that_cannot_be_reached_yet_is_saved_but_not_toolhosts_own(host, tmp_path_factory):
+    spec = SqlSpec(name="shop", secret="url")
+    host.services.vault.set("url", f"sqlite:///{host.settings.home}/toolhost.db")
+    with pytest.raises(InvalidError, match="toolhost's own database"):
+        connections.create(host, CLI, spec)
+    host.services.vault.set("url", f"sqlite:///{tmp_path_factory.mktemp('shop')}/later.db")
+    assert connections.create(host, CLI, spec).spec == spec
+
+
+@pytest.mark.slow
+def test_a_hosted_databases_owner_may_read_and_can_make_the_user_that_writes(postgresql, postgresql_url):
+    shop, owner = postgresql, postgresql.url.username
+    shop.as_admin(f"ALTER ROLE {owner} CREATEDB CREATEROLE")
+    with new_database(postgresql_url) as url:
+        other = make_url(url).database
+        shop.as_admin(f"ALTER DATABASE {other} OWNER TO {owner}")
+        assert shop.row("SELECT count(*) AS n FROM orders") == {"n": 3}
+        for text in (f"CREATE USER {owner}_made", f"ALTER DATABASE {other} ALLOW_CONNECTIONS false"):
+            # In a function, so that it is PostgreSQL that refuses it, and not our reading of the text.
+            shop.direct(f"CREATE OR REPLACE FUNCTION try() RETURNS void LANGUAGE sql AS $$ {text} $$")
+            assert "read-only transaction" in shop.error("SELECT try()").message
+    shop.set(writable=True)
+    assert refusal(shop) == "CREATEROLE"
+
+    statements = shop.error("SELECT 1").message.partition("URL: ")[2]
+    shop.direct(statements.replace("toolhost_writer", f"{owner}_new").replace("<password>", "a-new-password"))
+    shop.point_at(shop.url.set(username=f"{owner}_new", password="a-new-password"))
+    assert shop.query("DELETE FROM orders")["changed"] == 3
+
+    shop.as_admin(f"ALTER ROLE {owner}_new CREATEDB")
+    assert "cannot run inside a transaction" in shop.error(f"CREATE DATABASE {owner}_made").message
+
+
+@pytest.mark.slow
 def test_postgresql_rights_count_through_roles_that_are_not_inherited(postgresql, postgresql_url):
+    postgresql.set(writable=True)
     user = postgresql.url.username
     near, far = f"{user}_near", f"{user}_far"
     postgresql.as_admin(f"CREATE ROLE {near} NOINHERIT ROLE {user}", f"CREATE ROLE {far} ROLE {near}")

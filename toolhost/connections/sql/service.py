@@ -1,22 +1,23 @@
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
 from itertools import groupby
 
 from toolhost.connections.sql import catalog
 from toolhost.connections.sql.address import address_of
-from toolhost.connections.sql.messages import Backend, Query, Result
+from toolhost.connections.sql.messages import Address, Backend, Query, Result
 from toolhost.connections.sql.pool import Pool, Worker
 from toolhost.connections.sql.slots import slot_among_processes
 from toolhost.connections.sql.spec import SqlSpec
 from toolhost.connections.store import Connection
 from toolhost.db.database import Database
-from toolhost.errors import ConnectionFailedError
+from toolhost.errors import ConnectionFailedError, DeniedError, ToolhostError
 from toolhost.limits import MB
 from toolhost.settings import Settings
 from toolhost.vault.vault import Vault
 
 MAX_COLUMNS_LISTED = 10_000
+MAX_CHECK_SECONDS = 10
 
 
 def sql_spec(connection: Connection) -> SqlSpec:
@@ -39,15 +40,13 @@ class SqlConnections:
     def opened(self, connection: Connection, seconds: float) -> Iterator[Worker]:
         """Waits that long for a turn."""
         spec = sql_spec(connection)
-        address = address_of(self._vault.value(spec.secret), self._settings, self._database.url)
+        address = self._address_of(spec)
         with ExitStack() as taken:
             if self._settings.processes > 1:
                 taken.enter_context(
                     slot_among_processes(self._settings.home, connection.id, spec.pool_size, seconds)
                 )
-            worker = self._pool.take(
-                connection.id, replace(address, writable=spec.writable), spec.pool_size, seconds
-            )
+            worker = self._pool.take(connection.id, address, spec.pool_size, seconds)
             taken.callback(self._pool.give_back, worker)
             yield worker
 
@@ -63,6 +62,22 @@ class SqlConnections:
         (server,) = self._look_up(connection, catalog.SERVER).rows
         access = "Tools can read and write." if sql_spec(connection).writable else "Tools can only read."
         return f"Connected to {server['product']}. {access}"
+
+    def refusal_of(self, spec: SqlSpec) -> str | None:
+        """Why no query would be let through. None too if the database cannot be reached now."""
+        seconds = min(spec.timeout, MAX_CHECK_SECONDS)
+        try:
+            with closing(Worker(spec.name, self._address_of(spec))) as worker:
+                worker.run(Query("SELECT 1", {}, "read", seconds, 1, MB))
+        except DeniedError as error:
+            return str(error)
+        except (ToolhostError, OSError):
+            return None
+        return None
+
+    def _address_of(self, spec: SqlSpec) -> Address:
+        address = address_of(self._vault.value(spec.secret), self._settings, self._database.url)
+        return replace(address, writable=spec.writable)
 
     def _look_up(self, connection: Connection, texts: dict[Backend, str]) -> Result:
         seconds = sql_spec(connection).timeout

@@ -33,7 +33,7 @@ class Driver(Protocol):
 
 def serve(pipe: Connection) -> None:
     address: Address = pipe.recv()
-    driver: Driver = import_module(f"{__package__}.{address.backend}").Driver(address.options)
+    driver: Driver = import_module(f"{__package__}.{address.backend}").Driver(address)
     with closing(driver):
         while True:
             query: Query | None = pipe.recv()

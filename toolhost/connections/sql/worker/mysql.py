@@ -1,7 +1,6 @@
 """MySQL and MariaDB. PyMySQL would write values into the text, so the server prepares the statement."""
 
 import math
-from collections.abc import Mapping
 from contextlib import closing, suppress
 from threading import Event, Timer
 from typing import Any
@@ -12,7 +11,7 @@ from pymysql.constants import CLIENT, FIELD_TYPE
 from pymysql.converters import conversions
 from pymysql.cursors import SSCursor
 
-from toolhost.connections.sql.messages import Query, Result, read_only
+from toolhost.connections.sql.messages import Address, Query, Result, read_only
 from toolhost.connections.sql.worker.rights import TooManyRightsError, check_mysql_user
 from toolhost.connections.sql.worker.rows import Rows, exact, exact_json
 from toolhost.connections.sql.worker.statement import CHANGING, Statement
@@ -30,8 +29,8 @@ _CONVERSIONS: dict[Any, Any] = {
 
 
 class Driver:
-    def __init__(self, options: Mapping[str, Any]) -> None:
-        self._options = options
+    def __init__(self, address: Address) -> None:
+        self._options = address.options
         self._connection: pymysql.Connection[Any] | None = None
         self._transaction: str | None = None
         self._seconds = 1.0

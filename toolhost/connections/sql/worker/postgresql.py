@@ -2,9 +2,8 @@
 
 import math
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from typing import Any
 
 import psycopg
 from psycopg import pq
@@ -15,7 +14,15 @@ from psycopg.types.json import set_json_loads
 from psycopg.types.numeric import Int4
 from psycopg.types.string import TextLoader
 
-from toolhost.connections.sql.messages import OWN_TABLES, Query, Result, own_database, read_only, too_large
+from toolhost.connections.sql.messages import (
+    OWN_TABLES,
+    Address,
+    Query,
+    Result,
+    own_database,
+    read_only,
+    too_large,
+)
 from toolhost.connections.sql.worker.rights import check_postgresql_user
 from toolhost.connections.sql.worker.rows import Rows, exact_json
 from toolhost.connections.sql.worker.statement import CHANGING, READING, Statement
@@ -44,8 +51,8 @@ class _IsoLoader(Loader):
 
 
 class Driver:
-    def __init__(self, options: Mapping[str, Any]) -> None:
-        self._options = options
+    def __init__(self, address: Address) -> None:
+        self._address = address
         self._connection: psycopg.Connection | None = None
         self._settings = _SETTINGS
 
@@ -106,14 +113,14 @@ class Driver:
     def _connect(self, query: Query) -> psycopg.Connection:
         defaults = {"application_name": "toolhost", "connect_timeout": math.ceil(query.seconds)}
         conninfo = psycopg.conninfo.make_conninfo(
-            "", **{**defaults, **self._options, "client_encoding": "UTF8"}
+            "", **{**defaults, **self._address.options, "client_encoding": "UTF8"}
         )
         connection = self._connection = psycopg.connect(conninfo, autocommit=True, prepare_threshold=None)
         tables = "SELECT DISTINCT relname FROM pg_catalog.pg_class WHERE relname = ANY(%s)"
         try:
             if connection.execute(tables, [list(OWN_TABLES)]).rowcount == len(OWN_TABLES):
                 raise own_database()
-            check_postgresql_user(connection)
+            check_postgresql_user(connection, writable=self._address.writable)
         except BaseException:
             self.close()
             raise

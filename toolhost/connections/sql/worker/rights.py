@@ -18,11 +18,13 @@ if TYPE_CHECKING:
 
 # MEMBER also counts a role that is not inherited, since `set_config('role', …)` can take it. Of the built-in
 # roles, even pg_read_all_data reaches too far: it reads every user's password hash.
+# CREATEROLE and ownership act only through statements that a read-only transaction refuses. CREATEDB is of no
+# use to a script, since CREATE DATABASE runs in no transaction.
 _POSTGRESQL_RIGHTS = """
     WITH held AS (SELECT * FROM pg_catalog.pg_roles WHERE pg_catalog.pg_has_role(session_user, oid, 'MEMBER'))
     SELECT 1, 'SUPERUSER' FROM held WHERE rolsuper
     UNION SELECT 2, 'REPLICATION' FROM held WHERE rolreplication
-    UNION SELECT 2, 'CREATEROLE' FROM held WHERE rolcreaterole
+    UNION SELECT 2, 'CREATEROLE' FROM held WHERE rolcreaterole AND %(writable)s
     UNION SELECT 3, 'the role ' || rolname FROM held WHERE rolname ~ '^pg_'
         AND rolname NOT IN ('pg_database_owner', 'pg_use_reserved_connections')
     UNION SELECT 4, 'EXECUTE on ' || proname FROM held, pg_catalog.pg_proc f
@@ -34,7 +36,7 @@ _POSTGRESQL_RIGHTS = """
         (VALUES ('pg_authid', 'rolpassword'), ('pg_shadow', 'passwd')) hashes (catalog, field)
         WHERE pg_catalog.has_column_privilege(held.oid, 'pg_catalog.' || catalog, field, 'SELECT')
     UNION SELECT 5, 'the ownership of another database' FROM held, pg_catalog.pg_database
-        WHERE datdba = held.oid AND datname <> pg_catalog.current_database()
+        WHERE datdba = held.oid AND datname <> pg_catalog.current_database() AND %(writable)s
     ORDER BY 1, 2 LIMIT 1"""
 _MYSQL_GRANT = re.compile(
     r"GRANT (?P<rights>(?:[^`\"']|`[^`]*`|\"[^\"]*\")+?) ON (?:[A-Z]+ )*"
@@ -69,8 +71,8 @@ class TooManyRightsError(Exception):
         )
 
 
-def check_postgresql_user(connection: psycopg.Connection) -> None:
-    if found := connection.execute(_POSTGRESQL_RIGHTS).fetchone():
+def check_postgresql_user(connection: psycopg.Connection, *, writable: bool) -> None:
+    if found := connection.execute(_POSTGRESQL_RIGHTS, {"writable": writable}).fetchone():
         raise TooManyRightsError(found[1])
 
 

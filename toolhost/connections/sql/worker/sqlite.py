@@ -2,11 +2,9 @@
 
 import sqlite3
 import time
-from collections.abc import Mapping
 from contextlib import closing
-from typing import Any
 
-from toolhost.connections.sql.messages import OWN_TABLES, Query, Result, own_database, read_only
+from toolhost.connections.sql.messages import OWN_TABLES, Address, Query, Result, own_database, read_only
 from toolhost.connections.sql.worker.rows import Rows
 from toolhost.connections.sql.worker.statement import CHANGING, Statement
 from toolhost.errors import ConnectionFailedError, SqlError, ToolhostError
@@ -27,8 +25,8 @@ _READABLE_PRAGMAS = ("application_id", "data_version", "page_count", "page_size"
 
 
 class Driver:
-    def __init__(self, options: Mapping[str, Any]) -> None:
-        self._path = options["path"]
+    def __init__(self, address: Address) -> None:
+        self._path = address.options["path"]
         self._connection: sqlite3.Connection | None = None
 
     def run(self, statement: Statement, query: Query) -> Result:
