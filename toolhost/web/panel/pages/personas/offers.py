@@ -29,12 +29,13 @@ class Offer(BaseModel):
 def index() -> ResponseReturnValue:
     host, search = current_host(), request.args.get("q", "")
     page = host.tools.list(search=search, limit=MAX_OFFERED)
-    offers = [
+    # The site's own come first, since the built-in ones alone fill the visible part of the list.
+    offers = _custom_offers(host.tools.get_many(tool.id for tool in page.items))
+    offers += [
         _built_in(tool)
         for tool in host.personas.toolbox.builtins()
         if all(word in f"{tool.name} {tool.description}".casefold() for word in search.casefold().split())
     ]
-    offers += _custom_offers(host.tools.get_many(tool.id for tool in page.items))
     return jsonify(offers=[offer.model_dump() for offer in offers], has_more=page.next is not None)
 
 
