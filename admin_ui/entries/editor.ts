@@ -12,6 +12,7 @@ import { TypeBuilder } from "../editor/type-builder";
 import { find, pageData } from "../lib/dom";
 import { loadInto } from "../lib/requests";
 import { onShortcuts } from "../lib/shortcuts";
+import { showTab } from "../lib/tabs";
 
 const draft = new Draft(pageData<Setup>("editor-setup"));
 const script = mountScript(draft);
@@ -44,3 +45,5 @@ if (draft.setup.canEdit) {
   if (query.has("replay")) bench.replay(query.get("replay")!);
   if (query.has("restored")) tests.check();
 }
+
+if (location.hash === "#access") showTab("access");

@@ -17,7 +17,8 @@ READERS_MAY_POST = {
 }
 READERS_MAY_READ = (
     *("home", "unknown", "account", "images", "runs", "conversations", "logs.index"),
-    *("tools.index", "tools.edit", "tools.export", "versions", "documents.index", "scripts.typings"),
+    *("tools.index", "tools.edit", "tools.by_name", "tools.export", "versions"),
+    *("documents.index", "scripts.typings"),
     *("packages.index", "packages.show", "usage.index", "usage.list_budgets"),
     *("persona_tests.index", "persona_tests.edit"),
     *("libraries.index", "libraries.edit", "libraries.by_name", "libraries.versions"),

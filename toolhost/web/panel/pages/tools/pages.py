@@ -2,7 +2,7 @@
 
 from typing import get_args
 
-from flask import Blueprint, abort, render_template, request, url_for
+from flask import Blueprint, abort, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from toolhost.admin import tools
@@ -49,6 +49,13 @@ def new() -> str:
 def edit(tool_id: int) -> str:
     tool = current_host().tools.get_by_id(tool_id)
     return _editor(Saved.of(tool), tool)
+
+
+@blueprint.get("/named/<tool_name>")
+@open_to_readers
+def by_name(tool_name: str) -> ResponseReturnValue:
+    """Keys, personas and automations list a tool by its name."""
+    return redirect(url_for(".edit", tool_id=current_host().tools.get(tool_name).id))
 
 
 @blueprint.post("/<int:tool_id>/enabled")
