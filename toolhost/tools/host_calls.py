@@ -1,31 +1,19 @@
 """Answers a script's calls. Every count, permission check and record is made here, outside the worker."""
 
 import logging
-import struct
 import time
 import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from hashlib import blake2b
-from itertools import count
-from queue import Empty, SimpleQueue
-from threading import Thread
-from typing import Any, Self, TypeVar, get_args
+from typing import Any, Self, TypeVar
 
 from pydantic import BaseModel
 from pydantic_core import to_json
 
-from toolhost.bindings.catalog import (
-    BINDINGS,
-    FOR_CODE,
-    RUNTIME_MODULES,
-    find_function,
-    functions_of,
-    javascript_of,
-)
+from toolhost.bindings.catalog import FOR_CODE, find_function
 from toolhost.bindings.function import Effect, HostFunction
-from toolhost.bindings.scope import Agents, LogLevel, NestedReply, RunScope, ToolAccess
-from toolhost.errors import DeadlineError, DeniedError, InvalidError, LimitError, ToolhostError
+from toolhost.bindings.scope import Agents, NestedReply, RunScope, ToolAccess
+from toolhost.errors import DeadlineError, DeniedError, LimitError, ToolhostError
 from toolhost.limits import Limits
 from toolhost.sandbox.invocation import Answer
 from toolhost.sandbox.values import Encoded
@@ -35,6 +23,7 @@ from toolhost.text import storable
 from toolhost.tools.nested import NestedRuns
 from toolhost.tools.recording import sealed
 from toolhost.tools.run import Run, RunOptions
+from toolhost.tools.runtime_calls import RuntimeCalls
 from toolhost.tools.spec import Tool
 from toolhost.tools.trace import RECORDING_BYTES, TEST_RECORDING_BYTES, Trace
 from toolhost.vault.masking import MASK, Masker
@@ -43,15 +32,6 @@ logger = logging.getLogger(__name__)
 
 Value = TypeVar("Value")
 
-MAX_STARTED_AT_ONCE = 100
-MAX_CLOCK_READINGS = 10_000
-MAX_NOTES = 50
-MAX_NOTE_LENGTH = 11_000
-_ROUNDED = (
-    "Parsing JSON rounded the integer {digits}, which is too long for a JavaScript number. To keep such "
-    "integers, use JSON.parse(text, (key, value, {{ source }}) => "
-    "Number.isInteger(value) && !Number.isSafeInteger(value) ? source : value)."
-)
 _READ_OUR_DATA = {
     "context",
     "crypto",
@@ -71,21 +51,13 @@ class HostCalls:
     def __init__(
         self, scope: RunScope, options: RunOptions, trace: Trace, seed: int, nested: NestedRuns, is_code: bool
     ) -> None:
-        self._nested = nested
-        self._nested_threads: list[Thread] = []
         self._is_code = is_code
-        self._clock = options.replay.readings() if options.replay else []
         self.scope = scope
         self._options = options
         self.trace = trace
-        self._seed = seed
+        self._runtime = RuntimeCalls(scope, options, trace, seed, nested)
         self._calls_made = 0
-        self._notes = 0
         self._changed: set[str] = set()
-        self._started_ids = count()
-        self._unanswered = 0
-        self._finished: SimpleQueue[int | None] = SimpleQueue()
-        self._answers: dict[int, Answer] = {}
 
     @classmethod
     def for_run(
@@ -128,12 +100,9 @@ class HostCalls:
     def complete(self, run: Run) -> None:
         """Adds what the calls left behind, and masks all that the run holds."""
         scope, mask = self.scope, self.scope.masker.mask
-        # A tool that has begun has its effects, so the record must say how it ended.
-        self._nested.close()
-        for thread in self._nested_threads:
-            thread.join()
+        self._runtime.await_nested()
         self.trace.close()
-        self._stop_requests()
+        self._runtime.stop_requests()
         for finish in scope.at_end.values():
             try:
                 finish()
@@ -148,7 +117,7 @@ class HostCalls:
         for name, amount in scope.own_meter.usage if scope.own_meter else ():
             setattr(run.usage, name, amount)
         if recording := run.recording:
-            recording.clock = self._clock or None
+            recording.clock = self._runtime.clock or None
             if originals := self.trace.fill(recording):
                 try:
                     recording.sealed = sealed(originals, scope.services.cipher)
@@ -174,79 +143,19 @@ class HostCalls:
 
         self.scope.deadline = time.monotonic()
         self.scope.state(Cancellation).cancel()
-        self._finished.put(None)
-
-    def _stop_requests(self) -> None:
-        if under_way := self._unanswered - len(self._answers):
-            from toolhost.egress import Cancellation
-
-            self.scope.state(Cancellation).cancel()
-            self.trace.note(
-                f"The run ended with {under_way} of its fetch calls under way. They were stopped, and may or "
-                "may not have reached their servers. Await each one that must finish."
-            )
-        elif (unread := len(self._answers)) and not self._options.replay:
-            self.trace.note(
-                f"The script did not await {unread} of its calls, so their answers and errors went unread."
-            )
+        self._runtime.wake()
 
     def answer(self, name: str, args: list[Any]) -> Answer:
         try:
             if name == "_take":
-                return self._take(args)
+                return self._runtime.take(args)
             if name.startswith("_"):
-                return Answer(self._runtime_call(name, args))
+                return Answer(self._runtime.answer(name, args, self._prepare))
             return self._prepare(name, args)()
         except DeadlineError:
             raise
         except ToolhostError as error:
             return Answer(str(error), error.code)
-
-    def _runtime_call(self, name: str, args: list[Any]) -> object:
-        """The calls of sandbox_js/runtime and the console."""
-        match name, args:
-            case "_load", [str(module)] if module in RUNTIME_MODULES:
-                return javascript_of(module), []
-            case "_load", [str(module)] if module in BINDINGS:
-                members = [function.partition(".")[2] for function in functions_of(module)]
-                return javascript_of(module), [member for member in members if not member.startswith("_")]
-            case "_log", [level, str(message)] if level in get_args(LogLevel):
-                return self.trace.log(level, message)
-            case "_rejected", [bytes(reason), int(line), str(library)]:
-                of_library = f" of {library}" if library else ""
-                place = f" (line {line}{of_library})" if line else ""
-                return self._note(
-                    f"Unhandled promise rejection: {reason.decode(errors='replace')}{place}", "error"
-                )
-            case "_rejected", [int(others)]:
-                return self._note(f"Unhandled promise rejections not shown: {others:,}.", "error")
-            case "_rounded", [str(digits)]:
-                return self._note(_ROUNDED.format(digits=digits))
-            case "_overlaps", [str(tool_name)]:
-                return self._nested.overlaps(tool_name)
-            case "_seed", []:
-                return struct.unpack("<4i", blake2b(str(self._seed).encode(), digest_size=16).digest())
-            case "_start", [str(function), list(function_args)]:
-                return self._start(function, function_args)
-            case "_wait", [int() | float() | None as ms]:
-                return self._wait(ms)
-            case "_begun", []:
-                return True
-            case "_readings", []:
-                return self._clock if self._options.replay else self._options.test
-            case "_tick", [int(reads_of_previous), int(now)]:
-                self._tick(reads_of_previous, now)
-                return None
-        raise WireError
-
-    def _note(self, message: str, level: LogLevel = "warn") -> bool:
-        """A full console does not stop it, so it has a limit of its own: a worker is not trusted."""
-        self._notes += 1
-        if self._notes <= MAX_NOTES:
-            self.trace.note(
-                message if len(message) <= MAX_NOTE_LENGTH else "A message is too long to show.", level
-            )
-        return True
 
     def _prepare(self, name: str, args: list[Any]) -> Callable[[], Answer]:
         function = find_function(name)
@@ -305,56 +214,6 @@ class HostCalls:
             trace = self.scope.masker.mask_text(traceback.format_exc().rstrip())
             logger.error("%s failed\n%s", function.name, trace, extra={"run_id": self.scope.run_id})
             return ToolhostError(f"{function.name} failed inside toolhost. The server's log has the cause.")
-
-    def _start(self, name: str, args: list[Any]) -> int:
-        if self._unanswered >= MAX_STARTED_AT_ONCE:
-            raise InvalidError(f"At most {MAX_STARTED_AT_ONCE} requests can be under way at once.")
-        perform, call_id = self._prepare(name, args), next(self._started_ids)
-
-        def finish() -> None:
-            try:
-                self._answers[call_id] = perform()
-            except DeadlineError as error:
-                self._answers[call_id] = Answer(str(error), error.code)
-            self._finished.put(call_id)
-
-        self._unanswered += 1
-        if replay := self._options.replay:
-            finish()
-            replay.timeline.started(call_id)
-        else:
-            thread = Thread(target=finish, name="toolhost-call", daemon=True)
-            thread.start()
-            if name.startswith("tools."):
-                self._nested_threads = [*filter(Thread.is_alive, self._nested_threads), thread]
-        return call_id
-
-    def _wait(self, ms: float | None) -> tuple[int | None, float]:
-        """The next started call to finish, or None once `ms` have passed; and the ms that a replay skips."""
-        seconds = (
-            self.scope.seconds_left() if ms is None else min(max(ms, 0) / 1000, self.scope.seconds_left())
-        )
-        if replay := self._options.replay:
-            return replay.timeline.wait(ms)
-        try:
-            return self._finished.get(timeout=seconds), 0
-        except Empty:
-            # Raises if it was the run's deadline that ended the wait, and not the timer.
-            self.scope.seconds_left()
-            return None, 0
-
-    def _take(self, args: list[Any]) -> Answer:
-        match args:
-            case [int(call_id)] if call_id in self._answers:
-                self._unanswered -= 1
-                return self._answers.pop(call_id)
-        raise WireError
-
-    def _tick(self, reads_of_previous: int, now: int) -> None:
-        if len(self._clock) < MAX_CLOCK_READINGS:
-            if self._clock:
-                self._clock[-1] = (self._clock[-1][0], reads_of_previous)
-            self._clock.append((now, 1))
 
 
 def _check_in_hook(function: HostFunction, hook: str, tool: ToolAccess) -> None:
