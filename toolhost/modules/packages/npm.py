@@ -77,8 +77,7 @@ def _refuse_other_sources(lock: Lock) -> None:
             pair for kind in (*_DEPENDENCIES, "peerDependencies") for pair in entry.get(kind, {}).items()
         ]
         for name, source in sources:
-            is_installed = any(other.endswith(f"node_modules/{name}") for other in lock)
-            if not is_from_registry(source) and is_installed:
+            if not is_from_registry(source) and any(other.endswith(f"node_modules/{name}") for other in lock):
                 raise InvalidError(f"{owner} takes {name} from {clip(source, 200)}, which is not a registry.")
     for path, entry in lock.items():
         is_inside = path.startswith("node_modules/") and ".." not in path.split("/")
