@@ -39,6 +39,12 @@ def print_diff(diff: str, *, margin: int, sign_at: int = 0) -> None:
         click.secho(" " * margin + plain(line), fg=_COLOURS.get(line[sign_at : sign_at + 1]))
 
 
+def print_counts(passed: int, failed: int, accepted: int | None) -> None:
+    """`passed` includes those that were accepted. `accepted` is None without --accept."""
+    counts = f"{passed - (accepted or 0)} passed, {failed} failed"
+    say(counts if accepted is None else f"{counts}, {accepted} accepted")
+
+
 def print_breaks(impact: Impact) -> None:
     for each in impact.breaks:
         say(f"FAIL  {each.tool_name}: {each.verdict.test.name if each.verdict else each.problem}")

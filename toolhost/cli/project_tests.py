@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from toolhost.cli.findings import findings_of, print_findings
+from toolhost.cli.findings import findings_of, print_counts, print_findings
 from toolhost.cli.output import note, print_json, say
 from toolhost.cli.sites import site_at
 from toolhost.errors import InvalidError, NotFoundError
@@ -44,10 +44,7 @@ def test_folder(path: Path, *, accept: bool, junit: Path | None, server: str | N
         shown = [result.model_dump(mode="json") for result in results]
         print_json({"status": "error" if failed else "ok", **counts, "results": shown})
     else:
-        say(
-            f"{passed - len(accepted)} passed, {failed} failed"
-            + (f", {len(accepted)} accepted" if accept else "")
-        )
+        print_counts(passed, failed, len(accepted) if accept else None)
     return not failed
 
 

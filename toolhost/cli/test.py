@@ -7,7 +7,7 @@ import click
 
 from toolhost.accounts.caller import CLI
 from toolhost.admin import saved_tests
-from toolhost.cli.findings import findings_of, print_findings
+from toolhost.cli.findings import findings_of, print_counts, print_findings
 from toolhost.cli.output import json_option, note, print_json, say
 from toolhost.cli.project_tests import test_folder
 from toolhost.cli.sites import server_option
@@ -97,7 +97,7 @@ def _test_stored(tool_name: str | None, accept: bool, junit: Path | None, as_jso
             {"status": "error" if failed else "ok", "passed": passed, "failed": failed, "tools": results}
         )
     elif passed or failed:
-        say(f"{passed - accepted} passed, {failed} failed" + (f", {accepted} accepted" if accept else ""))
+        print_counts(passed, failed, accepted if accept else None)
     else:
         note("There are no saved tests. In the panel, run a tool and choose Save as test.")
     if junit:

@@ -1,9 +1,9 @@
 from datetime import datetime
 
-from sqlalchemy import ForeignKey, Index
+from sqlalchemy import ForeignKey, Index, insert
 from sqlalchemy.orm import Mapped, mapped_column
 
-from toolhost.db.base import Base
+from toolhost.db.base import Base, table_of
 
 
 class RunRow(Base):
@@ -38,3 +38,6 @@ class RunRow(Base):
     recording: Mapped[bytes | None]
     messages_chunk: Mapped[bytes | None]
     """The recording's `context.messages`, which its conversation keeps."""
+
+
+INSERT_RUN = insert(table_of(RunRow))

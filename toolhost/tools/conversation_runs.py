@@ -3,18 +3,17 @@
 from typing import Any
 
 from pydantic_core import from_json, to_json
-from sqlalchemy import bindparam, insert, select
+from sqlalchemy import bindparam, select
 from sqlalchemy.orm import Session
 
 from toolhost.db.base import table_of
 from toolhost.db.chunks import Texts, load_texts
 from toolhost.db.conversations import ConversationRow
 from toolhost.db.database import Database
-from toolhost.db.runs import RunRow
+from toolhost.db.runs import INSERT_RUN
 from toolhost.errors import NotFoundError
 from toolhost.tools.run import Run
 
-_INSERT = insert(table_of(RunRow))
 _conversations = table_of(ConversationRow).c
 _LOCK_CONVERSATION = (
     select(_conversations.id, _conversations.scope).filter_by(public_id=bindparam("id")).with_for_update()
@@ -33,7 +32,7 @@ def record_in_conversation(database: Database, run: Run, row: dict[str, Any]) ->
                 row["messages_chunk"] = texts.store(held.id, to_json(messages).decode())
                 _replace_messages(recording, messages, None)
             row["recording"] = to_json(recording)
-        connection.execute(_INSERT, row)
+        connection.execute(INSERT_RUN, row)
 
 
 def restore_messages(session: Session, conversation_id: str, root: bytes, recording: dict[str, Any]) -> None:

@@ -4,18 +4,15 @@ from collections.abc import Callable
 from typing import Any, Literal
 
 from pydantic_core import from_json, to_json
-from sqlalchemy import insert, select
+from sqlalchemy import select
 
-from toolhost.db.base import table_of
 from toolhost.db.database import Database
-from toolhost.db.runs import RunRow
+from toolhost.db.runs import INSERT_RUN, RunRow
 from toolhost.errors import NotFoundError
 from toolhost.tools.run import Recording, Run
 
 RunOutcome = Literal["ok", "returned_error", "error"]
 """A returned `{error: …}` is ordinary output to the caller, but an admin looks for it."""
-
-_INSERT = insert(table_of(RunRow))
 
 
 def outcome_of(run: Run) -> RunOutcome:
@@ -57,7 +54,7 @@ class RunLog:
             record_in_conversation(self._database, run, row)
         else:
             row["recording"] = run.recording and to_json(run.recording)
-            self._database.first_row(_INSERT, row)
+            self._database.first_row(INSERT_RUN, row)
 
     def get(self, run_id: str) -> Run:
         """With its recording."""
