@@ -24,7 +24,7 @@ from toolhost.operations.backup.saving import back_up
 from toolhost.operations.housekeeping import Housekeeping
 from toolhost.settings import Settings
 from toolhost.web.app import create_app
-from toolhost.web.mcp import exchange
+from toolhost.web.mcp import post_handler
 
 
 def newest(host):
@@ -64,7 +64,7 @@ def test_an_admin_revokes_a_client_for_everyone_in_the_panel(app, host, mia, des
 def test_a_running_call_ends_with_its_admission_and_no_other_does(
     app, host, mia, desk, web_server, monkeypatch, taken_back
 ):
-    monkeypatch.setattr(exchange, "CHECK_SECONDS", 0.02)
+    monkeypatch.setattr(post_handler, "CHECK_SECONDS", 0.02)
     store(host, f"function invoke() {{ http.get('{web_server.on('/begun', '')}'); sleep(25000) }}")
     noahs = OAuthClient(app).connect(member_client(app, "noah"))
     services, key, noahs_id = host.services, new_key(host), newest(host)

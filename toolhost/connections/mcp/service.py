@@ -18,7 +18,7 @@ from toolhost.connections.mcp.definition import McpDefinition
 from toolhost.connections.mcp.listings import Listing, Listings
 from toolhost.connections.mcp.sessions import Session, Sessions
 from toolhost.connections.mcp.spec import server_of
-from toolhost.connections.mcp.transport import Exchange
+from toolhost.connections.mcp.transport import SessionUse
 from toolhost.connections.store import Connection
 from toolhost.egress import Egress
 from toolhost.errors import ConnectionFailedError, LimitError, ToolhostError
@@ -104,8 +104,8 @@ class McpServers:
         seconds = min(server.timeout, asker.seconds)
         deadline = time.monotonic() + seconds
         credentials = credentials or self.authorization.credentials(connection, asker.masker, seconds)
-        exchange = Exchange(credentials, deadline, LISTING_BYTES)
-        with self._sessions.lend((connection.id, server, asker.key), server, exchange) as session:
+        use = SessionUse(credentials, deadline, LISTING_BYTES)
+        with self._sessions.lend((connection.id, server, asker.key), server, use) as session:
             return work(_Visit(connection, asker, session, seconds, self.authorization, self._listings))
 
 
@@ -128,7 +128,7 @@ class _Visit:
             tools = self.ask(_every_tool)
         except ConnectionFailedError:
             # Only a session that failed is closed.
-            if not was_open or self.session.is_open or time.monotonic() >= self._exchange.deadline:
+            if not was_open or self.session.is_open or time.monotonic() >= self._use.deadline:
                 raise
             tools = self.ask(_every_tool)
         listing = {each.name: each for each in map(self._definition_of, tools)}
@@ -138,25 +138,25 @@ class _Visit:
         return listing
 
     def call(self, name: str, arguments: dict[str, Any]) -> types.CallToolResult:
-        self._exchange.response_bytes = self.asker.response_bytes
+        self._use.response_bytes = self.asker.response_bytes
         return self.ask(lambda client: client.call_tool(name, arguments), is_call=True)
 
     @property
-    def _exchange(self) -> Exchange:
-        return self.session.transport.exchange
+    def _use(self) -> SessionUse:
+        return self.session.transport.use
 
     def ask(self, question: Callable[[Client], Awaitable[Value]], *, is_call: bool = False) -> Value:
-        exchange = self._exchange
-        exchange.failure = exchange.refusal = None
+        use = self._use
+        use.failure = use.refusal = None
         try:
             return self.session.ask(question)
         except Exception as error:
-            cause, failure, refusal = _innermost(error), exchange.failure, exchange.refusal
+            cause, failure, refusal = _innermost(error), use.failure, use.refusal
         is_unauthorized = refusal is not None and refusal.status == 401
-        if is_unauthorized and (token := exchange.credentials.token) and not self.has_renewed:
+        if is_unauthorized and (token := use.credentials.token) and not self.has_renewed:
             self.has_renewed = True
-            seconds = exchange.deadline - time.monotonic()
-            exchange.credentials = self.authorization.credentials(
+            seconds = use.deadline - time.monotonic()
+            use.credentials = self.authorization.credentials(
                 self.connection, self.asker.masker, seconds, token
             )
             return self.ask(question, is_call=is_call)
@@ -165,9 +165,9 @@ class _Visit:
             self.session.close()
         if failure and failure.code != "http":
             raise failure
-        if refusal and is_unauthorized and not exchange.credentials.headers:
+        if refusal and is_unauthorized and not use.credentials.headers:
             raise SignInNeededError(self.connection.name, refusal)
-        if time.monotonic() >= exchange.deadline:
+        if time.monotonic() >= use.deadline:
             reason = f"It did not answer within {self.seconds:.3g} s."
         elif failure:
             reason = str(failure)

@@ -18,7 +18,7 @@ from mcp import Client, types
 from mcp.client.streamable_http import streamable_http_client
 
 from toolhost.connections.mcp.spec import McpServer
-from toolhost.connections.mcp.transport import EgressTransport, Exchange
+from toolhost.connections.mcp.transport import EgressTransport, SessionUse
 from toolhost.egress import Egress
 from toolhost.stopping import on_stop
 
@@ -59,15 +59,15 @@ class Session:
     def close(self) -> None:
         """Does not wait for the server. The session can be asked again, and then starts anew."""
         if self._client:
-            # The goodbye has a deadline of its own, and must not report into a later exchange.
+            # The goodbye has a deadline of its own, and must not report into a later use.
             old, deadline = self.transport, time.monotonic() + _GOODBYE_SECONDS
             self.transport = old.fresh()
-            old.exchange = replace(old.exchange, deadline=deadline)
+            old.use = replace(old.use, deadline=deadline)
             self._portal.start_task_soon(self._ended.set)
             self._client, self._ended = None, asyncio.Event()
 
     async def _in_time(self, question: Callable[[Client], Awaitable[Value]], client: Client) -> Value:
-        with anyio.fail_after(self.transport.exchange.deadline - time.monotonic()):
+        with anyio.fail_after(self.transport.use.deadline - time.monotonic()):
             return await question(client)
 
     async def _stay_open(self, *, task_status: TaskStatus[Client]) -> None:
@@ -80,7 +80,7 @@ class Session:
             us = types.Implementation(name="toolhost", version=version("toolhost"))
             # The SDK would check results with the server's own patterns, which can take any time.
             client = Client(streams, client_info=us, cache=None, validate_tool_results=False)
-            with anyio.fail_after(self.transport.exchange.deadline - time.monotonic()) as handshake:
+            with anyio.fail_after(self.transport.use.deadline - time.monotonic()) as handshake:
                 async with client:
                     handshake.deadline = float("inf")
                     task_status.started(client)
@@ -100,16 +100,16 @@ class Sessions:
         self._sweeper = self._portal.start_task_soon(self._sweep)
 
     @contextmanager
-    def lend(self, key: Hashable, server: McpServer, exchange: Exchange) -> Iterator[Session]:
+    def lend(self, key: Hashable, server: McpServer, use: SessionUse) -> Iterator[Session]:
         with self._lock:
             if found := next((idle for idle in reversed(self._idle) if idle[0] == key), None):
                 self._idle.remove(found)
                 session = found[1]
             else:
-                transport = EgressTransport(self._egress, server.private_hosts, exchange)
+                transport = EgressTransport(self._egress, server.private_hosts, use)
                 session = Session(self._portal, server.url, transport)
             self._lent.add(session)
-        session.transport.exchange = exchange
+        session.transport.use = use
         try:
             yield session
         finally:

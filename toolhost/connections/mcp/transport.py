@@ -21,7 +21,7 @@ _Part = Response | bytes | ToolhostError | None
 
 
 @dataclass
-class Exchange:
+class SessionUse:
     """The terms of one use of a session, and what went wrong in it, which the SDK does not pass on."""
 
     credentials: Credentials
@@ -35,32 +35,32 @@ class Exchange:
 class EgressTransport(httpx2.AsyncBaseTransport):
     """The SDK follows a redirect only within the server's origin, so the credentials go nowhere else."""
 
-    def __init__(self, egress: Egress, private_hosts: tuple[str, ...], exchange: Exchange) -> None:
+    def __init__(self, egress: Egress, private_hosts: tuple[str, ...], use: SessionUse) -> None:
         self._egress = egress
         self._private_hosts = private_hosts
-        self.exchange = exchange
+        self.use = use
 
     def fresh(self) -> "EgressTransport":
-        return EgressTransport(self._egress, self._private_hosts, self.exchange)
+        return EgressTransport(self._egress, self._private_hosts, self.use)
 
     async def handle_async_request(self, request: httpx2.Request) -> httpx2.Response:
         if request.method == "GET" and "last-event-id" not in request.headers:
             # This would hold a socket to hear of changes, which we ask for before each call instead.
             return httpx2.Response(405)
-        exchange = self.exchange
-        headers = {**request.headers, "user-agent": "toolhost", **exchange.credentials.headers}
+        use = self.use
+        headers = {**request.headers, "user-agent": "toolhost", **use.credentials.headers}
         sent = Request(request.method, Url.parse(str(request.url)), headers, await request.aread() or None)
-        seconds = exchange.deadline - time.monotonic()
-        reply = _Reply(exchange, Permit.for_host(self._private_hosts, seconds, exchange.response_bytes))
+        seconds = use.deadline - time.monotonic()
+        reply = _Reply(use, Permit.for_host(self._private_hosts, seconds, use.response_bytes))
         head = await reply.ask(self._egress, sent)
-        exchange.refusal = head if head.status >= 400 else None
+        use.refusal = head if head.status >= 400 else None
         decoded = [(n.encode(), v.encode()) for n, v in head.header_lines if n != "content-encoding"]
         return httpx2.Response(head.status, headers=decoded, stream=reply)
 
 
 class _Reply(httpx2.AsyncByteStream):
-    def __init__(self, exchange: Exchange, permit: Permit) -> None:
-        self._exchange = exchange
+    def __init__(self, use: SessionUse, permit: Permit) -> None:
+        self._use = use
         self._permit = permit
         self._loop = asyncio.get_running_loop()
         self._parts: asyncio.Queue[_Part] = asyncio.Queue()
@@ -85,7 +85,7 @@ class _Reply(httpx2.AsyncByteStream):
     async def _next(self) -> _Part:
         part = await self._parts.get()
         if isinstance(part, ToolhostError):
-            self._exchange.failure = part
+            self._use.failure = part
             raise httpx2.NetworkError(str(part))
         return part
 

@@ -52,14 +52,14 @@ def _answer(
     host: Toolhost, admission: access.Admission, mode: str | None, environ: WSGIEnvironment, body: bytes
 ) -> Response:
     from toolhost.web.mcp.cancellations import Cancellations
-    from toolhost.web.mcp.exchange import Exchange
+    from toolhost.web.mcp.post_handler import PostHandler
     from toolhost.web.mcp.server import ToolServer, mode_of
 
     headers = {name.lower(): value for name, value in EnvironHeaders(environ)}
     tools = ToolServer(host, admission.caller, mode_of(mode), admission.context)
     session = headers.get(SESSION_HEADER.lower(), "")
     cancellations = Cancellations(host.services.database, admission.caller, session)
-    response = Exchange(tools, cancellations, admission.is_revoked, headers, body).response()
+    response = PostHandler(tools, cancellations, admission.is_revoked, headers, body).response()
     if response.status_code == 202:
         cancellations.note(body)
     elif _is_handshake(body):

@@ -35,7 +35,7 @@ CHECK_SECONDS = 0.5
 logging.getLogger("mcp").setLevel(logging.WARNING)
 
 
-class Exchange:
+class PostHandler:
     """Nothing outlives it, so any node can answer the next request."""
 
     def __init__(
