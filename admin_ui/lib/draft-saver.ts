@@ -111,6 +111,7 @@ export class DraftSaver<Contents extends object> {
       this.save();
     };
     dialog.showModal();
-    await showComparison(find("#conflict-comparison"), saving.compared(theirs), saving.compared(draft.contents));
+    // Not awaited: Monaco may have to load, and no other save can start until this one has ended.
+    void showComparison(find("#conflict-comparison"), saving.compared(theirs), saving.compared(draft.contents));
   }
 }

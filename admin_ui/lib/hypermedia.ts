@@ -26,6 +26,12 @@ function showRefusal({ elt, xhr }: { elt: Element; xhr: XMLHttpRequest }): void 
   if (slot !== elt) slot.scrollIntoView({ block: "nearest" });
 }
 
+/** A poll that has been replaced brings old news, and a button that is replaced while pressed loses its click. */
+function holdBackPoll(swap: { requestConfig: { elt: Element }; target: Element; shouldSwap: boolean }): void {
+  const { elt } = swap.requestConfig;
+  if (elt.matches("[data-poll]") && (!elt.isConnected || swap.target.matches(":active"))) swap.shouldSwap = false;
+}
+
 /** Signing in again in one tab renews the others, so their unsaved work can still be sent. */
 function shareCsrfToken(): void {
   const channel = new BroadcastChannel("csrf-token");
@@ -49,6 +55,8 @@ export function enableHypermedia(): void {
   Object.assign(htmx.config, {
     allowEval: false,
     allowScriptTags: false,
+    // Until new content has settled, its buttons do nothing.
+    defaultSettleDelay: 0,
     historyCacheSize: 0,
     refreshOnHistoryMiss: true,
     includeIndicatorStyles: false,
@@ -58,6 +66,7 @@ export function enableHypermedia(): void {
   ignoreDoubleClicks();
   listen("configRequest", ({ headers }) => Object.assign(headers, panelHeaders()));
   listen("beforeRequest", ({ elt }) => elt.matches("[data-poll]") || errorSlot(elt)?.replaceChildren());
+  listen("beforeSwap", holdBackPoll);
   listen("responseError", showRefusal);
   listen("sendError", showRefusal);
   listen("confirm", async ({ question, elt, issueRequest }, event) => {

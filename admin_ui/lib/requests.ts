@@ -63,8 +63,18 @@ export async function send(url: string, body?: object, signal?: AbortSignal): Pr
   return response;
 }
 
+const newestClaims = new WeakMap<Element, object>();
+
+/** Answers can overtake each other. What this returns tells whether nothing newer has claimed `target`. */
+function claim(target: Element): () => boolean {
+  const own = {};
+  newestClaims.set(target, own);
+  return () => newestClaims.get(target) === own;
+}
+
 /** Puts HTML that our server rendered into the page. */
 export function setHtml(target: Element, html: string): void {
+  claim(target);
   window.htmx.swap(target, html, { swapStyle: "innerHTML", swapDelay: 0, settleDelay: 0 });
 }
 
@@ -75,16 +85,20 @@ export function updatePage(html: string): void {
 
 /** Fills an element with the server's answer, or with the reason that there is none. */
 export async function loadInto(target: Element, url: string, body?: object): Promise<void> {
+  const isNewest = claim(target);
   try {
-    setHtml(target, await (await send(url, body)).text());
+    const html = await (await send(url, body)).text();
+    if (isNewest()) setHtml(target, html);
   } catch (error) {
-    target.replaceChildren(refusalNotice(error));
+    if (isNewest()) target.replaceChildren(refusalNotice(error));
   }
 }
 
 /** Fills a datalist with values, or pairs of a value and its label. Its field works without them. */
 export async function suggest(list: Element, url: string): Promise<void> {
+  const isNewest = claim(list);
   const found: (string | [string, string | null])[] = await send(url).then((response) => response.json(), () => []);
+  if (!isNewest()) return;
   const pairs = found.map((each) => (Array.isArray(each) ? each : ([each, null] as const)));
   list.replaceChildren(...pairs.map(([value, label]) => h("option", { value }, label)));
 }

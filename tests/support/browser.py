@@ -11,12 +11,20 @@ from werkzeug.serving import WSGIRequestHandler, make_server
 
 from tests.support.api import app
 from tests.support.needs import program
+from tests.support.readiness import act_only_when_ready, wait_until_ready
 
 __all__ = ["app", "chromium", "panel", "site_url", "visitor"]
 
 PASSWORD = "correct horse battery"
 AXE = Path(__file__).parents[2] / "node_modules/axe-core/axe.min.js"
 WAIT_MS = 60_000
+# What is busy is dimmed, and so has too little contrast.
+IS_AT_REST = """() => ![...document.querySelectorAll("[aria-busy=true], .loading")]
+  .some(element => element.checkVisibility())"""
+# A page hears of a new size or theme in one frame, and Monaco redraws in the next.
+TWO_FRAMES = "new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))"
+# htmx logs these for a request that a newer one replaces. One that fails is logged under a further name.
+CUT_OFF = ("htmx:afterRequest", "htmx:sendAbort")
 
 expect.set_options(timeout=WAIT_MS / 2)
 
@@ -37,17 +45,6 @@ class Visitor:
         self.page.goto(self.url + path)
         return self.page
 
-    def follow(self, control):
-        """Clicks what leads to another page, and waits until that page has loaded."""
-        self.page.wait_for_load_state()
-        with self.page.expect_event("load"):
-            control.click()
-
-    def back(self):
-        """Chromium refuses to go back while one page is taking the place of another."""
-        self.page.wait_for_load_state()
-        self.page.go_back()
-
     def sign_in(self, username, password=PASSWORD):
         self.open("/admin/sign-in")
         self.page.get_by_label("Username").fill(username)
@@ -61,10 +58,13 @@ class Visitor:
 
     def check_quality(self):
         """The page as it stands has no serious axe-core finding in either theme, and fits 400 px."""
+        wait_until_ready(self.page)
+        self.page.wait_for_function(IS_AT_REST)
         self.page.evaluate(AXE.read_text())
         for scheme, width in (("dark", 400), ("light", 1440)):
             self.page.emulate_media(color_scheme=scheme)
             self.page.set_viewport_size({"width": width, "height": 900})
+            self.page.evaluate(TWO_FRAMES)
             self.page.wait_for_function("() => document.documentElement.scrollWidth <= innerWidth")
             found = self.page.evaluate("axe.run({resultTypes: ['violations']}).then(r => r.violations)")
             serious = [
@@ -78,7 +78,7 @@ class Visitor:
         text = message.text
         about_a_request = text.startswith(("Failed to load resource", "Response Status Error Code"))
         expected = about_a_request and any(each in text for each in self._expected)
-        if message.type == "error" and not expected:
+        if message.type == "error" and not expected and text not in CUT_OFF:
             self.problems.append(f"Console: {text} at {message.location['url']}")
 
     def _check_request(self, request):
@@ -126,9 +126,10 @@ def site_url(app):
 
 
 @pytest.fixture
-def visitor(chromium, site_url):
+def visitor(chromium, site_url, monkeypatch):
     """Not signed in. The test fails on a console error or a request to another host."""
     browser, loop = chromium
+    act_only_when_ready(monkeypatch)
     with _running(loop), browser.new_context(viewport={"width": 1440, "height": 900}) as context:
         visitor = Visitor(context, site_url)
         yield visitor

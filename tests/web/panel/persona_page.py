@@ -1,8 +1,10 @@
 """What the tests of personas and conversations share."""
 
 import pytest
+from playwright.sync_api import expect
 
 from tests.support.model_servers import OpenAIServer
+from tests.support.readiness import wait_until_ready
 from tests.support.scripts import store
 from toolhost.personas.spec import Persona
 
@@ -32,10 +34,14 @@ def store_refund(host):
 
 
 def say(page, text):
+    # Enter does nothing until the last answer has ended, which is a moment after it shows.
+    expect(page.locator("#transcript[aria-busy=true]")).to_have_count(0)
     page.get_by_label("Message", exact=True).fill(text)
     page.get_by_label("Message", exact=True).press("Enter")
 
 
 def save(page):
-    with page.expect_response("**/personas/save"):
+    wait_until_ready(page)
+    with page.expect_request("**/personas/save"):
         page.keyboard.press("Control+s")
+    expect(page.locator("#save")).to_have_attribute("aria-busy", "false")

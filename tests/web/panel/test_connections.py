@@ -53,8 +53,8 @@ def test_an_admin_adds_connects_and_binds_a_connection_and_mends_it(panel, provi
     page.locator("#connection-aliases").get_by_role("button").click()
     page.locator("#connection-aliases").get_by_label("Alias").fill("api")
     page.get_by_label("Bound connection").select_option("shop")
-    with page.expect_response("**/tools/save"):
-        page.get_by_role("button", name="Save", exact=True).click()
+    page.get_by_role("button", name="Save", exact=True).click()
+    expect(page.locator("#save")).to_have_attribute("aria-busy", "false")
     assert Site(host).get(f"{provider.url}/me").output == [200, '{"sub":"ada"}']
 
     provider.revoke(provider.grants("refresh_token")[-1]["refresh_token"])

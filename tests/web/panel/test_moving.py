@@ -7,6 +7,7 @@ from tests.support.discourse_stand_in.discourse_ai import add_agent, add_tool
 from tests.support.discourse_stand_in.fixtures import stand_in  # noqa: F401
 from tests.support.embeddings import use_endpoint
 from tests.support.personas import store_persona
+from tests.web.panel.persona_page import save
 from toolhost.documents.owners import Owner
 
 
@@ -43,8 +44,7 @@ def test_a_persona_gets_documents_an_account_and_an_automation(host, panel, web_
     page.get_by_role("tab", name="Access").click()
     page.get_by_label("Its own forum account").fill("sorter_bot")
     page.get_by_label("See the images").check()
-    with page.expect_response("**/save"):
-        page.keyboard.press("Control+s")
+    save(page)
     spec = host.personas.store.get("Sorter").spec
     assert (spec.rag_conversation_chunks, spec.forum_username, spec.vision_enabled) == (3, "sorter_bot", True)
 

@@ -74,7 +74,7 @@ def test_an_import_is_done_once_and_its_checklist_stays_with_the_tool(host, pane
     expect(todo).to_have_count(1)
     expect(panel.open("/admin/tools").get_by_role("row", name="echo")).to_contain_text("1 to do")
 
-    panel.back()
+    page.go_back()
     todo.get_by_role("button", name="Done").click()
     expect(todo).to_have_count(0)
     assert host.services.audit_log.list().items[0].action == "tool.tick_off"

@@ -129,7 +129,6 @@ def test_an_exported_persona_is_imported_with_a_checklist(panel, host):
     expect(page.get_by_text("There are no personas yet")).to_be_visible()
 
     page.get_by_role("link", name="Import").click()
-    page.wait_for_load_state()
     file = {"name": download.value.suggested_filename, "mimeType": "application/json", "buffer": exported}
     page.locator("[type=file]").set_input_files(file)
     expect(page.locator("#report")).to_contain_text("shop_key")

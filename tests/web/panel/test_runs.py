@@ -177,6 +177,6 @@ def test_a_hook_is_marked_and_not_counted_and_a_run_links_to_its_conversation_an
     page.get_by_role("row", name="Failed").get_by_role("link", name="probe").click()
     page.get_by_role("link", name="Open the conversation").click()
     expect(page.get_by_text("It failed.")).to_be_visible()
-    panel.back()
+    page.go_back()
     page.get_by_role("link", name="Key shop").click()
     expect(page).to_have_url(f"{panel.url}/admin/keys/{key.id}")

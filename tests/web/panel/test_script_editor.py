@@ -60,7 +60,9 @@ def test_a_definition_opens_its_library_and_a_missing_one_can_be_started(host, p
     add(host, "tax", f"// VAT\n{tax(19)}")
     editor = open_editor(panel, store(host, ECHO))
     page = editor.page
-    editor.write("import { gross } from 'lib/tax'; import 'lib/dates'; gross")
+    editor.write("import { gross, net } from 'lib/tax'; import 'lib/dates'; gross")
+    # Only a language service that has read the library can say so.
+    expect(page.locator("#syntax")).to_contain_text("no exported member 'net'")
     expect(page.locator("#unknown-imports")).to_contain_text("There is no library lib/dates.")
     with page.expect_popup() as opened:
         page.keyboard.press("F12")

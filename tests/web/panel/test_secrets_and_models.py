@@ -20,7 +20,7 @@ def test_a_secret_is_stored_bound_and_then_seen_only_masked(panel, host):
     page.get_by_label("Hosts").fill("api.shop.example, *.cdn.example")
     page.get_by_role("button", name="Store the secret").click()
     expect(page.get_by_text("Stored Shop / live.")).to_be_visible()
-    page.get_by_label("Bind it to a tool").press_sequentially("shop")
+    page.get_by_label("Bind it to a tool").fill("shop")
     page.get_by_role("button", name="Bind", exact=True).click()
     expect(page.get_by_role("button", name="Unbind")).to_be_visible()
     assert VALUE not in page.content()

@@ -52,8 +52,9 @@ def test_a_key_does_not_get_administer_back(panel, host, ben):
     keys.save(host, ben, key.id, KeySpec(name="Shop"))
     save_is_refused(page, "Name", "Till", "scopes › admin")
 
-    panel.follow(page.get_by_role("link", name="API keys").first)
-    panel.back()
+    page.get_by_role("link", name="API keys").first.click()
+    page.wait_for_url("**/admin/keys")
+    page.go_back()
     expect(page.get_by_label("Administer")).not_to_be_checked()
     assert not host.services.keys.get(key.id).scopes.admin
 

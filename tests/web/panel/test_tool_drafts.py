@@ -14,8 +14,9 @@ FIRST, MINE, THEIRS = (f'function invoke() {{ return "{word}"; }}' for word in (
 
 def test_a_closed_tab_keeps_the_draft_until_it_is_discarded(host, panel):
     tool = store(host, FIRST)
-    open_editor(panel, tool).write(MINE)
-    panel.page.close()
+    watcher = panel.page
+    open_editor(new_tab(panel), tool).write(MINE)
+    close(panel.page, watcher)
     panel.page = panel.context.new_page()
 
     editor = open_editor(panel, tool)
@@ -86,10 +87,10 @@ def new_tab(panel):
 
 def close(page, watcher):
     """Waits until the browser has let go of the closed tab's lock."""
-    held = "navigator.locks.query().then(({ held }) => held.length)"
-    before = watcher.evaluate(held)
     page.close()
-    wait_until(lambda: watcher.evaluate(held) < before)
+    held = "navigator.locks.query().then(({ held }) => held.length)"
+    editors = sum("/admin/tools/" in each.url for each in watcher.context.pages)
+    wait_until(lambda: watcher.evaluate(held) == editors)
 
 
 def test_back_shows_what_another_admin_saved_meanwhile(host, panel):
@@ -102,7 +103,7 @@ def test_back_shows_what_another_admin_saved_meanwhile(host, panel):
     page.wait_for_url("**/runs?*")
     host.tools.update("probe", lambda spec: spec.changed(description="Theirs.", grants=[]), author="bob")
 
-    panel.back()
+    page.go_back()
     definition = Editor(page).tab("Definition")
     expect(definition.locator("#description")).to_have_value("Theirs.")
     definition.locator("#summary").fill("Edited")
@@ -121,7 +122,7 @@ def test_back_shows_what_another_admin_saved_in_a_persona(host, panel):
     theirs = persona.spec.model_copy(update={"system_prompt": "Theirs."})
     host.personas.store.save(theirs, author="bob", persona_id=persona.id)
 
-    panel.back()
+    page.go_back()
     page.locator("#name").fill("Renamed")
     expect(page.locator("#system_prompt")).to_have_value("Theirs.")
     save(page)

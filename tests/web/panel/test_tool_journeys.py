@@ -13,6 +13,12 @@ PRICING = """function invoke(params) {
   return { total: price.net * 1.5 };
 }
 """
+# A toast is gone after three seconds, whether or not the test has looked.
+WATCH_TOASTS = """() => {
+  const [box, shown] = [document.querySelector("#toasts"), []];
+  new MutationObserver(() => shown.push(box.innerText)).observe(box, { childList: true });
+  return shown;
+}"""
 
 
 def test_the_first_admin_reaches_a_test_run_in_three_clicks(host, visitor):
@@ -42,8 +48,9 @@ def test_the_first_admin_reaches_a_test_run_in_three_clicks(host, visitor):
         visitor.check_quality()
     expect(editor.tab("Use it")).to_contain_text("""toolhost run meeting_time --params '{"time": "2027-""")
     page.get_by_role("tab", name="curl").click()
+    toasts = page.evaluate_handle(WATCH_TOASTS)
     page.get_by_role("button", name="Copy the curl snippet").click()
-    expect(page.get_by_text("Copied.")).to_be_visible()
+    page.wait_for_function("shown => shown.includes('Copied.')", arg=toasts)
 
     page.get_by_role("navigation", name="Main").get_by_role("link", name="Tools").click()
     expect(page.get_by_role("row", name="Meeting time")).to_contain_text("Enabled")

@@ -3,6 +3,7 @@ from playwright.sync_api import expect
 from tests.support.panel_client import signed_in_client
 from tests.support.personas import store_persona
 from tests.web.panel.persona_page import model
+from toolhost.models.usage import ledger
 from toolhost.models.usage.budgets import BudgetSpec
 
 __all__ = ["model"]
@@ -10,7 +11,10 @@ __all__ = ["model"]
 HOSTILE = "<img src=x onerror=alert(1)>"
 
 
-def test_usage_is_broken_down_and_a_budget_is_set_changed_and_removed(panel, host, model):
+def test_usage_is_broken_down_and_a_budget_is_set_changed_and_removed(panel, host, model, monkeypatch):
+    # A day's spending starts again at midnight.
+    moment = ledger.now()
+    monkeypatch.setattr(ledger, "now", lambda: moment)
     model.add_to(host.services, "priced", input_price=1000, output_price=2000)
     store_persona(host, "Guide", model="priced", allowed_groups=["everyone"])
     store_persona(host, "Local", allowed_groups=["everyone"])
