@@ -46,7 +46,7 @@ def test_the_first_admin_reaches_a_test_run_in_three_clicks(host, visitor):
     for tab in ("Definition", "Access", "Documents", "Model view", "Use it"):
         expect(editor.tab(tab).locator("h2").first).to_be_visible()
         visitor.check_quality()
-    expect(editor.tab("Use it")).to_contain_text("""toolhost run meeting_time --params '{"time": "2027-""")
+    expect(page.locator("#use")).to_contain_text("""toolhost run meeting_time --params '{"time": "2027-""")
     page.get_by_role("tab", name="curl").click()
     toasts = page.evaluate_handle(WATCH_TOASTS)
     page.get_by_role("button", name="Copy the curl snippet").click()
