@@ -25,8 +25,8 @@ function compile({ source, as_module = false, only_types }: Request) {
   source = source.replace(/^#!/, "//");
   try {
     if (only_types) return { code: withoutTypes(source) };
-    const { javascript, tree, comparesOn } = readingOf(source, as_module);
-    const language = { has_types: javascript !== source, compares_on: comparesOn };
+    const { javascript, tree, comparesOn, isInDoubt } = readingOf(source);
+    const language = { has_types: javascript !== source, compares_on: comparesOn, is_in_doubt: isInDoubt };
     const { imports, awaits, needsLoader, isCommonJS } = survey(tree);
     const isStrict = as_module || tree.sourceType === "module";
     if (!isStrict && !needsLoader) return { ...language, compiled: language.has_types ? { code: javascript } : null };

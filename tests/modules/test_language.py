@@ -89,6 +89,7 @@ def test_a_stored_script_is_not_compiled_again(host, monkeypatch):
         ("const f = (...all) => all, x = 2; const invoke = () => f(x < 1, 3 > (x))", [False, True]),
         ("const f = Array.of, x = 2; const invoke = () => Array.of(x < Math.PI, NaN > (x))", [True, False]),
         ("const Low = 1, Top = 3, x = 2; const invoke = () => [x < Low, Top > (x)]", [False, True]),
+        ("class N { static a = 1 }; const invoke = () => [2 < N.a, N.a > (0)]", [False, True]),
         ("function await(x) { return x + 1 } const one = await (0); const invoke = () => one", 1),
         ("var module = {}; module.exports = 1; const invoke = () => globalThis.module.exports", 1),
         ("this.exports = {}; exports.a = 1; const invoke = () => globalThis.exports.a", 1),
@@ -120,6 +121,21 @@ def test_a_classic_script_keeps_its_meaning(host, script, output):
 def test_type_arguments_alone_make_a_script_typescript(host, call):
     script = f"class point {{}}; const f = (x) => x; function invoke() {{ return {call} }}"
     assert run_script(host, script).output == 7
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        "const f = (x) => x, T = 1;\nexport default () => f<T>(7)",
+        "const Low = 1, Top = 3, x = 2;\nexport default () => [x < Low, Top > (x)]",
+        "import { sep, delimiter } from 'node:path'; const x = 2\nexport default [x < sep, delimiter > (x)]",
+    ],
+)
+def test_a_module_that_could_be_either_language_is_refused(host, script):
+    with pytest.raises(ScriptSyntaxError, match="type arguments to TypeScript") as refusal:
+        store(host, script)
+    error = run_script(host, script).error
+    assert (refusal.value.line, error.kind, error.line) == (2, "syntax", 2)
 
 
 @pytest.mark.parametrize(

@@ -20,6 +20,10 @@ _FEW = 3
 _BATCH_CHARACTERS = 100_000
 _LEAST_CHARACTERS = 200
 """What even an empty script counts for."""
+_EITHER_LANGUAGE = (
+    "Here < and > are type arguments to TypeScript, and comparisons to JavaScript. To compare, "
+    "put the first comparison in parentheses. Otherwise give any variable of the script a type."
+)
 _Answer = dict[str, Any]
 
 
@@ -37,6 +41,8 @@ class _Reading(NamedTuple):
     has_types: bool = False
     compares_on: int | None = None
     """The line of a comparison that TypeScript would take for type arguments."""
+    is_in_doubt: bool = False
+    """Its author may as well have meant those."""
 
 
 class Compiler:
@@ -80,11 +86,12 @@ class Compiler:
             if suffix.lower() in TYPESCRIPT_SUFFIXES:
                 line = self._reading(source, as_module).compares_on
         if line:
-            raise ScriptSyntaxError(
-                "Here < and > are type arguments to TypeScript, and comparisons to JavaScript. To compare, "
-                "put the first comparison in parentheses. Otherwise give any variable of the script a type.",
-                line,
-            )
+            raise ScriptSyntaxError(_EITHER_LANGUAGE, line)
+
+    def check_language(self, source: str, *, edited: str) -> None:
+        """For a classic script that may be TypeScript. One that was stored as JavaScript stays that."""
+        if (line := self._doubt_on(source)) and not self._doubt_on(edited):
+            raise ScriptSyntaxError(_EITHER_LANGUAGE, line)
 
     def without_types(self, source: str) -> str:
         """For a model's code, which no V8 with compilers may even parse. To the compiler it is only text."""
@@ -100,6 +107,12 @@ class Compiler:
         if outcome.failure:
             raise ToolhostError(f"The script could not be read: {outcome.failure.message}")
         return Needs(**outcome.value)
+
+    def _doubt_on(self, source: str) -> int | None:
+        with suppress(ScriptSyntaxError):
+            if MAY_BE_MODERN.search(source) and (reading := self._reading(source, False)).is_in_doubt:
+                return reading.compares_on
+        return None
 
     def _reading(self, source: str, as_module: bool) -> _Reading:
         with self._lock:
@@ -134,7 +147,10 @@ class Compiler:
                 raise classic_error
         elif error := self._syntax_error(f"(async()=>{{{compiled.code}\n}})"):
             raise ScriptSyntaxError(error.reason, error.line)
-        return _Reading(compiled, answer["has_types"], answer.get("compares_on"))
+        line, is_in_doubt = answer.get("compares_on"), bool(answer.get("is_in_doubt"))
+        if is_in_doubt and compiled.is_module:
+            raise ScriptSyntaxError(_EITHER_LANGUAGE, line)
+        return _Reading(compiled, answer["has_types"], line, is_in_doubt)
 
     def _syntax_error(self, script: str) -> ScriptSyntaxError | None:
         failure = self._run(script, self._heap_mb, only_parse=True).failure

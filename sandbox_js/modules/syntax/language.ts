@@ -6,7 +6,6 @@ import { transform } from "sucrase";
 
 export const SYNTAX = { ecmaVersion: "latest", locations: true } as const;
 const TYPE_NAME = /^(?!Infinity$|NaN$)[A-Z]|^(string|number|boolean|bigint|symbol|object|any|unknown|never)$/;
-const CLASS_NAME = /^[A-Z].*[a-z]/;
 const CONSTANT_NAME = /^[A-Z\d_]{2,}$/;
 const NAMESPACE = /(?<!\bdeclare\s{1,9})\b(?:export[ \t]+)?(?:namespace|module)[ \t]+[\w$.]+(?=\s*\{)/g;
 
@@ -15,14 +14,17 @@ interface Reading {
   tree: Program;
   /** The line of a `<` that is taken as a comparison, where TypeScript would see type arguments. */
   comparesOn?: number;
+  /** Its author may as well have meant those type arguments. */
+  isInDoubt?: boolean;
 }
 
-export function readingOf(source: string, asModule: boolean): Reading {
+export function readingOf(source: string): Reading {
   const tree = treeOrNull(source);
   if (tree) {
     const typed = otherReading(source, tree);
     if (!typed) return { javascript: source, tree };
-    if (!hasTypeArguments(tree, typed, asModule)) return { javascript: source, tree, comparesOn: firstDifference(tree, typed) };
+    const meant = meaningOf(tree, typed);
+    if (meant !== "types") return { javascript: source, tree, comparesOn: firstDifference(tree, typed), isInDoubt: meant === "either" };
   }
   const javascript = withoutTypes(source);
   return { javascript, tree: treeOrNull(javascript) ?? parse(javascript, { ...SYNTAX, sourceType: "module" }) };
@@ -63,37 +65,43 @@ function otherReading(source: string, tree: Program): Program | null {
   }
 }
 
-/** What stands between the brackets decides. A variable is no type, and nobody compares with a class. */
-function hasTypeArguments(tree: Program, typed: Program, asModule: boolean): boolean {
+/** What stands between the brackets decides. Nobody compares with a class, or with a type that has no value. */
+function meaningOf(tree: Program, typed: Program): "types" | "comparisons" | "either" {
   const [before, after] = [operandsIn(tree), operandsIn(typed)];
-  const between = [...before.counts].filter(([name, count]) => count > (after.counts.get(name) ?? 0)).map(([name]) => name);
-  const isModule = asModule || tree.sourceType === "module";
-  // A module's variable may hold a class. A classic script keeps the meaning that it has always had.
-  if (between.some((name) => before.variables.has(name) && !(isModule && CLASS_NAME.test(name)))) return false;
-  if (between.length) return between.some((name) => TYPE_NAME.test(name) || before.types.has(name));
-  return before.oddComparisons > after.oddComparisons;
+  const operands = [...before.counts].filter(([operand, count]) => count > (after.counts.get(operand) ?? 0)).map(([operand]) => operand);
+  const nameOf = (operand: string) => operand.replace(".", "");
+  const between = operands.map(nameOf);
+  const isOdd = before.oddComparisons > after.oddComparisons;
+  const values = operands.filter((each) => before.variables.has(nameOf(each)) || (each.endsWith(".") && before.classes.has(nameOf(each))));
+  if (values.length) return isOdd || values.every((each) => TYPE_NAME.test(each)) ? "either" : "comparisons";
+  if (!between.length) return isOdd ? "types" : "comparisons";
+  if (between.some((name) => !before.imports.has(name) && (TYPE_NAME.test(name) || before.classes.has(name)))) return "types";
+  if (between.some((name) => before.imports.has(name))) return isOdd ? "types" : "either";
+  return isOdd ? "either" : "comparisons";
 }
 
+/** `counts` are by name, with a dot after one whose member is read. */
 function operandsIn(tree: Program) {
   const counts = new Map<string, number>();
-  const [variables, types] = [new Set<string>(), new Set<string>()];
+  const [variables, classes, imports] = [new Set<string>(), new Set<string>(), new Set<string>()];
   let oddComparisons = 0;
   fullAncestor(tree, (node, _state, path, type) => {
     const parent = path.at(-2);
-    if (node.type === "ImportDeclaration") for (const { local } of node.specifiers) types.add(local.name);
+    if (node.type === "ImportDeclaration") for (const { local } of node.specifiers) imports.add(local.name);
     // As in `f<1>(x)` and `f<"a" | "b">(x)`: the result of one comparison is used as a number.
     if (isComparison(node) && node.left.type !== "Literal" && parent?.type === "BinaryExpression") {
       const isText = node.right.type === "Literal" && typeof node.right.value === "string";
       if (parent.operator === ">" || (parent.operator === "|" && isText)) oddComparisons++;
     }
     if (node.type !== "Identifier") return;
-    if (type === "VariablePattern") return void (parent?.type === "ClassDeclaration" ? types : variables).add(node.name);
+    if (type === "VariablePattern") return void (parent?.type === "ClassDeclaration" ? classes : variables).add(node.name);
     // `typeof x` is a type whatever x is, and `Math.PI` is none.
     if (parent?.type === "UnaryExpression" && parent.operator === "typeof") return;
     if (parent?.type === "MemberExpression" && parent.property.type === "Identifier" && CONSTANT_NAME.test(parent.property.name)) return;
-    counts.set(node.name, (counts.get(node.name) ?? 0) + 1);
+    const operand = parent?.type === "MemberExpression" && parent.object === node ? `${node.name}.` : node.name;
+    counts.set(operand, (counts.get(operand) ?? 0) + 1);
   });
-  return { counts, variables, types, oddComparisons };
+  return { counts, variables, classes, imports, oddComparisons };
 }
 
 const isComparison = (node: AnyNode): node is BinaryExpression => node.type === "BinaryExpression" && node.operator === "<";

@@ -41,14 +41,21 @@ class DraftRequest(Draft):
 
     def finished_spec(self) -> ToolSpec:
         with invalid_input("Not saved"):
-            return ToolSpec.model_validate(self.spec)
+            spec = ToolSpec.model_validate(self.spec)
+        return self._as_tool(spec).spec
 
     def tool(self) -> Tool:
         """Trying a script out does not wait for its name and description."""
         missing = {key: text for key, text in _STAND_INS.items() if not str(self.spec.get(key, "")).strip()}
         with invalid_input("The definition has a mistake"):
             spec = ToolSpec.model_validate(self.spec | missing)
-        return Tool(spec, id=self.tool_id and current_host().tools.get_by_id(self.tool_id).id)
+        return self._as_tool(spec)
+
+    def _as_tool(self, spec: ToolSpec) -> Tool:
+        host = current_host()
+        stored = host.tools.get_by_id(self.tool_id) if self.tool_id else None
+        host.modules.compiler.check_language(spec.script, edited=stored.spec.script if stored else "")
+        return Tool(spec, id=stored.id if stored else None)
 
     @classmethod
     def posted(cls) -> Self:
