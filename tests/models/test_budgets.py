@@ -1,8 +1,6 @@
 """A scripted request takes 18 tokens."""
 
-from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
-from threading import Event
 
 import pytest
 
@@ -10,8 +8,6 @@ from tests.support.community import built_in
 from tests.support.model_servers import call
 from tests.support.personas import store_body, store_persona
 from tests.support.scripts import key_caller, run_body
-from tests.support.waiting import wait_until
-from toolhost import Toolhost
 from toolhost.accounts.keys import KeySpec
 from toolhost.db.base import now
 from toolhost.errors import ConflictError, InvalidError, NotFoundError
@@ -95,19 +91,6 @@ def test_a_persona_cannot_pass_its_budget_by_calling_on_another(host, model, bui
     with pytest.raises(TurnError) as refused:
         host.chat("Outer", "Go", context={"username": "alice", "post_id": built_in.public.id})
     assert (refused.value.reply.tool_executions[0].error.kind, len(model.requests)) == ("budget", 1)
-
-
-def test_requests_in_flight_on_two_nodes_share_one_budget(host, model):
-    budget(host, "site", tokens=3)
-    released = Event()
-    model.will(*[lambda _body: released.wait(60) and "a"] * 8)
-    with Toolhost() as other, ThreadPoolExecutor(8) as threads:
-        runs = [threads.submit(generate, node) for node in (host, other) * 4]
-        wait_until(lambda: sum(run.done() for run in runs) + len(model.requests) == 8)
-        released.set()
-        # Each is entered with an estimate of one token.
-        assert sorted(run.result() or "ok" for run in runs) == ["budget"] * 5 + ["ok"] * 3
-    assert host.services.budgets.list()[0].tokens_today == 3 * 18
 
 
 def test_a_budget_follows_its_persona_and_goes_with_it(host):

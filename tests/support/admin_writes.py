@@ -12,7 +12,7 @@ _WRITE = re.compile(r'(?:INSERT INTO|UPDATE|DELETE FROM) "?(\w+)')
 # What runs, turns and requests leave behind. A new table is an admin's until it is listed here.
 _NOT_AN_ADMINS = re.compile(
     r"runs|run_tall\w+|conversation\w*|storage_\w+|upload\w*|attachments|forum_\w+|job_\w+|leases|data_keys"
-    r"|rate_windows|idempotent_requests|error_log|model_usage|daily_spending|webhook_deliveries"
+    r"|rate_windows|idempotent_requests|error_log|model_usage|daily_spending|budget_holds|webhook_deliveries"
     r"|automation_firings|connection_tokens|admin_sessions|oauth_clients|oauth_tokens|mcp_cancellations"
 )
 _USE_OF_A_KEY = re.compile(

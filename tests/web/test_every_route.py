@@ -33,7 +33,7 @@ PUBLIC = {
     "mcp.refuse_other_methods",
 }
 FOR_MEMBERS = ("/chat", "/account", "/oauth/authorize")
-COUNTERS = ("rate_windows", "daily_spending", "model_usage", "run_tall", "job_", "leases")
+COUNTERS = ("rate_windows", "daily_spending", "budget_holds", "model_usage", "run_tall", "job_", "leases")
 
 
 @pytest.fixture

@@ -1,5 +1,7 @@
 """Costs are in billionths of a US dollar, so that sums are exact. Days are those of UTC, as YYYY-MM-DD."""
 
+from datetime import datetime
+
 from sqlalchemy import ForeignKey, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column
 
@@ -44,6 +46,20 @@ class SpendingRow(Base):
     subject: Mapped[str] = mapped_column(primary_key=True)
     tokens: Mapped[int]
     cost: Mapped[int]
+
+
+class BudgetHoldRow(Base):
+    """What the answer to a request in flight may yet take of one budget."""
+
+    __tablename__ = "budget_holds"
+
+    request: Mapped[str] = mapped_column(primary_key=True)
+    scope: Mapped[str] = mapped_column(primary_key=True)
+    subject: Mapped[str] = mapped_column(primary_key=True)
+    tokens: Mapped[int]
+    cost: Mapped[int]
+    ends_at: Mapped[datetime]
+    """The request's deadline, so that a node that dies holds nothing for long."""
 
 
 class BudgetRow(Base):

@@ -107,7 +107,7 @@ def read_answer(
     ending: Ending | None = Ending("cancelled")
     try:
         Thread(target=_run, args=(ask, draft), name="toolhost-model", daemon=True).start()
-        while not isinstance(event := _next_event(draft), Ending):
+        while not isinstance(event := next_event(draft), Ending):
             if isinstance(event, Exception):
                 ending = None
                 raise event
@@ -138,7 +138,7 @@ def _run(ask: Callable[[], Ending], draft: Draft) -> None:
         draft.events.put(error)
 
 
-def _next_event(draft: Draft) -> RequestSent | TextDelta | ReasoningDelta | Waiting | Ending | Exception:
+def next_event(draft: Draft) -> RequestSent | TextDelta | ReasoningDelta | Waiting | Ending | Exception:
     try:
         return draft.events.get(timeout=WAITING_SECONDS)
     except Empty:

@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+import time
 from collections.abc import Generator
 from contextlib import nullcontext
 from functools import partial
@@ -13,11 +14,11 @@ from toolhost.db.database import Database
 from toolhost.errors import NotFoundError, SecretError
 from toolhost.lazy import built_once
 from toolhost.models.check import ConnectionTest, check_model
-from toolhost.models.messages import Completion, ModelEvent, Prompt, Spent, TokenUse
+from toolhost.models.messages import Completion, Message, ModelEvent, Prompt, Spent, TokenUse, Waiting
 from toolhost.models.spec import ModelSpec
 from toolhost.models.store import ModelStore
 from toolhost.models.tokens import rough_tokens
-from toolhost.models.usage.ledger import Ledger
+from toolhost.models.usage.ledger import BudgetHeldError, Entry, Ledger, Room
 from toolhost.models.usage.meter import Meter
 from toolhost.settings import Settings
 from toolhost.stopping import on_stop
@@ -32,6 +33,7 @@ if TYPE_CHECKING:
 ANSWER_SECONDS = 600
 TEST_SECONDS = 60
 CLOSE_WAIT_SECONDS = 2
+BUDGET_WAIT_SECONDS = 60
 
 
 class Models(ModelStore):
@@ -98,7 +100,10 @@ class Models(ModelStore):
         tracer, prompt_tokens = self._tracer, rough_tokens(prompt)
         with tracer.span("chat", model.model_id, meter.span) if tracer else nullcontext() as span:
             ask = partial(self._connection_to(model).ask, model, prompt, streaming, draft)
-            entry = self._ledger.enter(model, meter, prompt_tokens)
+            entry = yield from self._enter(model, meter, prompt_tokens, prompt.max_tokens, draft)
+            if entry is None:
+                yield Completion(Message(role="assistant", model=model.name), TokenUse(), "cancelled")
+                return
             self._count_unsettled(1)
 
             def settle(spent: Spent) -> TokenUse:
@@ -111,6 +116,25 @@ class Models(ModelStore):
                 return use
 
             yield from read_answer(draft, ask, model.name, prompt_tokens, settle)
+
+    def _enter(
+        self, model: ModelSpec, meter: Meter, prompt_tokens: int, max_tokens: int | None, draft: Draft
+    ) -> Generator[Waiting, None, Entry | None]:
+        """Waits while other answers hold a budget, since most take far less. None if it is cancelled."""
+        from toolhost.models.answer import next_event
+
+        exchange, tokens = draft.exchange, min(max_tokens or model.output_tokens, model.context_window)
+        gives_up_at = time.monotonic() + min(BUDGET_WAIT_SECONDS, exchange.seconds / 2)
+        while True:
+            try:
+                answer = Room(tokens, exchange.deadline - time.monotonic())
+                return self._ledger.enter(model, meter, prompt_tokens, answer=answer)
+            except BudgetHeldError:
+                if time.monotonic() >= gives_up_at:
+                    raise
+            if not isinstance(event := next_event(draft), Waiting):
+                return None
+            yield event
 
     def _count_unsettled(self, change: int) -> None:
         with self._settled:

@@ -163,7 +163,8 @@ class Journal:
                     connection.execute(_DROP_MESSAGE, {"key": self._draft_id})
                 self._add(connection, message, uses)
             self._words, self._thoughts, self._draft_id, self._saved = [], [], None, 0
-        self.finish_reason = completion.finish
+        # The next answer may be cancelled before it has a request.
+        self.finish_reason, self._request_id = completion.finish, None
 
     def reject_answer(self, completion: Completion) -> None:
         """One that was cancelled or is of no use stays a draft, but its tokens count."""

@@ -68,6 +68,7 @@ def test_every_row_and_foreign_key_survives_the_way_up_and_back(site, target, tm
 
     assert contents(tmp_path / "first") == contents(tmp_path / "second") == contents(tmp_path / "third")
     assert set(manifest(tmp_path / "first")["tables"]) == set(schema.all_tables().tables) - {
+        "budget_holds",
         "job_workers",
         "leases",
         "mcp_cancellations",

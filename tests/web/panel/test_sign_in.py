@@ -75,6 +75,15 @@ def test_repeated_wrong_passwords_are_limited(host, app):
     assert client.sign_in("ADA").status_code == 429
 
 
+def test_wrong_passwords_are_counted_over_all_nodes(host, app):
+    host.services.admins.create("ada", PASSWORD)
+    with Toolhost() as other:
+        here, there = PanelClient(app), PanelClient(create_app(other))
+        guesses = [client.sign_in("ada", "wrong") for client in (here, there, here, there, here)]
+        assert [guess.status_code for guess in guesses] == [403] * 5
+        assert [client.sign_in("ada").status_code for client in (there, here)] == [429, 429]
+
+
 def test_signing_out_ends_the_session_on_the_server(app, client):
     copy = with_same_cookie(app, client)
     assert is_signed_in(copy)

@@ -1,20 +1,23 @@
 """Counts each model request once, in the database, so that budgets hold across nodes.
 
 A request is entered before it is sent, with an estimate of its prompt, and corrected when it ends. So
-requests in flight count against a budget, and so does one whose node is killed.
+requests in flight count against a budget, and so does one whose node is killed. Meanwhile it holds room for
+its answer in each budget, or many requests at once would all be let in on what is left.
 """
 
 import logging
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from functools import cache
+from dataclasses import dataclass, replace
+from datetime import timedelta
+from typing import NamedTuple
+from uuid import uuid4
 
-from sqlalchemy import Connection, Executable, Insert, Table, bindparam, select
-from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy import Connection, Executable, bindparam, delete, func, insert, select
 
-from toolhost.db.base import now, table_of
+from toolhost.db.base import Base, now, table_of
 from toolhost.db.database import Database
-from toolhost.db.usage import BudgetRow, SpendingRow, UsageRow
+from toolhost.db.upsert import upsert_into
+from toolhost.db.usage import BudgetHoldRow, BudgetRow, SpendingRow, UsageRow
 from toolhost.errors import BudgetError, UnavailableError
 from toolhost.models.messages import Spent, Tokens, TokenUse
 from toolhost.models.spec import ModelSpec
@@ -34,6 +37,24 @@ _BUDGETS = select(_budgets.scope, _budgets.subject, _budgets.tokens, _budgets.co
 _SPENDING = select(_spending.tokens, _spending.cost).filter_by(
     day=bindparam("day"), scope=bindparam("scope"), subject=bindparam("subject")
 )
+_holds = table_of(BudgetHoldRow)
+_HELD = select(func.sum(_holds.c.tokens), func.sum(_holds.c.cost)).filter_by(
+    scope=bindparam("scope"), subject=bindparam("subject")
+)
+_HOLD = insert(_holds)
+_RELEASE = delete(_holds).filter_by(request=bindparam("of_request"))
+_DROP_LAPSED = delete(_holds).where(_holds.c.ends_at <= bindparam("now"))
+
+
+class BudgetHeldError(BudgetError):
+    """There may be room again as soon as another request ends."""
+
+
+class Room(NamedTuple):
+    """What an answer may take."""
+
+    tokens: int
+    seconds: float
 
 
 def today() -> str:
@@ -48,21 +69,50 @@ class Entry:
     model: ModelSpec
     meter: Meter
     counts: Mapping[str, int]
+    hold: str | None = None
+
+
+class _Limited(NamedTuple):
+    """A spender who has a budget, with what they spent before this request."""
+
+    scope: str
+    party: Party
+    budget: BudgetRow
+    tokens: int
+    cost: int
+
+    @property
+    def budget_name(self) -> str:
+        """The amounts are left out, as a forum's user may read this."""
+        whose = "This site's" if self.scope == "site" else f"The {self.scope} {self.party.name}'s"
+        return f"{whose} daily budget for models"
 
 
 class Ledger:
     def __init__(self, database: Database) -> None:
         self._database = database
-        self._spend, self._use = _upserts(database.is_sqlite)
+        self._spend, self._use = _adding(database, SpendingRow), _adding(database, UsageRow)
 
-    def enter(self, model: ModelSpec, meter: Meter, prompt_tokens: int, *, may_refuse: bool = True) -> Entry:
-        """Raises BudgetError, and enters nothing, if a budget that covers the request is spent."""
+    def enter(
+        self,
+        model: ModelSpec,
+        meter: Meter,
+        prompt_tokens: int,
+        *,
+        answer: Room | None = None,
+        may_refuse: bool = True,
+    ) -> Entry:
+        """Raises BudgetError, and enters nothing, if a budget that covers the request is spent or held."""
         estimate = Spent(Tokens(input=prompt_tokens), "cancelled", is_estimated=True)
         entry = Entry(today(), model, meter, _counts(model, estimate))
         with self._database.begin(durable=False) as connection:
             self._add(connection, entry, entry.counts)
-            if may_refuse:
-                _refuse_if_spent(connection, entry)
+            limited = _limited_spenders(connection, entry) if may_refuse else []
+            for one in limited:
+                if is_spent(one.budget, one.tokens, one.cost):
+                    raise BudgetError(f"{one.budget_name} is spent. It starts again at 00:00 UTC.")
+            if limited and answer:
+                entry = replace(entry, hold=_hold(connection, limited, model, answer))
         return entry
 
     def settle(self, entry: Entry, spent: Spent) -> TokenUse:
@@ -76,6 +126,8 @@ class Ledger:
         try:
             with self._database.begin(durable=False) as connection:
                 self._add(connection, entry, {name: counts[name] - entry.counts[name] for name in counts})
+                if entry.hold:
+                    connection.execute(_RELEASE, {"of_request": entry.hold})
         except UnavailableError as error:
             # The answer has been paid for, so its reader must get it all the same.
             logger.error("A model request is counted by its estimate only: %s", error)
@@ -95,20 +147,15 @@ class Ledger:
         )
 
 
-@cache
-def _upserts(is_sqlite: bool) -> tuple[Executable, Executable]:
-    """Each adds its numbers to those of the row that is there, and replaces the names."""
-
-    def upsert(table: Table) -> Insert:
-        new = (sqlite.insert if is_sqlite else postgresql.insert)(table)
-        changes = {
-            name: new.excluded[name] if name.endswith("_name") else column + new.excluded[name]
-            for name, column in table.c.items()
-            if not column.primary_key
-        }
-        return new.on_conflict_do_update(index_elements=list(table.primary_key), set_=changes)
-
-    return upsert(table_of(SpendingRow)), upsert(table_of(UsageRow))
+def _adding(database: Database, row: type[Base]) -> Executable:
+    """Adds its numbers to those of the row that is there, and replaces the names."""
+    table, new = table_of(row), upsert_into(database, row)
+    changes = {
+        name: new.excluded[name] if name.endswith("_name") else column + new.excluded[name]
+        for name, column in table.c.items()
+        if not column.primary_key
+    }
+    return new.on_conflict_do_update(index_elements=list(table.primary_key), set_=changes)
 
 
 def _counts(model: ModelSpec, spent: Spent) -> dict[str, int]:
@@ -155,18 +202,35 @@ def _spenders(meter: Meter) -> list[tuple[str, Party]]:
     ]
 
 
-def _refuse_if_spent(connection: Connection, entry: Entry) -> None:
+def _limited_spenders(connection: Connection, entry: Entry) -> list[_Limited]:
     meter, spenders = entry.meter, _spenders(entry.meter)
     rows = connection.execute(_BUDGETS, {"subjects": [EACH, *(party.reference for _, party in spenders)]})
     budgets = {(scope, subject): BudgetRow(tokens=tokens, cost=cost) for scope, subject, tokens, cost in rows}
     if meter.member:
         budgets.setdefault(("member", EACH), BudgetRow(tokens=MEMBER_TOKENS))
-    for scope, party in spenders:
-        budget = _budget_of(budgets, scope, party, meter.users if scope == "user" else [party])
-        if budget and is_spent(budget, *_spent_before(connection, entry, scope, party)):
-            whose = "This site's" if scope == "site" else f"The {scope} {party.name}'s"
-            # The amounts are left out, as a forum's user may read this.
-            raise BudgetError(f"{whose} daily budget for models is spent. It starts again at 00:00 UTC.")
+    return [
+        _Limited(scope, party, budget, *_spent_before(connection, entry, scope, party))
+        for scope, party in spenders
+        if (budget := _budget_of(budgets, scope, party, meter.users if scope == "user" else [party]))
+    ]
+
+
+def _hold(connection: Connection, limited: Sequence[_Limited], model: ModelSpec, answer: Room) -> str:
+    connection.execute(_DROP_LAPSED, {"now": now()})
+    for one in limited:
+        sums = connection.execute(_HELD, {"scope": one.scope, "subject": one.party.reference}).one()
+        tokens, cost = (int(amount or 0) for amount in sums)
+        if is_spent(one.budget, one.tokens + tokens, one.cost + cost):
+            raise BudgetHeldError(
+                f"{one.budget_name} has only what is held for answers that are under way. Try again soon."
+            )
+    request, ends_at = uuid4().hex, now() + timedelta(seconds=answer.seconds)
+    cost = to_billionths(cost_of(model, Tokens(output=answer.tokens)) or 0)
+    held = {"request": request, "tokens": answer.tokens, "cost": cost, "ends_at": ends_at}
+    # A persona may have called on itself.
+    subjects = {(one.scope, one.party.reference) for one in limited}
+    connection.execute(_HOLD, [held | {"scope": scope, "subject": subject} for scope, subject in subjects])
+    return request
 
 
 def _spent_before(connection: Connection, entry: Entry, scope: str, party: Party) -> tuple[int, int]:

@@ -25,7 +25,7 @@ from sqlalchemy import (
 
 from toolhost.db.schema import is_search_structure, upgrade
 
-_LEFT_OUT = ("alembic_version", "job_workers", "leases", "mcp_cancellations")
+_LEFT_OUT = ("alembic_version", "budget_holds", "job_workers", "leases", "mcp_cancellations")
 
 
 @cache
