@@ -4,9 +4,10 @@ import base64
 import hashlib
 import hmac
 import json
+import textwrap
 
 import pytest
-from cryptography.hazmat.primitives.asymmetric import ec
+from cryptography.hazmat.primitives.asymmetric import ec, ed25519
 from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 
 from tests.bindings.test_secrets import DECLARED, VALUE, everything_in, with_secret
@@ -116,3 +117,46 @@ def test_a_secret_in_a_form_is_masked_and_goes_only_to_its_hosts(with_secret, we
     sent = with_secret(body, web_server.url, hosts=["127.0.0.1"], value=secret)
     assert b"second-half" in web_server.requests[0].body
     assert not forms_of("second-half-9f8e7d").occur_in(everything_in(sent))
+
+
+HMAC = "{ name: 'HMAC', hash: 'SHA-256' }"
+WRITTEN_KEYS = {
+    "text": lambda raw: f"'raw', Buffer.from('{raw.hex()[:20]}!'), {HMAC}",
+    "hex": lambda raw: f"'raw', Buffer.from('{raw.hex()}', 'hex'), {HMAC}",
+    "jwk": lambda raw: f"'jwk', {{ kty: 'oct', k: '{url_safe(raw)}' }}, {HMAC}",
+    "pem": lambda raw: f"'pkcs8', Buffer.from({json.dumps(pem_lines(raw))}, 'base64'), 'Ed25519'",
+}
+
+
+def pem_lines(seed):
+    key = ed25519.Ed25519PrivateKey.from_private_bytes(seed)
+    der = key.private_bytes(Encoding.DER, PrivateFormat.PKCS8, NoEncryption())
+    return "\n".join(textwrap.wrap(base64.b64encode(der).decode(), 20))
+
+
+def signing_with(key):
+    return f"""const signer = await crypto.subtle.importKey({key}, false, ["sign"]);
+        const signature = await crypto.subtle.sign(signer.algorithm, signer, Buffer.from("hello"));
+        return Buffer.from(signature).toString("hex")"""
+
+
+def differs(host, run, body):
+    return bool(replay_body(host, run, f"const key = secrets.get('key'); {body}", **DECLARED).differences)
+
+
+@pytest.mark.parametrize("written", WRITTEN_KEYS.values(), ids=WRITTEN_KEYS)
+def test_a_replay_notices_another_key_in_the_script_although_the_run_has_secrets(host, with_secret, written):
+    old, new = (signing_with(written(hashlib.sha256(seed).digest())) for seed in (b"old", b"new"))
+    run = with_secret(old)
+    assert_replays(host, run, old)
+    assert differs(host, run, new)
+
+
+@pytest.mark.parametrize("material", ["Buffer.from(key)", "Buffer.from([...key].reverse().join(''))"])
+def test_a_key_from_a_secret_leaves_no_digest_and_is_not_one_in_the_script(host, with_secret, material):
+    body = signing_with(f"'raw', {material}, {HMAC}")
+    run, other = with_secret(body), with_secret(body, value=VALUE.swapcase())
+    keys = [call.result for one in (run, other) for call in one.recording.calls if "importKey" in call.name]
+    assert keys[0] == keys[1]
+    assert_replays(host, run, body)
+    assert differs(host, run, signing_with(WRITTEN_KEYS["hex"](bytes(range(32)))))

@@ -13,7 +13,7 @@ from typing import Any
 from toolhost.bindings.crypto import bytes_of
 from toolhost.bindings.function import Effect, HostFunction, ReplayedCall, host_function
 from toolhost.bindings.scope import RunScope
-from toolhost.bindings.subtle import formats, keys, operations, replay
+from toolhost.bindings.subtle import formats, keys, operations, replay, written
 from toolhost.bindings.subtle.algorithm import HASHES, Algorithm, Count, HashName, OperationError, given
 from toolhost.bindings.subtle.jwk import PRIVATE_JWK_FIELDS, as_jwk
 from toolhost.bindings.subtle.keyring import Keyring, bytes_of_text
@@ -60,6 +60,11 @@ def import_key(
     is_plain = not scope.masker.known_count or (key.type == "public" and not ring.held_is_from_secret)
     if is_plain and ring.held_is_from_script:
         made["fingerprint"] = replay.fingerprint_of(ring.held)
+    elif ring.held_is_from_script:
+        part = written.private_part(ring.held)
+        made["written"] = (
+            replay.fingerprint_of(part) if written.is_written_in(scope.tool.script, part) else None
+        )
     return made
 
 

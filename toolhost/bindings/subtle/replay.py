@@ -11,6 +11,7 @@ from typing import Any
 from toolhost.bindings.function import ReplayedCall, UnanswerableError
 from toolhost.bindings.scope import RunScope
 from toolhost.bindings.subtle.keyring import Keyring, text_of_bytes
+from toolhost.bindings.subtle.written import is_written_in, private_part
 from toolhost.vault.masking import MASK
 
 
@@ -32,6 +33,9 @@ def imported(scope: RunScope, call: ReplayedCall) -> object:
     is_changed = changes.is_next_key_changed or call.args[:2] != call.recorded_args[:2]
     changes.is_next_key_changed = False
     key = call.reply()
+    if "written" in key:
+        part, recorded = private_part(held), key["written"]
+        is_changed |= recorded != fingerprint_of(part) if recorded else is_written_in(scope.tool.script, part)
     is_comparable = "fingerprint" in key and MASK.encode() not in held
     if is_changed or (is_comparable and key["fingerprint"] != fingerprint_of(held)):
         changes.keys.append(key["number"])
