@@ -121,6 +121,13 @@ def no_waiting_for_the_disk(request, monkeypatch):
         )
 
 
+@pytest.fixture(autouse=True)
+def tools_found_without_the_local_model(request, monkeypatch):
+    """A search for tools would use it if some test had downloaded it, and then only if it loaded in time."""
+    if not request.node.nodeid.startswith("tests/tools/test_search.py"):
+        monkeypatch.setattr("toolhost.documents.local_model.LocalModel.is_at_hand", lambda _self: False)
+
+
 @pytest.fixture(scope="session")
 def migrated_sqlite(tmp_path_factory):
     """Copying a migrated file is much quicker than migrating for each test."""

@@ -77,7 +77,8 @@ def _whole_stream(text):
     return f"data: {json.dumps(chunk)}\n\ndata: [DONE]\n\n".encode()
 
 
-def test_a_connection_is_reused_after_a_stream(host, model):
+def test_a_connection_is_reused_after_a_stream(host, model, monkeypatch):
+    monkeypatch.setattr("toolhost.models.transport.DRAIN_SECONDS", 20)
     model.will(*(Reply(_whole_stream(text)) for text in "ab"))
     assert [ask(host, streaming=True)[-1].message.text for _ in range(2)] == ["a", "b"]
     first, second = model.requests
