@@ -148,3 +148,11 @@ def test_words_are_ranked_by_their_rarity_and_their_share_of_a_fragment(index, t
     use_endpoint(index, web_server, name="newer")
     web_server.on("/words/embeddings", lambda _: {})
     assert fragments(index, tool, "ox pi", limit=3) == ["pi", "ox ox", "ox bb bb bb bb"]
+
+
+def test_the_best_of_hundreds_with_a_word_is_found_wherever_it_is_stored(index, tool, web_server):
+    texts = [*["ox cc cc cc"] * 210, "ox ox", "ox pi", *["zz"] * 250]
+    attach(index, tool, "a.txt", "".join(f"[[metadata n]]{text}" for text in texts))
+    use_endpoint(index, web_server, name="newer")
+    web_server.on("/words/embeddings", lambda _: {})
+    assert fragments(index, tool, "ox pi", limit=3) == ["ox pi", "ox ox", "ox cc cc cc"]
