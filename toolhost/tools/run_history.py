@@ -36,6 +36,14 @@ class RunFilter(BaseModel):
     since: UtcDatetime | None = Field(default=None, description="Inclusive. UTC unless it has an offset.")
     until: UtcDatetime | None = Field(default=None, description="Exclusive.")
 
+    @property
+    def sources(self) -> tuple[Source, ...]:
+        return (self.source,) if self.source else SOURCES
+
+    @property
+    def outcomes(self) -> tuple[RunOutcome, ...]:
+        return (self.outcome,) if self.outcome else OUTCOMES
+
 
 class RunListing(BaseModel):
     model_config = ConfigDict(from_attributes=True)
@@ -65,11 +73,7 @@ class RunHistory:
     ) -> Page[RunListing]:
         """Newest first."""
         until = first_run_id(wanted.until) if wanted.until else AFTER_ALL_IDS
-        query = _newest(
-            wanted.tool_id is not None,
-            (wanted.source,) if wanted.source else SOURCES,
-            (wanted.outcome,) if wanted.outcome else OUTCOMES,
-        )
+        query = _newest(wanted.tool_id is not None, wanted.sources, wanted.outcomes)
         values = {
             "low": first_run_id(wanted.since) if wanted.since else "",
             "high": min(until, after) if after else until,

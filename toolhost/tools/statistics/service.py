@@ -92,7 +92,7 @@ class RunStatistics:
         with self._database.connect() as connection:
             bars, since, until = self._time_of(connection, wanted, window, moment)
             pieces = [list(pieces_of(max(bar, since), min(bar + bars.step, until), moment)) for bar in bars]
-            tallies = _tallies_in(connection, wanted.tool_id, pieces)
+            tallies = _tallies_in(connection, wanted, pieces)
 
         def is_listed(kind: RunKind) -> bool:
             return wanted.source in (None, kind.source) and wanted.outcome in (None, kind.outcome)
@@ -213,11 +213,11 @@ def _among(keys: Iterable[TallyKey]) -> ColumnElement[bool]:
     return or_(false(), *of_lengths)
 
 
-def _tallies_in(connection: Connection, tool_id: int | None, bars: Sequence[Sequence[Piece]]) -> list[Tally]:
-    """One for each bar."""
+def _tallies_in(connection: Connection, wanted: RunFilter, bars: Sequence[Sequence[Piece]]) -> list[Tally]:
+    """One for each bar. It may hold other sources and outcomes too."""
 
     def key_of(piece: Piece) -> TallyKey:
-        return int(piece.end - piece.start), int(piece.start), tool_id or ALL_TOOLS
+        return int(piece.end - piece.start), int(piece.start), wanted.tool_id or ALL_TOOLS
 
     # One statement, so that the mark and the tallies agree while another node counts.
     keys = [key_of(piece) for pieces in bars for piece in pieces if piece.is_stored]
@@ -228,6 +228,7 @@ def _tallies_in(connection: Connection, tool_id: int | None, bars: Sequence[Sequ
     through = rows[0].through if rows else ""
     stored = {(row.seconds, row.start, row.tool_id): row.tally for row in rows}
 
+    counts = _counts(wanted.tool_id is not None, wanted.sources, wanted.outcomes)
     tallies = [Tally() for _ in bars]
     for tally, pieces in zip(tallies, bars, strict=True):
         untallied: list[tuple[str, str]] = []
@@ -241,19 +242,20 @@ def _tallies_in(connection: Connection, tool_id: int | None, bars: Sequence[Sequ
             if low < high:
                 untallied.append((low, high))
         for low, high in untallied:
-            values = {"low": low, "high": high, "tool_id": tool_id}
-            for runs, wall_ms, *kind in connection.execute(_counts(tool_id is not None), values):
+            values = {"low": low, "high": high, "tool_id": wanted.tool_id}
+            for runs, wall_ms, *kind in connection.execute(counts, values):
                 tally.count(RunKind(*kind), wall_ms, runs)
     return tallies
 
 
 @cache
-def _counts(of_a_tool: bool) -> Select[*tuple[Any, ...]]:
+def _counts(of_a_tool: bool, sources: tuple[str, ...], outcomes: tuple[str, ...]) -> Select[*tuple[Any, ...]]:
     """Of the runs between two ids, by their kind and their time to a tenth of a millisecond."""
     query = select(func.count(), func.avg(RunRow.wall_ms), *_KIND)
     query = query.where(RunRow.id > bindparam("low"), RunRow.id < bindparam("high"))
     if of_a_tool:
-        # The lists let the index on a tool's runs serve the range of ids.
-        every_kind = RunRow.source.in_(SOURCES), RunRow.outcome.in_(OUTCOMES)
-        query = query.where(RunRow.tool_id == bindparam("tool_id"), *every_kind)
+        query = query.where(RunRow.tool_id == bindparam("tool_id"))
+    if of_a_tool or (sources, outcomes) != (SOURCES, OUTCOMES):
+        # With both lists, an index on these columns serves the range of ids.
+        query = query.where(RunRow.source.in_(sources), RunRow.outcome.in_(outcomes))
     return query.group_by(cast(RunRow.wall_ms * 10, BigInteger), *_KIND)
