@@ -1,14 +1,17 @@
 """What each server last listed. A picked tool is held while that differs from what an admin accepted."""
 
 from collections.abc import Mapping
+from typing import Any
 
-from sqlalchemy import select
+from sqlalchemy import bindparam, select
 
 from toolhost.connections.mcp.definition import McpDefinition
 from toolhost.db.connections import ConnectionBindingRow, ConnectionRow, McpListingRow
 from toolhost.db.database import Database
 
 Listing = Mapping[str, McpDefinition]
+
+_TOOLS = select(McpListingRow.tools).where(McpListingRow.connection_id == bindparam("id"))
 
 
 class Listings:
@@ -17,8 +20,7 @@ class Listings:
 
     def of(self, connection_id: int) -> Listing | None:
         """None until the server has answered once."""
-        with self._database.read() as session:
-            tools = session.scalar(select(McpListingRow.tools).filter_by(connection_id=connection_id))
+        tools = self._stored(connection_id)
         return None if tools is None else {each["name"]: McpDefinition(**each) for each in tools}
 
     def differing(self, accepted: Mapping[int, McpDefinition]) -> set[int]:
@@ -36,10 +38,16 @@ class Listings:
         }
 
     def keep(self, connection_id: int, listing: Listing) -> None:
-        if listing == self.of(connection_id):
+        # Compared as plain values, because every call to one of the server's tools pays for it.
+        stored, listed = self._stored(connection_id), {name: vars(each) for name, each in listing.items()}
+        if stored is not None and {each["name"]: each for each in stored} == listed:
             return
         tools = [definition.model_dump(mode="json") for definition in listing.values()]
         with self._database.write() as session:
             # The lock makes writers take turns. The connection may have been deleted meanwhile.
             if session.get(ConnectionRow, connection_id, with_for_update=True):
                 session.merge(McpListingRow(connection_id=connection_id, tools=tools))
+
+    def _stored(self, connection_id: int) -> list[dict[str, Any]] | None:
+        row = self._database.first_row(_TOOLS, {"id": connection_id})
+        return row[0] if row else None
