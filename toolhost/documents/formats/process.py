@@ -3,6 +3,7 @@
 import os
 import resource
 import sys
+import warnings
 from contextlib import suppress
 
 from toolhost.documents.formats import MAX_MEMORY_BYTES, MAX_SECONDS, OVER_LIMIT, read_here
@@ -15,6 +16,9 @@ MAX_RECURSION = 20_000
 def main(reader: str) -> tuple[str, int]:
     # pypdfium2 imports NumPy, whose threads would use up the memory limit on a large machine.
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    # Beautiful Soup works without CSS selectors, which no reader uses and which are slow to import.
+    sys.modules["soupsieve"] = None  # type: ignore[assignment]
+    warnings.filterwarnings("ignore", module="bs4.css")
     sys.setrecursionlimit(MAX_RECURSION)
     limits = {
         resource.RLIMIT_DATA: MAX_MEMORY_BYTES,
@@ -39,4 +43,6 @@ def main(reader: str) -> tuple[str, int]:
 if __name__ == "__main__":
     output, status = main(sys.argv[1])
     sys.stdout.buffer.write(output.encode(errors="replace"))
-    sys.exit(status)
+    sys.stdout.buffer.flush()
+    # The caller waits for the exit, and freeing every object takes longer than reading a small file.
+    os._exit(status)
