@@ -11,6 +11,7 @@ from tests.support.waiting import wait_until
 from toolhost.db.base import now
 from toolhost.errors import ConflictError, UnavailableError
 from toolhost.jobs import Handler, Jobs, worker
+from toolhost.jobs.repeater import Repeater
 from toolhost.jobs.worker import QUIET_POLL_SECONDS
 
 WORKER_THAT_HANGS = """
@@ -170,8 +171,11 @@ def test_a_process_that_exits_does_not_wait_for_a_long_job(services):
 
 
 @pytest.mark.slow
-def test_a_worker_that_waits_to_stop_leaves_queued_jobs_to_the_others(services):
+def test_a_worker_that_waits_to_stop_leaves_queued_jobs_to_the_others(services, monkeypatch):
     jobs, begun, released, finished = services.jobs, Event(), Event(), []
+    close = Repeater.close
+    # Time for DBOS to claim the queued job, should another stop before DBOS does.
+    monkeypatch.setattr(Repeater, "close", lambda repeater: time.sleep(0.5) or close(repeater))
 
     def run(job):
         if job.arguments == "long":

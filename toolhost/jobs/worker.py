@@ -48,6 +48,7 @@ class JobWorker:
         self._heartbeats = Heartbeats(database)
         # Two processes with one id would each restart the other's running jobs.
         self._id = uuid.uuid4().hex
+        self._is_closing = False
         self._stopping = Event()
         self._silent: set[str] = set()
         self._used_at = dict.fromkeys(self._handlers, time.monotonic())
@@ -82,7 +83,7 @@ class JobWorker:
 
     def close(self, wait_seconds: float | None) -> None:
         self._stop_wait_seconds = wait_seconds or STOP_WAIT_SECONDS
-        self._stopping.set()
+        self._is_closing = True
         self._started.close()
 
     def counts(self) -> dict[tuple[str, str], int]:
@@ -180,7 +181,7 @@ class JobWorker:
         with self._database.read() as session:
             requests = session.scalars(ours.order_by(JobRequestRow.id).limit(BATCH)).all()
         for request in requests:
-            if self._stopping.is_set():
+            if self._is_closing:
                 return
             with SetWorkflowID(f"{request.name}:{request.key}"):
                 self._queues[request.name].enqueue(self._workflow, request.name, request.arguments)
@@ -201,6 +202,7 @@ class JobWorker:
 
     def _stop_jobs(self) -> None:
         """DBOS does the waiting, as it takes no more jobs meanwhile. Its shortest wait is a second."""
+        # No sooner, or DBOS would fill the place of each job that stops with a queued one.
         self._stopping.set()
         wait = math.ceil(self._stop_wait_seconds) if self._running else 0
         DBOS.destroy(destroy_registry=True, workflow_completion_timeout_sec=wait)
