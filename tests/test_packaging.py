@@ -17,6 +17,9 @@ from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption,
 from tests.support.needs import program
 from tests.support.web_server import Reply, WebServer
 
+# They build the assets, and download packages.
+pytestmark = pytest.mark.timeout(900)
+
 ROOT = Path(__file__).parents[1]
 SCRIPT = "const invoke = () => [llm.truncate('one two three', 2), new URL('http://a/b').pathname]"
 TOOLS = ROOT / "tests" / "fixtures" / "package_tools"
@@ -57,9 +60,10 @@ def site(tmp_path_factory):
     program("npm")
     source, site = tmp_path_factory.mktemp("build") / "source", tmp_path_factory.mktemp("site")
     # A copy, because the build rewrites files that other tests are reading.
-    shutil.copytree(
-        ROOT, source, ignore=shutil.ignore_patterns(".*cache", ".venv", ".git", "node_modules", "bundled")
-    )
+    left_out = (".venv", ".git", "node_modules", "bundled")
+    # In these, other tests make files that are gone before they can be copied.
+    changing = ("__pycache__", ".*cache", ".hypothesis", ".schemathesis")
+    shutil.copytree(ROOT, source, ignore=shutil.ignore_patterns(*left_out, *changing))
     (source / "node_modules").symlink_to(ROOT / "node_modules")
     subprocess.run([sys.executable, "-m", "hatchling", "build", "-t", "wheel"], cwd=source, check=True)
     with zipfile.ZipFile(next((source / "dist").glob("*.whl"))) as wheel:

@@ -15,6 +15,8 @@ from toolhost import Toolhost, tool
 def collector(home, web_server, monkeypatch):
     web_server.on("/v1/traces", b"")
     monkeypatch.setenv("OTEL_EXPORTER_OTLP_ENDPOINT", web_server.url)
+    # So that all spans come in one batch, when the host closes.
+    monkeypatch.setenv("OTEL_BSP_SCHEDULE_DELAY", "600000")
     return web_server
 
 
