@@ -1,9 +1,12 @@
 // Turns TypeScript and `import`/`export` into CommonJS, line for line. toolhost/modules/compiler.py runs it as a tool.
 
-import { type AnyNode, type Identifier, type Literal, type Program, tokenizer } from "acorn";
-import { ancestor, full } from "acorn-walk";
+import { type AnyNode, type Program, tokenizer } from "acorn";
+import { ancestor } from "acorn-walk";
 import { type Transform, transform } from "sucrase";
-import { namesIn, readingOf, SYNTAX, withoutTypes } from "./syntax/language";
+import { exportsOf, nameOf, ownExports } from "./syntax/exports";
+import { readingOf } from "./syntax/language";
+import { namesIn, SYNTAX } from "./syntax/trees";
+import { withoutTypes } from "./syntax/types";
 
 interface Import {
   specifier: string;
@@ -30,7 +33,8 @@ function compile({ source, as_module = false, only_types }: Request) {
     const { imports, awaits, needsLoader, isCommonJS } = survey(tree);
     const isStrict = as_module || tree.sourceType === "module";
     if (!isStrict && !needsLoader) return { ...language, compiled: language.has_types ? { code: javascript } : null };
-    const { code } = transform(withImportsFirst(javascript, tree), { transforms: ["imports"], disableESTransforms: true });
+    const { getters, rest } = ownExports(javascript, tree);
+    const { code } = transform(getters + withImportsFirst(rest, tree), { transforms: ["imports"], disableESTransforms: true });
     const module = { is_module: true, imports, awaits, exports: isCommonJS ? null : exportsOf(tree) };
     return { ...language, compiled: { code: isStrict ? code : code.replace(/^"use strict";/, ""), ...module } };
   } catch (error) {
@@ -75,27 +79,6 @@ function withImportsFirst(javascript: string, tree: Program): string {
     position = end;
   }
   return moved + rest + javascript.slice(position);
-}
-
-const nameOf = (node: Identifier | Literal) => (node.type === "Identifier" ? node.name : String(node.value));
-
-/** Null where the text does not tell: as with `export *`. */
-function exportsOf(tree: Program): string[] | null {
-  const names: string[] = [];
-  for (const node of tree.body) {
-    if (node.type === "ExportDefaultDeclaration") names.push("default");
-    if (node.type === "ExportAllDeclaration") {
-      if (!node.exported) return null;
-      names.push(nameOf(node.exported));
-    }
-    if (node.type !== "ExportNamedDeclaration") continue;
-    names.push(...node.specifiers.map(({ exported }) => nameOf(exported)));
-    const { declaration } = node;
-    for (const { id } of declaration?.type === "VariableDeclaration" ? declaration.declarations : declaration ? [declaration] : []) {
-      full(id, (inner) => void (inner.type === "Identifier" && names.push(inner.name)));
-    }
-  }
-  return names;
 }
 
 function survey(tree: Program) {

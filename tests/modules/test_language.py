@@ -24,6 +24,20 @@ DOUBLING = {
     "two type arguments": "function invoke({ n }) { return n * new Map<string, any>([[1], [2]]).size }",
     "a module's type arguments": "export default ({ n }) => n * new Set<Date>([1, 2]).size",
     "a module's comparisons": "export default ({ n }, a = 1) => n * [a < n, n > (a)].length",
+    "a type between lines without semicolons": """let by = 2
+        type A = {} // none
+        ;[1].forEach(() => {})
+        let one = 1
+        interface B {}
+        (() => {})()
+        let two = 2
+        declare const c: number
+        -1
+        export default ({ n }: any) => n * by * one * two / 2""",
+    "enums of texts": """const base = "x"
+        enum Path { A = `${base}/a`, B = A, "c-d" = "c" + "d" }
+        enum Size { One = 0 + 1, Two = One * 2 }
+        export default ({ n }: any) => n * (Object.keys(Path).length - 1) * Size[Size[2]] / 2""",
     "namespaces of types": """
         export namespace A.B { /* c */ export type C = 1; namespace D { interface E {} } }
         declare namespace F { const g: 1; namespace H { const i: 1 } }

@@ -1,13 +1,12 @@
-// Tells TypeScript from JavaScript, and a module from a classic script. A stored script has no file name to say so.
+// Tells TypeScript from JavaScript. A stored script has no file name to say so.
 
-import { type AnyNode, type BinaryExpression, parse, type Program, tokenizer, tokTypes } from "acorn";
+import { type AnyNode, type BinaryExpression, parse, type Program } from "acorn";
 import { full, fullAncestor } from "acorn-walk";
-import { transform } from "sucrase";
+import { SYNTAX, treeOrNull } from "./trees";
+import { stripped, withoutTypes } from "./types";
 
-export const SYNTAX = { ecmaVersion: "latest", locations: true } as const;
 const TYPE_NAME = /^(?!Infinity$|NaN$)[A-Z]|^(string|number|boolean|bigint|symbol|object|any|unknown|never)$/;
 const CONSTANT_NAME = /^[A-Z\d_]{2,}$/;
-const NAMESPACE = /(?<!\bdeclare\s{1,9})\b(?:export[ \t]+)?(?:namespace|module)[ \t]+[\w$.]+(?=\s*\{)/g;
 
 interface Reading {
   javascript: string;
@@ -28,30 +27,6 @@ export function readingOf(source: string): Reading {
   }
   const javascript = withoutTypes(source);
   return { javascript, tree: treeOrNull(javascript) ?? parse(javascript, { ...SYNTAX, sourceType: "module" }) };
-}
-
-export function namesIn(tree: Program) {
-  const read = new Set<string>();
-  const assigned = new Set<string>();
-  full(tree, (node, _state, type) => void (node.type === "Identifier" && (type === "VariablePattern" ? assigned : read).add(node.name)));
-  return { read, assigned };
-}
-
-function treeOrNull(source: string): Program | null {
-  const script = parsedAs("script", source);
-  if (script && !source.includes("await")) return script;
-  // To a classic script, `await (x)` is the call of a function named await.
-  const names = script && namesIn(script);
-  const isClassic = names && (!names.read.has("await") || names.assigned.has("await"));
-  return isClassic ? script : (parsedAs("module", source) ?? script);
-}
-
-function parsedAs(sourceType: "script" | "module", source: string): Program | null {
-  try {
-    return parse(source, { ...SYNTAX, sourceType });
-  } catch {
-    return null;
-  }
 }
 
 /** `f<Date>(x)` is JavaScript too: two comparisons. Gives what TypeScript makes of a script that has such a place. */
@@ -116,26 +91,4 @@ function comparisonsIn(tree: Program): number[] {
 function firstDifference(tree: Program, typed: Program): number | undefined {
   const kept = comparisonsIn(typed);
   return comparisonsIn(tree).find((line, at) => line !== kept[at]);
-}
-
-function stripped(source: string): string {
-  return transform(source, { transforms: ["typescript"], disableESTransforms: true }).code;
-}
-
-/** Sucrase drops a namespace with all that it holds. Read as a plain block, it shows whether that was only types. */
-export function withoutTypes(source: string): string {
-  const javascript = stripped(source);
-  const asBlocks = source.replace(NAMESPACE, ";");
-  if (asBlocks !== source) {
-    const kept = linesOfTokens(javascript);
-    const line = linesOfTokens(stripped(asBlocks)).find((line, at) => line !== kept[at]);
-    const message = "A namespace can hold only types. Move its values into an object or a library.";
-    if (line) throw Object.assign(new SyntaxError(message), { loc: { line } });
-  }
-  return javascript;
-}
-
-function linesOfTokens(javascript: string): number[] {
-  const { braceL, braceR, semi } = tokTypes;
-  return [...tokenizer(javascript, SYNTAX)].filter(({ type }) => ![braceL, braceR, semi].includes(type)).map(({ loc }) => loc!.start.line);
 }

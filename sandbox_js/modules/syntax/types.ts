@@ -1,0 +1,62 @@
+// Takes the types out of TypeScript with Sucrase, and mends or refuses what that would give another meaning.
+
+import { type AnyNode, tokenizer, tokTypes } from "acorn";
+import { simple } from "acorn-walk";
+import { transform } from "sucrase";
+import { SYNTAX, treeOrNull } from "./trees";
+
+const NAMESPACE = /(?<!\bdeclare\s{1,9})\b(?:export[ \t]+)?(?:namespace|module)[ \t]+[\w$.]+(?=\s*\{)/g;
+const TYPES_STATEMENT = /^\s*(?:export\s+)?(?:type\s+(?:[{*]|[\w$]+\s*[<=])|(?:interface|declare|namespace)\s+[\w$]|import\s+[\w${*])/;
+
+export function stripped(source: string): string {
+  return transform(source, { transforms: ["typescript"], disableESTransforms: true }).code;
+}
+
+export function withoutTypes(source: string): string {
+  const javascript = stripped(source);
+  refuseValuesInNamespaces(source, javascript);
+  const parted = withStatementsApart(source, javascript);
+  return javascript !== source && /\benum\s/.test(source) ? withTextEnumsOneWay(parted) : parted;
+}
+
+/** Sucrase drops a namespace with all that it holds. Read as a plain block, it shows whether that was only types. */
+function refuseValuesInNamespaces(source: string, javascript: string): void {
+  const asBlocks = source.replace(NAMESPACE, ";");
+  if (asBlocks === source) return;
+  const kept = linesOfTokens(javascript);
+  const line = linesOfTokens(stripped(asBlocks)).find((line, at) => line !== kept[at]);
+  const message = "A namespace can hold only types. Move its values into an object or a library.";
+  if (line) throw Object.assign(new SyntaxError(message), { loc: { line } });
+}
+
+function linesOfTokens(javascript: string): number[] {
+  const { braceL, braceR, semi } = tokTypes;
+  return [...tokenizer(javascript, SYNTAX)].filter(({ type }) => ![braceL, braceR, semi].includes(type)).map(({ loc }) => loc!.start.line);
+}
+
+/** In code without semicolons, the lines before and after a statement that is taken out could join into one. */
+function withStatementsApart(source: string, javascript: string): string {
+  const written = source.split("\n");
+  const isTakenOut = (line: string, at: number) => TYPES_STATEMENT.test(written[at]) && /^\s*(\/\/.*)?\s*$/.test(line);
+  return javascript.split("\n").map((line, at) => (isTakenOut(line, at) ? `;${line}` : line)).join("\n");
+}
+
+/** Sucrase writes `E[E["A"] = value] = "A"` unless the value is in quotes. No text has that way back in TypeScript. */
+function withTextEnumsOneWay(javascript: string): string {
+  const textOf = (node: AnyNode) => javascript.slice(node.start, node.end);
+  const tree = treeOrNull(javascript);
+  let [mended, position] = ["", 0];
+  if (!tree) return javascript;
+  simple(tree, {
+    ExpressionStatement({ expression: back }) {
+      if (back.type !== "AssignmentExpression" || back.left.type !== "MemberExpression" || back.start < position) return;
+      const forth = back.left.property;
+      const [owner, name] = [textOf(back.left.object), textOf(back.right)];
+      const member = `${owner}[${name}]`;
+      if (forth.type !== "AssignmentExpression" || textOf(forth.left) !== member) return;
+      mended += `${javascript.slice(position, back.start)}typeof (${textOf(forth)}) == "string" || (${owner}[${member}] = ${name})`;
+      position = back.end;
+    },
+  });
+  return mended + javascript.slice(position);
+}
