@@ -3,7 +3,6 @@
 import os
 import resource
 import sys
-import warnings
 from contextlib import suppress
 
 from toolhost.documents.formats import MAX_MEMORY_BYTES, MAX_SECONDS, OVER_LIMIT, read_here
@@ -16,9 +15,6 @@ MAX_RECURSION = 20_000
 def main(reader: str) -> tuple[str, int]:
     # pypdfium2 imports NumPy, whose threads would use up the memory limit on a large machine.
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
-    # Beautiful Soup works without CSS selectors, which no reader uses and which are slow to import.
-    sys.modules["soupsieve"] = None  # type: ignore[assignment]
-    warnings.filterwarnings("ignore", module="bs4.css")
     sys.setrecursionlimit(MAX_RECURSION)
     limits = {
         resource.RLIMIT_DATA: MAX_MEMORY_BYTES,
