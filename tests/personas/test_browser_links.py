@@ -5,12 +5,14 @@ import pytest
 from tests.support.model_servers import call
 from tests.support.personas import store_body, store_persona
 from tests.support.web_server import Reply
+from tests.web.chat.chatting import Member
 from toolhost import Toolhost
 from toolhost.accounts.caller import CLI, Caller
 from toolhost.admin import conversations
 from toolhost.context import Context
 from toolhost.models.messages import Message
 from toolhost.personas.options import ChatOptions
+from toolhost.web.app import create_app
 
 
 @pytest.fixture
@@ -59,6 +61,16 @@ def test_a_link_from_elsewhere_waits_for_approval(site, model, web_server, links
     assert (states(reply), len(web_server.requests)) == (["ok", "waiting"], 1)
     *_, done = conversations.decide(site, CLI, reply.conversation_id, reply.approvals[0].id, approved=True)
     assert (states(done.reply), len(web_server.requests)) == (["ok", "ok"], 2)
+
+
+def test_on_the_chat_page_the_person_sees_the_link_and_decides(site, model, web_server, links):
+    helper(site)
+    mia = Member(create_app(site), "mia")
+    model.will(call("find"), visit(links[1]), "Done")
+    mia.say("Look it up")
+    assert "Needs your approval" in mia.page and links[1] in mia.page and not web_server.requests
+    mia.read(mia.decide("approve"))
+    assert (mia.last_call.state, len(web_server.requests)) == ("ok", 1)
 
 
 def test_an_address_that_the_model_made_up_is_not_even_put_up_for_approval(site, model, web_server, links):
