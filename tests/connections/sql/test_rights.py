@@ -2,6 +2,7 @@
 
 import re
 
+import psycopg
 import pytest
 from sqlalchemy import make_url
 
@@ -9,6 +10,7 @@ from tests.support.postgres import new_database
 from toolhost.accounts.caller import CLI
 from toolhost.admin import connections
 from toolhost.connections.sql.spec import SqlSpec
+from toolhost.connections.sql.worker import rights
 from toolhost.connections.sql.worker.rights import server_rights_in
 from toolhost.errors import InvalidError
 
@@ -86,6 +88,25 @@ def test_a_hosted_databases_owner_may_read_and_can_make_the_user_that_writes(pos
 
     shop.as_admin(f"ALTER ROLE {owner}_new CREATEDB")
     assert "cannot run inside a transaction" in shop.error(f"CREATE DATABASE {owner}_made").message
+
+
+@pytest.mark.slow
+def test_a_reader_on_an_old_postgresql_has_no_right_that_outlasts_a_rollback(postgresql, monkeypatch):
+    """Version 15 runs the query that is refused here, and keeps the sequence's new value."""
+    shop, lift = postgresql, "set_config('transaction_read_only', NULL, true)"
+    shop.direct("CREATE SEQUENCE numbers")
+    assert "cannot be reset" in shop.error(f"SELECT {lift}, setval('numbers', 77)").message
+
+    with psycopg.connect(shop.url.render_as_string(False), autocommit=True) as connection:
+        monkeypatch.setattr(rights, "READ_ONLY_HOLDS_FROM", connection.info.server_version + 1)
+        rights.check_postgresql_user(connection, writable=True)
+        with pytest.raises(rights.TooManyRightsError, match="change a sequence"):
+            rights.check_postgresql_user(connection, writable=False)
+        shop.direct("DROP SEQUENCE numbers")
+        rights.check_postgresql_user(connection, writable=False)
+        shop.as_admin(f"ALTER ROLE {shop.url.username} CREATEROLE")
+        with pytest.raises(rights.TooManyRightsError, match="CREATEROLE"):
+            rights.check_postgresql_user(connection, writable=False)
 
 
 @pytest.mark.slow

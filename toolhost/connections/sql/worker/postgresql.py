@@ -99,7 +99,7 @@ class Driver:
     def _begin_on(self, connection: psycopg.Connection, query: Query) -> psycopg.Connection:
         settings = self._settings.format(ms=math.ceil(query.seconds * 1000))
         if query.mode == "read":
-            # After its first query, a transaction can no longer be made writable.
+            # After its first query, a transaction stays read-only. For old servers, see rights.py.
             connection.execute(f"BEGIN READ ONLY; {settings}; SELECT 1")
         elif query.mode == "write":
             connection.execute(f"BEGIN; {settings}")

@@ -16,15 +16,18 @@ if TYPE_CHECKING:
     import psycopg
     from pymysql.cursors import Cursor
 
+READ_ONLY_HOLDS_FROM = 160_000
+"""Before this version, `set_config('transaction_read_only', NULL, true)` makes a transaction writable."""
+
 # MEMBER also counts a role that is not inherited, since `set_config('role', …)` can take it. Of the built-in
 # roles, even pg_read_all_data reaches too far: it reads every user's password hash.
 # CREATEROLE and ownership act only through statements that a read-only transaction refuses. CREATEDB is of no
-# use to a script, since CREATE DATABASE runs in no transaction.
+# use to a script, since CREATE DATABASE runs in no transaction. No rollback undoes a change to a sequence.
 _POSTGRESQL_RIGHTS = """
     WITH held AS (SELECT * FROM pg_catalog.pg_roles WHERE pg_catalog.pg_has_role(session_user, oid, 'MEMBER'))
     SELECT 1, 'SUPERUSER' FROM held WHERE rolsuper
     UNION SELECT 2, 'REPLICATION' FROM held WHERE rolreplication
-    UNION SELECT 2, 'CREATEROLE' FROM held WHERE rolcreaterole AND %(writable)s
+    UNION SELECT 2, 'CREATEROLE' FROM held WHERE rolcreaterole AND %(can_write)s
     UNION SELECT 3, 'the role ' || rolname FROM held WHERE rolname ~ '^pg_'
         AND rolname NOT IN ('pg_database_owner', 'pg_use_reserved_connections')
     UNION SELECT 4, 'EXECUTE on ' || proname FROM held, pg_catalog.pg_proc f
@@ -36,8 +39,12 @@ _POSTGRESQL_RIGHTS = """
         (VALUES ('pg_authid', 'rolpassword'), ('pg_shadow', 'passwd')) hashes (catalog, field)
         WHERE pg_catalog.has_column_privilege(held.oid, 'pg_catalog.' || catalog, field, 'SELECT')
     UNION SELECT 5, 'the ownership of another database' FROM held, pg_catalog.pg_database
-        WHERE datdba = held.oid AND datname <> pg_catalog.current_database() AND %(writable)s
+        WHERE datdba = held.oid AND datname <> pg_catalog.current_database() AND %(can_write)s
+    UNION SELECT 6, 'the right to change a sequence' FROM held, pg_catalog.pg_sequence
+        WHERE %(must_not_write)s AND %(can_write)s
+        AND pg_catalog.has_sequence_privilege(held.oid, seqrelid, 'USAGE, UPDATE')
     ORDER BY 1, 2 LIMIT 1"""
+_SEQUENCE_RANK = 6
 _MYSQL_GRANT = re.compile(
     r"GRANT (?P<rights>(?:[^`\"']|`[^`]*`|\"[^\"]*\")+?) ON (?:[A-Z]+ )*"
     r"(?P<database>\*|`(?:[^`]|``)*`|\"(?:[^\"]|\"\")*\"|[^.]*)"
@@ -48,6 +55,8 @@ _LIKE = {"%": ".*", "_": "."}
 
 class TooManyRightsError(Exception):
     """Its text is one of them."""
+
+    danger = "reaches past its database"
 
     def explained(self, address: Address) -> DeniedError:
         user = "toolhost_writer" if address.writable else "toolhost_reader"
@@ -65,15 +74,22 @@ class TooManyRightsError(Exception):
                 *[f"GRANT USAGE ON ALL SEQUENCES IN SCHEMA public TO {user};"] * address.writable,
             ]
         return DeniedError(
-            f"The connection's user is refused, because it has {self}, which reaches past its database. "
+            f"The connection's user is refused, because it has {self}, which {self.danger}. "
             f"Run these statements in that database, and put the new user in the connection's URL: "
             + " ".join(statements)
         )
 
 
+class _CouldWriteError(TooManyRightsError):
+    danger = "a read-only query could use before PostgreSQL 16"
+
+
 def check_postgresql_user(connection: psycopg.Connection, *, writable: bool) -> None:
-    if found := connection.execute(_POSTGRESQL_RIGHTS, {"writable": writable}).fetchone():
-        raise TooManyRightsError(found[1])
+    can_write = writable or connection.info.server_version < READ_ONLY_HOLDS_FROM
+    values = {"can_write": can_write, "must_not_write": not writable}
+    if found := connection.execute(_POSTGRESQL_RIGHTS, values).fetchone():
+        rank, right = found
+        raise (_CouldWriteError if rank == _SEQUENCE_RANK else TooManyRightsError)(right)
 
 
 def check_mysql_user(cursor: Cursor) -> None:
