@@ -67,8 +67,10 @@ function parsesWith(source: string, transforms: Transform[]): boolean {
 
 /** Imports hold for the whole module, but Sucrase loads each where it stands. Lines keep their numbers. */
 function withImportsFirst(javascript: string, tree: Program): string {
-  const first = tree.body.findIndex((node) => node.type !== "ImportDeclaration");
-  const late = tree.body.slice(first).filter((node) => node.type === "ImportDeclaration");
+  // So does `export … from`.
+  const imports = (node: AnyNode) => "source" in node && !!node.source;
+  const first = tree.body.findIndex((node) => !imports(node));
+  const late = tree.body.slice(first).filter(imports);
   if (first < 0 || !late.length) return javascript;
   let position = tree.body[first].start;
   let [moved, rest] = [javascript.slice(0, position), ""];

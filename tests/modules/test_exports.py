@@ -21,6 +21,9 @@ MODULES = {
     "no-semicolons": "let a = 1\nexport { a }\n[a] = [2]\nexport const b = '😀'\nexport class C {}",
     "passed-on": "export { a }; import { a } from './swapped'; export * from './patterns'",
     "nothing": "export {}",
+    "log": "export const log = []",
+    "logger": "import { log } from './log'; export const length = log.push(1)",
+    "order": "import { log } from './log'; export const seen = [...log]; export * from './logger'",
 }
 LOOK = "(module) => ({ acted: module.act?.(), values: { ...module } })"
 

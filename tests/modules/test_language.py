@@ -34,6 +34,12 @@ DOUBLING = {
         declare const c: number
         -1
         export default ({ n }: any) => n * by * one * two / 2""",
+    "a comment in a type that reads like a statement": """export default ({ n }: {
+        /*
+        import data first
+        */
+        n: number
+        }) => n * 2""",
     "enums of texts": """const base = "x"
         enum Path { A = `${base}/a`, B = A, "c-d" = "c" + "d" }
         enum Size { One = 0 + 1, Two = One * 2 }

@@ -7,6 +7,8 @@ import { SYNTAX, treeOrNull } from "./trees";
 
 const NAMESPACE = /(?<!\bdeclare\s{1,9})\b(?:export[ \t]+)?(?:namespace|module)[ \t]+[\w$.]+(?=\s*\{)/g;
 const TYPES_STATEMENT = /^\s*(?:export\s+)?(?:type\s+(?:[{*]|[\w$]+\s*[<=])|(?:interface|declare|namespace)\s+[\w$]|import\s+[\w${*])/;
+const NO_CODE = /^\s*(?:\/\/|$)/;
+const COULD_JOIN = /^\s*[([`+\-/]/;
 
 export function stripped(source: string): string {
   return transform(source, { transforms: ["typescript"], disableESTransforms: true }).code;
@@ -37,8 +39,15 @@ function linesOfTokens(javascript: string): number[] {
 /** In code without semicolons, the lines before and after a statement that is taken out could join into one. */
 function withStatementsApart(source: string, javascript: string): string {
   const written = source.split("\n");
-  const isTakenOut = (line: string, at: number) => TYPES_STATEMENT.test(written[at]) && /^\s*(\/\/.*)?\s*$/.test(line);
-  return javascript.split("\n").map((line, at) => (isTakenOut(line, at) ? `;${line}` : line)).join("\n");
+  const lines = javascript.split("\n");
+  const isTakenOut = (at: number) => TYPES_STATEMENT.test(written[at]) && NO_CODE.test(lines[at]);
+  // Nowhere else, since a comment inside a type may read like such a statement.
+  let nextCouldJoin = false;
+  for (let at = lines.length - 1; at >= 0; at--) {
+    if (nextCouldJoin && isTakenOut(at)) lines[at] = `;${lines[at]}`;
+    if (!NO_CODE.test(lines[at])) nextCouldJoin = COULD_JOIN.test(lines[at]);
+  }
+  return lines.join("\n");
 }
 
 /** Sucrase writes `E[E["A"] = value] = "A"` unless the value is in quotes. No text has that way back in TypeScript. */
