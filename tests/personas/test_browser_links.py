@@ -69,6 +69,7 @@ def test_on_the_chat_page_the_person_sees_the_link_and_decides(site, model, web_
     model.will(call("find"), visit(links[1]), "Done")
     mia.say("Look it up")
     assert "Needs your approval" in mia.page and links[1] in mia.page and not web_server.requests
+    assert '<span class="summary">Read a web page</span>' in mia.page
     mia.read(mia.decide("approve"))
     assert (mia.last_call.state, len(web_server.requests)) == ("ok", 1)
 

@@ -39,7 +39,7 @@ class WebBrowser:
             )
         self.approval_rule = None if self._allowed_hosts else _needs_approval
 
-    @tool(loading_message="Reading the page...", parallel_safe=True)
+    @tool(summary="Read a web page", loading_message="Reading the page...", parallel_safe=True)
     def web_browser(self, context: ToolContext, url: str) -> dict[str, str]:
         """Reads a web page, a PDF or a text file on the internet. It runs no JavaScript.
 

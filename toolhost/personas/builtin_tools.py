@@ -35,7 +35,7 @@ class _ForumTool:
 
 
 class Search(_ForumTool):
-    @tool(loading_message="Searching...", parallel_safe=True)
+    @tool(summary="Search the forum", loading_message="Searching...", parallel_safe=True)
     def search(
         self,
         context: ToolContext,
@@ -79,7 +79,7 @@ class Search(_ForumTool):
 
 
 class Read(_ForumTool):
-    @tool(loading_message="Reading...", parallel_safe=True)
+    @tool(summary="Read a topic", loading_message="Reading...", parallel_safe=True)
     def read(
         self, context: ToolContext, topic_id: int, post_numbers: list[int] | None = None
     ) -> dict[str, object]:
@@ -108,7 +108,7 @@ class Read(_ForumTool):
 
 
 class Summarize(_ForumTool):
-    @tool(loading_message="Summarizing...", parallel_safe=True)
+    @tool(summary="Summarize a topic", loading_message="Summarizing...", parallel_safe=True)
     def summary(self, context: ToolContext, topic_id: int, guidance: str = "") -> dict[str, object]:
         """Gathers a forum topic from its beginning to its end, for you to summarize.
 
@@ -153,7 +153,7 @@ def _fair_length(lengths: list[int], total: int) -> int:
 
 
 class ListCategories(_ForumTool):
-    @tool(loading_message="Listing the categories...", parallel_safe=True)
+    @tool(summary="List the categories", loading_message="Listing the categories...", parallel_safe=True)
     def categories(self, context: ToolContext) -> list[dict[str, object]]:
         """Lists the forum's categories. Write one as #slug, which becomes a link."""
         forum = self._forum(context)
@@ -162,7 +162,7 @@ class ListCategories(_ForumTool):
 
 
 class ListTags(_ForumTool):
-    @tool(loading_message="Listing the tags...", parallel_safe=True)
+    @tool(summary="List the tags", loading_message="Listing the tags...", parallel_safe=True)
     def tags(self, context: ToolContext) -> list[dict[str, object]]:
         """Lists the 100 tags that the most public topics have."""
         return [tag.model_dump() for tag in self._forum(context).public_tags(MAX_LISTED)]
@@ -172,7 +172,7 @@ class Time:
     def __init__(self, _services: Services, _options: Mapping[str, JsonValue]) -> None:
         pass
 
-    @tool(loading_message="Checking the time...", parallel_safe=True)
+    @tool(summary="Check the time", loading_message="Checking the time...", parallel_safe=True)
     def time(self, timezone: str = "UTC") -> dict[str, str]:
         """Tells the current date and time.
 

@@ -33,6 +33,7 @@ def tool(
     name: str | None = None,
     description: str | None = None,
     returns: object = None,
+    summary: str | None = None,
     loading_message: str | None = None,
     parallel_safe: bool = False,
     requires_approval: bool = False,
@@ -46,6 +47,7 @@ def tool(
     name: str | None = None,
     description: str | None = None,
     returns: object = None,
+    summary: str | None = None,
     loading_message: str | None = None,
     parallel_safe: bool = False,
     requires_approval: bool = False,
@@ -57,6 +59,7 @@ def tool(
     given = {
         "name": name,
         "description": description,
+        "summary": summary,
         "loading_message": loading_message,
         "parallel_safe": parallel_safe,
         "requires_approval": requires_approval,
