@@ -3,7 +3,7 @@
 import { type AnyNode, type Program, tokenizer } from "acorn";
 import { ancestor } from "acorn-walk";
 import { type Transform, transform } from "sucrase";
-import { exportsOf, nameOf, ownExports } from "./syntax/exports";
+import { exportsOf, nameOf, ownExports, refuseOwn } from "./syntax/exports";
 import { readingOf } from "./syntax/language";
 import { namesIn, SYNTAX } from "./syntax/trees";
 import { withoutTypes } from "./syntax/types";
@@ -30,9 +30,11 @@ function compile({ source, as_module = false, only_types }: Request) {
     if (only_types) return { code: withoutTypes(source) };
     const { javascript, tree, comparesOn, isInDoubt } = readingOf(source);
     const language = { has_types: javascript !== source, compares_on: comparesOn, is_in_doubt: isInDoubt };
-    const { imports, awaits, needsLoader, isCommonJS } = survey(tree);
+    const { imports, hasImports, awaits, needsLoader, isCommonJS } = survey(tree);
     const isStrict = as_module || tree.sourceType === "module";
     if (!isStrict && !needsLoader) return { ...language, compiled: language.has_types ? { code: javascript } : null };
+    const hasExports = tree.body.some((node) => node.type.startsWith("Export"));
+    refuseOwn([...(hasExports ? ["exports"] : []), ...(hasImports ? ["require"] : [])], tree);
     const { getters, rest } = ownExports(javascript, tree);
     const { code } = transform(getters + withImportsFirst(rest, tree), { transforms: ["imports"], disableESTransforms: true });
     const module = { is_module: true, imports, awaits, exports: isCommonJS ? null : exportsOf(tree) };
@@ -125,5 +127,5 @@ function survey(tree: Program) {
   // A classic script that asks `typeof require` or `typeof module` first, as a pasted library does, stays what it is.
   const setsExports = exportsTo.has("module") ? !own.has("module") : exportsTo.has("exports") && !own.has("exports");
   const needsLoader = setsExports || imports.length > 0 || requires.some((each) => !each.optional);
-  return { imports: [...imports, ...requires], awaits, needsLoader, isCommonJS: COMMONJS_NAMES.some((name) => read.has(name)) };
+  return { imports: [...imports, ...requires], hasImports: imports.length > 0, awaits, needsLoader, isCommonJS: COMMONJS_NAMES.some((name) => read.has(name)) };
 }

@@ -40,6 +40,11 @@ DOUBLING = {
         */
         n: number
         }) => n * 2""",
+    "a cast at the end of a line without a semicolon": """const by = [2] as number[]
+        [1].forEach(() => {})
+        const one = 3 satisfies number
+          - 2
+        export default ({ n }: any) => n * by[0] * one""",
     "enums of texts": """const base = "x"
         enum Path { A = `${base}/a`, B = A, "c-d" = "c" + "d" }
         enum Size { One = 0 + 1, Two = One * 2 }
@@ -166,6 +171,8 @@ def test_a_module_that_could_be_either_language_is_refused(host, script):
         ("class A { b: number = 1\n  @logged c = 1 }", "Decorators"),
         ("class A {\n  constructor(@inject b: number) {} }", "Decorators"),
         ("\nexport @logged class A {}", "Decorators"),
+        ("import 'yaml'\nfunction require() {}", '"require" at its top level'),
+        ("export default () => 1\nconst { exports } = {}", '"exports" at its top level'),
         ("\nconst a = <p class='b'>c</p>", "JSX"),
     ],
 )

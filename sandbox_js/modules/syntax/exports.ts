@@ -38,6 +38,15 @@ export function ownExports(javascript: string, tree: Program): { getters: string
   return { getters: rest && `export{};${getters}`, rest: rest + javascript.slice(rest.length) };
 }
 
+/** The compiled module uses these names itself, so it would get the author's values. */
+export function refuseOwn(names: string[], tree: Program): void {
+  for (const node of tree.body) {
+    const name = declaredBy("declaration" in node ? node.declaration : node).find((each) => names.includes(each));
+    const message = `A module cannot declare "${name}" at its top level. Give it another name.`;
+    if (name) throw Object.assign(new SyntaxError(message), { loc: node.loc!.start, raisedAt: node.start });
+  }
+}
+
 function exportedBy({ declaration, specifiers }: ExportNamedDeclaration): Exported[] {
   if (declaration) return declaredBy(declaration).map((name) => [name, name]);
   return specifiers.map(({ exported, local }) => [nameOf(exported), nameOf(local)]);

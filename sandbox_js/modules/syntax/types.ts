@@ -7,8 +7,10 @@ import { SYNTAX, treeOrNull } from "./trees";
 
 const NAMESPACE = /(?<!\bdeclare\s{1,9})\b(?:export[ \t]+)?(?:namespace|module)[ \t]+[\w$.]+(?=\s*\{)/g;
 const TYPES_STATEMENT = /^\s*(?:export\s+)?(?:type\s+(?:[{*]|[\w$]+\s*[<=])|(?:interface|declare|namespace)\s+[\w$]|import\s+[\w${*])/;
+const CAST = /^\s+(?:as|satisfies)\s/;
 const NO_CODE = /^\s*(?:\/\/|$)/;
 const COULD_JOIN = /^\s*[([`+\-/]/;
+const NO_OPERATOR = /^\s*[([`]/;
 
 export function stripped(source: string): string {
   return transform(source, { transforms: ["typescript"], disableESTransforms: true }).code;
@@ -36,16 +38,21 @@ function linesOfTokens(javascript: string): number[] {
   return [...tokenizer(javascript, SYNTAX)].filter(({ type }) => ![braceL, braceR, semi].includes(type)).map(({ loc }) => loc!.start.line);
 }
 
-/** In code without semicolons, the lines before and after a statement that is taken out could join into one. */
+/** In code without semicolons, the lines before and after a type that is taken out could join into one. */
 function withStatementsApart(source: string, javascript: string): string {
   const written = source.split("\n");
   const lines = javascript.split("\n");
   const isTakenOut = (at: number) => TYPES_STATEMENT.test(written[at]) && NO_CODE.test(lines[at]);
-  // Nowhere else, since a comment inside a type may read like such a statement.
-  let nextCouldJoin = false;
+  const endsInCast = (at: number) => {
+    const kept = lines[at].trimEnd();
+    return written[at].startsWith(kept) && CAST.test(written[at].slice(kept.length));
+  };
+  // Only where they could, since a comment inside a type may read like such a statement.
+  let next = "";
   for (let at = lines.length - 1; at >= 0; at--) {
-    if (nextCouldJoin && isTakenOut(at)) lines[at] = `;${lines[at]}`;
-    if (!NO_CODE.test(lines[at])) nextCouldJoin = COULD_JOIN.test(lines[at]);
+    if (COULD_JOIN.test(next) && isTakenOut(at)) lines[at] = `;${lines[at]}`;
+    else if (NO_OPERATOR.test(next) && !NO_CODE.test(lines[at]) && endsInCast(at)) lines[at] = `${lines[at].trimEnd()};`;
+    if (!NO_CODE.test(lines[at])) next = lines[at];
   }
   return lines.join("\n");
 }
