@@ -40,6 +40,7 @@ class ConversationRow(Base):
     status: Mapped[str] = mapped_column(index=True)
     finish_reason: Mapped[str | None]
     error: Mapped[str | None]
+    error_code: Mapped[str | None]
     context: Mapped[Json]
     tool_names: Mapped[Json]
     """The tools that its caller may run. They bind whoever carries the turn on."""
@@ -68,6 +69,7 @@ class EndingRow(Base):
     status: Mapped[str]
     finish_reason: Mapped[str | None]
     error: Mapped[str | None]
+    error_code: Mapped[str | None]
 
 
 class RatingRow(Base):

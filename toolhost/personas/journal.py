@@ -60,7 +60,7 @@ class LeaseLostError(ConflictError):
 def take_lease(row: ConversationRow) -> None:
     """In the transaction that has locked `row`."""
     row.lease, row.lease_until, row.updated_at = uuid4().hex, now() + LEASE, now()
-    row.status, row.error = "running", None
+    row.status, row.error, row.error_code = "running", None, None
 
 
 class Journal:

@@ -67,6 +67,7 @@ class Ending(Stored):
     status: TurnStatus
     finish_reason: Finish | None = None
     error: str | None = None
+    error_code: str | None = None
 
     @property
     def notice(self) -> str | None:
@@ -106,6 +107,7 @@ class Conversation(Stored):
     status: TurnStatus
     finish_reason: Finish | None
     error: str | None
+    error_code: str | None
     created_at: datetime
     updated_at: datetime
 

@@ -187,7 +187,7 @@ class Turn:
     def _end_early(self, error: ToolhostError) -> tuple[Ending, ToolhostError | None]:
         """A turn that is stopped learns of it as a write that fails, which is no failure to report."""
         failure: ToolhostError | None = error
-        ending = Ending(status="error", error=str(error))
+        ending = Ending(status="error", error=str(error), error_code=error.code)
         # The database may be what failed, and the caller must hear of the first error.
         with suppress(ToolhostError):
             if self._is_stopped or (isinstance(error, LeaseLostError) and self._journal.was_stopped()):

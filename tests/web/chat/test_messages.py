@@ -182,3 +182,5 @@ def test_a_member_is_told_when_their_budget_is_spent(host, model, mia):
     model.will("Hello.")
     mia.say("Hello")
     assert "allowance for answers is used up" in mia.say("Again")
+    mia.say("Once more", conversation_id=mia.id)
+    assert (mia.page.count("allowance for answers is used up"), "went wrong" in mia.page) == (2, False)

@@ -70,7 +70,7 @@ class Updates:
                 if not self._running:
                     yield Update(kind="activity", value=self._thinking_message)
             case events.Done() | events.Failed():
-                yield from self._stored_turns(event.code if isinstance(event, events.Failed) else None)
+                yield from self._stored_turns()
                 yield Update(kind="end")
 
     def _begin_text(self) -> None:
@@ -108,17 +108,13 @@ class Updates:
             call=CallView.of(use), loading_message=loading_message, conversation_id=self._conversation_id
         )
 
-    def _stored_turns(self, error_code: str | None = None) -> Iterator[Update]:
+    def _stored_turns(self) -> Iterator[Update]:
         """The one before too: a new message closes the calls that were waiting in it."""
         with suppress(NotFoundError):
             transcript = current_host().personas.conversations.get(self._conversation_id)
             turns = turns_of(transcript, transcript.turn, 2)
             html = render_template(
-                f"{self.templates}/turns.html",
-                transcript=transcript,
-                turns=turns,
-                is_live=True,
-                error_code=error_code,
+                f"{self.templates}/turns.html", transcript=transcript, turns=turns, is_live=True
             )
             yield Update(kind="turns", value=html)
 
