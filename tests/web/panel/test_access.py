@@ -106,7 +106,7 @@ def test_a_wrong_address_gets_a_page_that_says_so(host, client, path, status):
 
 def test_assets_are_compressed_and_cached_and_monaco_is_not_among_a_lists(client):
     page = client.get("/admin/tools").text
-    (script,) = re.findall(r'<script type="module" src="([^"]+)"', page)
+    (script,) = re.findall(r'<script type="module"[^>]* src="([^"]+)"', page)
     response = client.get(script, headers={"Accept-Encoding": "gzip"})
     assert (response.content_encoding, response.cache_control.immutable) == ("gzip", True)
     assert "monaco" not in client.get(script).text
