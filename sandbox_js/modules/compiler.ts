@@ -40,9 +40,9 @@ function compile({ source, as_module = false, only_types }: Request) {
     const module = { is_module: true, imports, awaits, exports: isCommonJS ? null : exportsOf(tree) };
     return { ...language, compiled: { code: isStrict ? code : code.replace(/^"use strict";/, ""), ...module } };
   } catch (error) {
-    const { message, loc, pos } = error as Error & { pos?: number; loc?: { line: number; column?: number } };
+    const { message, loc, pos, isCertain } = error as Error & { pos?: number; isCertain?: true; loc?: { line: number; column?: number } };
     const reason = message.replace(/ \(\d+:\d+\)$/, "");
-    const named = unsupported(source, reason, pos);
+    const named = isCertain ? reason : unsupported(source, reason, pos);
     if (named) return { error: { message: named, line: loc?.line, is_certain: true } };
     // Acorn, which also sets raisedAt, counts columns from 0 and in the text without its types.
     const column = "raisedAt" in (error as object) ? undefined : loc?.column;

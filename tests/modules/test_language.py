@@ -45,6 +45,11 @@ DOUBLING = {
         const one = 3 satisfies number
           - 2
         export default ({ n }: any) => n * by[0] * one""",
+    "an author's two-way table beside an enum": """enum By { Two = 2 }
+        const table: any = {}, key = "a", value = "b"
+        table[table[key] = value] = key
+        table[table["c"] = "d"] = "c"
+        export default ({ n }: any) => n * Object.keys(table).length / By.Two""",
     "enums of texts": """const base = "x"
         enum Path { A = `${base}/a`, B = A, "c-d" = "c" + "d" }
         enum Size { One = 0 + 1, Two = One * 2 }
@@ -173,6 +178,7 @@ def test_a_module_that_could_be_either_language_is_refused(host, script):
         ("\nexport @logged class A {}", "Decorators"),
         ("import 'yaml'\nfunction require() {}", '"require" at its top level'),
         ("export default () => 1\nconst { exports } = {}", '"exports" at its top level'),
+        ("function invoke() {\n  return <number>\n 5 }", "on the line of its"),
         ("\nconst a = <p class='b'>c</p>", "JSX"),
     ],
 )

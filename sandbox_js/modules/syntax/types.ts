@@ -8,6 +8,8 @@ import { SYNTAX, treeOrNull } from "./trees";
 const NAMESPACE = /(?<!\bdeclare\s{1,9})\b(?:export[ \t]+)?(?:namespace|module)[ \t]+[\w$.]+(?=\s*\{)/g;
 const TYPES_STATEMENT = /^\s*(?:export\s+)?(?:type\s+(?:[{*]|[\w$]+\s*[<=])|(?:interface|declare|namespace)\s+[\w$]|import\s+[\w${*])/;
 const CAST = /^\s+(?:as|satisfies)\s/;
+const BARE_RETURN = /\b(?:return|yield)\s*$/;
+const TYPED_RETURN = /\b(?:return|yield)\s*</;
 const NO_CODE = /^\s*(?:\/\/|$)/;
 const COULD_JOIN = /^\s*[([`+\-/]/;
 const NO_OPERATOR = /^\s*[([`]/;
@@ -19,8 +21,9 @@ export function stripped(source: string): string {
 export function withoutTypes(source: string): string {
   const javascript = stripped(source);
   refuseValuesInNamespaces(source, javascript);
+  refuseLostValues(source, javascript);
   const parted = withStatementsApart(source, javascript);
-  return javascript !== source && /\benum\s/.test(source) ? withTextEnumsOneWay(parted) : parted;
+  return javascript !== source && /\benum\s/.test(source) ? withTextEnumsOneWay(source, parted) : parted;
 }
 
 /** Sucrase drops a namespace with all that it holds. Read as a plain block, it shows whether that was only types. */
@@ -31,6 +34,14 @@ function refuseValuesInNamespaces(source: string, javascript: string): void {
   const line = linesOfTokens(stripped(asBlocks)).find((line, at) => line !== kept[at]);
   const message = "A namespace can hold only types. Move its values into an object or a library.";
   if (line) throw Object.assign(new SyntaxError(message), { loc: { line } });
+}
+
+/** Without its type, `return <T>` would end its line, and so return nothing. */
+function refuseLostValues(source: string, javascript: string): void {
+  const written = source.split("\n");
+  const line = 1 + javascript.split("\n").findIndex((kept, at) => BARE_RETURN.test(kept) && TYPED_RETURN.test(written[at]));
+  const message = "A value must begin on the line of its `return <T>`. Write `return value as T`.";
+  if (line) throw Object.assign(new SyntaxError(message), { loc: { line }, isCertain: true });
 }
 
 function linesOfTokens(javascript: string): number[] {
@@ -58,7 +69,7 @@ function withStatementsApart(source: string, javascript: string): string {
 }
 
 /** Sucrase writes `E[E["A"] = value] = "A"` unless the value is in quotes. No text has that way back in TypeScript. */
-function withTextEnumsOneWay(javascript: string): string {
+function withTextEnumsOneWay(source: string, javascript: string): string {
   const textOf = (node: AnyNode) => javascript.slice(node.start, node.end);
   const tree = treeOrNull(javascript);
   let [mended, position] = ["", 0];
@@ -70,6 +81,8 @@ function withTextEnumsOneWay(javascript: string): string {
       const [owner, name] = [textOf(back.left.object), textOf(back.right)];
       const member = `${owner}[${name}]`;
       if (forth.type !== "AssignmentExpression" || textOf(forth.left) !== member) return;
+      // An author may fill a two-way table in the same manner.
+      if (back.right.type !== "Literal" || source.includes(textOf(back))) return;
       mended += `${javascript.slice(position, back.start)}typeof (${textOf(forth)}) == "string" || (${owner}[${member}] = ${name})`;
       position = back.end;
     },
