@@ -33,10 +33,13 @@ def post(app, host):
     return send
 
 
+def messages_of(stream):
+    return [json.loads(line[6:]) for line in stream.text.splitlines() if line.startswith("data: ")]
+
+
 def test_progress_comes_before_the_result_and_only_if_asked_for(host, post):
     store(host, STEPS)
-    stream = post("tools/call", name="probe", _meta={"progressToken": 0}).text
-    *steps, last = [json.loads(line[6:]) for line in stream.splitlines() if line.startswith("data: ")]
+    *steps, last = messages_of(post("tools/call", name="probe", _meta={"progressToken": 0}))
     assert [step["params"] for step in steps] == [
         {"progressToken": 0, "progress": 1, "message": "One"},
         {"progressToken": 0, "progress": 2, "message": "x" * 997 + "Two"},
@@ -64,7 +67,7 @@ def test_a_cancellation_at_any_node_ends_that_clients_call_and_no_other(host, po
         post("notifications/cancelled", second | other_key, requestId=1)
         post("notifications/cancelled", second, requestId=2)
         assert post("notifications/cancelled", first, to=other_node, requestId=1).status_code == 202
-        assert calls[1].result().json["result"]["isError"] and not calls[0].done()
+        assert messages_of(calls[1].result())[0]["result"]["isError"] and not calls[0].done()
         post("notifications/cancelled", second, requestId=1)
     assert [run.error_kind for run in host.history.search().items] == ["stopped"] * 2
 
@@ -107,5 +110,5 @@ def test_cancelling_run_code_ends_the_tools_that_it_called(host, post, web_serve
         call = thread.submit(post, "tools/call", url="/mcp?mode=code", name="run_code", arguments=code)
         wait_until(lambda: web_server.requests)
         post("notifications/cancelled", requestId=1)
-        assert call.result().json["result"]["isError"]
+        assert messages_of(call.result())[0]["result"]["isError"]
     wait_until(lambda: [run.error_kind for run in host.history.search().items] == ["stopped"] * 2)

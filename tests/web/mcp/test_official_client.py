@@ -21,6 +21,15 @@ AT_ONCE = 3
 PNG = as_base64(picture())
 
 
+def http_client(host, **options):
+    headers = {"Authorization": f"Bearer {new_key(host).key}"}
+    return httpx2.AsyncClient(headers=headers, timeout=120, trust_env=False, **options)
+
+
+def stopped_runs(host):
+    return sum(run.error_kind == "stopped" for run in host.history.search().items)
+
+
 @pytest.fixture(params=["http", "stdio"])
 def connect(request, host):
     if request.param == "stdio":
@@ -32,9 +41,8 @@ def connect(request, host):
 
     @asynccontextmanager
     async def over_http(mode):
-        headers = {"Authorization": f"Bearer {new_key(host).key}"}
         async with (
-            httpx2.AsyncClient(headers=headers, timeout=120, trust_env=False) as http,
+            http_client(host) as http,
             Client(streamable_http_client(f"{server.url}/mcp", http_client=http), mode=mode) as client,
         ):
             yield client
@@ -108,9 +116,6 @@ def test_the_official_client_hears_progress_and_its_cancellation_ends_the_run(ho
     store(host, "function invoke() { chain.streamCustomRaw('One'); chain.streamCustomRaw('Two') }", "steps")
     store(host, f"function invoke() {{ http.get('{web_server.on('/begun', '')}'); sleep(25000) }}", "wait")
 
-    def stopped_runs():
-        return sum(run.error_kind == "stopped" for run in host.history.search().items)
-
     async def use(mode, count):
         heard = []
 
@@ -124,7 +129,40 @@ def test_the_official_client_hears_progress_and_its_cancellation_ends_the_run(ho
                 calls.start_soon(client.call_tool, "wait")
                 await anyio.to_thread.run_sync(wait_until, lambda: len(web_server.requests) == count)
                 calls.cancel_scope.cancel()
-            await anyio.to_thread.run_sync(wait_until, lambda: stopped_runs() == count)
+            await anyio.to_thread.run_sync(wait_until, lambda: stopped_runs(host) == count)
 
     for count, mode in enumerate(("auto", "legacy"), 1):
         anyio.run(use, mode, count)
+
+
+def test_the_official_client_survives_the_answer_to_a_cancelled_call_while_it_closes(host, web_server):
+    store(host, f"function invoke() {{ http.get('{web_server.on('/begun', '')}'); sleep(25000) }}", "wait")
+
+    async def cancel_and_close(url):
+        closing, answered = anyio.Event(), anyio.Event()
+
+        async def hold_back(response):
+            """Only the goodbye keeps the client open, and the answer comes during it."""
+            if b"tools/call" in response.request.content:
+                await closing.wait()
+                await response.aread()
+                answered.set()
+            elif response.request.method == "DELETE":
+                await anyio.wait_all_tasks_blocked()
+                closing.set()
+                await answered.wait()
+                await anyio.wait_all_tasks_blocked()
+
+        async with (
+            http_client(host, event_hooks={"response": [hold_back]}) as http,
+            Client(streamable_http_client(url, http_client=http), mode="legacy") as client,
+        ):
+            async with anyio.create_task_group() as calls:
+                calls.start_soon(client.call_tool, "wait")
+                await anyio.to_thread.run_sync(wait_until, lambda: web_server.requests)
+                calls.cancel_scope.cancel()
+            await anyio.to_thread.run_sync(wait_until, lambda: stopped_runs(host))
+        return answered.is_set()
+
+    with Server() as server:
+        assert anyio.run(cancel_and_close, f"{server.url}/mcp")

@@ -52,6 +52,7 @@ class PostHandler:
         self._is_revoked = is_revoked
         self._started = now()
         self._stop = StopSignal()
+        self._is_cancelled = False
         self._progress: SimpleQueue[str | None] = SimpleQueue()
         self._may_stream = "text/event-stream" in headers.get("accept", "")
         # It is the SDK that puts a run's span into the client's trace.
@@ -65,10 +66,13 @@ class PostHandler:
         self._answer.add_done_callback(lambda _answer: self._progress.put(None))
 
     def response(self) -> Response:
-        """Plain JSON, unless there is progress to send, or a hang-up to notice."""
+        """Plain JSON, unless there is progress to send, a hang-up to notice, or the client has cancelled."""
         for event in self._events():
             if self._may_stream and (event != KEEP_ALIVE or self._leaving_cancels()):
                 return stream_response(self._stream(event), self._close)
+        # Who cancels often closes next. The SDK's client then drops a late event, but raises on late JSON.
+        if self._may_stream and self._is_cancelled:
+            return stream_response(self._stream(KEEP_ALIVE), self._close)
         return self._answer.result()
 
     def _stream(self, first: str) -> Iterator[str]:
@@ -92,9 +96,9 @@ class PostHandler:
     def _stop_if_unwanted(self, call: CallRequest) -> None:
         # A database that is away for a moment must not cost the client its answer.
         with suppress(ToolhostError):
-            if self._is_revoked() or (
-                not self._leaving_cancels() and self._cancellations.has(call.id, since=self._started)
-            ):
+            if not self._leaving_cancels() and self._cancellations.has(call.id, since=self._started):
+                self._is_cancelled = True
+            if self._is_cancelled or self._is_revoked():
                 self._stop.send()
 
     def _leaving_cancels(self) -> bool:
