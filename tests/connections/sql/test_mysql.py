@@ -1,11 +1,12 @@
 from contextlib import closing, suppress
+from threading import Event
 
 import pytest
 
 from toolhost.connections.sql.messages import Query
 from toolhost.connections.sql.worker.mysql import Driver
 from toolhost.connections.sql.worker.statement import bound
-from toolhost.errors import ToolhostError
+from toolhost.errors import LimitError, ToolhostError
 
 pytestmark = pytest.mark.slow
 
@@ -74,3 +75,16 @@ def test_a_failure_to_connect_shows_no_credential(mysql):
     )
     error = mysql.error("SELECT 1")
     assert (error.kind, "Access denied for user '…'" in error.message) == ("connection", True)
+
+
+def test_a_statement_that_begins_after_its_time_is_up_is_stopped_too(mysql, monkeypatch):
+    mysql.set(writable=True)
+    with mysql.host.services.connections.sql.opened(mysql.connection, 1) as worker:
+        driver, was_killed = Driver(worker.address), Event()
+    kill, execute = driver._kill, driver._execute
+    monkeypatch.setattr(driver, "_kill", lambda *given: (kill(*given), was_killed.set()))
+    monkeypatch.setattr(driver, "_execute", lambda *given: was_killed.wait(60) and execute(*given))
+    query = Query("UPDATE orders SET item = SLEEP(600)", {}, "write", 0.1, 1, 1000)
+    with closing(driver), pytest.raises(LimitError, match="was stopped"):
+        driver.run(bound(query, "mysql"), query)
+    assert mysql.items == ["lamp", "desk", "chair"]

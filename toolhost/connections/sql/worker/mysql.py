@@ -2,7 +2,7 @@
 
 import math
 from contextlib import closing, suppress
-from threading import Event, Timer
+from threading import Event, Thread
 from typing import Any
 from uuid import uuid4
 
@@ -19,6 +19,7 @@ from toolhost.errors import ConnectionFailedError, SqlError, ToolhostError
 
 _READ_ONLY, _INCOMPLETE_ROLLBACK, _ENDS_TRANSACTION = 1792, 1196, 1399
 _AS_TEXT = (FIELD_TYPE.DECIMAL, FIELD_TYPE.NEWDECIMAL, FIELD_TYPE.DATE, FIELD_TYPE.TIME)
+_KILL_AGAIN_SECONDS = 0.5
 _CONVERSIONS: dict[Any, Any] = {
     **conversions,
     **dict.fromkeys(_AS_TEXT, str),
@@ -43,14 +44,14 @@ class Driver:
             self.close()
             raise ConnectionFailedError(f"The database cannot be used: {_message(error)}") from None
         # MySQL's own time limit covers only SELECT, and a statement can lift it.
-        is_late = Event()
-        timer = Timer(query.seconds, self._kill, [connection, is_late])
+        is_late, has_ended = Event(), Event()
+        timer = Thread(target=self._kill_when_late, args=(connection, is_late, has_ended))
         timer.start()
         try:
             try:
                 result = self._execute(connection, statement, query)
             finally:
-                timer.cancel()
+                has_ended.set()
                 timer.join()
             # A SLEEP that is stopped returns as if it had ended.
             if is_late.is_set():
@@ -126,7 +127,7 @@ class Driver:
             count += 1
             # Stopping a statement that may write would undo it, so its other rows are skipped.
             if not rows.add((column[0] for column in cursor.description), row) and query.mode == "read":
-                self._kill(connection, Event())
+                self._kill(connection)
                 with suppress(pymysql.Error):
                     cursor.close()
                 return rows.result
@@ -136,9 +137,16 @@ class Driver:
         cursor.close()
         return rows.result
 
-    def _kill(self, connection: "pymysql.Connection[Any]", is_killed: Event) -> None:
+    def _kill_when_late(
+        self, connection: "pymysql.Connection[Any]", is_late: Event, has_ended: Event
+    ) -> None:
+        """Again and again, since a KILL that comes just before the statement does nothing."""
+        while not has_ended.wait(_KILL_AGAIN_SECONDS if is_late.is_set() else self._seconds):
+            is_late.set()
+            self._kill(connection)
+
+    def _kill(self, connection: "pymysql.Connection[Any]") -> None:
         thread_id = connection.thread_id()  # type: ignore[no-untyped-call]
-        is_killed.set()
         with suppress(pymysql.Error, OSError), closing(self._connect()) as other, other.cursor() as cursor:
             cursor.execute("KILL QUERY %s", [thread_id])
 
