@@ -119,12 +119,13 @@ def test_a_session_that_the_server_closed_is_replaced(postgresql):
 
 def test_a_query_that_ignores_its_cancellation_ends_all_the_same(postgresql):
     postgresql.set(writable=True)
-    postgresql.query("SELECT 1")
-    postgresql.set(timeout=0.2)
+    # The time must not be up before the block has begun, so its language is loaded first.
+    postgresql.query("DO 'BEGIN END'")
+    postgresql.set(timeout=2)
     stubborn = (
         "DO 'BEGIN LOOP BEGIN PERFORM pg_sleep(9); EXCEPTION WHEN query_canceled THEN END; END LOOP; END'"
     )
-    assert "did not answer within 0.2 s" in postgresql.error(stubborn).message
+    assert "did not answer within 2 s" in postgresql.error(stubborn).message
     wait_until(lambda: postgresql.direct(f"SELECT count(*) {OURS}") == [0])
 
 

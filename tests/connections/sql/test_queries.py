@@ -164,7 +164,9 @@ def test_a_write_is_whole_although_its_result_is_cut(shop):
     assert (len(result["rows"]), result["truncated"], result["changed"], shop.items) == (1, True, 3, [])
 
 
-def test_a_slow_query_is_stopped_and_undone(shop):
+def test_a_slow_query_is_stopped_and_undone(shop, monkeypatch):
+    # However busy the machine is, it is the database that stops the query, and not the end of its process.
+    monkeypatch.setattr(pool, "GRACE_SECONDS", 60)
     shop.set(writable=True)
     shop.query("SELECT 1")
     shop.set(timeout=0.5)

@@ -12,8 +12,6 @@ Mode = Literal["read", "write", "rehearse"]
 
 OWN_TABLES = ("data_keys", "secret_bindings", "tool_versions")
 """They mark a toolhost database under any name, and so its replicas and copies too."""
-GRACE_SECONDS = 2
-"""For a database to stop a query by itself, before the process is ended."""
 
 
 @dataclass(frozen=True)

@@ -14,10 +14,12 @@ from contextlib import suppress
 from multiprocessing import Pipe
 from threading import Condition, Thread
 
-from toolhost.connections.sql.messages import GRACE_SECONDS, Address, Query, Result
+from toolhost.connections.sql.messages import Address, Query, Result
 from toolhost.errors import BusyError, ToolhostError
 
 IDLE_SECONDS = 300.0
+GRACE_SECONDS = 2
+"""For a database to stop a query by itself, before the process is ended."""
 _KEPT_VARIABLES = ("HOME", "TMPDIR", "TZ", "PYTHON", "LD_LIBRARY_PATH", "SSL_CERT_", "KRB5")
 
 
@@ -35,7 +37,7 @@ class Worker:
                 stdout=subprocess.DEVNULL,
                 start_new_session=True,
             )
-        self._pipe.send(address)
+        self._pipe.send((address, GRACE_SECONDS))
 
     @property
     def is_alive(self) -> bool:

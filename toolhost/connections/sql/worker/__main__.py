@@ -10,7 +10,7 @@ from importlib import import_module
 from multiprocessing.connection import Connection
 from typing import Protocol
 
-from toolhost.connections.sql.messages import GRACE_SECONDS, Address, Query, Result, too_large
+from toolhost.connections.sql.messages import Address, Query, Result, too_large
 from toolhost.connections.sql.worker.rights import TooManyRightsError
 from toolhost.connections.sql.worker.statement import Statement, statement_of
 from toolhost.errors import ConnectionFailedError, ToolhostError
@@ -32,7 +32,7 @@ class Driver(Protocol):
 
 
 def serve(pipe: Connection) -> None:
-    address: Address = pipe.recv()
+    address, grace_seconds = pipe.recv()
     driver: Driver = import_module(f"{__package__}.{address.backend}").Driver(address)
     with closing(driver):
         while True:
@@ -41,7 +41,7 @@ def serve(pipe: Connection) -> None:
                 with _ended_after(_RESET_SECONDS):
                     pipe.send(driver.reset())
                 continue
-            with _ended_after(query.seconds + 2 * GRACE_SECONDS):
+            with _ended_after(query.seconds + 2 * grace_seconds):
                 _limit_memory(BASE_MEMORY_BYTES + MEMORY_PER_RESULT_BYTE * query.max_bytes)
                 pipe.send(_answer(driver, address, query))
             if query.mode != "rehearse":
