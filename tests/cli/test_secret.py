@@ -5,6 +5,7 @@ from click.testing import CliRunner
 
 from tests.support.scripts import cli, store
 from toolhost.cli.root import root
+from toolhost.connections.sql.spec import SqlSpec
 
 
 def secret(*args, stdin=None):
@@ -25,6 +26,17 @@ def test_a_secret_is_set_bound_and_listed_without_its_value(host, tool):
     assert (done.returncode, host.services.vault.value("shop")) == (0, "t0p-value")
     assert listed.stdout.splitlines()[1].split() == ["shop", "a.example", "tool", "probe"]
     assert "t0p-value" not in done.stdout + done.stderr + listed.output + secret("list", "--json").output
+
+
+def test_the_rule_for_tools_is_told_only_of_a_secret_that_a_tool_has(host, tool):
+    def told(*options):
+        said = secret("set", "shop_url", *options, stdin="sqlite:////srv/shop.db").stdout
+        return said.removeprefix("Saved the secret shop_url. ")
+
+    assert told() == "Nothing uses it yet.\n"
+    host.services.connection_store.save(SqlSpec(name="shop", secret="shop_url"))
+    assert told() == "It is used by connection shop.\n"
+    assert told("--bind", "probe:key").startswith("A tool may send it only to hosts written in its source")
 
 
 def test_a_file_as_windows_saves_it_gives_the_same_value(host):

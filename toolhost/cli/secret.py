@@ -43,7 +43,7 @@ def set_secret(name: str, hosts: tuple[str, ...], targets: tuple[tuple[str, str]
     with Toolhost() as host:
         aliases = [alias_of(host, target) for target in targets]
         secret = secrets.save(host, CLI, name, _read_value(), hosts or None, aliases)
-    say(f"Saved the secret {secret.name}. {_where(secret)}")
+    say(f"Saved the secret {secret.name}. {_use_of(secret)}")
     for tool_name, alias in targets:
         say(f"Bound it to {tool_name}:{alias}.")
 
@@ -135,6 +135,15 @@ def _read_value() -> str:
         raise InvalidError(f"Secret is too long (maximum is {MAX_VALUE_LENGTH} characters)")
     # The vault refuses the bytes that are not UTF-8.
     return data.decode("utf-8-sig", "surrogateescape").rstrip("\r\n")
+
+
+def _use_of(secret: Secret) -> str:
+    """The rule for tools says nothing of a database's URL or a model's key, which no tool is given."""
+    if secret.hosts or any(user.kind == "tool" for user in secret.used_by):
+        return _where(secret)
+    return (
+        f"It is used by {', '.join(map(str, secret.used_by))}." if secret.used_by else "Nothing uses it yet."
+    )
 
 
 def _where(secret: Secret) -> str:
