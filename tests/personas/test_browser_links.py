@@ -3,6 +3,7 @@
 import pytest
 
 from tests.support.model_servers import call
+from tests.support.panel_client import signed_in_client
 from tests.support.personas import store_body, store_persona
 from tests.support.web_server import Reply
 from tests.web.chat.chatting import Member
@@ -11,6 +12,7 @@ from toolhost.accounts.caller import CLI, Caller
 from toolhost.admin import conversations
 from toolhost.context import Context
 from toolhost.models.messages import Message
+from toolhost.personas.builtin_browser import FOUND_ELSEWHERE, OPENED_BEFORE, TOO_MANY
 from toolhost.personas.options import ChatOptions
 from toolhost.web.app import create_app
 
@@ -63,13 +65,16 @@ def test_a_link_from_elsewhere_waits_for_approval(site, model, web_server, links
     assert (states(done.reply), len(web_server.requests)) == (["ok", "ok"], 2)
 
 
-def test_on_the_chat_page_the_person_sees_the_link_and_decides(site, model, web_server, links):
+def test_on_the_chat_page_the_person_sees_the_link_and_why_and_decides(site, model, web_server, links):
     helper(site)
-    mia = Member(create_app(site), "mia")
+    app = create_app(site)
+    mia = Member(app, "mia")
     model.will(call("find"), visit(links[1]), "Done")
     mia.say("Look it up")
     assert "Needs your approval" in mia.page and links[1] in mia.page and not web_server.requests
     assert '<span class="summary">Read a web page</span>' in mia.page
+    in_the_panel = signed_in_client(app).get(f"/admin/conversations/show?conversation_id={mia.id}").text
+    assert FOUND_ELSEWHERE in mia.page and FOUND_ELSEWHERE in in_the_panel
     mia.read(mia.decide("approve"))
     assert (mia.last_call.state, len(web_server.requests)) == ("ok", 1)
 
@@ -83,12 +88,34 @@ def test_an_address_that_the_model_made_up_is_not_even_put_up_for_approval(site,
     assert (states(reply), web_server.requests) == (["error", "error"], [])
 
 
-@pytest.mark.parametrize(("chosen", "opened"), [([0, 1, 0], 2), (range(7), 5)])
-def test_the_users_own_links_cannot_spell_a_message(site, model, web_server, links, chosen, opened):
+@pytest.mark.parametrize(
+    ("chosen", "opened", "why"),
+    [([0, 1, 0], 2, OPENED_BEFORE), (range(7), 5, TOO_MANY)],
+    ids=["again", "many"],
+)
+def test_the_users_own_links_cannot_spell_a_message(site, model, web_server, links, chosen, opened, why):
     helper(site)
     model.will(*(visit(links[number]) for number in chosen))
     reply = site.chat("Helper", f"I got this mail: {' '.join(links)}")
     assert (reply.status, len(web_server.requests)) == ("needs_approval", opened)
+    assert reply.approvals[0].approval_reason == why
+
+
+@pytest.mark.parametrize("name", ["127.0.0.1", "localhost"])
+@pytest.mark.parametrize("is_the_askers", [False, True])
+def test_a_blocked_address_fails_with_its_cause_and_nobody_is_asked(
+    host, model, web_server, caplog, name, is_the_askers
+):
+    caplog.set_level("INFO", "toolhost")
+    link = f"http://{name}:{web_server.server_port}/a"
+    store_body(host, "find", f"return '{link}'")
+    helper(host)
+    model.will(call("find"), visit(link), "Done")
+    with Toolhost(private_hosts=[]) as closed:
+        reply = closed.chat("Helper", f"Read {link}" if is_the_askers else "Look it up")
+    assert (reply.status, states(reply), web_server.requests) == ("done", ["error"], [])
+    assert f"{name} is on a private network, which is blocked. An admin can" in reply.tool_uses[1].result
+    assert "Traceback" not in caplog.text
 
 
 @pytest.mark.parametrize(

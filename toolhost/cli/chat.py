@@ -113,6 +113,8 @@ def _next_message() -> str | None:
 
 def _decide(host: Toolhost, reply: Reply) -> Events:
     use = reply.approvals[0]
+    if use.approval_reason:
+        click.echo(use.approval_reason, err=True)
     click.echo(plain(f"Run {use.tool_name} with {use.arguments or '{}'}? [y/N] "), nl=False, err=True)
     approved = sys.stdin.readline().strip().lower() in ("y", "yes")
     caller = Caller.local(f"cli:{getpass.getuser()}")

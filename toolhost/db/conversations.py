@@ -100,6 +100,7 @@ class ToolUseRow(Base):
     summary: Mapped[str]
     state: Mapped[str]
     approver: Mapped[str] = mapped_column(default="admin", server_default="admin")
+    approval_reason: Mapped[str | None]
     decided_by: Mapped[str | None]
     result: Mapped[str | None]
     custom_raw: Mapped[str | None]

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import httpcore
 
-from toolhost.egress.addresses import PrivateAddressError, is_public
+from toolhost.egress.addresses import PrivateAddressError, is_public, permitted
 from toolhost.egress.bodies import read_body, stream_body
 from toolhost.egress.messages import Redirects, Request, Response, Url
 from toolhost.egress.permit import Credential, Permit
@@ -23,6 +23,7 @@ MAX_REDIRECTS = 10
 # Many servers hang up on an idle connection after 5 s, and a request sent just then would fail.
 _KEEP_ALIVE_SECONDS = 4
 _EVERY_ADDRESS = ("0.0.0.0/0", "::/0")
+_LOCALHOST = ("127.0.0.1", "::1")
 
 
 class Egress:
@@ -98,6 +99,13 @@ class Egress:
                 "list that name among the connection's private hosts."
             )
 
+    def refuse_plainly_private(self, url: Url, permit: Permit) -> None:
+        """Ahead of a request, as far as the URL shows. A look-up would tell the name to its owner."""
+        written = _LOCALHOST if url.host == "localhost" else [url.host]
+        if addresses := [address for host in written if (address := address_in(host))]:
+            with _with_remedy(permit):
+                permitted(url.host, url.port, addresses, self._private_hosts + permit.private_hosts)
+
     def close(self) -> None:
         self._pool.close()
 
@@ -121,17 +129,18 @@ class Egress:
     @contextmanager
     def _lent(self, url: Url, permit: Permit, deadline: float) -> Iterator[httpcore.ConnectionPool]:
         route = Route(url.scheme, url.host, url.port, self._private_hosts + permit.private_hosts)
-        try:
-            with self._translated_errors(url, permit.seconds), self._pool.lend(route) as connection:
-                connection.dialer.deadline = deadline
-                if self._proxy_url:
-                    # The proxy opens the socket, and may know names that this machine cannot resolve.
-                    with suppress(UnknownHostError):
-                        connection.dialer.judge(url.host, url.port)
-                with permit.cancellation.watching(connection.dialer):
-                    yield connection.http
-        except PrivateAddressError as error:
-            raise BlockedError(f"{error} {permit.private_address_remedy}") from None
+        with (
+            _with_remedy(permit),
+            self._translated_errors(url, permit.seconds),
+            self._pool.lend(route) as connection,
+        ):
+            connection.dialer.deadline = deadline
+            if self._proxy_url:
+                # The proxy opens the socket, and may know names that this machine cannot resolve.
+                with suppress(UnknownHostError):
+                    connection.dialer.judge(url.host, url.port)
+            with permit.cancellation.watching(connection.dialer):
+                yield connection.http
 
     @contextmanager
     def _translated_errors(self, url: Url, seconds: float) -> Iterator[None]:
@@ -170,6 +179,14 @@ class Egress:
     @built_once
     def _tls(self) -> ssl.SSLContext:
         return tls_context(self._settings)
+
+
+@contextmanager
+def _with_remedy(permit: Permit) -> Iterator[None]:
+    try:
+        yield
+    except PrivateAddressError as error:
+        raise BlockedError(f"{error} {permit.private_address_remedy}") from None
 
 
 def _read_response(http: httpcore.ConnectionPool, request: Request, limit: int) -> Response:

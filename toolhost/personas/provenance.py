@@ -33,8 +33,8 @@ class Proposal(NamedTuple):
     can_ask: bool
 
 
-ApprovalRule = Callable[[Proposal], bool]
-"""Whether a call needs the asker's approval. It refuses one by raising an ArgumentsError."""
+ApprovalRule = Callable[[Proposal], str | None]
+"""Why a call needs the asker's approval, if it does. It refuses one by raising an ArgumentsError."""
 
 
 def askers_messages(journal: TurnJournal) -> Iterator[Message]:

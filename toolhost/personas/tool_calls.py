@@ -79,15 +79,19 @@ class ToolCalls:
         is_too_weak = use.state == "approved" and (use.approver, approver) == ("asker", "admin")
         if not (signature.requires_approval and (use.state == "pending" or is_too_weak)):
             return None
+        rule = self._tools[use.tool_name].approval_rule
         try:
-            if (rule := self._tools[use.tool_name].approval_rule) and not rule(self._proposal(use)):
+            reason = rule(self._proposal(use)) if rule else None
+            if rule and not reason:
                 return None
             if not self._journal.can_ask:
                 return results.CANNOT_ASK
             signature.check_arguments(use.arguments)
         except ArgumentsError as error:
             return storable(f"Error: {error}")
-        self._journal.advance(use, state="waiting", approver=approver, decided_by=None)
+        self._journal.advance(
+            use, state="waiting", approver=approver, approval_reason=reason, decided_by=None
+        )
         return None
 
     def _proposal(self, use: ToolUse) -> Proposal:

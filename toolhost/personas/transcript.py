@@ -42,6 +42,9 @@ class ToolUse(Stored):
     summary: str
     state: UseState
     approver: Approver = Field(default="admin", description="Who decides, if the call needs approval.")
+    approval_reason: str | None = Field(
+        default=None, description="Why it needs approval, if only some calls of its tool do."
+    )
     decided_by: str | None
     result: str | None = Field(description="What the model was told.")
     custom_raw: str | None

@@ -21,8 +21,10 @@ def attempt(tool: PythonTool, arguments: object, options: RunOptions) -> Run:
         context = ToolContext.of(options.context, turn.deadline, caller, turn.files)
         output = tool.call(arguments, context)
     except Exception as failure:
-        logger.info("The tool %s raised", tool.signature.tool_name, exc_info=True)
         code = failure.code if isinstance(failure, ToolhostError) else None
+        # Our own errors name their cause, which the run keeps.
+        if code is None:
+            logger.info("The tool %s raised", tool.signature.tool_name, exc_info=True)
         message = storable(clip(str(failure) or type(failure).__name__, MAX_MESSAGE_LENGTH))
         error = RunError(kind=error_kind(code, "script"), message=message)
     return Run(
