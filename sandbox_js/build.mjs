@@ -38,9 +38,7 @@ for (const file of filesIn("modules")) {
   writeFileSync(join(outdir, `${basename(file, ".ts")}.js`), await expressionOf(file, { minify: true, define: absent }));
 }
 
-const loader = await expressionOf(join(here, "runtime/loader.ts"), { minify: true });
-const define = { LOADER_SOURCE: JSON.stringify(loader) };
-writeFileSync(join(outdir, "prelude.js"), await expressionOf(join(here, "runtime/prelude.ts"), { minify: true, define }));
+writeFileSync(join(outdir, "prelude.js"), await expressionOf(join(here, "runtime/prelude.ts"), { minify: true }));
 
 const typings = filesIn("typings").map((file) => readFileSync(file, "utf8"));
 const node = readFileSync(join(here, "typings/node/modules.d.ts"), "utf8");

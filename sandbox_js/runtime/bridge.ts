@@ -11,11 +11,10 @@ const BLOB_IN_JSON = "\\u0000blob";
 const LONG_INTEGER = /\d\d\d\d\d{12}/;
 
 const enum Encoding { Bytes, Latin1, Utf16 }
-const enum End { None, Part, Message, Pull }
+const enum End { None, Part, Message, Pull, Module }
 
 type Part = string | Uint8Array;
 
-/** Gives a function that sends a value and returns the host's answer. */
 export function bridge({ buffer, signal, parse, stringify, textOf, Bytes, Units }: Originals, integers: () => any) {
   const header = new Units(buffer, 0, 2);
   const bytes = new Bytes(buffer, HEADER_BYTES);
@@ -67,8 +66,18 @@ export function bridge({ buffer, signal, parse, stringify, textOf, Bytes, Units 
     return whole;
   }
 
-  // Large strings and bytes travel beside the JSON, uncopied.
-  return (message: unknown): unknown => {
+  /** The module, if the worker has it compiled. The worker cannot return a value, so it throws it. */
+  function compiled(module: string): Function | undefined {
+    try {
+      send(module, End.Module);
+    } catch (thrown) {
+      if (typeof thrown === "function") return thrown;
+      throw thrown;
+    }
+  }
+
+  /** Sends a value and returns the host's answer. Large strings and bytes travel beside the JSON, uncopied. */
+  function exchange(message: unknown): unknown {
     const parts: Part[] = [];
     let reference: object | undefined;
     const json = stringify(message, function (key, value) {
@@ -93,5 +102,7 @@ export function bridge({ buffer, signal, parse, stringify, textOf, Bytes, Units 
       if (held === undefined) return value;
       return typeof held === "number" ? answer[held] : { ...value, [BLOB]: held[0] };
     });
-  };
+  }
+
+  return { compiled, exchange };
 }

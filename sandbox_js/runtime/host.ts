@@ -25,7 +25,7 @@ export interface Originals {
   buffer: ArrayBuffer;
   signal(): void;
   gc(): void;
-  evaluate(source: string): any;
+  evaluate(source: string | null): any;
   parse: JSON["parse"];
   stringify: JSON["stringify"];
   textOf: StringConstructor["fromCharCode"];

@@ -1,4 +1,4 @@
-// Loads modules from the host. The prelude holds this as text, and compiles it when a script first calls out.
+// Loads a module when a script first needs it: compiled from the worker, or else as text from the host.
 
 import { bridge } from "./bridge";
 import type { Globals, Host, Originals, Runtime } from "./host";
@@ -8,7 +8,7 @@ declare const $bindings: Record<string, (builtIns: object) => (host: Runtime) =>
 
 export default function loader(originals: Originals, moduleOf: Record<string, string>) {
   const { builtIns, Bytes } = originals;
-  const exchange = bridge(originals, () => load("integers").integers);
+  const { compiled, exchange } = bridge(originals, () => load("integers").integers);
   const loaded: Record<string, Globals> = { __proto__: null! };
 
   function call(name: string, ...args: unknown[]): any {
@@ -26,7 +26,8 @@ export default function loader(originals: Originals, moduleOf: Record<string, st
 
   function load(module: string): any {
     if (module in loaded) return loaded[module];
-    const [source, functions] = call("_load", module) as [string | null, string[]];
+    let described: [source: string | null, functions: string[]] | undefined;
+    const describe = () => (described ??= call("_load", module))!;
     const host: Runtime = {
       call,
       gc: originals.gc,
@@ -34,13 +35,13 @@ export default function loader(originals: Originals, moduleOf: Record<string, st
       need: (name, module = moduleOf[name] ?? name) => load(module)[name],
       namespace(prefix) {
         const members: ReturnType<Host["namespace"]> = {};
-        for (const name of functions) members[name] = (...args) => call(`${prefix}.${name}`, ...args);
+        for (const name of describe()[1]) members[name] = (...args) => call(`${prefix}.${name}`, ...args);
         return members;
       },
     };
-    if (source === null) return (loaded[module] = { [module]: host.namespace(module) });
-    const withBuiltIns = (typeof $bindings === "object" && $bindings[module]) || originals.evaluate(source);
-    return (loaded[module] = withBuiltIns(builtIns)(host));
+    // With no source, this gives null.
+    const withBuiltIns = (typeof $bindings === "object" && $bindings[module]) || compiled(module) || originals.evaluate(describe()[0]);
+    return (loaded[module] = withBuiltIns ? withBuiltIns(builtIns)(host) : { [module]: host.namespace(module) });
   }
 
   return { load, loaded };

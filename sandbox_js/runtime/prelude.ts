@@ -1,13 +1,11 @@
-// Runs in every new isolate before the script does, so each byte here is paid for by every run.
+// Runs in every new isolate before the script does, so each byte here, and in the loader, is paid for by every run.
 // All that a trivial tool does not need belongs in a module, which loads on first use.
 
 import type { Originals } from "./host";
-import type loader from "./loader";
+import loader from "./loader";
 
 /** Which module provides which global. The host puts it in scope. */
 declare const MODULE_OF: Record<string, string>;
-/** The build fills this in. */
-declare const LOADER_SOURCE: string;
 declare const invoke: unknown, details: unknown, customSystemMessage: unknown, customContext: unknown;
 
 /** As in toolhost/sandbox/worker.py. */
@@ -43,7 +41,7 @@ let failed = false;
 let result: unknown;
 
 function load(module: string): any {
-  return (modules ??= originals.evaluate(LOADER_SOURCE)(originals, MODULE_OF))!.load(module);
+  return (modules ??= loader(originals, MODULE_OF)).load(module);
 }
 
 function define(name: string, value: unknown): unknown {

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from tests.support.scripts import run_body
 from toolhost import Limits
-from toolhost.bindings.catalog import javascript_of, prelude
+from toolhost.bindings.catalog import prelude
 from toolhost.sandbox import wire
 from toolhost.sandbox.invocation import Answer
 from toolhost.sandbox.pool import Pool
@@ -60,12 +60,10 @@ def test_values_cross_to_the_script_and_back_unchanged(sandbox, value):
     returned = []
 
     def answer(name, args):
-        if (name, args) == ("_load", ["integers"]):
-            return Answer([javascript_of("integers"), []])
-        returned.extend(args if name == "http.put" else [])
+        returned.extend(args if name == "storage.put" else [])
         return Answer([None, ["get", "put"]] if name == "_load" else value)
 
-    (outcome,) = sandbox.run(invocation("function invoke() { http.put(http.get()) }"), answer)
+    (outcome,) = sandbox.run(invocation("function invoke() { storage.put(storage.get()) }"), answer)
     assert outcome.failure is None
     assert returned == [value]
 
@@ -74,7 +72,7 @@ def test_values_cross_to_the_script_and_back_unchanged(sandbox, value):
 @given(trees(scalars | long_texts))
 def test_params_come_back_as_the_result_unchanged(sandbox, value):
     echo = invocation("const invoke = (params) => params", params_json=json.dumps(value))
-    (outcome,) = sandbox.run(echo, lambda _load, args: Answer([javascript_of(*args), []]))
+    (outcome,) = sandbox.run(echo, None)
     assert outcome.value == value
 
 
@@ -111,7 +109,7 @@ def test_garbage_from_a_worker_is_an_internal_error_and_ends_the_worker(garbage)
     assert not session.worker_is_reusable
 
 
-@pytest.mark.parametrize("then", ["return http.get('short')", "return 'short'"])
+@pytest.mark.parametrize("then", ["return llm.get('short')", "return 'short'"])
 def test_an_answer_cut_off_by_a_stack_overflow_reaches_no_later_call_or_run(fork_servers, then):
     def answer(name, args):
         if name == "_load":
@@ -120,8 +118,8 @@ def test_an_answer_cut_off_by_a_stack_overflow_reaches_no_later_call_or_run(fork
 
     # Near the stack's end there is room to ask, but not to read a long answer.
     script = f"""function dive() {{
-            try {{ dive() }} catch {{ http.get('short'); try {{ http.get('long') }} catch {{}} }} }}
-        function invoke() {{ http.get('short'); dive(); {then} }}"""
+            try {{ dive() }} catch {{ llm.get('short'); try {{ llm.get('long') }} catch {{}} }} }}
+        function invoke() {{ llm.get('short'); dive(); {then} }}"""
     with closing(pool_of(fork_servers, 1)) as pool:
         for each in (script, "const invoke = () => 'short'"):
             (outcome,) = Sandbox(pool).run(invocation(each, wall_seconds=60), answer)

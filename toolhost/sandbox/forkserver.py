@@ -16,9 +16,9 @@ from toolhost.sandbox import wire
 
 _START = """\
 import sys
-library_folder, heap_mb, jitless, *sys.path[len(sys.path):] = sys.argv[1:]
+library_folder, modules_folder, heap_mb, jitless, *sys.path[len(sys.path):] = sys.argv[1:]
 from toolhost.sandbox.forkserver_process import main
-main(library_folder, int(heap_mb), jitless == "True")
+main(library_folder, modules_folder, int(heap_mb), jitless == "True")
 """
 # With an arena for each isolate's thread, freed memory would pile up.
 _ENVIRONMENT = {"TZ": "UTC", "MALLOC_ARENA_MAX": "1"}
@@ -64,12 +64,12 @@ class ForkServer:
         self._lock = Lock()
         self._is_ready = False
         ours, theirs = _socket_pair()
-        library_folder = _library_folder()
+        folders = _library_folder(), str(Path(__file__).parents[1] / "bundled" / "sandbox")
         import_path = [str(Path(__file__).parents[2]), *filter(os.path.isabs, sys.path)]
         flags = str(heap_mb), str(jitless)
         with theirs:
             self._process = subprocess.Popen(
-                [sys.executable, "-I", "-S", "-c", _START, library_folder, *flags, *import_path],
+                [sys.executable, "-I", "-S", "-c", _START, *folders, *flags, *import_path],
                 stdin=theirs.fileno(),
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.PIPE,

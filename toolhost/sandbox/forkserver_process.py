@@ -10,13 +10,14 @@ from collections.abc import Callable
 
 from toolhost.sandbox import wire
 from toolhost.sandbox.isolation import Isolation
+from toolhost.sandbox.runtime_cache import RuntimeCache
 from toolhost.sandbox.v8 import keep_shared_state, load_library
 from toolhost.sandbox.worker import Worker, die
 
 _RSS_UNIT = 1024 if sys.platform == "linux" else 1
 
 
-def main(library_folder: str, heap_mb: int, jitless: bool) -> None:
+def main(library_folder: str, modules_folder: str, heap_mb: int, jitless: bool) -> None:
     # A host may have ignored or blocked it, and that would be inherited.
     signal.signal(signal.SIGPROF, signal.SIG_DFL)
     signal.pthread_sigmask(signal.SIG_SETMASK, [])
@@ -24,12 +25,13 @@ def main(library_folder: str, heap_mb: int, jitless: bool) -> None:
     library = load_library(library_folder, heap_mb, jitless)
     keep_shared_state(library)
     isolation = Isolation(heap_mb)
-    (prelude,) = control.receive_bytes()
+    runtime = RuntimeCache(library, modules_folder)
+    runtime.add_prelude(*control.receive_bytes())
     control.send([b"ready"])
 
     def work(connection: socket.socket) -> None:
         isolation.bind_to_parent()
-        Worker(connection, library, prelude, heap_mb).serve(isolation)
+        Worker(connection, library, runtime, heap_mb).serve(isolation)
 
     # A collection would write to every object, and so copy the pages that workers share.
     gc.freeze()

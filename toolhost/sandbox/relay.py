@@ -10,7 +10,9 @@ _ASKED_ONCE = (wire.LOAD_CALL, *wire.CLOCK_CALLS)
 
 
 class Relay:
-    def __init__(self, connection: socket, charge: Callable[[float], None]) -> None:
+    def __init__(
+        self, connection: socket, charge: Callable[[float], None], give_module: Callable[[str], None]
+    ) -> None:
         """`charge` gets the CPU seconds that the host has spent for the script."""
         self.channel = wire.Channel(connection)
         self.buffer = memoryview(b"")
@@ -18,6 +20,7 @@ class Relay:
         self.host_listens = False
         self.keeps_program = False
         self._charge = charge
+        self._give_module = give_module
         self._program: list[bytes] = []
         self._calls = b""
         self._call_has_more = False
@@ -46,6 +49,9 @@ class Relay:
             return
         buffer = self.buffer
         length, _encoding, end, _charge = wire.HEADER.unpack_from(buffer)
+        if end == wire.MODULE:
+            self._give_module(str(buffer[wire.HEADER.size :][:length], "utf-16-le", "replace"))
+            return
         if end != wire.PULL:
             self.skip_rest_of_answer()
             self._pass_on(bytes(buffer[: wire.HEADER.size + length]), end)

@@ -94,6 +94,7 @@ class Engine:
 
     def create_isolate(self) -> None:
         self._isolate = self._library.mr_init_context(self._callback)
+        self._do_work = Value(self._library.mr_make_js_callback(self._isolate, _WORK))
 
     def free_isolate(self) -> None:
         self._library.mr_free_context(self._isolate)
@@ -114,10 +115,9 @@ class Engine:
         return handle
 
     def post_in_scope(self, work: Callable[[], None], arguments: Value) -> None:
-        """Does the work inside a JavaScript call, where V8's API may make handles. Waits for the isolate."""
+        """Does the work inside a JavaScript call, where V8's API may make handles."""
         self._work = work
-        function = Value(self._library.mr_make_js_callback(self._isolate, _WORK))
-        self.post_call(function, function.handle, arguments)
+        self.post_call(self._do_work, self._do_work.handle, arguments)
 
     def live_heap_bytes(self) -> int:
         """Collects garbage first. Waits for the isolate."""

@@ -1,7 +1,7 @@
 """Functions of V8's own API that mini-racer does not wrap. Its library exports them by their C++ names.
 
 A `Local` is one pointer, and lasts until the callback that made it returns. The layouts are those of V8 14's
-headers, which the pin on mini-racer keeps. None of these functions runs JavaScript.
+headers, which the pin on mini-racer keeps. Only `run` runs JavaScript.
 """
 
 import ctypes
@@ -63,6 +63,13 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
         "_ZN2v814ScriptCompiler15CreateCodeCacheENS_5LocalINS_13UnboundScriptEEE",
         *(c_void_p, c_void_p),
     ),
+    "keep_positions": (
+        "_ZN2v811CpuProfiler38UseDetailedSourcePositionsForProfilingEPNS_7IsolateE",
+        *(None, c_void_p),
+    ),
+    "bind": ("_ZN2v813UnboundScript20BindToCurrentContextEv", c_void_p, c_void_p),
+    "run": ("_ZN2v86Script3RunENS_5LocalINS_7ContextEEE", c_void_p, c_void_p, c_void_p),
+    "throw": ("_ZN2v87Isolate14ThrowExceptionENS_5LocalINS_5ValueEEE", c_void_p, c_void_p, c_void_p),
 }
 
 

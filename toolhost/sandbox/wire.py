@@ -18,7 +18,8 @@ LARGE_STRING = 16384
 BLOB = "\0blob"
 
 BYTES, LATIN1, UTF16 = range(3)
-END_NONE, END_PART, END_MESSAGE, PULL = range(4)
+END_NONE, END_PART, END_MESSAGE, PULL, MODULE = range(5)
+"""The last two are for the worker: the answer's next piece, and the compiled module that the piece names."""
 
 PROGRAM = struct.Struct("<dB???")
 """Starts an invocation: CPU seconds, how many commands set it up, only parse, always measure the heap, and

@@ -24,6 +24,7 @@ from toolhost.sandbox.code_cache import CodeCache
 from toolhost.sandbox.isolation import MIB, Isolation
 from toolhost.sandbox.rejections import Rejections
 from toolhost.sandbox.relay import Relay
+from toolhost.sandbox.runtime_cache import RuntimeCache
 from toolhost.sandbox.v8 import Engine, Value
 
 _SETTLED, _PENDING, _MISSING, _STUCK = range(4)
@@ -40,12 +41,12 @@ _Outcome = tuple[int, bytes]
 
 
 class Worker:
-    def __init__(self, connection: socket, library: CDLL, prelude: bytes, heap_mb: int) -> None:
-        self._relay = Relay(connection, self._charge)
+    def __init__(self, connection: socket, library: CDLL, runtime: RuntimeCache, heap_mb: int) -> None:
+        self._relay = Relay(connection, self._charge, runtime.throw_module)
         self._engine = Engine(library, self._pass_piece, self._resume)
         self._rejections = Rejections(v8 := v8_api.functions_of(library))
         self._code_cache = CodeCache(v8)
-        self._prelude = prelude
+        self._runtime = runtime
         self._heap_limit = heap_mb * MIB
         self._main_thread_turns: SimpleQueue[bool] = SimpleQueue()
 
@@ -79,7 +80,8 @@ class Worker:
         # Without this, Python makes and drops a thread state for each callback.
         thread_state = pythonapi.PyGILState_Ensure()
         self._rejections.watch()
-        self._step = yield self._script(self._prelude)
+        yield self._in_scope(self._runtime.restore_prelude)
+        self._step = yield self._script(self._runtime.prelude)
         self._relay.buffer = (yield self._call_step(signal_function)).memory()
         if isolation:
             isolation.apply()
@@ -97,7 +99,7 @@ class Worker:
             yield self._command(command)
         script += _NEVER_RUN if only_parse else _SOURCE_NAME
         if is_ahead:
-            yield from self._in_scope(self._code_cache.restore)
+            yield self._in_scope(self._code_cache.restore)
         for definitions in before:
             yield self._script(definitions)
         loaded = yield self._script(script)
@@ -116,7 +118,7 @@ class Worker:
             # Before the heap is measured, which makes V8 forget what it has compiled.
             if loads_ahead and outcome == wire.RETURNED and self._code_cache.is_due:
                 self._start_clock()
-                yield from self._in_scope(partial(self._code_cache.make, [*before, script]))
+                yield self._in_scope(partial(self._code_cache.make, [*before, script]))
 
             # One huge string gets past V8's own limit. Looking costs 0.5 ms, so only where it could have.
             touched = _touched_bytes() - touched_before
@@ -161,9 +163,8 @@ class Worker:
     def _go_to_main_thread(self) -> None:
         self._main_thread_turns.put(True)
 
-    def _in_scope(self, work: Callable[[], None]) -> Generator[_Task, Value, None]:
-        yield self._go_to_main_thread
-        yield lambda: self._engine.post_in_scope(work, self._no_arguments)
+    def _in_scope(self, work: Callable[[], None]) -> _Task:
+        return lambda: self._engine.post_in_scope(work, self._no_arguments)
 
     def _command(self, command: bytes) -> _Task:
         return self._call_step(self._engine.string(command))
