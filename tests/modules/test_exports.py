@@ -21,6 +21,32 @@ MODULES = {
     "no-semicolons": "let a = 1\nexport { a }\n[a] = [2]\nexport const b = '😀'\nexport class C {}",
     "passed-on": "export { a }; import { a } from './swapped'; export * from './patterns'",
     "nothing": "export {}",
+    "top-this": """class A { a = this; static b = this; [typeof this]() {} static { A.c = this } }
+        export const act = () => [typeof this,
+          typeof new A().a, A.b.name, A.c.name, 'undefined' in A.prototype]""",
+    "receiver": """export function self() { return typeof this }
+        export const bare = Object.setPrototypeOf(() => 'bare', null); export default self""",
+    "calls": """import whole, { self, bare } from './receiver'; import * as all from './receiver'
+        const seen = []
+        self``
+        export const act = () => [self``, self?.(), (self)(), whole(), whole``, bare(), all.self(), seen]""",
+    "shadowed": """import { a, b } from './several-names'
+        function hoisted() { { var a = 'var' } return a }
+        const parameter = (c = b, { a } = { a: 'own' }) => { var b; return [a, b, c] }
+        export function act() {
+          try { throw 7 } catch (a) { return [a, hoisted(), parameter(), { b }, { a: 1 }.a, eval('1') + b] }
+        }""",
+    "unnamed-function": "export default function () {}\n[1].map(String)",
+    "unnamed-class": "export default class { static seen = this.name }",
+    "unnamed-arrow": "export /* ( */ default (async () => {});",
+    "named-function": "export default function own() {}; own = { name: 'changed' }",
+    "function-names": """import a from './unnamed-function'; import b from './unnamed-class'
+        import c from './unnamed-arrow'; import d from './named-function'
+        export const names = [a.name, b.name, b.seen, c.name, d.name]""",
+    "listed-last": "export const b = 1, a = 2; export * as c from './swapped'",
+    "key-order": "import * as all from './listed-last'; export const keys = Object.keys(all)",
+    "built-in-names": """export * from './several-names'; const Object = 1, Promise = 2, _import = 3
+        export const { g } = { g: typeof import('./nothing').then + _import }""",
     "log": "export const log = []",
     "logger": "import { log } from './log'; export const length = log.push(1)",
     "order": "import { log } from './log'; export const seen = [...log]; export * from './logger'",

@@ -178,7 +178,9 @@ def test_a_module_that_could_be_either_language_is_refused(host, script):
         ("\nexport @logged class A {}", "Decorators"),
         ("import 'yaml'\nfunction require() {}", '"require" at its top level'),
         ("export default () => 1\nconst { exports } = {}", '"exports" at its top level'),
-        ("function invoke() {\n  return <number>\n 5 }", "on the line of its"),
+        ("import { sep } from 'node:path'\nsep = '/'", '"sep" is imported'),
+        ("class A {\n  accessor ['b'] = 1 }", "computed name"),
+        ("class A extends Map {\n  constructor(private b) { if (b) super() } }", "must be a statement"),
         ("\nconst a = <p class='b'>c</p>", "JSX"),
     ],
 )

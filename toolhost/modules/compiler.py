@@ -95,15 +95,15 @@ class Compiler:
 
     def without_types(self, source: str) -> str:
         """For a model's code, which no V8 with compilers may even parse. To the compiler it is only text."""
-        (answer,) = self._transform({"source": source, "only_types": True})
+        outcome = self._call("typescript", source=source)
+        answer = _failed(outcome.failure.message) if outcome.failure else outcome.value
         if error := answer.get("error"):
             raise ScriptSyntaxError(error["message"], error.get("line"))
         return answer.get("code") or source
 
     def needs_of(self, code: str) -> Needs:
         """Of compiled code."""
-        script, params = f"var invoke={javascript_of('needs')}", json.dumps({"code": code})
-        outcome = self._run(script, _COMPILER_HEAP_MB, params_json=params)
+        outcome = self._call("needs", code=code)
         if outcome.failure:
             raise ToolhostError(f"The script could not be read: {outcome.failure.message}")
         return Needs(**outcome.value)
@@ -161,13 +161,16 @@ class Compiler:
         return None
 
     def _transform(self, *requests: dict[str, object]) -> list[_Answer]:
-        params = json.dumps({"requests": requests})
-        outcome = self._run(f"var invoke={javascript_of('compiler')}", _COMPILER_HEAP_MB, params_json=params)
+        outcome = self._call("compiler", requests=requests, typescript=javascript_of("typescript"))
         if outcome.failure:
-            message = f"The script cannot be compiled. {outcome.failure.message}"
-            return [{"error": {"message": message}}] * len(requests)
+            return [_failed(outcome.failure.message)] * len(requests)
         answers: list[_Answer] = outcome.value
         return answers
+
+    def _call(self, bundle: str, **params: object) -> Outcome:
+        """Runs a file of sandbox_js/modules/ as a tool."""
+        script = f"var invoke={javascript_of(bundle)}"
+        return self._run(script, _COMPILER_HEAP_MB, params_json=json.dumps(params))
 
     def _run(self, script: str, heap_mb: int, **details: Any) -> Outcome:
         invocation = Invocation(
@@ -176,6 +179,10 @@ class Compiler:
         # The only host call is the runtime's, for a module of its own.
         (outcome,) = self._sandbox.run(invocation, lambda _load, args: Answer([javascript_of(args[0]), []]))
         return outcome
+
+
+def _failed(reason: str) -> _Answer:
+    return {"error": {"message": f"The script cannot be compiled. {reason}"}}
 
 
 def _batches(scripts: list[tuple[str, bool]]) -> Iterator[list[tuple[str, bool]]]:

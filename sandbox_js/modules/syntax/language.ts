@@ -3,7 +3,6 @@
 import { type AnyNode, type BinaryExpression, parse, type Program } from "acorn";
 import { full, fullAncestor } from "acorn-walk";
 import { SYNTAX, treeOrNull } from "./trees";
-import { stripped, withoutTypes } from "./types";
 
 const TYPE_NAME = /^(?!Infinity$|NaN$)[A-Z]|^(string|number|boolean|bigint|symbol|object|any|unknown|never)$/;
 const CONSTANT_NAME = /^[A-Z\d_]{2,}$/;
@@ -17,10 +16,12 @@ interface Reading {
   isInDoubt?: boolean;
 }
 
-export function readingOf(source: string): Reading {
+type Eraser = (typescript: string) => string;
+
+export function readingOf(source: string, withoutTypes: Eraser): Reading {
   const tree = treeOrNull(source);
   if (tree) {
-    const typed = otherReading(source, tree);
+    const typed = otherReading(source, tree, withoutTypes);
     if (!typed) return { javascript: source, tree };
     const meant = meaningOf(tree, typed);
     if (meant !== "types") return { javascript: source, tree, comparesOn: firstDifference(tree, typed), isInDoubt: meant === "either" };
@@ -30,14 +31,24 @@ export function readingOf(source: string): Reading {
 }
 
 /** `f<Date>(x)` is JavaScript too: two comparisons. Gives what TypeScript makes of a script that has such a place. */
-function otherReading(source: string, tree: Program): Program | null {
+function otherReading(source: string, tree: Program, withoutTypes: Eraser): Program | null {
   const count = comparisonsIn(tree).length;
   try {
-    const typed = count ? treeOrNull(stripped(source)) : null;
+    const typed = count && mayCloseTypeArguments(source, tree) ? treeOrNull(withoutTypes(source)) : null;
     return typed && comparisonsIn(typed).length < count ? typed : null;
   } catch {
     return null;
   }
+}
+
+/** To TypeScript, a `>` with an operand on its line is a comparison, unless that starts like a call or a division. */
+function mayCloseTypeArguments(source: string, tree: Program): boolean {
+  let may = false;
+  full(tree, (node) => {
+    if (node.type !== "BinaryExpression" || !node.operator.endsWith(">")) return;
+    may ||= /[(`/\r\n\u2028\u2029]/.test(source.slice(node.left.end, node.right.start + 1));
+  });
+  return may;
 }
 
 /** What stands between the brackets decides. Nobody compares with a class, or with a type that has no value. */

@@ -3,7 +3,7 @@
 import { parse, type Program } from "acorn";
 import { full } from "acorn-walk";
 
-export const SYNTAX = { ecmaVersion: "latest", locations: true } as const;
+export const SYNTAX = { ecmaVersion: "latest", locations: true, ranges: true } as const;
 
 export function namesIn(tree: Program) {
   const read = new Set<string>();
