@@ -14,6 +14,7 @@ from tests.support.manual import code_blocks, section
 from tests.support.model_servers import OpenAIServer, call
 from tests.support.needs import program
 from tests.support.server import Server
+from tests.support.waiting import wait_until
 from tests.web.panel.editor_page import Editor
 
 
@@ -59,7 +60,7 @@ def test_the_tutorial_works_as_written(server, visitor):
 
 
 def run_a_preset(page, server):
-    page.goto(re.search(r"link: (\S+)", server.output)[1])
+    page.goto(wait_until(lambda: re.search(r"link: (\S+)\n", server.output))[1])
     page.get_by_label("Username").fill("ada")
     page.get_by_label("Password").fill(PASSWORD)
     click(page, step("1. Start the server"), "Create admin")
