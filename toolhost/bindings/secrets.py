@@ -34,20 +34,20 @@ def bound_secrets(scope: RunScope) -> Mapping[str, OpenSecret | None]:
     """
     held = scope.state(_Held)
     if held.secrets is None:
-        names = _secret_names(scope)
-        opened = scope.services.vault.open_all(list(names.values())) if names else {}
-        for secret in opened.values():
+        opened = _opened(scope)
+        for secret in filter(None, opened.values()):
             scope.masker.add(secret.value)
-        held.secrets = {alias: opened.get(name) for alias, name in names.items()}
+        held.secrets = opened
     return held.secrets
 
 
-def _secret_names(scope: RunScope) -> dict[str, str]:
-    tool = scope.tool
-    bindings = tool.secret_bindings
-    if bindings is None:
-        bindings = scope.services.vault.bindings(tool.id) if tool.id and tool.secret_aliases else {}
-    return {alias: bindings[alias] for alias in tool.secret_aliases if bindings.get(alias)}
+def _opened(scope: RunScope) -> Mapping[str, OpenSecret | None]:
+    tool, aliases = scope.tool, scope.tool.secret_aliases
+    if (bindings := tool.secret_bindings) is None:
+        return scope.services.vault.open_bound(tool.id, aliases) if tool.id and aliases else {}
+    names = {alias: bindings[alias] for alias in aliases if bindings.get(alias)}
+    opened = scope.services.vault.open_all(list(names.values())) if names else {}
+    return {alias: opened.get(name) for alias, name in names.items()}
 
 
 @host_function("secrets.get", Effect.READ)

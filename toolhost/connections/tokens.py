@@ -14,9 +14,10 @@ from hashlib import sha256
 from pathlib import Path
 from secrets import token_hex
 from threading import Event, Lock, Thread
+from typing import NamedTuple
 
 from pydantic import BaseModel, Field
-from sqlalchemy import delete, select, text
+from sqlalchemy import bindparam, delete, select, text
 from sqlalchemy.orm import Session
 
 from toolhost.connections.spec import ConnectionSpec
@@ -38,6 +39,9 @@ _LAST_TRY_SECONDS = 20
 # PostgreSQL can be set up to answer a commit before it is on disk.
 _WAIT_FOR_DISK = text(
     "SELECT set_config('synchronous_commit', 'on', true) WHERE current_setting('synchronous_commit') = 'off'"
+)
+_STORED = select(ConnectionTokenRow.value, ConnectionTokenRow.refusal).filter_by(
+    connection_id=bindparam("id"), holder=bindparam("holder")
 )
 
 
@@ -102,6 +106,11 @@ class _Claim:
     token: Token | None
 
 
+class _Stored(NamedTuple):
+    value: bytes | None
+    refusal: str | None
+
+
 class Tokens:
     def __init__(self, database: Database, cipher: Cipher, home: Path) -> None:
         self._database = database
@@ -112,8 +121,8 @@ class Tokens:
         self._closing = Event()
 
     def stored(self, grant: Grant) -> Token | None:
-        with self._database.read() as session:
-            return self._token_in(session, _row_of(session, grant), grant)
+        row = self._database.first_row(_STORED, {"id": grant.connection.id, "holder": grant.holder})
+        return self._token_in(None, _Stored(*row) if row else None, grant)
 
     def current(self, grant: Grant, seconds: float, rejected: Token | None = None) -> Token:
         """A token that can be used, other than `rejected`. Waits at most `seconds` for a renewal."""
@@ -290,7 +299,9 @@ class Tokens:
                 setattr(row, name, value)
             return None
 
-    def _token_in(self, session: Session, row: ConnectionTokenRow | None, grant: Grant) -> Token | None:
+    def _token_in(
+        self, session: Session | None, row: ConnectionTokenRow | _Stored | None, grant: Grant
+    ) -> Token | None:
         """Raises where only someone's consent can bring one."""
         if row and row.value:
             token = self._opened(session, row.value)
@@ -300,7 +311,7 @@ class Tokens:
             raise _not_connected(grant, row.refusal if row else None)
         return None
 
-    def _opened(self, session: Session, value: bytes) -> Token:
+    def _opened(self, session: Session | None, value: bytes) -> Token:
         return Token.model_validate_json(self._cipher.decrypt(value, session))
 
     def _sealed(self, session: Session, token: Token) -> bytes:

@@ -128,6 +128,10 @@ class Database:
             yield connection
 
     def first_row(self, statement: Statement, values: Mapping[str, object]) -> Sequence[Any] | None:
+        rows = self.rows(statement, values)
+        return rows[0] if rows else None
+
+    def rows(self, statement: Statement, values: Mapping[str, object]) -> Sequence[Sequence[Any]]:
         """Executes and commits one of the statements that every run takes. Keep `statement` in a constant.
 
         An insert is not `durable`.
@@ -139,7 +143,7 @@ class Database:
                 return prepared.execute(statement, values)
             with nullcontext(shared) if shared else self._autocommit.connect() as connection:
                 result = connection.execute(statement, values)
-                return result.first() if result.returns_rows else None
+                return result.all() if result.returns_rows else ()
         except sqlite3.Error as error:
             raise _unusable(error) from error
         except SQLAlchemyError:

@@ -24,15 +24,16 @@ class PreparedStatements:
         self._connection: PoolProxiedConnection | None = None
         self._compiled: dict[Statement, tuple[str, list[tuple[str, Converter]], list[Converter]]] = {}
 
-    def execute(self, statement: Statement, values: Mapping[str, object]) -> list[Any] | None:
-        """The first row, if there is one. An insert is committed when this returns."""
+    def execute(self, statement: Statement, values: Mapping[str, object]) -> list[list[Any]]:
+        """An insert is committed when this returns."""
         with self._lock:
             sql, inputs, outputs = self._compiled.get(statement) or self._compile(statement)
             bound = [convert(values[name]) if convert else values[name] for name, convert in inputs]
             rows = self._cursor.execute(sql, bound).fetchall()
-        if not rows:
-            return None
-        return [convert(value) if convert else value for convert, value in zip(outputs, rows[0], strict=True)]
+        return [
+            [convert(value) if convert else value for convert, value in zip(outputs, row, strict=True)]
+            for row in rows
+        ]
 
     def close(self) -> None:
         with self._lock:

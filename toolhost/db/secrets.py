@@ -36,11 +36,15 @@ def find_secret(session: Session, name: str) -> SecretRow | None:
 
 def secret_row(session: Session, name: str) -> SecretRow:
     if (row := find_secret(session, name)) is None:
-        raise NotFoundError(
-            f"There is no secret named {clip(name, 100)!r}. "
-            "Add it on the Secrets page, or with `toolhost secret set`."
-        )
+        raise unknown_secret(name)
     return row
+
+
+def unknown_secret(name: str) -> NotFoundError:
+    return NotFoundError(
+        f"There is no secret named {clip(name, 100)!r}. "
+        "Add it on the Secrets page, or with `toolhost secret set`."
+    )
 
 
 def bindings_of(tool_id: int) -> Select[str, str]:

@@ -21,10 +21,6 @@ def note_uses(session: Session, tool_id: int, spec: ToolSpec) -> None:
     )
 
 
-def used_id(session: Session, tool_id: int, name: str) -> int | None:
-    return session.scalar(select(ToolDependencyRow.used_id).filter_by(tool_id=tool_id, name=name))
-
-
 def users_of(session: Session, tool_id: int) -> list[str]:
     """The other tools that call it."""
     users = select(ToolDependencyRow.tool_id).filter_by(used_id=tool_id)

@@ -12,7 +12,7 @@ from toolhost.db.base import is_id, row_by_id
 from toolhost.db.database import Database
 from toolhost.db.paging import PAGE_SIZE, Page, page_of
 from toolhost.db.secrets import SecretBindingRow, bindings_of
-from toolhost.db.tools import ToolRow, ToolVersionRow
+from toolhost.db.tools import ToolDependencyRow, ToolRow, ToolVersionRow
 from toolhost.db.versions import VersionListing, refuse_outdated_edit
 from toolhost.errors import ConflictError, InvalidError, NotFoundError
 from toolhost.modules.program import Compiled
@@ -27,9 +27,12 @@ if TYPE_CHECKING:
 
 MAX_CACHED_SPECS = 5000
 
-_tools, _versions = ToolRow.__table__.c, ToolVersionRow.__table__.c
+_tools, _versions, _uses = ToolRow.__table__.c, ToolVersionRow.__table__.c, ToolDependencyRow.__table__.c
 _HEADS = select(_tools.id, _tools.version, _tools.enabled)
 _HEAD_BY_NAME = _HEADS.where(_tools.tool_name == bindparam("tool_name"))
+_HEAD_USED = _HEADS.where(
+    _tools.id == _uses.used_id, _uses.tool_id == bindparam("tool_id"), _uses.name == bindparam("name")
+)
 _HEADS_BY_NAMES = select(_tools.tool_name, *_HEADS.selected_columns).where(
     _tools.tool_name.in_(bindparam("tool_names", expanding=True))
 )
@@ -110,9 +113,8 @@ class ToolStore:
 
     def used_by(self, tool_id: int | None, name: str) -> StoredTool:
         """The tool that a name under `uses` stands for, which may have been renamed since."""
-        with self._database.read() as session:
-            used_id = tool_id and dependencies.used_id(session, tool_id, name)
-        return self.get_by_id(used_id) if used_id else self.get(name)
+        head = tool_id and self._database.first_row(_HEAD_USED, {"tool_id": tool_id, "name": name})
+        return (head and self._tool_at(head)) or self.get(name)
 
     def get_many(self, tool_ids: Iterable[int]) -> Sequence[StoredTool]:
         """In the order asked for, disabled ones too. Unknown ids are left out."""

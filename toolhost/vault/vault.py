@@ -2,17 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 
 from pydantic import BaseModel
-from sqlalchemy import delete, select
+from sqlalchemy import bindparam, delete, select
 from sqlalchemy.orm import Session
 
 from toolhost.db.database import Database
 from toolhost.db.paging import PAGE_SIZE, Page, page_of
-from toolhost.db.secrets import SecretBindingRow, SecretRow, bindings_of, find_secret, secret_row
+from toolhost.db.secrets import (
+    SecretBindingRow,
+    SecretRow,
+    bindings_of,
+    find_secret,
+    secret_row,
+    unknown_secret,
+)
 from toolhost.db.tools import ToolRow, ToolVersionRow
 from toolhost.errors import ConflictError, InvalidError, NotFoundError, SecretError
 from toolhost.text import storable
@@ -23,6 +30,12 @@ from toolhost.vault.users import SecretUser, users_of
 MAX_NAME_LENGTH = 100
 MAX_VALUE_LENGTH = 10_000
 MAX_HOSTS = 100
+
+_SEALED = select(SecretRow.name, SecretRow.hosts, SecretRow.value)
+_NAMED = _SEALED.where(SecretRow.name == bindparam("name"))
+_BOUND = _SEALED.add_columns(SecretBindingRow.alias).where(
+    SecretBindingRow.secret_id == SecretRow.id, SecretBindingRow.tool_id == bindparam("tool_id")
+)
 
 
 class Secret(BaseModel):
@@ -116,13 +129,11 @@ class Vault:
 
     def value(self, name: str) -> str:
         """For a secret that is sent nowhere, such as one that checks signatures."""
-        with self._database.read() as session:
-            return self._opened(session, secret_row(session, name)).value
+        return self._open(name).value
 
     def value_for(self, name: str, url: str, user: str) -> str:
         """The value, for `user` (such as "the forum") to send to `url`, if the secret's hosts allow that."""
-        with self._database.read() as session:
-            secret = self._opened(session, secret_row(session, name))
+        secret = self._open(name)
         if secret.hosts and not is_url_listed(secret.hosts, url):
             raise SecretError(
                 f"The secret '{name}' may go only to {', '.join(secret.hosts)}, "
@@ -159,17 +170,27 @@ class Vault:
         with self._database.connect() as connection:
             return dict(connection.execute(bindings_of(tool_id)).all())
 
+    def open_bound(self, tool_id: int, aliases: Collection[str]) -> dict[str, OpenSecret]:
+        """By alias. One that is not bound is left out."""
+        rows = self._database.rows(_BOUND, {"tool_id": tool_id})
+        return {alias: self._opened(*secret) for *secret, alias in rows if alias in aliases}
+
     def open_all(self, names: Iterable[str]) -> dict[str, OpenSecret]:
         """By name. One that does not exist is left out."""
-        with self._database.read() as session:
-            rows = session.scalars(select(SecretRow).where(SecretRow.name.in_(names))).all()
-            return {row.name: self._opened(session, row) for row in rows}
+        with self._database.connect() as connection:
+            rows = connection.execute(_SEALED.where(SecretRow.name.in_(names))).all()
+        return {row.name: self._opened(*row) for row in rows}
 
-    def _opened(self, session: Session, row: SecretRow) -> OpenSecret:
-        value = self._cipher.decrypt(row.value, session).decode()
+    def _open(self, name: str) -> OpenSecret:
+        if row := self._database.first_row(_NAMED, {"name": name}):
+            return self._opened(*row)
+        raise unknown_secret(name)
+
+    def _opened(self, name: str, hosts: Sequence[str], sealed: bytes) -> OpenSecret:
+        value = self._cipher.decrypt(sealed).decode()
         for listener in self.listeners:
             listener(value)
-        return OpenSecret(row.name, tuple(row.hosts), value)
+        return OpenSecret(name, tuple(hosts), value)
 
 
 def _check_text(label: str, text: str, longest: int) -> None:
