@@ -4,29 +4,33 @@ import type { Globals, Host } from "../runtime/host";
 
 const MOST_UNDER_WAY = 32;
 
-interface Waiting { overlaps: boolean; begin(): void }
+interface Waiting { name: string; begin(): void }
 
 export default (host: Host): Globals => {
   const overlapping = new Map<string, boolean>();
   const waiting: Waiting[] = [];
   let underWay = 0;
-  let isAlone = false;
+  let latest = "";
 
-  const mayBegin = (overlaps: boolean) => underWay === 0 || (overlaps && !isAlone && underWay < MOST_UNDER_WAY);
+  function overlaps(name: string): boolean {
+    if (!overlapping.has(name)) overlapping.set(name, host.call("_overlaps", name));
+    return overlapping.get(name)!;
+  }
+
+  // The latest to begin is either alone, or one of several that all overlap.
+  const mayBegin = (name: string) => underWay === 0 || (underWay < MOST_UNDER_WAY && overlaps(latest) && overlaps(name));
 
   async function call(name: string, params: unknown): Promise<unknown> {
     // Made now, while the author's line is on the stack.
     const error = new Error();
     void error.stack;
-    if (!overlapping.has(name)) overlapping.set(name, host.call("_overlaps", name));
-    const overlaps = overlapping.get(name)!;
-    const enter = () => void (underWay++, (isAlone = !overlaps));
-    if (waiting.length === 0 && mayBegin(overlaps)) {
+    const enter = () => void (underWay++, (latest = name));
+    if (waiting.length === 0 && mayBegin(name)) {
       enter();
     } else {
       // The script may change its object while the call waits.
       params = host.need<(value: unknown) => unknown>("structuredClone")(params);
-      await new Promise<void>((resolve) => waiting.push({ overlaps, begin: () => resolve(enter()) }));
+      await new Promise<void>((resolve) => waiting.push({ name, begin: () => resolve(enter()) }));
     }
     try {
       return await host.start(`tools.${name}`, params);
@@ -34,7 +38,7 @@ export default (host: Host): Globals => {
       throw Object.assign(error, { message: failure.message, code: failure.code, tool: name });
     } finally {
       underWay--;
-      while (waiting.length && mayBegin(waiting[0].overlaps)) waiting.shift()!.begin();
+      while (waiting.length && mayBegin(waiting[0].name)) waiting.shift()!.begin();
     }
   }
 

@@ -95,7 +95,9 @@ export function bridge({ buffer, signal, parse, stringify, textOf, Bytes, Units 
 
     const answer = receive();
     const text = answer.pop() as string;
-    if (answer.length === 0 && !LONG_INTEGER.test(text) && !text.includes(BLOB_IN_JSON)) return parse(text);
+    // V8 compiles the pattern in each isolate that uses it, and many answers are too short to need it.
+    const hasLongInteger = text.length >= 16 && LONG_INTEGER.test(text);
+    if (answer.length === 0 && !hasLongInteger && !text.includes(BLOB_IN_JSON)) return parse(text);
     return parse(text, (key, value, context?) => {
       if (typeof value === "number" && value * value > 1e30) return integers().revive(key, value, context);
       const held = value?.[BLOB];

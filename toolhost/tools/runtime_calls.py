@@ -132,10 +132,14 @@ class RuntimeCalls:
             return None, 0
 
     def take(self, args: list[Any]) -> Answer:
+        """A script that has nothing else to wait for waits here, which spares it a call of `_wait`."""
         match args:
-            case [int(call_id)] if call_id in self._answers:
-                self._unanswered -= 1
-                return self._answers.pop(call_id)
+            case [int(call_id), bool(waits)]:
+                while waits and self._wait(None)[0] != call_id:
+                    pass
+                if call_id in self._answers:
+                    self._unanswered -= 1
+                    return self._answers.pop(call_id)
         raise WireError
 
     def _tick(self, reads_of_previous: int, now: int) -> None:

@@ -45,24 +45,28 @@ export default (host: Runtime) => {
     return new Promise((resolve, reject) => started.set(host.call("_start", name, args), { resolve, reject, error }));
   }
 
+  function settle(id: number, waits: boolean): true {
+    const { resolve, reject, error } = started.get(id)!;
+    started.delete(id);
+    try {
+      resolve(host.call("_take", id, waits));
+    } catch (failure: any) {
+      reject(Object.assign(error, { message: failure.message, code: failure.code }));
+    }
+    return true;
+  }
+
   /** Waits for one thing to happen. False if nothing can. */
   function runNext(): boolean {
     const timer = timers.at(-1);
     if (!timer && started.size === 0) return false;
+    if (!timer && started.size === 1) return settle(started.keys().next().value!, true);
     const wait = timer ? Math.max(0, timer.due - now()) : null;
     const isDue = wait === 0 && started.size === 0;
     const [id, passed] = isDue ? [null, 0] : host.call<[number | null, number]>("_wait", wait);
     skipped += passed;
-    if (id !== null) {
-      if (!started.has(id)) return true;
-      const { resolve, reject, error } = started.get(id)!;
-      started.delete(id);
-      try {
-        resolve(host.call("_take", id));
-      } catch (failure: any) {
-        reject(Object.assign(error, { message: failure.message, code: failure.code }));
-      }
-    } else if (timer) {
+    if (id !== null) return !started.has(id) || settle(id, false);
+    if (timer) {
       skipped += Math.max(0, timer.due - now());
       timers.pop();
       // Before the callback, which may clear it.
