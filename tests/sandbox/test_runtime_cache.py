@@ -7,10 +7,10 @@ from toolhost import Toolhost
 from toolhost.tools.host_calls import HostCalls
 
 
-def test_only_a_large_global_comes_from_the_host(host, monkeypatch):
+def test_only_the_dom_comes_from_the_host(host, monkeypatch):
     asked, answer = [], HostCalls.answer
     monkeypatch.setattr(HostCalls, "answer", lambda *call: asked.append(call[1:]) or answer(*call))
-    assert output_of(host, "return [typeof fetch, btoa('a'), typeof setTimeout]") == [
+    assert output_of(host, "return [typeof fetch, btoa('a'), typeof Buffer]") == [
         "function",
         "YQ==",
         "function",

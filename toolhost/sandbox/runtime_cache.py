@@ -12,8 +12,8 @@ from toolhost.sandbox import v8_api
 from toolhost.sandbox.code_cache import CodeCache
 from toolhost.sandbox.v8 import Engine, Value
 
-_MAX_MODULE_BYTES = 16_000
-"""A run calls little of a larger one, so reading all its bytecode would cost more than it saves."""
+_MAX_MODULE_BYTES = 100_000
+"""This leaves out the DOM, which would hold up the start of every fork server."""
 _MODULE_START = b"({"
 """As sandbox_js/build.mjs writes them. The folder has other files too."""
 
