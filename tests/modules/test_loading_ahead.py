@@ -8,9 +8,10 @@ import pytest
 
 from tests.support.libraries import add
 from tests.support.processes import has_ended
-from tests.support.scripts import store
+from tests.support.scripts import output_of, store
 from tests.support.waiting import wait_until
 from toolhost import Context, Toolhost
+from toolhost.errors import ScriptSyntaxError
 from toolhost.sandbox import pool
 from toolhost.tools.host_calls import HostCalls
 
@@ -196,3 +197,15 @@ def test_reading_the_clock_asks_the_host_in_the_first_run_alone(host, monkeypatc
     assert "_readings" in asked
     asked.clear()
     assert (host.run("probe").output, asked) == (True, [])
+
+
+def test_the_types_of_a_models_code_are_removed_in_a_worker_that_runs_no_script(host):
+    without_types = host.runner.modules().compiler.without_types
+    assert without_types("let a: number = 1").split() == ["let", "a", "=", "1"]
+    worker = worker_of(host)
+    with pytest.raises(ScriptSyntaxError):
+        without_types("let b: = 2")
+    assert without_types("let c: string = 'c'").split() == ["let", "c", "=", "'c'"]
+    assert worker_of(host) == worker
+    assert output_of(host, "return 1") == 1
+    assert worker_of(host) != worker

@@ -95,7 +95,7 @@ class Compiler:
 
     def without_types(self, source: str) -> str:
         """For a model's code, which no V8 with compilers may even parse. To the compiler it is only text."""
-        outcome = self._call("typescript", source=source)
+        outcome = self._call("typescript", loads_ahead=True, source=source)
         answer = _failed(outcome.failure.message) if outcome.failure else outcome.value
         if error := answer.get("error"):
             raise ScriptSyntaxError(error["message"], error.get("line"))
@@ -167,10 +167,13 @@ class Compiler:
         answers: list[_Answer] = outcome.value
         return answers
 
-    def _call(self, bundle: str, **params: object) -> Outcome:
-        """Runs a file of sandbox_js/modules/ as a tool."""
+    def _call(self, bundle: str, *, loads_ahead: bool = False, **params: object) -> Outcome:
+        """Runs a file of sandbox_js/modules/ as a tool.
+
+        With `loads_ahead` it keeps a worker to itself, which is worth it only where runs wait for it.
+        """
         script = f"var invoke={javascript_of(bundle)}"
-        return self._run(script, _COMPILER_HEAP_MB, params_json=json.dumps(params))
+        return self._run(script, _COMPILER_HEAP_MB, params_json=json.dumps(params), loads_ahead=loads_ahead)
 
     def _run(self, script: str, heap_mb: int, **details: Any) -> Outcome:
         invocation = Invocation(

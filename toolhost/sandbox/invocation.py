@@ -37,7 +37,7 @@ class Invocation(NamedTuple):
     loads_ahead: bool = False
     """Its worker evaluates the same scripts again as soon as it is free, for the next such invocation.
 
-    It gets as far as their first host call, where it waits, so `preload` must make the clock one.
+    It gets as far as their first host call, where it waits. For a tool, `preload` must make the clock one.
     """
 
     @property
