@@ -84,6 +84,42 @@ VALUES = {
     ),
     "an enum with the name of a global": ("enum Event { A }; const seen = Event", {"0": "A", "A": 0}),
     "an enum after a line without a semicolon": ("let seen: any = String\nenum E {}\n[seen] = [E]", {}),
+    "const enums before their declaration": (
+        """const seen = [E.B, F.C, f()]
+        function f() { 'a'
+          return G.A; const enum G { A = 7 } }
+        export const enum E { A = 3 } export const enum E { B = A + 1 } const enum F { C = E.B * 2 }""",
+        [4, 8, 7],
+    ),
+    "const enums that read a constant": (
+        "const a = 2; const enum E { A = a } const enum E { B = A + 1 } const enum F { C = E.B }"
+        "const seen = [E.B, F.C]",
+        [3, 3],
+    ),
+    "a const enum in a constructor": (
+        "class A { b; constructor(public a = 1) {const enum E { B = 2 } this.b = E.B } } const seen = new A",
+        {"a": 1, "b": 2},
+    ),
+    "declared const enums": (
+        "declare const enum E { A = 3, B } export declare const enum F { C } const seen = [E.B, F.C]",
+        [4, 0],
+    ),
+    "enums merged across cases": (
+        "let seen; switch (1) { case 1: enum E { A = 1 } case 2: enum E { B = A + 1 } seen = E.B }",
+        2,
+    ),
+    "astral letters around a type": (
+        "class 𝒜<T>extends Map {}; const 𝒷 = 'size', seen = 𝒷!in new 𝒜()",
+        True,
+    ),
+    "an abstract method with a body": (
+        "abstract class A { abstract a() { return 1 } } class B extends A {} const seen = new B().a()",
+        1,
+    ),
+    "an import in the options of another": (
+        "import { sep } from 'node:path'; const seen: any = (await import('node:path', sep && {})).sep",
+        "/",
+    ),
     "this at the top level": ("const seen: string = typeof this", "undefined"),
     "an import that only types use": (
         "import { A } from 'absent'; import B = require('absent'); import C = B.D\n"
@@ -125,6 +161,22 @@ def test_a_type_error_stops_nothing(host):
     script = """class A { override a() { return 1 } abstract b(): void }
         const f = (a?: 1, b: 2) => new A().a(); export default f"""
     assert run_script(host, script).output == 1
+
+
+@pytest.mark.parametrize(
+    ("script", "cause", "line"),
+    [
+        ("enum E {\n A = 'a',\n B }", '"B" needs a value', 3),
+        ("\nconst a: number = 1 +* 2", "Unexpected token", 2),
+        ("const a: any = 1" + " + 1" * 20_000, "nested too deeply", None),
+        ("export default 'a'" + ".trim()" * 10_000, "nested too deeply", None),
+    ],
+    ids=["enum", "after a type", "sum", "calls"],
+)
+def test_a_refusal_names_its_cause(host, script, cause, line):
+    with pytest.raises(ScriptSyntaxError, match=cause) as refusal:
+        host.modules.compiler.compile(script)
+    assert refusal.value.line == line
 
 
 def test_a_missing_semicolon_is_not_guessed(host):

@@ -138,8 +138,10 @@ class Compiler:
                 return _Reading(Compiled(source))
             # The parser that got further knows the script's language.
             line = min(error.get("line", 0), source.rstrip().count("\n") + 1)
-            if classic_error and line <= (classic_error.line or 0) and not error.get("is_certain"):
-                raise classic_error
+            if classic_error and not error.get("is_certain"):
+                place = (line, error.get("column") or 0)
+                if place <= (classic_error.line or 0, classic_error.column or 0):
+                    raise classic_error
             raise ScriptSyntaxError(error["message"], line or None, error.get("column"))
         compiled = Compiled.from_stored(source, answer["compiled"])
         if compiled.code is None:
@@ -185,7 +187,7 @@ class Compiler:
 
 
 def _failed(reason: str) -> _Answer:
-    return {"error": {"message": f"The script cannot be compiled. {reason}"}}
+    return {"error": {"message": f"The script cannot be compiled. {reason}", "is_certain": True}}
 
 
 def _batches(scripts: list[tuple[str, bool]]) -> Iterator[list[tuple[str, bool]]]:

@@ -26,7 +26,9 @@ const HELPERS = {
   import: "async(name)=>{await 0;const m=require(name);return m?.__esModule?m:{...m,default:m}}",
 };
 
-const SCOPES = { ecmaVersion: 2026, sourceType: "module", ignoreEval: true } as const;
+// By itself, eslint-scope overlooks the second argument of `import()`.
+const childVisitorKeys = { ImportExpression: ["source", "options"] };
+const SCOPES = { ecmaVersion: 2026, sourceType: "module", ignoreEval: true, childVisitorKeys } as const;
 
 interface Options { isStrict: boolean; hasTypes: boolean }
 
@@ -59,6 +61,7 @@ class Linker {
   code(): string {
     const { tree, edits } = this;
     const hasImports = tree.body.some((node) => node.type === "ImportDeclaration");
+    // The first scope is the global one.
     const variables = hasImports ? analyze(tree as never, SCOPES).scopes[1].set : undefined;
     for (const node of tree.body) {
       if (node.type === "ImportDeclaration") this.takeImport(node, (name) => variables!.get(name)!.references);

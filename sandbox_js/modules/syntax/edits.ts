@@ -51,8 +51,8 @@ export class Edits {
       position = end;
     }
     pieces.push(this.source.slice(position));
-    // Two words must not become one, as in `a!in b`.
-    const isWord = (character?: string) => /[\p{ID_Continue}$]/u.test(character ?? "");
+    // Two words must not become one, as in `a!in b`. A surrogate may be half of a letter.
+    const isWord = (character?: string) => /[\p{ID_Continue}\p{Surrogate}$]/u.test(character ?? "");
     return pieces.filter(Boolean).map((piece, at, all) => (isWord(piece[0]) && isWord(all[at - 1]?.at(-1)) ? ` ${piece}` : piece)).join("");
   }
 }

@@ -20,10 +20,16 @@ export const lineOf = (node: Node) => node.loc!.start.line;
 /** Of a statement, a class member, or a name in an import or export. */
 export function isOnlyType(node: Node): boolean {
   const { declare, abstract, importKind, exportKind, declaration } = node as Record<string, any>;
+  // Even with `declare`, it exists nowhere else: tsc writes its values in where they are read.
+  if (isConstEnum(declaration ?? node)) return false;
   if (declare || importKind === "type" || exportKind === "type" || TYPE_DECLARATIONS.has(node.type)) return true;
   if (node.type === "TSModuleDeclaration") return !firstValueIn(node);
-  return declaration ? isOnlyType(declaration) : !!abstract && node.type !== "ClassDeclaration";
+  if (declaration) return isOnlyType(declaration);
+  // An abstract class is a value, and so is a method that has a body in spite of the word.
+  return !!abstract && !("body" in node);
 }
+
+const isConstEnum = (node: Node) => node.type === "TSEnumDeclaration" && node.const;
 
 export function firstValueIn({ body }: Node<"TSModuleDeclaration">): Node | undefined {
   if (body?.type !== "TSModuleBlock") return body ? firstValueIn(body) : undefined;

@@ -3,10 +3,11 @@
 import type { File } from "@babel/types";
 import { Edits, type Span } from "../syntax/edits";
 import { refusal } from "../syntax/failures";
+import { type Script, writeAccessor, writeParameterProperties } from "./classes";
+import { Enums } from "./enums";
 import { firstValueIn, isOnlyType, lineOf, type Node, TYPE_KEYS, typeNamesIn } from "./nodes";
-import { memberName, type Script, writeAccessor, writeEnum, writeParameterProperties } from "./values";
 
-const MODIFIER = /\b(?:public|private|protected|readonly|override)\b[ \t]*/g;
+const MODIFIER = /\b(?:public|private|protected|readonly|override|abstract)\b[ \t]*/g;
 const NOT_CODE = new Set([...TYPE_KEYS, "implements", "loc", "extra", "directives"]);
 const STATEMENT_LISTS = new Set(["body", "consequent"]);
 const IMPORT_OR_EXPORT = /^(Import|Export\w+|TSImportEquals)Declaration$|^TSExportAssignment$/;
@@ -25,14 +26,15 @@ class Eraser implements Script {
   /** Every name that has stood where a value can, so far. */
   private readonly read: string[] = [];
   private readonly aliases: Node<"TSImportEqualsDeclaration">[] = [];
-  /** For each block, the members of its enums. */
-  private readonly enums = new Map<Node, Map<string, string[]>>();
+  private readonly enums: Enums;
+  /** The ancestors of the node that is being visited. */
   private readonly path: Node[] = [];
   private readonly erased = new Set<Node>();
 
   constructor(source: string, file: File) {
     this.code = withoutComments(source, file.comments as Span[]);
     this.edits = new Edits(source);
+    this.enums = new Enums(this.edits);
     this.program = file.program as Node<"Program">;
     this.typeNames = typeNamesIn(this.program);
   }
@@ -45,6 +47,7 @@ class Eraser implements Script {
     return `${isBare ? "export {};" : ""}${this.edits}`;
   }
 
+  /** A statement that is not in a list, such as the body of an `if`, cannot be left out. */
   private visit(node: Node, isListed = false): void {
     if (isOnlyType(node)) return this.erase(node, isListed ? "" : ";");
     if (node.type === "TSImportEqualsDeclaration" && this.path.length === 1) return void this.aliases.push(node);
@@ -62,6 +65,7 @@ class Eraser implements Script {
       const child = parts[key];
       if (!child || typeof child !== "object" || NOT_CODE.has(key)) continue;
       if (!Array.isArray(child)) {
+        // Such a name is no variable.
         const isLabel = key === "id" ? node.type.startsWith("TSEnum") : (key === "key" || key === "property") && !parts.computed;
         if (child.type && !isLabel) this.visit(child);
         continue;
@@ -81,7 +85,7 @@ class Eraser implements Script {
     this.edits.replace(node.start, node.end, text);
   }
 
-  /** Its children are done. */
+  /** Its children are done. The names in them are those of `read` from `readBefore` on. */
   private change(node: Node, readBefore: number): void {
     const { code, edits } = this;
     const parent = this.path.at(-1)!;
@@ -102,7 +106,7 @@ class Eraser implements Script {
       case "TSParameterProperty":
         return edits.replace(node.start, node.parameter.start);
       case "TSEnumDeclaration":
-        return this.changeEnum(node, this.read.slice(readBefore));
+        return this.enums.write(node, this.path, new Set(this.read.slice(readBefore)));
       case "TSExportAssignment":
         return edits.replace(node.start, code.indexOf("=", node.start), "module.exports ");
       case "Decorator":
@@ -155,16 +159,6 @@ class Eraser implements Script {
     for (const { index, 0: word } of this.code.slice(node.start, node.key.start).matchAll(MODIFIER)) {
       this.edits.replace(node.start + index, node.start + index + word.length);
     }
-  }
-
-  private changeEnum(node: Node<"TSEnumDeclaration">, read: string[]): void {
-    const parent = this.path.at(-1)!;
-    const block = parent.type === "ExportNamedDeclaration" ? this.path.at(-2)! : parent;
-    const enums = this.enums.get(block) ?? new Map<string, string[]>();
-    const earlier = enums.get(node.id.name);
-    if (earlier && parent !== block) this.edits.replace(parent.start, node.start);
-    writeEnum(this, node, { keyword: block === this.program ? "var" : "let", earlier, read });
-    this.enums.set(block, enums.set(node.id.name, [...(earlier ?? []), ...node.members.map(memberName)]));
   }
 
   /** Takes types out of an import or export. True if there is no more to do for it. */

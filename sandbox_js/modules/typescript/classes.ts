@@ -1,4 +1,4 @@
-// Writes out the parts of TypeScript that are more than types, as tsc does for the newest JavaScript.
+// Writes out the parts of a class that are more than types, as tsc does for the newest JavaScript.
 
 import type { Edits } from "../syntax/edits";
 import { refusal } from "../syntax/failures";
@@ -6,37 +6,6 @@ import { lineOf, type Node } from "./nodes";
 
 /** `code` is the script with its comments blanked out. */
 export interface Script { code: string; edits: Edits }
-
-/** A number also leads back to its name. */
-const ADD_MEMBER = '(e, k, v) => (e[k] = v, typeof v == "string" || (e[v] = k), v)';
-
-interface Surroundings {
-  keyword: "var" | "let";
-  /** The members of the enums that it merges with. */
-  earlier?: string[];
-  /** The names in its members' values. */
-  read: string[];
-}
-
-export function writeEnum({ edits }: Script, node: Node<"TSEnumDeclaration">, { keyword, earlier, read }: Surroundings): void {
-  const [self, add] = [edits.freeName("enum"), edits.freeName("add")];
-  const isRead = new Set(read);
-  const known = (earlier ?? []).filter((name) => isRead.has(name)).map((name) => `var ${name} = ${self}.${name};`);
-  const opening = `${earlier ? "" : `${keyword} ${node.id.name} = {};`} void ((${self}, ${add}) => {${known.join("")}`;
-  let [position, text, next] = [node.start, opening, "0"];
-  for (const member of node.members) {
-    const name = memberName(member);
-    edits.replace(position, member.start, text);
-    // Only a name that is read can be a variable: `default` cannot.
-    const start = `${isRead.has(name) ? `var ${name} = ` : ""}${add}(${self}, ${JSON.stringify(name)}, `;
-    edits.replace(member.start, member.initializer?.start ?? member.end, member.initializer ? start : start + next);
-    [position, text, next] = [member.end, ");", `${self}[${JSON.stringify(name)}] + 1`];
-  }
-  edits.replace(position, node.end - 1, text);
-  edits.replace(node.end - 1, node.end, `})(${node.id.name}, ${ADD_MEMBER});`);
-}
-
-export const memberName = ({ id }: Node<"TSEnumMember">) => (id.type === "Identifier" ? id.name : id.value);
 
 /** `constructor(private a)` declares a field, and sets it as soon as there is a `this`. */
 export function writeParameterProperties({ edits }: Script, { body, superClass }: Node<"ClassDeclaration" | "ClassExpression">): void {
