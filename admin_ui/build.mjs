@@ -3,6 +3,7 @@ import { createHash } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
 import { build } from "esbuild";
+import { writeLicences } from "../sandbox_js/licences.mjs";
 
 const root = import.meta.dirname;
 const outdir = path.join(root, "../toolhost/bundled/static");
@@ -13,6 +14,7 @@ const common = {
   format: "esm",
   target: "es2023",
   write: false,
+  metafile: true,
   logLevel: "error",
   loader: { ".ttf": "file", ".svg": "copy" },
 };
@@ -22,15 +24,16 @@ function filesIn(folder, extension) {
   return names.sort().map((name) => `./${folder}/${name}`);
 }
 
-// A running server never reads half a file: each one is renamed into place.
+// A running server never reads half a file: each one is renamed into place. Gives the files that were bundled.
 async function emit(options) {
-  const { outputFiles } = await build({ ...common, outdir, ...options });
+  const { outputFiles, metafile } = await build({ ...common, outdir, ...options });
   for (const file of outputFiles) {
     if (fs.existsSync(file.path) && fs.readFileSync(file.path).equals(file.contents)) continue;
     fs.mkdirSync(path.dirname(file.path), { recursive: true });
     fs.writeFileSync(`${file.path}.${process.pid}`, file.contents);
     fs.renameSync(`${file.path}.${process.pid}`, file.path);
   }
+  return Object.keys(metafile.inputs).map((input) => path.resolve(root, input));
 }
 
 const withoutUnusedParts = {
@@ -58,15 +61,16 @@ async function monaco() {
       "editor.worker": "monaco-editor/editor/editor.worker.js",
       "ts.worker": "./monaco/language-worker.ts",
     };
-    await emit({ ...options, entryPoints });
-    await emit({ ...options, entryPoints: ["./monaco/monaco.ts"] });
+    const workers = await emit({ ...options, entryPoints });
+    const editor = await emit({ ...options, entryPoints: ["./monaco/monaco.ts"] });
+    writeLicences(options.outdir, [...workers, ...editor]);
   }
   return folder;
 }
 
 const folder = await monaco();
 const styles = [...filesIn("styles/base", ".css"), ...filesIn("styles", ".css")];
-await Promise.all([
+const inputs = await Promise.all([
   emit({ entryPoints: filesIn("entries", ".ts"), define: { MONACO_FOLDER: JSON.stringify(folder) } }),
   emit({ entryPoints: ["./favicon.svg"] }),
   emit({
@@ -76,6 +80,7 @@ await Promise.all([
     target: "esnext",
   }),
 ]);
+writeLicences(outdir, inputs.flat());
 for (const name of fs.readdirSync(outdir)) {
   if (name.startsWith("monaco-") && name !== folder) fs.rmSync(path.join(outdir, name), { recursive: true });
 }

@@ -1,8 +1,9 @@
 // Bundles what runs inside V8 into toolhost/bundled/sandbox.
 import { build } from "esbuild";
 import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
-import { basename, join } from "node:path";
+import { basename, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
+import { writeLicences } from "./licences.mjs";
 
 const here = fileURLToPath(new URL(".", import.meta.url));
 const outdir = join(here, "../toolhost/bundled/sandbox");
@@ -13,12 +14,14 @@ const filesIn = (folder) =>
     .filter((entry) => entry.isFile())
     .map((entry) => join(here, folder, entry.name))
     .sort();
+const inputs = [];
 
 // One expression whose value is the module's default export. esbuild's own wrappers would do that too,
 // with helpers that every run would pay for.
 async function expressionOf(file, options) {
   const minify = { minifyWhitespace: true, minifySyntax: true, legalComments: "inline" };
-  const built = await build({ entryPoints: [file], bundle: true, format: "esm", write: false, ...minify, ...options });
+  const built = await build({ entryPoints: [file], bundle: true, format: "esm", write: false, metafile: true, ...minify, ...options });
+  inputs.push(...Object.keys(built.metafile.inputs).map((input) => resolve(input)));
   const { text } = built.outputFiles[0];
   const body = text.replace(/export\{([^}]*,)?([\w$]+) as default[^}]*\};\s*$/, "return $2");
   if (body === text) throw new Error(`${file} has no default export`);
@@ -39,6 +42,7 @@ for (const file of filesIn("modules")) {
 }
 
 writeFileSync(join(outdir, "prelude.js"), await expressionOf(join(here, "runtime/prelude.ts"), { minify: true }));
+writeLicences(outdir, inputs);
 
 const typings = filesIn("typings").map((file) => readFileSync(file, "utf8"));
 const node = readFileSync(join(here, "typings/node/modules.d.ts"), "utf8");

@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -96,7 +97,9 @@ def test_a_wheel_works_outside_the_checkout_and_without_node(site, python, tmp_p
     bundled = site / "toolhost" / "bundled"
     for name in ("templates/layout.html", "sandbox/toolhost.d.ts", "packages/starter/zod/LICENSES.txt"):
         assert (bundled / name).is_file()
-    assert any((bundled / "static").iterdir())
+    licences = "".join(file.read_text("utf-8") for file in bundled.rglob("LICENSES.txt"))
+    for package in ("@babel/parser", "acorn", "eslint-scope", "htmx.org", "monaco-editor"):
+        assert re.search(rf"^{package} \d", licences, re.MULTILINE), package
 
     (tmp_path / "probe.js").write_text(SCRIPT)
     assert json.loads(python("-m", "toolhost", "run", "probe.js")) == ["one two", "/b"]

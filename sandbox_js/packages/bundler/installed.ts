@@ -98,7 +98,7 @@ export function noticesOf(files: string[]): string {
     const own = filesIn(home);
     if (!own.includes("package.json")) return "";
     const { name, version, license } = manifestOf(home);
-    const texts = own.filter((file) => /^(licen[cs]e|copying|notice)[^/]*$/i.test(file)).map((file) => textOf(join(home, file)));
+    const texts = own.filter((file) => /^(licen[cs]e|copying|(thirdparty)?notice)[^/]*$/i.test(file)).map((file) => textOf(join(home, file)));
     return [`${name} ${version}${typeof license === "string" ? ` (${license})` : ""}`, ...texts].join("\n\n").trim();
   });
   return notices.filter(Boolean).join(`\n\n${"-".repeat(80)}\n\n`) + "\n";
