@@ -10,6 +10,7 @@ from toolhost.accounts.caller import PYTHON
 from toolhost.admin import tools as admin_tools
 from toolhost.errors import ConflictError, NotFoundError
 from toolhost.stopping import StopSignal
+from toolhost.tools.host_calls import HostCalls
 from toolhost.tools.run import RunOptions
 
 ANYTHING = [{"name": "value", "type": "json"}]
@@ -77,6 +78,17 @@ def test_other_calls_run_in_order_with_the_arguments_that_they_were_given(host):
         "const p = {}; return (await Promise.all([1, 2, 3].map((n) => (p.value = n, tools.add(p))))).at(-1)"
     )
     assert host.run(caller_of(host, body, "add")).output == [1, 2, 3]
+
+
+def test_a_call_that_is_not_parallel_safe_overlaps_with_none_before_or_after_it(host, monkeypatch):
+    asked, answer = [], HostCalls.answer
+    monkeypatch.setattr(HostCalls, "answer", lambda *call: asked.append(call[1]) or answer(*call))
+    store_body(host, "safe", "return 1", parallel_safe=True)
+    store_body(host, "alone", "return 2")
+    body = "return Promise.all([tools.safe(), tools.safe(), tools.alone(), tools.safe(), tools.safe()])"
+    assert host.run(caller_of(host, body, "safe", "alone")).output == [1, 1, 2, 1, 1]
+    together = ["_start", "_start", "_take", "_take"]
+    assert [name for name in asked if name in together] == [*together, "_start", "_take", *together]
 
 
 def test_depth_count_and_workers_are_shared(home):

@@ -45,6 +45,8 @@ class RuntimeCalls:
         self._notes = 0
         self._started_ids = count()
         self._unanswered = 0
+        self._pending: set[int] = set()
+        """The started calls that `_wait` has yet to give."""
         self._finished: SimpleQueue[int | None] = SimpleQueue()
         self._answers: dict[int, Answer] = {}
 
@@ -115,10 +117,16 @@ class RuntimeCalls:
             thread.start()
             if name.startswith("tools."):
                 self._nested_threads = [*filter(Thread.is_alive, self._nested_threads), thread]
+        self._pending.add(call_id)
         return call_id
 
     def _wait(self, ms: float | None) -> tuple[int | None, float]:
         """The next started call to finish, or None once `ms` have passed; and the ms that a replay skips."""
+        call_id, skipped = self._next_to_finish(ms)
+        self._pending.discard(call_id)
+        return call_id, skipped
+
+    def _next_to_finish(self, ms: float | None) -> tuple[int | None, float]:
         seconds = (
             self._scope.seconds_left() if ms is None else min(max(ms, 0) / 1000, self._scope.seconds_left())
         )
@@ -132,11 +140,14 @@ class RuntimeCalls:
             return None, 0
 
     def take(self, args: list[Any]) -> Answer:
-        """A script that has nothing else to wait for waits here, which spares it a call of `_wait`."""
+        """A script that has nothing else to wait for waits here, which spares it a call of `_wait`.
+
+        Any other call that finishes meanwhile is one that the script has given up.
+        """
         match args:
             case [int(call_id), bool(waits)]:
-                while waits and self._wait(None)[0] != call_id:
-                    pass
+                while waits and call_id in self._pending:
+                    self._wait(None)
                 if call_id in self._answers:
                     self._unanswered -= 1
                     return self._answers.pop(call_id)

@@ -41,6 +41,15 @@ def test_a_race_has_the_recorded_winner(host, record, body):
     assert (replayed.run.output, replayed.missing, replayed.by_order) == (run.output, [], [])
 
 
+def test_waiting_for_a_call_that_was_never_started_ends_a_replay_at_once(host, record):
+    # This gives the event loop a wrong id for each call.
+    body = """const { set } = Map.prototype;
+        Map.prototype.set = function (key, value) { return set.call(this, key === 0 ? 7 : key, value) };
+        return get('/quick')"""
+    replayed = replay_body(host, record("return get('/quick')"), HELPERS + body).run
+    assert replayed.error.kind == "internal"
+
+
 def test_a_draft_with_a_shorter_timeout_times_out(host, record):
     run = record("return Promise.race([get('/slow'), after(60000)])")
     assert (
