@@ -2,7 +2,7 @@ import pytest
 
 from tests.support.scripts import store
 from toolhost.errors import ConflictError, InvalidError, NotFoundError
-from toolhost.vault.vault import ToolAlias
+from toolhost.vault.vault import OpenSecret, ToolAlias
 
 
 @pytest.fixture
@@ -77,3 +77,19 @@ def test_the_list_is_paged_by_name(vault):
     rest = vault.list(after=first.next, limit=2)
     assert [secret.name for secret in first.items + rest.items] == ["a", "b", "c"]
     assert rest.next is None
+
+
+def test_bound_secrets_open_in_the_order_asked_for_also_before_a_commit(host, vault, tool):
+    database = host.services.database
+    vault.set("first", "one-long-value", hosts=["example.com"])
+    vault.bind(tool.id, "key", "first")
+    with database.transaction():
+        vault.set("second", "two-long-value")
+        vault.bind(tool.id, "other", "second")
+        uncommitted = vault.open_bound(tool.id, ["other", "unbound", "key"])
+    for opened in (uncommitted, vault.open_bound(tool.id, ["other", "unbound", "key"])):
+        assert list(opened.items()) == [
+            ("other", OpenSecret("second", (), "two-long-value")),
+            ("key", OpenSecret("first", ("example.com",), "one-long-value")),
+        ]
+    assert list(vault.open_bound(tool.id, ["key"])) == ["key"]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 
@@ -170,10 +170,10 @@ class Vault:
         with self._database.connect() as connection:
             return dict(connection.execute(bindings_of(tool_id)).all())
 
-    def open_bound(self, tool_id: int, aliases: Collection[str]) -> dict[str, OpenSecret]:
-        """By alias. One that is not bound is left out."""
-        rows = self._database.rows(_BOUND, {"tool_id": tool_id})
-        return {alias: self._opened(*secret) for *secret, alias in rows if alias in aliases}
+    def open_bound(self, tool_id: int, aliases: Iterable[str]) -> dict[str, OpenSecret]:
+        """By alias, in the order given. One that is not bound is left out."""
+        bound = {alias: secret for *secret, alias in self._database.rows(_BOUND, {"tool_id": tool_id})}
+        return {alias: self._opened(*bound[alias]) for alias in aliases if alias in bound}
 
     def open_all(self, names: Iterable[str]) -> dict[str, OpenSecret]:
         """By name. One that does not exist is left out."""
