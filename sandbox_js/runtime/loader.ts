@@ -39,8 +39,9 @@ export default function loader(originals: Originals, moduleOf: Record<string, st
         return members;
       },
     };
-    // With no source, this gives null.
-    const withBuiltIns = (typeof $bindings === "object" && $bindings[module]) || compiled(module) || originals.evaluate(describe()[0]);
+    const withBuiltIns =
+      (typeof $bindings === "object" && $bindings[module]) || compiled(module) || originals.evaluate(describe()[0]);
+    // A binding that is only host functions has null for its source, and `eval(null)` is null.
     return (loaded[module] = withBuiltIns ? withBuiltIns(builtIns)(host) : { [module]: host.namespace(module) });
   }
 

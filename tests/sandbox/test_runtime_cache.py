@@ -1,15 +1,23 @@
 """Workers have toolhost's own JavaScript compiled, and a script cannot tell."""
 
+from contextlib import closing
+
 import pytest
 
 from tests.support.scripts import output_of, run_script
 from toolhost import Toolhost
+from toolhost.sandbox.forkservers import ForkServers
 from toolhost.tools.host_calls import HostCalls
 
 
-def test_only_the_dom_comes_from_the_host(host, monkeypatch):
-    asked, answer = [], HostCalls.answer
-    monkeypatch.setattr(HostCalls, "answer", lambda *call: asked.append(call[1:]) or answer(*call))
+@pytest.fixture
+def asked(monkeypatch):
+    calls, answer = [], HostCalls.answer
+    monkeypatch.setattr(HostCalls, "answer", lambda *call: calls.append(call[1:]) or answer(*call))
+    return calls
+
+
+def test_only_the_dom_comes_from_the_host(host, asked):
     assert output_of(host, "return [typeof fetch, btoa('a'), typeof Buffer]") == [
         "function",
         "YQ==",
@@ -18,6 +26,12 @@ def test_only_the_dom_comes_from_the_host(host, monkeypatch):
     assert asked == []
     assert output_of(host, "return typeof DOMParser") == "function"
     assert asked == [("_load", ["dom"])]
+
+
+def test_without_precompiling_every_global_comes_from_the_host(home, asked):
+    with closing(ForkServers(precompile=False)) as servers, Toolhost(fork_servers=servers) as host:
+        assert output_of(host, "return btoa('a')") == "YQ=="
+    assert asked == [("_load", ["base64"])]
 
 
 @pytest.mark.parametrize("start", ["", "await null;"], ids=["at once", "in a microtask"])

@@ -118,7 +118,7 @@ def run_command(
         show(run := run_on_server(server, target, arguments, context))
         ctx.exit(1 if run.error else 0)
 
-    fork_servers = ctx.with_resource(closing(ForkServers()))
+    fork_servers = ctx.with_resource(closing(ForkServers(precompile=False)))
     # V8 loads while the rest is imported.
     fork_servers.start(Limits().heap_mb)
     from toolhost.host import Toolhost

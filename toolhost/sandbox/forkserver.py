@@ -16,9 +16,9 @@ from toolhost.sandbox import wire
 
 _START = """\
 import sys
-library_folder, modules_folder, heap_mb, jitless, *sys.path[len(sys.path):] = sys.argv[1:]
+library_folder, modules_folder, heap_mb, jitless, precompile, *sys.path[len(sys.path):] = sys.argv[1:]
 from toolhost.sandbox.forkserver_process import main
-main(library_folder, modules_folder, int(heap_mb), jitless == "True")
+main(library_folder, modules_folder, int(heap_mb), jitless == "True", precompile == "True")
 """
 # With an arena for each isolate's thread, freed memory would pile up.
 _ENVIRONMENT = {"TZ": "UTC", "MALLOC_ARENA_MAX": "1"}
@@ -57,7 +57,7 @@ class WorkerProcess:
 class ForkServer:
     """V8's flags are fixed per process, so each heap size has its own, with and without compilers."""
 
-    def __init__(self, heap_mb: int, jitless: bool) -> None:
+    def __init__(self, heap_mb: int, jitless: bool, *, precompile: bool) -> None:
         """Returns at once; the process starts up while the host goes on."""
         self.heap_mb = heap_mb
         self.worker_count = 0
@@ -66,7 +66,7 @@ class ForkServer:
         ours, theirs = _socket_pair()
         folders = _library_folder(), str(Path(__file__).parents[1] / "bundled" / "sandbox")
         import_path = [str(Path(__file__).parents[2]), *filter(os.path.isabs, sys.path)]
-        flags = str(heap_mb), str(jitless)
+        flags = str(heap_mb), str(jitless), str(precompile)
         with theirs:
             self._process = subprocess.Popen(
                 [sys.executable, "-I", "-S", "-c", _START, *folders, *flags, *import_path],

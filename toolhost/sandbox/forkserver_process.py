@@ -17,7 +17,7 @@ from toolhost.sandbox.worker import Worker, die
 _RSS_UNIT = 1024 if sys.platform == "linux" else 1
 
 
-def main(library_folder: str, modules_folder: str, heap_mb: int, jitless: bool) -> None:
+def main(library_folder: str, modules_folder: str, heap_mb: int, jitless: bool, precompile: bool) -> None:
     # A host may have ignored or blocked it, and that would be inherited.
     signal.signal(signal.SIGPROF, signal.SIG_DFL)
     signal.pthread_sigmask(signal.SIG_SETMASK, [])
@@ -25,8 +25,13 @@ def main(library_folder: str, modules_folder: str, heap_mb: int, jitless: bool) 
     library = load_library(library_folder, heap_mb, jitless)
     keep_shared_state(library)
     isolation = Isolation(heap_mb)
-    runtime = RuntimeCache(library, modules_folder)
-    runtime.add_prelude(*control.receive_bytes())
+    runtime = RuntimeCache(library)
+    if precompile:
+        runtime.compile_modules(modules_folder)
+    # The host sends it with its first request, which may come much later.
+    (runtime.prelude,) = control.receive_bytes()
+    if precompile:
+        runtime.compile_prelude()
     control.send([b"ready"])
 
     def work(connection: socket.socket) -> None:

@@ -14,7 +14,9 @@ _Flags = tuple[int, bool]
 class ForkServers:
     """Pools may share these: a fork server never sees a script, a setting or a key."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, precompile: bool = True) -> None:
+        """To `precompile` the globals slows a server's start by more than one run gains."""
+        self._precompile = precompile
         self._pid = os.getpid()
         self._lock = Lock()
         self._servers: dict[_Flags, ForkServer] = {}
@@ -64,5 +66,5 @@ class ForkServers:
         if known is None or not known.is_alive:
             if known:
                 known.close()
-            self._servers[flags] = ForkServer(*flags)
+            self._servers[flags] = ForkServer(*flags, precompile=self._precompile)
         return self._servers[flags]

@@ -1,6 +1,7 @@
 """The bytecode of toolhost's own JavaScript, so that no isolate has to compile it.
 
 The fork server makes it, in isolates that run nothing. Each worker inherits a copy, and adds nothing to it.
+A module that is not here comes from the host as text.
 """
 
 import os
@@ -19,17 +20,19 @@ _MODULE_START = b"({"
 
 
 class RuntimeCache:
-    def __init__(self, library: CDLL, folder: str) -> None:
+    def __init__(self, library: CDLL) -> None:
         self._library = library
         self._v8 = v8_api.functions_of(library)
         self._cache = CodeCache(self._v8)
-        self._modules = dict(_small_modules(folder))
+        self._modules: dict[str, bytes] = {}
         self.prelude = b""
+
+    def compile_modules(self, folder: str) -> None:
+        self._modules = dict(_small_modules(folder))
         self._compile(list(self._modules.values()))
 
-    def add_prelude(self, prelude: bytes) -> None:
-        self.prelude = prelude
-        self._compile([prelude])
+    def compile_prelude(self) -> None:
+        self._compile([self.prelude])
 
     def restore_prelude(self) -> None:
         """Lets a new isolate find it compiled. This is for `Engine.post_in_scope`."""
@@ -38,7 +41,8 @@ class RuntimeCache:
     def throw_module(self, name: str) -> None:
         """Into the script that has signalled, since mini-racer's callbacks cannot return a value.
 
-        A module's text is one arrow function, so evaluating it runs none of its code.
+        A module's text is one arrow function, so evaluating it runs none of its code. If the stack has no
+        room for that, the script gets V8's own RangeError. For an unknown name, nothing is thrown.
         """
         v8, source = self._v8, self._modules.get(name)
         if source and (compiled := self._cache.compiled(source)):
@@ -59,8 +63,10 @@ class RuntimeCache:
         engine = Engine(self._library, lambda: None, done.put)
         engine.create_isolate()
         engine.post_script(b"[]")
-        engine.post_in_scope(make, Value(done.get()))
+        no_arguments = Value(done.get())
+        engine.post_in_scope(make, no_arguments)
         done.get()
+        # This waits for the isolate's thread to end, so no worker inherits a lock that it held.
         engine.free_isolate()
 
 
