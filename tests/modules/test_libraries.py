@@ -27,6 +27,12 @@ def test_a_tool_imports_a_library(host, script):
     assert (run.output, host.runs.get(run.id).modules) == (119, {"lib/tax": "1"})
 
 
+@pytest.mark.parametrize("name", ["_md", "dateUtils", "date.utils", "tax\n", ""])
+def test_a_wrong_name_is_refused_with_the_rule_in_words(host, name):
+    with pytest.raises(ValueError, match="only lower-case letters, digits, _ and -, and begin with"):
+        add(host, name, tax(19))
+
+
 def test_a_library_is_loaded_once_a_run_and_keeps_nothing_between_runs(host):
     add(host, "counter", "let n = 0; export const next = () => ++n")
     add(host, "first", "import { next } from 'lib/counter'; export const first = next()")

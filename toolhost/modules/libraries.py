@@ -1,9 +1,10 @@
 """Code that tools share, imported as lib/NAME. Every save is a version that never changes."""
 
+import re
 from datetime import datetime
 from typing import Annotated
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 from sqlalchemy import select
 from sqlalchemy.orm import Session, defer
 
@@ -18,12 +19,24 @@ from toolhost.modules.program import LIBRARY_PREFIX, MAX_SCRIPT_CHARACTERS, Comp
 from toolhost.modules.uses import begin_change, refuse_if_used
 from toolhost.text import clip
 
+# In lower case, as a library is a file in a project's folder, where case may not count.
+_NAME = r"^[a-z0-9][a-z0-9_-]*$"
+
+
+def _checked_name(name: str) -> str:
+    if not re.fullmatch(_NAME, name):
+        raise ValueError(
+            "must have only lower-case letters, digits, _ and -, and begin with a letter or digit"
+        )
+    return name
+
 
 class LibrarySpec(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
-    # In lower case, as a library is a file in a project's folder, where case may not count.
-    name: Annotated[str, Field(pattern=r"^[a-z0-9][a-z0-9_-]*$", max_length=64)]
+    name: Annotated[
+        str, Field(max_length=64, json_schema_extra={"pattern": _NAME}), AfterValidator(_checked_name)
+    ]
     description: Annotated[str, Field(max_length=1000)] = ""
     script: Annotated[str, Field(min_length=1, max_length=MAX_SCRIPT_CHARACTERS)]
 
