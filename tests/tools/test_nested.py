@@ -12,6 +12,7 @@ from toolhost.errors import ConflictError, NotFoundError
 from toolhost.stopping import StopSignal
 from toolhost.tools.host_calls import HostCalls
 from toolhost.tools.run import RunOptions
+from toolhost.tools.spec import Tool
 
 ANYTHING = [{"name": "value", "type": "json"}]
 
@@ -27,6 +28,19 @@ def test_a_call_gives_the_output_and_both_runs_know_each_other(host):
     assert run.output == [1234567890123456789, "key:7"]
     (call,) = run.calls
     assert (call.name, host.runs.get(call.run_id).parent_id) == ("tools.echo", run.id)
+
+
+def test_a_tool_that_is_not_stored_yet_is_named_with_what_to_do(host):
+    stored = caller_of(host, "return tools.later()")
+    run = host.run(Tool(stored.spec.model_copy(update={"uses": ("later",)})))
+    assert run.error.message == "The site has no tool named 'later' to call. Save or push it first."
+
+
+@pytest.mark.parametrize(("ending", "warnings"), [("return 1", 1), ("throw Error('no')", 0)])
+def test_only_a_run_that_succeeds_is_told_to_await_its_calls(host, ending, warnings):
+    store_body(host, "one", "return 1", parallel_safe=True)
+    run = host.run(caller_of(host, f"tools.one(); {ending}", "one"))
+    assert ["did not await" in line.message for line in run.logs] == [True] * warnings
 
 
 def test_the_other_tools_error_is_thrown_at_the_call(host):

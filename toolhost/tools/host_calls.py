@@ -102,7 +102,7 @@ class HostCalls:
         scope, mask = self.scope, self.scope.masker.mask
         self._runtime.await_nested()
         self.trace.close()
-        self._runtime.stop_requests()
+        self._runtime.stop_requests(has_failed=run.error is not None)
         for finish in scope.at_end.values():
             try:
                 finish()

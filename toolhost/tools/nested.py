@@ -127,7 +127,12 @@ class NestedRuns:
             return found
         if name not in self._tool.spec.uses:
             raise DeniedError(f"Permission denied: {shown} is not listed under this tool's `uses`.")
-        return self._find_used(self._tool.id, name)
+        try:
+            return self._find_used(self._tool.id, name)
+        except NotFoundError:
+            raise NotFoundError(
+                f"The site has no tool named {shown!r} to call. Save or push it first."
+            ) from None
 
     def _check_rights(self, other: Tool | PythonTool) -> None:
         name, caller = other.signature.tool_name, self._options.caller

@@ -169,7 +169,7 @@ class RuntimeCalls:
         for thread in self._nested_threads:
             thread.join()
 
-    def stop_requests(self) -> None:
+    def stop_requests(self, *, has_failed: bool) -> None:
         if under_way := self._unanswered - len(self._answers):
             from toolhost.egress import Cancellation
 
@@ -178,7 +178,8 @@ class RuntimeCalls:
                 f"The run ended with {under_way} of its fetch calls under way. They were stopped, and may or "
                 "may not have reached their servers. Await each one that must finish."
             )
-        elif (unread := len(self._answers)) and not self._options.replay:
+        elif (unread := len(self._answers)) and not (has_failed or self._options.replay):
+            # A script that fails may well have awaited them, as Promise.all ends at the first error.
             self._trace.note(
                 f"The script did not await {unread} of its calls, so their answers and errors went unread."
             )
