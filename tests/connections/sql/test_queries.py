@@ -7,8 +7,11 @@ import pytest
 
 from tests.support.waiting import wait_until
 from toolhost import Toolhost
+from toolhost.accounts.caller import CLI
+from toolhost.admin import connections
 from toolhost.connections.sql import pool
-from toolhost.errors import BusyError
+from toolhost.connections.sql.spec import SqlSpec
+from toolhost.errors import BusyError, InvalidError
 
 ALL = ["lamp", "desk", "chair"]
 
@@ -254,10 +257,19 @@ def test_a_replay_needs_no_database(sqlite):
         ("mysql://sam@db/x?hunter2secret=1", "takes only these options"),
         ("sqlite:///hunter2secret.db", "four slashes"),
         ("sqlite://", "four slashes"),
-        ("sqlite:////hunter2secret/missing.db", "There is no file"),
     ],
 )
 def test_a_wrong_url_is_explained_and_never_quoted(sqlite, url, words):
     sqlite.point_at(url)
     error = sqlite.error("SELECT 1")
     assert (error.kind, words in error.message, "hunter2" in error.message) == ("connection", True, False)
+    with pytest.raises(InvalidError, match=words) as refused:
+        connections.create(sqlite.host, CLI, SqlSpec(name="other", secret="shop_url"))
+    assert "hunter2" not in str(refused.value)
+
+
+def test_a_file_that_is_not_there_yet_fails_the_query_but_not_the_save(sqlite):
+    sqlite.point_at("sqlite:////hunter2secret/missing.db")
+    connections.create(sqlite.host, CLI, SqlSpec(name="other", secret="shop_url"))
+    message = sqlite.error("SELECT 1").message
+    assert "There is no file" in message and "hunter2" not in message

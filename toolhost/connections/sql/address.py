@@ -23,19 +23,23 @@ _MYSQL_TEXTS = ("unix_socket", "collation", "ssl_ca", "ssl_cert", "ssl_key", "ss
 _MYSQL_FLAGS = ("ssl_disabled", "ssl_verify_cert", "ssl_verify_identity")
 
 
+class MalformedUrlError(ConnectionFailedError):
+    """It could not work on any machine, or at any later time."""
+
+
 def address_of(text: str, settings: Settings, own: URL) -> Address:
     try:
         url = make_url(text.strip())
         backend = _BACKENDS[url.get_backend_name().lower()]
     except (ArgumentError, ValueError, KeyError):
-        raise ConnectionFailedError(
+        raise MalformedUrlError(
             "Its secret is not a database URL such as postgresql://user:password@host/name, "
             "mysql://user:password@host/name or sqlite:////srv/shop.db."
         ) from None
     if backend == "sqlite":
         return Address(backend, {"path": _sqlite_file(url, settings, own)})
     if "@" in f"{url.host}{url.database}":
-        raise ConnectionFailedError("In a database URL, write an @ of the password as %40.")
+        raise MalformedUrlError("In a database URL, write an @ of the password as %40.")
     options = _postgresql_options(url) if backend == "postgresql" else _mysql_options(url)
     credentials = (value for name, value in options.items() if name == "user" or "password" in name)
     return Address(backend, options, tuple(map(str, filter(None, credentials))))
@@ -46,7 +50,7 @@ def _postgresql_options(url: URL) -> dict[str, object]:
     try:
         options = url.get_dialect()().create_connect_args(url)[1]
     except ArgumentError:
-        raise ConnectionFailedError("The hosts and ports in its URL cannot be read.") from None
+        raise MalformedUrlError("The hosts and ports in its URL cannot be read.") from None
     return dict(options)
 
 
@@ -60,7 +64,7 @@ def _mysql_options(url: URL) -> dict[str, object]:
         elif name in _MYSQL_FLAGS and value.lower() in ("true", "false"):
             options[name] = value.lower() == "true"
         elif (name, value) != ("charset", "utf8mb4"):
-            raise ConnectionFailedError(
+            raise MalformedUrlError(
                 f"A MySQL URL takes only these options: {', '.join(_MYSQL_TEXTS)}, "
                 f"and as true or false, {', '.join(_MYSQL_FLAGS)}."
             )
@@ -70,7 +74,7 @@ def _mysql_options(url: URL) -> dict[str, object]:
 def _sqlite_file(url: URL, settings: Settings, own: URL) -> Path:
     given = url.database or ""
     if url.host or url.query or "\0" in given or not given.startswith("/"):
-        raise ConnectionFailedError(
+        raise MalformedUrlError(
             "A SQLite URL is four slashes and the file's whole path, with no options: sqlite:////srv/shop.db"
         )
     path = Path(os.path.realpath(given))

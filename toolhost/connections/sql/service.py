@@ -4,7 +4,7 @@ from dataclasses import replace
 from itertools import groupby
 
 from toolhost.connections.sql import catalog
-from toolhost.connections.sql.address import address_of
+from toolhost.connections.sql.address import MalformedUrlError, address_of
 from toolhost.connections.sql.messages import Address, Backend, Query, Result
 from toolhost.connections.sql.pool import Pool, Worker
 from toolhost.connections.sql.slots import slot_among_processes
@@ -69,7 +69,7 @@ class SqlConnections:
         try:
             with closing(Worker(spec.name, self._address_of(spec))) as worker:
                 worker.run(Query("SELECT 1", {}, "read", seconds, 1, MB))
-        except DeniedError as error:
+        except (DeniedError, MalformedUrlError) as error:
             return str(error)
         except (ToolhostError, OSError):
             return None
