@@ -1,3 +1,4 @@
+import json
 import signal
 import subprocess
 import sys
@@ -149,6 +150,25 @@ def test_a_folder_runs_with_the_storage_of_the_stored_tool(host, folder):
     assert [command("run", path, *more) for more in (["--simulate-writes"], [], [])] == ["2\n", "2\n", "3\n"]
 
 
+def test_a_folders_tool_calls_the_folders_tools_with_their_own_secrets(host, folder):
+    def calling(name, other):
+        script = f"async function invoke(params) {{ return ['{name}', await tools.{other}(params)] }}"
+        return tool(name, script, f"uses: [{other}]\n", None)
+
+    store(host, "function invoke() { return 'stale' }", "double")
+    store(host, "function invoke() { return 'stored' }", "only_there")
+    host.services.vault.set("key", "value-of-key-123456")
+    script = "const invoke = async ({ n }) => [n * 2, secrets.get('key').length, await tools.only_there({})]"
+    files = tool(script=script, settings="secret_contracts: [{alias: key}]\nuses: [only_there, outer]\n")
+    files |= (
+        calling("outer", "middle") | calling("middle", "double") | tool("unrelated", settings="oops: 1\n")
+    )
+    run = "run", write(folder, files) / "tools/outer", "-p", "n=2"
+    assert json.loads(command(*run)) == ["outer", ["middle", [4, 19, "stored"]]]
+    write(folder, tool(settings="enabled: false\n"))
+    assert "The tool double is disabled." in command(*run, status=1)
+
+
 def test_the_run_of_a_stored_tool_is_kept_on_the_site(host):
     stored = store(host, "function invoke() { return 1 }")
     command("run", "probe", "--save-test", "One")
@@ -167,6 +187,11 @@ def test_watch_runs_again_after_each_change_and_outlives_a_mistake(home, folder)
             assert any("unknown key `nonsense`" in line for line in process.stdout)
             write(folder, tool(script=TRIPLE, test=None))
             assert any(line == "6\n" for line in process.stdout)
+            write(folder, tool("other", test=None))
+            write(folder, tool(script="const invoke = tools.other", settings="uses: [other]\n", test=None))
+            assert any(line == "4\n" for line in process.stdout)
+            write(folder, tool("other", DOUBLE.replace("2", "4"), test=None))
+            assert any(line == "8\n" for line in process.stdout)
             assert any(line.startswith("Waiting for a change") for line in process.stdout)
         finally:
             process.send_signal(signal.SIGINT)

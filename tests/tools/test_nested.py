@@ -33,7 +33,7 @@ def test_a_call_gives_the_output_and_both_runs_know_each_other(host):
 def test_a_tool_that_is_not_stored_yet_is_named_with_what_to_do(host):
     stored = caller_of(host, "return tools.later()")
     run = host.run(Tool(stored.spec.model_copy(update={"uses": ("later",)})))
-    assert run.error.message == "The site has no tool named 'later' to call. Save or push it first."
+    assert run.error.message == "There is no tool named 'later' to call. Save it first."
 
 
 @pytest.mark.parametrize(("ending", "warnings"), [("return 1", 1), ("throw Error('no')", 0)])

@@ -36,6 +36,8 @@ class FileRun:
     test_name: str | None
     show: Callable[[Run], None]
     _built: dict[str, SentBundle] = field(default_factory=dict)
+    _called: set[str] | None = None
+    """The tools that the last run could call, or None if they could not be read."""
 
     def once(self, server: str | None) -> bool:
         """Whether it ran without an error."""
@@ -46,19 +48,19 @@ class FileRun:
         from watchfiles import watch
 
         root, tool_name = tool_at(self.path) or (self.path.parent, None)
-        root, watched = root.resolve(), [self.path.resolve()]
-        if tool_name:
-            watched = [
-                root / "tools" / tool_name,
-                root / "lib",
-                root / packages.MANIFEST,
-                root / packages.LOCK_FILE,
-            ]
+        root = root.resolve()
+
+        def watched() -> list[Path]:
+            if not tool_name:
+                return [self.path.resolve()]
+            tools = ["tools"] if self._called is None else [f"tools/{each}" for each in self._called]
+            shared = "lib", packages.MANIFEST, packages.LOCK_FILE
+            return [root / each for each in (f"tools/{tool_name}", *tools, *shared)]
 
         def matters(_change: object, changed: str) -> bool:
             path = Path(changed)
             is_ours = path.name in writing.EDITOR_FILES or "tests" in (path.name, path.parent.name)
-            return any(map(path.is_relative_to, watched)) and not (is_ours or is_ignored(path.name))
+            return any(map(path.is_relative_to, watched())) and not (is_ours or is_ignored(path.name))
 
         with site_at(server) as site, suppress(KeyboardInterrupt):
             # It yields once when it has begun to watch, so no change after the first run is missed.
@@ -90,11 +92,13 @@ class FileRun:
         return not run.error
 
     def _run_folder(self, site: Site, root: Path, tool_name: str) -> bool:
+        self._called = None
         folder = Folder.read(root, tool=tool_name, documents=False)
-        (tool,) = folder.all(ToolItem)
+        tool, *called = folder.all(ToolItem)
+        self._called = {name for each in (tool, *called) for name in each.spec.uses}
         editor.refresh(folder)
         bundles = requests.lacking_bundles(folder, site, self._built)
-        trial = self._trial(tool, libraries=folder.all(LibraryItem), bundles=bundles)
+        trial = self._trial(tool, called=called, libraries=folder.all(LibraryItem), bundles=bundles)
         tried = site.run(trial)
         self.show(tried.run)
         if self.test_name is not None:

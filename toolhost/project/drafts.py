@@ -12,6 +12,7 @@ from toolhost.modules.program import Module
 from toolhost.project.inventory import portable_test
 from toolhost.project.items import AnyItem, LibraryItem, ToolItem, ToolTestItem
 from toolhost.project.messages import Checked, Drafts, Trial, Tried
+from toolhost.tools.nested import Draft
 from toolhost.tools.replay.replays import recording_of
 from toolhost.tools.run import RunOptions
 from toolhost.tools.saved_tests import free_name, refuse_unrepeatable
@@ -44,6 +45,32 @@ class Bench:
     def tool(self, item: ToolItem, tool_id: int | None = None) -> Tool:
         return Tool(item.spec, tool_id, find_module=self.find)
 
+    def draft(
+        self, item: ToolItem, secrets: dict[str, str], connections: dict[str, str], *, is_bare: bool = False
+    ) -> Draft:
+        """With the storage, documents and bindings of the stored tool of that name, if there is one."""
+        host, services, spec = self._host, self._host.services, item.spec
+        _check_suffix(host, item)
+        try:
+            tool_id = None if is_bare else host.tools.get(spec.tool_name).id
+        except NotFoundError:
+            tool_id = None
+        secrets = _bindings(
+            "secret",
+            spec.secret_aliases,
+            secrets,
+            host.tools.bindings(tool_id or 0),
+            lambda name: not is_bare and services.vault.find(name),
+        )
+        connections = _bindings(
+            "connection",
+            spec.connections,
+            connections,
+            services.connection_store.bindings(tool_id or 0),
+            lambda name: not is_bare and services.connection_store.find(name),
+        )
+        return Draft(replace(self.tool(item, tool_id), enabled=item.enabled), secrets, connections)
+
     def replay(self, tool: ToolItem, item: ToolTestItem) -> Checked:
         """Of a tool that has no problem."""
         expected = item.test.as_run(tool.spec.tool_name)
@@ -63,37 +90,20 @@ class Bench:
 
 
 def try_out(host: Toolhost, caller: Caller, trial: Trial) -> Tried:
-    """With the storage, documents and bindings of the stored tool of that name, if there is one."""
-    spec, services = trial.tool.spec, host.services
-    _check_suffix(host, trial.tool)
-    try:
-        tool_id = None if trial.is_bare else host.tools.get(spec.tool_name).id
-    except NotFoundError:
-        tool_id = None
-    secrets = _bindings(
-        "secret",
-        spec.secret_aliases,
-        trial.secrets,
-        host.tools.bindings(tool_id or 0),
-        lambda name: not trial.is_bare and services.vault.find(name),
-    )
-    connections = _bindings(
-        "connection",
-        spec.connections,
-        trial.connections,
-        services.connection_store.bindings(tool_id or 0),
-        lambda name: not trial.is_bare and services.connection_store.find(name),
-    )
+    bench = Bench(host, trial)
+    draft = bench.draft(trial.tool, trial.secrets, trial.connections, is_bare=trial.is_bare)
+    called = {item.spec.tool_name: bench.draft(item, {}, {}) for item in trial.called}
     options = RunOptions(
         "bench",
         context=as_context(trial.context),
         caller=caller,
         test=True,
         simulate_writes=trial.simulate_writes,
-        secret_bindings=secrets,
-        connection_bindings=connections,
+        secret_bindings=draft.secrets,
+        connection_bindings=draft.connections,
+        drafts=None if trial.is_bare else called | {draft.tool.spec.tool_name: draft},
     )
-    tool = replace(Bench(host, trial).tool(trial.tool, tool_id), checks_arguments=trial.checks_arguments)
+    tool = replace(draft.tool, checks_arguments=trial.checks_arguments)
     run = host.runner.run(tool, trial.params, host.with_files(options, trial.files))
     if trial.test_name is None:
         return Tried(run=run)

@@ -23,6 +23,7 @@ from toolhost.project.items import (
     PersonaTestItem,
     ToolItem,
     ToolTestItem,
+    key_of,
     readable,
     suffix_of,
 )
@@ -54,7 +55,7 @@ class Folder:
 
     @classmethod
     def read(cls, root: Path, *, tool: str | None = None, documents: bool = True) -> "Folder":
-        """With `tool`, only that one and what it can import."""
+        """With `tool`, only that one, the tools that it leads to, and what they can import."""
         _refuse_links(each for each in _entries(root) if each.name.lower() in _OWN)
         _refuse_links([root / PULLED_FILE.parent])
         folder = cls(root)
@@ -62,8 +63,8 @@ class Folder:
             folder._add(item, root / packages.MANIFEST, root / packages.LOCK_FILE)
         parts = {path.name.lower(): path for path in _entries(root)}
         folder._read_libraries(parts.get("lib"))
-        owners = [each for each in _entries(parts.get("tools")) if tool in (None, each.name)]
-        found = [document for each in owners for document in folder._read_tool(each)]
+        tools = {each.name: each for each in _entries(parts.get("tools"))}
+        found = folder._read_tools(tools, list(tools) if tool is None else [tool])
         if tool is None:
             found += [one for each in _entries(parts.get("personas")) for one in folder._read_persona(each)]
             for path in _files(parts.get("automations"), _YAML):
@@ -107,6 +108,17 @@ class Folder:
             self._add(LibraryItem(spec=spec, suffix=suffix_of(script)), path, script)
         for path in settings.values():
             raise InvalidError(f"{path} describes a library, but there is no {path.stem}.js or .ts.")
+
+    def _read_tools(self, unread: dict[str, Path], wanted: list[str]) -> list[tuple[str, Path]]:
+        """Also those that they call. Gives their documents."""
+        found = []
+        # The list grows meanwhile.
+        for name in wanted:
+            if name in unread:
+                found += self._read_tool(unread.pop(name))
+                if isinstance(item := self.items.get(key_of("tools", name)), ToolItem):
+                    wanted += item.spec.uses
+        return found
 
     def _read_tool(self, folder: Path) -> list[tuple[str, Path]]:
         """Gives its documents, each with their owner's key."""

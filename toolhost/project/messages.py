@@ -155,6 +155,9 @@ class PersonaSuite(Drafts):
 
 class Trial(Drafts):
     tool: ToolItem
+    called: list[ToolItem] = Field(
+        default=[], description="They stand in for the site's tools that it calls."
+    )
     is_bare: bool = Field(default=False, description="A file alone, which has nothing of a stored tool's.")
     checks_arguments: bool = True
     params: Any = None

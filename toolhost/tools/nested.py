@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
 from dataclasses import dataclass, field, replace
@@ -36,6 +36,15 @@ class Nesting:
     parent_id: str
     depth: int
     allowance: Allowance
+
+
+@dataclass(frozen=True)
+class Draft:
+    """A tool that is not stored as it is, with what its aliases are bound to."""
+
+    tool: Tool
+    secrets: Mapping[str, str]
+    connections: Mapping[str, str]
 
 
 _above: ContextVar[Nesting | None] = ContextVar("above", default=None)
@@ -79,7 +88,7 @@ class NestedRuns:
             return True
 
     def call(self, scope: RunScope, name: str, params: object) -> NestedReply:
-        other, options = self._find(name), self._options
+        other, draft, options = self._find(name), self._draft(name), self._options
         self._check_rights(other)
         if self._depth > scope.limits.tool_depth:
             raise LimitError(f"Tools can call tools only {scope.limits.tool_depth} levels deep.")
@@ -89,8 +98,11 @@ class NestedRuns:
             caller=options.caller,
             turn=replace(options.turn, deadline=scope.deadline, on_custom_raw=None),
             simulate_writes=options.simulate_writes,
+            secret_bindings=draft.secrets if draft else None,
+            connection_bindings=draft.connections if draft else None,
             meter=scope.meter,
             nesting=self._nesting(scope),
+            drafts=options.drafts if draft else None,
         )
 
         def run_other() -> Run:
@@ -127,12 +139,15 @@ class NestedRuns:
             return found
         if name not in self._tool.spec.uses:
             raise DeniedError(f"Permission denied: {shown} is not listed under this tool's `uses`.")
+        if draft := self._draft(name):
+            return draft.tool
         try:
             return self._find_used(self._tool.id, name)
         except NotFoundError:
-            raise NotFoundError(
-                f"The site has no tool named {shown!r} to call. Save or push it first."
-            ) from None
+            raise NotFoundError(f"There is no tool named {shown!r} to call. Save it first.") from None
+
+    def _draft(self, name: str) -> Draft | None:
+        return (self._options.drafts or {}).get(name)
 
     def _check_rights(self, other: Tool | PythonTool) -> None:
         name, caller = other.signature.tool_name, self._options.caller

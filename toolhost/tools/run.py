@@ -18,7 +18,7 @@ from toolhost.tools.timeline import Timeline
 
 if TYPE_CHECKING:
     from toolhost.models.usage.meter import Meter
-    from toolhost.tools.nested import Nesting
+    from toolhost.tools.nested import Draft, Nesting
 
 EntryPoint = Literal["invoke", "customSystemMessage", "customContext"]
 Source = Literal[
@@ -196,6 +196,8 @@ class RunOptions:
     """Of the turn or the run that made this one."""
     nesting: "Nesting | None" = None
     """Where another tool calls this one."""
+    drafts: "Mapping[str, Draft] | None" = None
+    """By tool_name, the tools that a draft calls in place of the stored ones."""
 
     @property
     def parent_id(self) -> str | None:
