@@ -169,6 +169,27 @@ def test_a_folders_tool_calls_the_folders_tools_with_their_own_secrets(host, fol
     assert "The tool double is disabled." in command(*run, status=1)
 
 
+@pytest.mark.parametrize("script", ["\nconst invoke = (", "\nimport 'lib/gone'"])
+def test_a_mistake_in_a_called_tool_is_told_with_its_name_and_line(home, folder, script):
+    write(folder, tool(script=script) | tool("outer", "const invoke = tools.double", "uses: [double]\n"))
+    told = command("run", folder / "tools/outer", status=1)
+    assert "tools/double cannot be compiled: " in told and "(line 2)" in told
+
+
+def test_a_disabled_tool_runs_from_its_folder_but_cannot_be_called_back(home, folder):
+    write(folder, tool(script="const invoke = tools.back", settings="uses: [back]\nenabled: false\n"))
+    write(folder, tool("back", "const invoke = tools.double", "uses: [double]\n"))
+    assert "The tool double is disabled." in command("run", folder / "tools/double", status=1)
+
+
+def test_a_stored_tool_calls_stored_tools_even_beneath_a_folders_tool(host, folder):
+    store(host, "function invoke() { return 'stored' }", "double")
+    store(host, "const invoke = () => tools.double({})", "middle", uses=["double"])
+    script = "const invoke = async (params) => [await tools.double(params), await tools.middle({})]"
+    write(folder, tool("outer", script, "uses: [double, middle]\n"))
+    assert json.loads(command("run", folder / "tools/outer", "-p", "n=2")) == [4, "stored"]
+
+
 def test_the_run_of_a_stored_tool_is_kept_on_the_site(host):
     stored = store(host, "function invoke() { return 1 }")
     command("run", "probe", "--save-test", "One")

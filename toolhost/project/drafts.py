@@ -10,7 +10,7 @@ from toolhost.host import Toolhost, as_context
 from toolhost.modules.libraries import module_of
 from toolhost.modules.program import Module
 from toolhost.project.inventory import portable_test
-from toolhost.project.items import AnyItem, LibraryItem, ToolItem, ToolTestItem
+from toolhost.project.items import AnyItem, LibraryItem, ToolItem, ToolTestItem, readable
 from toolhost.project.messages import Checked, Drafts, Trial, Tried
 from toolhost.tools.nested import Draft
 from toolhost.tools.replay.replays import recording_of
@@ -91,6 +91,10 @@ class Bench:
 
 def try_out(host: Toolhost, caller: Caller, trial: Trial) -> Tried:
     bench = Bench(host, trial)
+    # Thrown at the call, its mistake would pass for one on that line of the calling tool.
+    for broken in bench.problems(trial.called):
+        mistake = ScriptSyntaxError(broken.problem or "", broken.line)
+        raise InvalidError(f"{readable(broken.key)} cannot be compiled: {mistake}")
     draft = bench.draft(trial.tool, trial.secrets, trial.connections, is_bare=trial.is_bare)
     called = {item.spec.tool_name: bench.draft(item, {}, {}) for item in trial.called}
     options = RunOptions(
