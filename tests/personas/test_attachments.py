@@ -9,6 +9,7 @@ from tests.support.personas import store_body, store_persona
 from tests.support.pictures import as_base64, opened, picture, png_claiming
 from tests.support.scripts import cli, key_caller, run_body, spec_of
 from toolhost import ToolContext, tool
+from toolhost.accounts.caller import PYTHON
 from toolhost.context import Context
 from toolhost.db.base import now
 from toolhost.errors import InvalidError, LimitError, NotFoundError
@@ -86,6 +87,26 @@ def test_an_image_that_is_a_part_of_the_message_is_attached_too(host, model):
     (file,) = attached(host, reply)
     assert (file.filename, str(model.bodies[0]).count(image.base64)) == ("image-1.png", 1)
     assert run_body(host, f"return upload.getBase64({file.id})").output == image.base64
+
+
+def test_an_image_may_have_its_type_in_capitals_and_be_in_url_safe_base64(host, model):
+    model.will("Seen")
+    image = Image(media_type="IMAGE/PNG", base64="-_-_AA")
+    host.personas.chat("Helper", Message(role="user", content=[image]))
+    assert "data:image/png;base64,+/+/AA==" in str(model.bodies[0])
+
+
+@pytest.mark.parametrize(
+    ("media_type", "digits", "cause"),
+    [("png", "AA==", "'png' is not an image's type"), ("image/png", "A", "an image is not base64")],
+)
+def test_an_image_that_cannot_be_sent_is_refused_and_the_chat_goes_on(host, model, media_type, digits, cause):
+    model.will("Hi", "Again")
+    same = ChatOptions(caller=PYTHON, conversation=host.chat("Helper", "Hello").conversation_id)
+    image = Image(media_type=media_type, base64=digits)
+    with pytest.raises(InvalidError, match=cause):
+        host.personas.chat("Helper", Message(role="user", content=[image]), same)
+    assert host.personas.chat("Helper", "Hello", same).text == "Again"
 
 
 def test_a_file_is_read_only_for_its_user(host, model):

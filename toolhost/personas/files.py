@@ -2,6 +2,7 @@
 
 import base64
 import json
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
@@ -11,10 +12,13 @@ from pydantic import Field, InstanceOf
 from toolhost.context import Attachment
 from toolhost.errors import InvalidError, LimitError
 from toolhost.models.messages import Image, Message
+from toolhost.text import clip
 from toolhost.uploads.attachments import MAX_FILES
 from toolhost.uploads.given import EncodedFile, check_count, checked_files
 from toolhost.uploads.images import MODEL_PIXELS, image_within
 from toolhost.uploads.new_file import NewFile
+
+_IMAGE_TYPE = re.compile(r"image/[a-z0-9.+-]+")
 
 
 class MessageWithFiles(Message):
@@ -32,7 +36,7 @@ def with_images_both_ways(messages: Sequence[Message], max_bytes: int, owner: st
     count = sum(len(files_of(message)) for message in messages)
     check_count(count)
     room, prepared = MAX_FILES - count, list[Message]()
-    for message in reversed(messages):
+    for message in map(_with_checked_images, reversed(messages)):
         attached = list(islice(_images_as_files(message, max_bytes), room))
         room -= len(attached)
         if files := files_of(message) + attached:
@@ -53,6 +57,22 @@ def with_list_of_files(message: Message, attachments: Sequence[Attachment]) -> M
         (message.content + note).lstrip() if isinstance(message.content, str) else [*message.content, note]
     )
     return message.model_copy(update={"content": content})
+
+
+def _with_checked_images(message: Message) -> Message:
+    """Once stored, an image that cannot be sent would fail every later turn of its conversation."""
+    if isinstance(message.content, str):
+        return message
+    content = [part if isinstance(part, str) else _checked(part) for part in message.content]
+    return message.model_copy(update={"content": content})
+
+
+def _checked(image: Image) -> Image:
+    if not _IMAGE_TYPE.fullmatch(media_type := image.media_type.strip().lower()):
+        shown = clip(image.media_type, 100)
+        raise InvalidError(f"{shown!r} is not an image's type, such as image/png. Send other files as files.")
+    data = EncodedFile(filename="an image", base64=image.base64).decoded()
+    return Image(media_type=media_type, base64=base64.b64encode(data).decode())
 
 
 def _images_as_files(message: Message, max_bytes: int) -> Iterator[NewFile]:
