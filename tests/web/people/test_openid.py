@@ -9,6 +9,7 @@ import pytest
 from playwright.sync_api import expect
 from sqlalchemy import update
 
+from tests.support.api import ok
 from tests.support.browser import PASSWORD
 from tests.support.members import admit, person_of
 from tests.support.oidc import CLIENT_ID, CLIENT_SECRET, OidcProvider
@@ -141,6 +142,14 @@ def test_a_long_way_back_survives_and_the_cookie_stays_small_enough(host, app, p
         left = client.get("/sign-in/with/1", query_string={"next": wanted})
         assert len(left.headers["Set-Cookie"]) < 4000
     assert client.get(provider.sign_in(left.location, "u1")).location == wanted
+
+
+def test_a_providers_test_says_over_rest_whether_it_passed(host, admin, provider, web_server):
+    real = add(host, provider)
+    other = host.services.providers.create(ProviderSpec(name="B", issuer=web_server.url, client_id="b"))
+    passed, failed = (ok(admin.post(f"/providers/{each.id}/test")) for each in (real, other))
+    assert (passed["ok"], failed["ok"]) == (True, False)
+    assert "answered with the status 404" in failed["message"]
 
 
 @pytest.fixture

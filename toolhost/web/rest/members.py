@@ -10,6 +10,7 @@ from toolhost.admin import groups, members, providers
 from toolhost.admin.members import Invitation
 from toolhost.connections.sign_in.providers import Provider, ProviderSpec
 from toolhost.db.paging import Page
+from toolhost.errors import BlockedError, ConnectionFailedError, HttpError
 from toolhost.validation import invalid_input
 from toolhost.web.current import current_caller, current_host
 from toolhost.web.endpoints.conditions import IF_MATCH, base_version, tagged
@@ -30,6 +31,7 @@ class NewMember(Input):
 
 
 class ProviderCheck(BaseModel):
+    ok: bool
     message: str
 
 
@@ -157,4 +159,7 @@ def delete_provider(provider_id: int) -> None:
 @resource.operation("POST /providers/<int:provider_id>/test")
 def check_provider(provider_id: int) -> ProviderCheck:
     """Read an OpenID provider's description and keys"""
-    return ProviderCheck(message=providers.test(current_host(), current_caller(), provider_id))
+    try:
+        return ProviderCheck(ok=True, message=providers.test(current_host(), current_caller(), provider_id))
+    except (BlockedError, ConnectionFailedError, HttpError) as error:
+        return ProviderCheck(ok=False, message=str(error))
