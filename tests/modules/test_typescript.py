@@ -73,6 +73,15 @@ VALUES = {
         {"0": "A", "5": "default", "6": "b-c", "8": "D"}
         | {"A": 0, "default": 5, "b-c": 6, "D": 8, "E": "x", "F": "x"},
     ),
+    "text behind a cast in an enum": (
+        "enum E { A = <any>'x', B = ('y' as any), C = ('z') }; const seen = E",
+        {"A": "x", "x": "A", "B": "y", "y": "B", "C": "z"},
+    ),
+    "arguments at the top level": (
+        "function f(a: 1) { return (() => arguments.length)() }"
+        "const seen = [typeof arguments, f(1), { arguments: 2 }.arguments]",
+        ["undefined", 1, 2],
+    ),
     "merged enums": (
         "export enum E { A = 1 }\nexport enum E { B = A + 1, C = E.B * 2 }\nconst seen = [E.A, E.B, E[4]]",
         [1, 2, "C"],
@@ -167,11 +176,12 @@ def test_a_type_error_stops_nothing(host):
     ("script", "cause", "line"),
     [
         ("enum E {\n A = 'a',\n B }", '"B" needs a value', 3),
+        ("export default () =>\n arguments[0]", "`arguments` exists only inside", 2),
         ("\nconst a: number = 1 +* 2", "Unexpected token", 2),
         ("const a: any = 1" + " + 1" * 20_000, "nested too deeply", None),
         ("export default 'a'" + ".trim()" * 10_000, "nested too deeply", None),
     ],
-    ids=["enum", "after a type", "sum", "calls"],
+    ids=["enum", "arguments", "after a type", "sum", "calls"],
 )
 def test_a_refusal_names_its_cause(host, script, cause, line):
     with pytest.raises(ScriptSyntaxError, match=cause) as refusal:

@@ -160,8 +160,15 @@ class Linker {
       edits.replace(node.start, node.end, isCalled ? `(0, ${code})` : isShorthand ? `["${node.name}"]: ${code}` : code);
     }
     if (node.type === "ImportExpression") edits.replace(node.start, node.start + "import".length, this.helper("import"));
-    const isModulesThis = node.type === "ThisExpression" && this.tree.sourceType === "module" && !path.some(bindsThis);
-    if (isModulesThis) edits.replace(node.start, node.end, "undefined");
+    // A module has neither, but the function that wraps it has both.
+    const isArguments = node.type === "Identifier" && node.name === "arguments";
+    if ((isArguments || node.type === "ThisExpression") && this.tree.sourceType === "module" && !path.some(bindsThis)) {
+      const parent = path.at(-2)!;
+      if (isArguments && !(parent.type === "UnaryExpression" && parent.operator === "typeof")) {
+        throw refusal("`arguments` exists only inside a `function`. Name the parameters, as in `(...args) =>`.", node.loc!.start.line);
+      }
+      edits.replace(node.start, node.end, "undefined");
+    }
     if (node.type === "Program" || node.type === "BlockStatement" || node.type === "StaticBlock") edits.keepApart(node.body);
     if (node.type === "SwitchCase") edits.keepApart(node.consequent);
   }

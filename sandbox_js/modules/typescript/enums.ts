@@ -4,8 +4,8 @@ import type { Edits } from "../syntax/edits";
 import { refusal } from "../syntax/failures";
 import { lineOf, type Node } from "./nodes";
 
-/** A number also leads back to its name. */
-const ADD_MEMBER = '(e, k, v) => (e[k] = v, typeof v == "string" || (e[v] = k), v)';
+/** A value also leads back to its name, unless it is text. tsc does not see that through a cast. */
+const ADD_MEMBER = '(e, k, v, cast) => (e[k] = v, typeof v == "string" && !cast || (e[v] = k), v)';
 
 type Declaration = Node<"TSEnumDeclaration">;
 
@@ -13,6 +13,11 @@ type Declaration = Node<"TSEnumDeclaration">;
 interface Merged { members: Set<string>; isHoisted: boolean }
 
 const nameOf = ({ id }: Node<"TSEnumMember">) => (id.type === "Identifier" ? id.name : id.value);
+
+function isCast(node: Node): boolean {
+  if (node.type === "ParenthesizedExpression") return isCast(node.expression);
+  return node.type === "TSTypeAssertion" || node.type === "TSAsExpression";
+}
 
 export class Enums {
   private readonly blocks = new Map<Node, Map<string, Merged>>();
@@ -61,7 +66,7 @@ export class Enums {
       const start = `${read.has(name) ? `var ${name} = ` : ""}${add}(${self}, ${JSON.stringify(name)}, `;
       edits.replace(position, member.start, between);
       edits.replace(member.start, value?.start ?? member.end, value ? start : start + next);
-      [position, between] = [member.end, ");"];
+      [position, between] = [member.end, value && isCast(value) ? ", true);" : ");"];
       next = value?.type === "StringLiteral" || value?.type === "TemplateLiteral" ? null : `${self}[${JSON.stringify(name)}] + 1`;
     }
     edits.replace(position, node.end - 1, between);
