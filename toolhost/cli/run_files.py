@@ -110,7 +110,7 @@ class FileRun:
         files = checked_files(self.files, _MAX_FILE_BYTES)
         spec = tool.spec.changed(grants=(*tool.spec.grants, *self.grants))
         return Trial(
-            tool=ToolItem(spec=spec, enabled=tool.enabled, suffix=tool.suffix),
+            tool=tool.model_copy(update={"spec": spec}),
             params=self.params,
             context=self.context,
             files=[
